@@ -1,0 +1,26 @@
+//! Maintenance commands, run as `cargo xtask COMMAND`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// The project's maintenance commands.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Print the workspace's folder.
+    Root,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Root => println!("{}", root().display()),
+    }
+    Ok(())
+}
+
+/// The workspace's folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
+}
