@@ -1,5 +1,7 @@
 //! Maintenance commands, run as `cargo xtask COMMAND`.
 
+mod fuzz;
+
 use std::path::Path;
 
 use anyhow::Result;
@@ -9,12 +11,15 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Run the fuzz targets.
+    Fuzz(fuzz::Args),
     /// Print the workspace's folder.
     Root,
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Fuzz(args) => fuzz::run(&args)?,
         Task::Root => println!("{}", root().display()),
     }
     Ok(())
