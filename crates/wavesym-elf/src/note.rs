@@ -1,0 +1,79 @@
+//! Notes: small records that an owner, such as `AMDGPU` or `GNU`, gives a meaning.
+
+use core::iter;
+
+use scroll::{LE, Pread};
+
+use crate::{Elf, Error, Part, SectionKind, SegmentKind};
+
+/// One note.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Note<'a> {
+    /// Who defines it, without the closing NUL.
+    pub owner: &'a [u8],
+    /// Its type, among its owner's.
+    pub kind: u32,
+    /// Its contents.
+    pub data: &'a [u8],
+}
+
+impl<'a> Elf<'a> {
+    /// Every note of the note sections or, in a file without sections, of the note segments.
+    /// A corrupt note is an error, and ends its own section only.
+    pub fn notes(&self) -> impl Iterator<Item = Result<Note<'a>, Error>> + use<'a> {
+        let sections = self.sections().filter(|section| section.kind() == SectionKind::NOTE);
+        let use_segments = self.sections().len() == 0;
+        let segments =
+            self.segments().filter(move |s| use_segments && s.kind() == SegmentKind::NOTE);
+
+        // Many headers over the same bytes would make the walk quadratic in the file's size.
+        let mut unclaimed = self.bytes().len();
+        let mut claim = move |data: &'a [u8]| {
+            unclaimed = unclaimed.checked_sub(data.len()).ok_or(Error::OverlappingNotes)?;
+            Ok(data)
+        };
+        sections
+            .map(|section| (section.part(), section.data(), section.alignment()))
+            .chain(segments.map(|s| (s.part(), s.data(), s.header.alignment.get())))
+            .flat_map(move |(part, data, alignment)| {
+                walk(part, data.and_then(&mut claim), if alignment == 8 { 8 } else { 4 })
+            })
+    }
+}
+
+fn walk(
+    part: Part,
+    area: Result<&[u8], Error>,
+    alignment: usize,
+) -> impl Iterator<Item = Result<Note<'_>, Error>> {
+    let mut rest = Some(area);
+    iter::from_fn(move || match rest.take()? {
+        Ok([]) => None,
+        Ok(bytes) => {
+            Some(split_note(bytes, alignment).ok_or(Error::Note(part)).map(|(note, after)| {
+                rest = Some(Ok(after));
+                note
+            }))
+        }
+        Err(error) => Some(Err(error)),
+    })
+}
+
+/// The note at the start of `bytes`, and what follows it.
+fn split_note(bytes: &[u8], alignment: usize) -> Option<(Note<'_>, &[u8])> {
+    let mut at = 0;
+    let mut word = || bytes.gread_with::<u32>(&mut at, LE).ok();
+    let (owner_size, data_size, kind) = (word()?, word()?, word()?);
+    let mut padded = |size: u32| {
+        let end = at.checked_add(size.try_into().ok()?)?;
+        let field = bytes.get(at..end)?;
+        // The last note's padding is often left out.
+        at = end.next_multiple_of(alignment).min(bytes.len());
+        Some(field)
+    };
+    let (mut owner, data) = (padded(owner_size)?, padded(data_size)?);
+    while let [name @ .., 0] = owner {
+        owner = name;
+    }
+    Some((Note { owner, kind, data }, bytes.get(at..)?))
+}

@@ -1,0 +1,84 @@
+//! The only places where an offset from the file becomes a reference.
+
+use core::fmt;
+
+use zerocopy::{FromBytes, Immutable, Unaligned};
+
+use crate::{Error, Part};
+
+/// The bytes of a whole file.
+#[derive(Clone, Copy)]
+pub(crate) struct Image<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Image<'a> {
+    pub(crate) fn range(self, part: Part, offset: u64, size: u64) -> Result<&'a [u8], Error> {
+        let within = || self.0.get(offset.try_into().ok()?..)?.get(..size.try_into().ok()?);
+        match size {
+            // Tools leave any offset in what is empty.
+            0 => Ok(&[]),
+            _ => within().ok_or(Error::Truncated {
+                part,
+                offset,
+                size,
+                available: self.0.len() as u64,
+            }),
+        }
+    }
+
+    /// A table of `count` records, which the file says have `record_size` bytes each.
+    pub(crate) fn table<T: FromBytes + Immutable + Unaligned>(
+        self,
+        part: Part,
+        offset: u64,
+        count: u64,
+        record_size: u16,
+    ) -> Result<&'a [T], Error> {
+        if count != 0 && usize::from(record_size) != size_of::<T>() {
+            return Err(Error::RecordSize(part));
+        }
+        records(part, self.range(part, offset, count.saturating_mul(record_size.into()))?)
+    }
+}
+
+impl fmt::Debug for Image<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{} bytes]", self.0.len())
+    }
+}
+
+pub(crate) fn records<T: FromBytes + Immutable + Unaligned>(
+    part: Part,
+    bytes: &[u8],
+) -> Result<&[T], Error> {
+    <[T]>::ref_from_bytes(bytes).map_err(|_| Error::RecordSize(part))
+}
+
+/// A table of names that each end with NUL.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Strings<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Strings<'a> {
+    #[inline]
+    pub(crate) fn get(self, offset: u32) -> Result<&'a [u8], Error> {
+        let name = self.starting_at(offset).and_then(|rest| rest.get(..memchr::memchr(0, rest)?));
+        // Offset 0 means "no name", even in a file that has no table.
+        name.or((offset == 0 && self.0.is_empty()).then_some(&[])).ok_or(Error::Name(offset))
+    }
+
+    /// Compares without looking for the name's end, which may be far away.
+    pub(crate) fn equals(self, offset: u32, name: &str) -> Result<bool, Error> {
+        let rest = self.starting_at(offset).ok_or(Error::Name(offset))?;
+        Ok(rest.strip_prefix(name.as_bytes()).is_some_and(|after| after.first() == Some(&0)))
+    }
+
+    #[inline]
+    fn starting_at(self, offset: u32) -> Option<&'a [u8]> {
+        self.0.get(usize::try_from(offset).ok()?..)
+    }
+}
+
+impl fmt::Debug for Strings<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Image(self.0).fmt(f)
+    }
+}
