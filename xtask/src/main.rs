@@ -1,6 +1,9 @@
 //! Maintenance commands, run as `cargo xtask COMMAND`.
 
+mod fixtures;
 mod fuzz;
+mod reference;
+mod tool;
 
 use std::path::Path;
 
@@ -13,16 +16,14 @@ use clap::Parser;
 enum Task {
     /// Run the fuzz targets.
     Fuzz(fuzz::Args),
-    /// Print the workspace's folder.
-    Root,
+    Fixtures(fixtures::Args),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Fuzz(args) => fuzz::run(&args)?,
-        Task::Root => println!("{}", root().display()),
+        Task::Fuzz(args) => fuzz::run(&args),
+        Task::Fixtures(args) => fixtures::run(&args),
     }
-    Ok(())
 }
 
 /// The workspace's folder.

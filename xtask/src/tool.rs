@@ -1,0 +1,48 @@
+//! Runs other programs, and turns their failures into errors that name them.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+/// The LLVM release that is our reference. Its programs end in this number, as Debian names them.
+const LLVM_RELEASE: u32 = 22;
+
+/// One of LLVM's programs, such as `clang` or `llvm-objdump`, run in the workspace's folder.
+pub(crate) fn llvm(program: &str) -> Command {
+    let mut command = Command::new(format!("{program}-{LLVM_RELEASE}"));
+    command.current_dir(crate::root());
+    command
+}
+
+/// Ways to run a command that must succeed.
+pub(crate) trait Run {
+    /// Runs it with this standard input, and gives its standard output.
+    fn pipe(&mut self, input: &[u8]) -> Result<Vec<u8>>;
+
+    /// Runs it, and gives its standard output as text.
+    fn text(&mut self) -> Result<String> {
+        Ok(String::from_utf8(self.pipe(&[])?)?)
+    }
+
+    /// Runs it for its effect.
+    fn run(&mut self) -> Result<()> {
+        self.pipe(&[]).map(drop)
+    }
+}
+
+impl Run for Command {
+    fn pipe(&mut self, input: &[u8]) -> Result<Vec<u8>> {
+        let spawned = self.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+        let mut child = spawned
+            .with_context(|| format!("cannot start {:?}: is it installed?", self.get_program()))?;
+        let mut stdin = child.stdin.take().context("the child has no standard input")?;
+        let output = std::thread::scope(|scope| {
+            // A child that stops reading says why through its exit status.
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output()
+        })?;
+        ensure!(output.status.success(), "{self:?} failed: {}", output.status);
+        Ok(output.stdout)
+    }
+}
