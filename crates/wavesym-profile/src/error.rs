@@ -1,0 +1,64 @@
+//! What can go wrong with an input.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why there is no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read.
+    #[error("{}: {cause}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: ReadError,
+    },
+}
+
+/// What is wrong with a file of text, CSV or JSON.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The system could not read it.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It ends in the middle of a value or a row.
+    #[error("the file is cut off; the job that wrote it may have been killed")]
+    CutOff,
+    /// It is not JSON, or a value has the wrong type.
+    #[error("expected {expected} at byte {offset} of the JSON")]
+    Json {
+        /// Where, counted in UTF-8.
+        offset: u64,
+        /// What belongs there.
+        expected: &'static str,
+    },
+    /// A line does not hold what it should.
+    #[error("line {line}: {problem}")]
+    Line {
+        /// The line's number, from 1.
+        line: u64,
+        /// What is wrong, and what to do about it.
+        problem: String,
+    },
+    /// It is readable, but is not what was asked for.
+    #[error("{0}")]
+    Content(String),
+    /// It goes past one of the [`Limits`](crate::Limits).
+    #[error("the file goes past the limit `{name}` of {limit}")]
+    Limit {
+        /// The limit's field.
+        name: &'static str,
+        /// The limit's value.
+        limit: usize,
+    },
+}
+
+impl ReadError {
+    /// Names the file.
+    pub(crate) fn in_file(self, path: &Path) -> Error {
+        Error::Read { path: path.to_owned(), cause: self }
+    }
+}

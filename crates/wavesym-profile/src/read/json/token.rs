@@ -1,0 +1,151 @@
+//! JSON's strings, numbers and literals.
+
+use std::borrow::Cow;
+
+use crate::read::decimal;
+
+/// Why bytes do not start with a whole token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stop {
+    /// They may, once there are more of them.
+    Short,
+    /// No more bytes can make them one.
+    Invalid,
+}
+
+/// The length of the string, number or literal at the start of `bytes`.
+///
+/// A number is only whole once the byte after it is there.
+#[inline(always)]
+pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
+    match bytes {
+        [b'0'..=b'9', b',', ..] => Ok(1),
+        [b'"', ..] => string(bytes),
+        [b'1'..=b'9', ..] => {
+            let end = digits(bytes, 1)?;
+            if matches!(bytes[end], b'.' | b'e' | b'E') { number(bytes) } else { Ok(end) }
+        }
+        [b'0', ..] | [b'-', b'0'..=b'9', ..] => number(bytes),
+        _ => literal(bytes),
+    }
+}
+
+/// Where the digits from `at` on end.
+#[inline(always)]
+fn digits(bytes: &[u8], at: usize) -> Result<usize, Stop> {
+    let not_digit = |word: u64| below(word, b'0') | (word.wrapping_add(each(0x46)) | word) & HIGH;
+    find(bytes, at, not_digit)
+}
+
+fn number(bytes: &[u8]) -> Result<usize, Stop> {
+    let some_digits = |at| digits(bytes, at).and_then(|end| valid(end > at, end));
+    let first = usize::from(bytes[0] == b'-');
+    let mut end = some_digits(first)?;
+    valid(bytes[first] != b'0' || end == first + 1, end)?;
+    if bytes[end] == b'.' {
+        end = some_digits(end + 1)?;
+    }
+    if matches!(bytes[end], b'e' | b'E') {
+        end = some_digits(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
+    }
+    Ok(end)
+}
+
+/// The last three are not JSON, but Python and other writers use them for numbers that are none.
+fn literal(bytes: &[u8]) -> Result<usize, Stop> {
+    let words: [&[u8]; 6] = [b"true", b"false", b"null", b"NaN", b"Infinity", b"-Infinity"];
+    match words.iter().find(|word| bytes.starts_with(word)) {
+        Some(word) => Ok(word.len()),
+        None if words.iter().any(|word| word.starts_with(bytes)) => Err(Stop::Short),
+        None => Err(Stop::Invalid),
+    }
+}
+
+#[inline]
+fn string(bytes: &[u8]) -> Result<usize, Stop> {
+    let special = |w: u64| below(w ^ each(b'"'), 1) | below(w ^ each(b'\\'), 1) | below(w, b' ');
+    let mut at = 1;
+    loop {
+        at = find(bytes, at, special)?;
+        at += match &bytes[at..] {
+            [b'"', ..] => return Ok(at + 1),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+            [b'\\', b'u', hex @ ..] => valid(hex.iter().take(4).all(u8::is_ascii_hexdigit), 6)?,
+            [b'\\'] => return Err(Stop::Short),
+            _ => return Err(Stop::Invalid),
+        };
+    }
+}
+
+fn valid(condition: bool, length: usize) -> Result<usize, Stop> {
+    if condition { Ok(length) } else { Err(Stop::Invalid) }
+}
+
+const HIGH: u64 = each(0x80);
+
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// Sets the high bit of the first byte of `word` that is below `bound`, and of none before it.
+const fn below(word: u64, bound: u8) -> u64 {
+    word.wrapping_sub(each(bound)) & !word & HIGH
+}
+
+/// The first byte from `at` on that `mark` marks, looking at eight at a time. It must mark zeros.
+#[inline(always)]
+fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u64) -> u64) -> Result<usize, Stop> {
+    loop {
+        let rest = bytes.get(at..).ok_or(Stop::Short)?;
+        let word =
+            rest.first_chunk().map_or_else(|| padded(rest), |word| u64::from_le_bytes(*word));
+        let marks = mark(word);
+        if marks != 0 {
+            let found = at + marks.trailing_zeros() as usize / 8;
+            return if found < bytes.len() { Ok(found) } else { Err(Stop::Short) };
+        }
+        at += 8;
+    }
+}
+
+#[cold]
+fn padded(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+}
+
+/// A string, number or literal, as it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scalar<'a>(pub(super) &'a [u8]);
+
+impl<'a> Scalar<'a> {
+    /// The token itself; a string has its quotes and escapes.
+    pub fn raw(self) -> &'a [u8] {
+        self.0
+    }
+
+    /// The value of a whole number that is not negative.
+    #[inline]
+    pub fn u64(self) -> Option<u64> {
+        decimal(self.0)
+    }
+
+    /// The value of a whole number.
+    #[inline]
+    pub fn i64(self) -> Option<i64> {
+        match self.0 {
+            [b'-', digits @ ..] => 0i64.checked_sub_unsigned(decimal(digits)?),
+            digits => decimal(digits)?.try_into().ok(),
+        }
+    }
+
+    /// The text of a string. Bytes that are not UTF-8, as paths may have, are replaced.
+    pub fn str(self) -> Option<Cow<'a, str>> {
+        let [b'"', text @ .., b'"'] = self.0 else { return None };
+        match str::from_utf8(text) {
+            Ok(text) if !text.contains('\\') => Some(text.into()),
+            _ => {
+                serde_json::from_str::<String>(&String::from_utf8_lossy(self.0)).ok().map(Cow::from)
+            }
+        }
+    }
+}

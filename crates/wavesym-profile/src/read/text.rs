@@ -1,0 +1,120 @@
+//! A window that slides over a stream of text.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::Result;
+use crate::{Limits, ReadError};
+
+/// Small enough to stay in a core's cache between being filled and being scanned.
+const WINDOW: usize = 128 << 10;
+
+/// A window that slides over a stream of text, which is UTF-8 unless a byte order mark says not.
+pub struct Text<'a> {
+    source: Box<dyn Read + 'a>,
+    buffer: Vec<u8>,
+    /// Where the unread part of `buffer` starts.
+    start: usize,
+    /// How many bytes of the stream came before `buffer`.
+    passed: u64,
+    window: usize,
+    ended: bool,
+    pub(super) limits: Limits,
+}
+
+impl<'a> Text<'a> {
+    /// The text of a file or a pipe.
+    pub fn open(path: &Path, limits: &Limits) -> Result<Self> {
+        Ok(Self::new(File::open(path)?, limits))
+    }
+
+    /// The text of any stream.
+    pub fn new(source: impl Read + 'a, limits: &Limits) -> Self {
+        let source =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+        Self {
+            source: Box::new(source),
+            buffer: Vec::new(),
+            start: 0,
+            passed: 0,
+            window: WINDOW,
+            ended: false,
+            limits: *limits,
+        }
+    }
+
+    /// Changes the window's size, so that a test can have every token straddle its edge.
+    pub fn with_window(self, bytes: usize) -> Self {
+        Self { window: bytes.max(1), ..self }
+    }
+
+    /// The first window of the text, to tell its format by. It stays unread.
+    pub fn head(&mut self) -> Result<&[u8]> {
+        if self.buffer.is_empty() {
+            self.fill()?;
+        }
+        Ok(self.rest())
+    }
+
+    /// The unread part of the window.
+    #[inline]
+    pub(super) fn rest(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
+    /// Takes the first `length` bytes of [`rest`](Self::rest).
+    #[inline]
+    pub(super) fn take(&mut self, length: usize) -> &[u8] {
+        self.start += length;
+        &self.buffer[self.start - length..self.start]
+    }
+
+    /// How many bytes have been taken.
+    #[inline]
+    pub(super) fn offset(&self) -> u64 {
+        self.passed + self.start as u64
+    }
+
+    /// What has been taken since `offset`, if all of it is still in the window.
+    #[inline]
+    pub(super) fn taken_since(&self, offset: u64) -> Option<&[u8]> {
+        self.buffer.get(usize::try_from(offset.checked_sub(self.passed)?).ok()?..self.start)
+    }
+
+    /// Refuses to hold more of one line or value than the limit.
+    #[inline]
+    pub(super) fn check_length(&self, length: usize) -> Result<()> {
+        let limit = self.limits.line_bytes;
+        if length > limit { Err(ReadError::Limit { name: "line_bytes", limit }) } else { Ok(()) }
+    }
+
+    /// Makes [`rest`](Self::rest) longer, unless the stream has ended.
+    ///
+    /// It at least doubles, so scanning a long token again after each call is still linear.
+    #[cold]
+    pub(super) fn fill(&mut self) -> Result<bool> {
+        let kept = self.rest().len();
+        self.check_length(kept)?;
+        if self.ended {
+            return Ok(false);
+        }
+        self.buffer.copy_within(self.start.., 0);
+        self.passed += std::mem::take(&mut self.start) as u64;
+        self.buffer.resize(self.window.max(2 * kept), 0);
+
+        let mut filled = kept;
+        while filled < self.buffer.len() && !self.ended {
+            match self.source.read(&mut self.buffer[filled..]) {
+                Ok(0) => self.ended = true,
+                Ok(length) => filled += length,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        self.buffer.truncate(filled);
+        Ok(filled > kept)
+    }
+}
