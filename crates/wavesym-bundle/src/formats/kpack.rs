@@ -1,0 +1,107 @@
+//! ROCm's kernel packs, which hold the GPU code that was split off many host binaries.
+
+use alloc::vec::Vec;
+
+use super::{Part, Role, Visit};
+use crate::inflate::Method;
+use crate::msgpack::Reader;
+use crate::region::Region;
+use crate::{Cause, Content, Origin};
+
+/// What a host binary has in place of its GPU code: where to find it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KpackRef<'a> {
+    /// The binary's name inside the archives.
+    pub name: &'a str,
+    /// The archives, absolute or relative to the binary's folder.
+    pub search_paths: Vec<&'a str>,
+}
+
+impl<'a> KpackRef<'a> {
+    /// Stands for any target in a search path.
+    pub const ANY_TARGET: &'static str = "@GFXARCH@";
+
+    pub(super) fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
+        let map = Reader::new(bytes);
+        let mut paths = field(map, "kpack_search_paths")?;
+        let search_paths = (0..paths.array()?).map(|_| paths.text()).collect::<Result<_, _>>()?;
+        Ok(Self { name: field(map, "kernel_name")?.text()?, search_paths })
+    }
+
+    /// The binary that an archive's [member](Origin::member), named `binary#index`, was split off.
+    pub fn binary_of(member: &str) -> &str {
+        match member.rsplit_once('#') {
+            Some((binary, index)) if index.parse::<u64>().is_ok() => binary,
+            _ => member,
+        }
+    }
+}
+
+/// Visits each code object, in the order of the table of contents.
+pub(crate) fn entries<'a>(archive: Region<'a>, visit: &mut impl Visit<'a>) -> Result<(), Cause> {
+    let version = archive.int::<u32>(4)?;
+    if version != 1 {
+        return Err(Cause::Version(version as u32));
+    }
+    let table = archive.from(archive.int::<u64>(8)?)?;
+    let root = Reader::new(table.bytes);
+    let (blobs, is_compressed) = match field(root, "compression_scheme")?.text()? {
+        "none" => (plain_blobs(archive, root)?, false),
+        "zstd-per-kernel" => (zstd_blobs(archive, root)?, true),
+        _ => return Err(Cause::Method),
+    };
+
+    let mut toc = field(root, "toc")?;
+    for _ in 0..toc.map()? {
+        let group = table.offset + table.bytes.len() - toc.rest().len();
+        let member = Some(toc.text()?.as_bytes());
+        for _ in 0..toc.map()? {
+            let origin = Origin { member, ..Origin::build(toc.text()?, group) };
+            let ordinal = usize::try_from(field(toc, "ordinal")?.unsigned()?).ok();
+            let region = *ordinal.and_then(|n| blobs.get(n)).ok_or(Cause::Malformed("ordinal"))?;
+            let role = if is_compressed {
+                let size = field(toc, "original_size")?.unsigned()?;
+                Role::Item(Content::Compressed { method: Method::Zstd, size })
+            } else {
+                Role::File
+            };
+            visit(Part { region, role, origin })?;
+            toc.skip()?;
+        }
+    }
+    Ok(())
+}
+
+fn plain_blobs<'a>(archive: Region<'a>, root: Reader<'a>) -> Result<Vec<Region<'a>>, Cause> {
+    let mut list = field(root, "blobs")?;
+    let blobs = (0..list.array()?).map(|_| {
+        let (offset, size) = (field(list, "offset")?.unsigned()?, field(list, "size")?.unsigned()?);
+        list.skip()?;
+        archive.range(offset, size)
+    });
+    blobs.collect()
+}
+
+fn zstd_blobs<'a>(archive: Region<'a>, root: Reader<'a>) -> Result<Vec<Region<'a>>, Cause> {
+    let offset = field(root, "zstd_offset")?.unsigned()?;
+    let frames = archive.range(offset, field(root, "zstd_size")?.unsigned()?)?;
+    let mut at = 4;
+    let blobs = (0..frames.int::<u32>(0)?).map(|_| {
+        let frame = frames.range(at + 4, frames.int::<u32>(at)?)?;
+        at += 4 + frame.len();
+        if frame.len() == 0 { Err(Cause::Malformed("list of frames")) } else { Ok(frame) }
+    });
+    blobs.collect()
+}
+
+/// The value of `key` in the map that `map` is at.
+fn field<'a>(mut map: Reader<'a>, key: &'static str) -> Result<Reader<'a>, Cause> {
+    for _ in 0..map.map()? {
+        if map.text()? == key {
+            return Ok(map);
+        }
+        map.skip()?;
+    }
+    Err(Cause::Malformed(key))
+}

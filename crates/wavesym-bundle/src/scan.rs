@@ -1,0 +1,121 @@
+//! Follows containers into each other.
+
+use alloc::vec::Vec;
+
+use crate::formats::{Format, Part, Role, Visit, archive, bundle, host, kpack, offload_binary};
+use crate::region::Region;
+use crate::{Cause, CodeKind, Content, Error, Item, Limits, Origin};
+
+/// What a scan found, in the order of the input.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Contents<'a> {
+    /// The code, and what leads to more.
+    pub items: Vec<Item<'a>>,
+    /// The containers that could not be read to their end, and so may hold more.
+    pub errors: Vec<Error>,
+}
+
+/// Finds the GPU code in `bytes`. A file of no known format has neither items nor errors.
+pub fn scan<'a>(bytes: &'a [u8], limits: &Limits) -> Contents<'a> {
+    let mut scanner = Scanner { limits, found: Contents::default(), parts: 0 };
+    scanner.file(Region { offset: 0, bytes }, Origin::default(), 0);
+    scanner.found
+}
+
+struct Scanner<'a, 'l> {
+    limits: &'l Limits,
+    found: Contents<'a>,
+    parts: usize,
+}
+
+impl<'a> Scanner<'a, '_> {
+    fn file(&mut self, region: Region<'a>, origin: Origin<'a>, depth: usize) {
+        let kind = match Format::detect(region.bytes) {
+            Some(Format::CodeObject) => CodeKind::Object,
+            Some(Format::Bitcode) => CodeKind::Bitcode,
+            Some(Format::SpirV) => CodeKind::SpirV,
+            Some(format) => return self.container(format, region, origin, depth),
+            None if origin.target.is_some() => CodeKind::Unknown,
+            None => return,
+        };
+        self.add(region, Content::Code(kind), origin);
+    }
+
+    fn container(&mut self, format: Format, region: Region<'a>, outer: Origin<'a>, depth: usize) {
+        let mut error = Error { format, offset: region.offset, cause: Cause::Overlap };
+        // Parts that fit their container together keep each level's work linear in the input.
+        let mut room = region.len();
+        let nesting = self.limits.nesting;
+        let visit = &mut |part: Part<'a>| {
+            room = room.checked_sub(part.region.len()).ok_or(Cause::Overlap)?;
+            self.part(part, outer, depth + 1)
+        };
+        let result = match format {
+            _ if depth >= nesting => Err(Cause::TooDeep(nesting)),
+            Format::HostElf => host::elf(region, visit),
+            Format::Pe => host::pe(region, visit),
+            Format::Coff => host::coff(region, visit),
+            Format::Archive => archive::members(region, visit),
+            Format::Kpack => kpack::entries(region, visit),
+            _ => sequence(region, &mut error, visit),
+        };
+        let limit_was_reported = |cause| {
+            matches!(cause, Cause::TooMany(_)) && self.found.errors.iter().any(|e| e.cause == cause)
+        };
+        if let Err(cause) = result
+            && !limit_was_reported(cause)
+        {
+            self.found.errors.push(Error { cause, ..error });
+        }
+    }
+
+    fn part(&mut self, part: Part<'a>, outer: Origin<'a>, depth: usize) -> Result<(), Cause> {
+        self.parts += 1;
+        if self.parts > self.limits.entries {
+            return Err(Cause::TooMany(self.limits.entries));
+        }
+        let (region, origin) = (part.region, part.origin.within(outer));
+        match part.role {
+            Role::File => self.file(region, origin, depth),
+            Role::Bundles => self.container(Format::Bundle, region, origin, depth),
+            Role::Item(content) => self.add(region, content, origin),
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, region: Region<'a>, content: Content<'a>, origin: Origin<'a>) {
+        self.found.items.push(Item { offset: region.offset, bytes: region.bytes, content, origin });
+    }
+}
+
+/// Reads bundles of any kind that follow each other, with zeros between, and keeps `current` on the
+/// one being read. It goes by their sizes and never searches, as code can contain any magic.
+fn sequence<'a>(
+    whole: Region<'a>,
+    current: &mut Error,
+    visit: &mut impl Visit<'a>,
+) -> Result<(), Cause> {
+    let mut rest = whole;
+    while let Some(padding) = rest.bytes.iter().position(|&byte| byte != 0) {
+        rest = rest.from(padding as u64)?;
+        let mut enter = |format| (current.format, current.offset) = (format, rest.offset);
+        let length = match Format::detect(rest.bytes) {
+            Some(format @ Format::Bundle) => {
+                enter(format);
+                bundle::entries(rest, visit)
+            }
+            Some(format @ Format::CompressedBundle) => {
+                enter(format);
+                bundle::compressed(rest, visit)
+            }
+            Some(format @ Format::OffloadBinary) => {
+                enter(format);
+                offload_binary::images(rest, whole.offset, visit)
+            }
+            _ => Err(Cause::Junk(rest.offset)),
+        };
+        rest = rest.from(length?)?;
+    }
+    Ok(())
+}
