@@ -6,6 +6,8 @@
 #![no_std]
 
 // A dependency that no code names is never loaded, and would pass unchecked.
+extern crate wavesym_elf;
+extern crate wavesym_grammar;
 extern crate wavesym_isa;
 
 #[panic_handler]
@@ -17,6 +19,9 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
 
 #[cfg(feature = "heap")]
 mod heap {
+    extern crate wavesym_bundle;
+    extern crate wavesym_ranges;
+
     use core::alloc::{GlobalAlloc, Layout};
 
     struct NoMemory;

@@ -1,4 +1,20 @@
-//! Sorted half-open intervals of addresses.
+//! Sorted half-open intervals of addresses, and on them a translator from program counters to loaded objects.
+//!
+//! ```
+//! use wavesym_ranges::{Load, ObjectId, Pc, RuntimeAddress, Translator};
+//!
+//! let id = ObjectId(1);
+//! let mut objects = Translator::new();
+//! objects.load(Load::new(id, RuntimeAddress(0x7f00_0000), 0x3000)?, "blur.co");
+//! let place = objects.translate(RuntimeAddress(0x7f00_1b60))?;
+//! assert_eq!((place.object.payload, place.offset()), ("blur.co", 0x1b60));
+//!
+//! // The address is gone with the object, but a sample's id and offset are not.
+//! objects.unload(id);
+//! assert!(objects.translate(RuntimeAddress(0x7f00_1b60)).is_err());
+//! assert!(objects.translate(Pc::InObject { id, offset: 0x1b60 }).is_ok());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 //!
 //! [`IntervalIndex`] is built once and searched often. [`IntervalMap`] changes, and a clone of it is a snapshot that
 //! costs nothing.
@@ -28,9 +44,15 @@ extern crate alloc;
 mod interval;
 mod interval_index;
 mod interval_map;
+mod load;
+mod pc;
 mod shared_map;
+mod translator;
 
 pub use interval::Interval;
 pub use interval_index::IntervalIndex;
 pub use interval_map::IntervalMap;
+pub use load::{Load, LoadError};
+pub use pc::{ObjectId, ParsePcError, Pc, RuntimeAddress};
 pub use shared_map::SharedMap;
+pub use translator::{Object, Place, TranslateError, Translator};

@@ -1,6 +1,8 @@
 //! The crate against naive models.
 
 mod intervals;
+mod translator;
+mod translator_model;
 
 use proptest::test_runner::{Config, RngSeed};
 
