@@ -1,0 +1,153 @@
+//! A command's link to the outside: its options, standard output, diagnostics and exit status.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::ops::{Deref, DerefMut};
+
+use anstream::AutoStream;
+use anstream::stream::RawStream;
+use anyhow::Result;
+use clap::ColorChoice;
+
+use crate::Options;
+use crate::output::{Style, Text};
+
+/// Output is passed on in pieces of about this size, which is what a pipe holds.
+const SPILL_AT: usize = 64 << 10;
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Fine = 0,
+    /// A check failed, or an address had no answer.
+    Failed = 1,
+    /// Wrong usage, or unreadable input.
+    Unusable = 2,
+}
+
+/// Buffered standard output, which is written to as a [`Text`], and all else that commands share.
+pub(crate) struct Console {
+    options: Options,
+    pending: Text,
+    status: Status,
+}
+
+impl Console {
+    pub(crate) fn new(options: Options) -> Self {
+        let pending = Text::new(!options.json && wants_colour(options.color, &io::stdout()));
+        Self { options, pending, status: Status::Fine }
+    }
+
+    /// Whether the user asked for JSON Lines.
+    pub(crate) fn json(&self) -> bool {
+        self.options.json
+    }
+
+    /// How many threads may work at once. Finding out reads files, so ask only for long work.
+    pub(crate) fn threads(&self) -> NonZeroUsize {
+        let cores = || std::thread::available_parallelism().ok();
+        self.options.threads.or_else(cores).unwrap_or(NonZeroUsize::MIN)
+    }
+
+    /// Passes the output on if enough has gathered. Call it after each row of a long output.
+    pub(crate) fn spill(&mut self) -> io::Result<()> {
+        if self.pending.len() < SPILL_AT { Ok(()) } else { self.flush() }
+    }
+
+    /// Tells the user something that does not make the answer wrong.
+    pub(crate) fn warn(&mut self, message: impl Display) {
+        self.diagnose(Style::Warning, "warning:", message);
+    }
+
+    /// Reports an error after which the command goes on, and raises the exit status.
+    pub(crate) fn error(&mut self, status: Status, message: impl Display) {
+        self.raise(status);
+        self.diagnose(Style::Error, "error:", message);
+    }
+
+    /// Makes the exit status at least this. Call it before printing, since the reader may leave.
+    pub(crate) fn raise(&mut self, status: Status) {
+        self.status = self.status.max(status);
+    }
+
+    /// Writes out what is left, reports how the command ended, and gives the exit status.
+    pub(crate) fn finish(mut self, outcome: Result<()>) -> Status {
+        if let Err(error) = outcome.and_then(|()| Ok(self.flush()?))
+            && !is_closed_pipe(&error)
+        {
+            self.error(Status::Unusable, describe(&error));
+        }
+        self.status
+    }
+
+    fn diagnose(&mut self, style: Style, kind: &'static str, message: impl Display) {
+        // Keeps both streams in order. What fails here stays pending, and fails again later.
+        let _ = self.flush();
+        let mut text = Text::new(wants_colour(self.options.color, &io::stderr()));
+        text.styled(style, kind).push(" ");
+        for line in format!("{message:#}").lines() {
+            text.line(line);
+        }
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+}
+
+/// Writes bytes as they are, for formats that do their own escaping.
+impl Write for Console {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.pending.len() + bytes.len() < SPILL_AT {
+            self.pending.raw(bytes);
+        } else {
+            self.flush()?;
+            write_out(bytes)?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        write_out(self.pending.as_bytes())?;
+        self.pending.clear();
+        Ok(())
+    }
+}
+
+impl Deref for Console {
+    type Target = Text;
+
+    fn deref(&self) -> &Text {
+        &self.pending
+    }
+}
+
+impl DerefMut for Console {
+    fn deref_mut(&mut self) -> &mut Text {
+        &mut self.pending
+    }
+}
+
+fn write_out(bytes: &[u8]) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
+    written
+        .map_err(|error| io::Error::new(error.kind(), format!("cannot write the output: {error}")))
+}
+
+fn wants_colour(choice: ColorChoice, stream: &impl RawStream) -> bool {
+    match choice {
+        ColorChoice::Auto => AutoStream::choice(stream) != anstream::ColorChoice::Never,
+        choice => choice == ColorChoice::Always,
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// An error and its causes, without those that it has already quoted.
+fn describe(error: &anyhow::Error) -> String {
+    error.chain().skip(1).map(ToString::to_string).fold(error.to_string(), |message, cause| {
+        if message.contains(&cause) { message } else { format!("{message}: {cause}") }
+    })
+}

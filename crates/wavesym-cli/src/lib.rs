@@ -1,0 +1,67 @@
+//! The `wavesym` command as a function, for programs that ship it under their own entry point.
+//!
+//! ```
+//! assert_eq!(wavesym_cli::run(["wavesym", "--version"]), 0);
+//! ```
+
+mod commands;
+mod console;
+mod output;
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+
+use clap::{ColorChoice, CommandFactory, Parser};
+
+use crate::commands::Command;
+use crate::console::{Console, Status};
+
+/// From an AMD GPU program counter to its instruction, function, source line and inline stack,
+/// without ROCm, LLVM or a GPU.
+#[derive(Parser)]
+#[command(name = "wavesym", bin_name = "wavesym", version, max_term_width = 100)]
+#[command(after_help = "Exit status: 0 fine; 1 a check failed or an address had no answer; \
+                        2 wrong usage or unreadable input.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+// What every command takes. A doc comment here would replace the command's own.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Options {
+    /// Print JSON Lines: an object a row
+    #[arg(long, global = true)]
+    json: bool,
+    /// When to use colour; auto respects NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+    /// Use at most this many threads [default: one a core]
+    #[arg(long, short = 'j', global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+/// Runs the command with these arguments, of which the first is the program's name, and gives its
+/// exit status. It reads and writes the process's standard streams, and never exits the process.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    match Cli::try_parse_from(args) {
+        Ok(Cli { command, options }) => {
+            let mut console = Console::new(options);
+            let outcome = command.run(&mut console);
+            console.finish(outcome) as u8
+        }
+        Err(usage) => {
+            // There is nowhere left to report a failure to print.
+            let _ = usage.print();
+            if usage.use_stderr() { Status::Unusable as u8 } else { Status::Fine as u8 }
+        }
+    }
+}
+
+/// The description of every subcommand and option, from which help and completions are made.
+pub fn command() -> clap::Command {
+    Cli::command()
+}

@@ -1,0 +1,15 @@
+//! The forms that output takes. Whatever comes from an input is escaped on its way in.
+
+// Until every command has landed.
+#![allow(dead_code, unused_imports)]
+
+mod escape;
+mod json;
+mod progress;
+mod table;
+mod text;
+
+pub(crate) use json::{Row, Shown, Value};
+pub(crate) use progress::Progress;
+pub(crate) use table::{Align, Table};
+pub(crate) use text::{Style, Text};

@@ -1,0 +1,95 @@
+//! Tables for people: each column as wide as its widest cell.
+
+use std::fmt::Display;
+use std::io;
+
+use super::text::{Style, Text};
+use crate::console::Console;
+
+/// One giant name should not push every other row's later columns off the screen.
+const WIDEST_COLUMN: usize = 120;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Align {
+    Left,
+    Right,
+}
+
+/// A table in the making. Cells are added row by row, from left to right.
+pub(crate) struct Table {
+    columns: Vec<Column>,
+    cells: Vec<Cell>,
+    /// The text of all cells, already escaped.
+    contents: Text,
+}
+
+struct Column {
+    align: Align,
+    width: usize,
+}
+
+struct Cell {
+    end: usize,
+    width: usize,
+    style: Style,
+}
+
+impl Table {
+    /// A table with these headings. Put the column with long names last.
+    pub(crate) fn new(headings: &[(&str, Align)]) -> Self {
+        let columns = headings.iter().map(|&(_, align)| Column { align, width: 0 }).collect();
+        let mut table = Self { columns, cells: Vec::new(), contents: Text::new(false) };
+        for (heading, _) in headings {
+            table.styled(Style::Heading, heading);
+        }
+        table
+    }
+
+    pub(crate) fn cell(&mut self, value: impl Display) -> &mut Self {
+        self.styled(Style::Plain, value)
+    }
+
+    /// A cell that shows `-` for what is unknown.
+    pub(crate) fn maybe(&mut self, value: Option<impl Display>) -> &mut Self {
+        match value {
+            Some(value) => self.cell(value),
+            None => self.styled(Style::Faint, "-"),
+        }
+    }
+
+    pub(crate) fn styled(&mut self, style: Style, value: impl Display) -> &mut Self {
+        let start = self.contents.len();
+        let shown = &self.contents.show(value).as_bytes()[start..];
+        let width = str::from_utf8(shown).map_or(shown.len(), |shown| shown.chars().count());
+        let index = self.cells.len() % self.columns.len();
+        self.columns[index].width = self.columns[index].width.max(width.min(WIDEST_COLUMN));
+        self.cells.push(Cell { end: self.contents.len(), width, style });
+        self
+    }
+
+    pub(crate) fn print(&self, console: &mut Console) -> io::Result<()> {
+        let mut start = 0;
+        for row in self.cells.chunks(self.columns.len()) {
+            // Spaces are owed until something follows them, so that no line ends in any.
+            let mut owed = 0;
+            for (cell, column) in row.iter().zip(&self.columns) {
+                let padding = column.width.saturating_sub(cell.width);
+                let before = if column.align == Align::Right { padding } else { 0 };
+                owed += before;
+                if cell.width > 0 {
+                    let contents = &self.contents.as_bytes()[start..cell.end];
+                    console.spaces(std::mem::take(&mut owed));
+                    match cell.style {
+                        Style::Plain => console.raw(contents),
+                        style => console.style(style).raw(contents).style(Style::Plain),
+                    };
+                }
+                owed += padding - before + 2;
+                start = cell.end;
+            }
+            console.push("\n");
+            console.spill()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,38 @@
+//! What all commands share.
+
+use crate::support::{Run, command, wavesym};
+
+#[test]
+fn the_arguments_are_consistent() {
+    wavesym_cli::command().debug_assert();
+}
+
+#[test]
+fn wrong_usage_exits_2_and_help_0() {
+    wavesym(["no-such-command"]).fails(2, "no-such-command");
+    assert!(wavesym(["--help"]).exits(0).stdout.contains("Exit status"));
+}
+
+#[test]
+fn the_manual_and_completions_know_every_command() {
+    let manual = wavesym(["man"]).exits(0).stdout;
+    let script = wavesym(["completions", "bash"]).exits(0).stdout;
+    for name in wavesym_cli::command().get_subcommands().map(|command| command.get_name()) {
+        assert!(manual.contains(&format!(".SH \"WAVESYM {}\"", name.to_uppercase())), "{name}");
+        assert!(script.contains(&format!("wavesym,{name})")), "{name}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert_eq!(Run::of(command(["man"]).stdout(writer), b"").exits(0).stderr, "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error() {
+    let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+    Run::of(command(["man"]).stdout(full), b"").fails(2, "cannot write the output");
+}
