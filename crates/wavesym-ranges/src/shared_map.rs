@@ -2,7 +2,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::{fmt, iter};
 
-/// The most keys in a node. A change copies one node a level, and a search bisects one.
+/// The most keys in a node. A change copies one node a level, and a search looks into one.
 const WIDTH: usize = 32;
 
 /// A sorted map from `u64` whose clones share their nodes: a clone takes constant time, and a change copies only the
@@ -17,7 +17,7 @@ pub struct SharedMap<T> {
 /// Never empty.
 #[derive(Clone)]
 struct Node<T> {
-    /// The least key under each slot, then `u64::MAX`: at a fixed length, bisection unrolls and has no branch.
+    /// The least key under each slot, then `u64::MAX`: at a fixed length, the search unrolls and has no branch.
     keys: [u64; WIDTH],
     slots: Slots<T>,
 }
@@ -110,7 +110,13 @@ impl<T> Node<T> {
     /// The last slot whose least key is at most `key`, or else the first.
     #[inline]
     fn slot(&self, key: u64) -> usize {
-        self.keys.partition_point(|&least| least <= key).min(self.len()).saturating_sub(1)
+        // Three comparisons a round do not wait for each other, as those of a bisection would.
+        let mut slot = 0;
+        for step in [16, 4, 1] {
+            let reached = |at: usize| self.keys.get(at % WIDTH).is_some_and(|&least| least <= key);
+            slot += step * (1..4.min(WIDTH / step)).filter(|n| reached(slot + n * step)).count();
+        }
+        slot.min(self.len().saturating_sub(1))
     }
 
     fn ceiling(&self, key: u64) -> Option<(u64, &T)> {

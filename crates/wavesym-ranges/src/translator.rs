@@ -1,4 +1,3 @@
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use wavesym_elf::ElfAddress;
@@ -10,15 +9,16 @@ use crate::{IntervalMap, Load, ObjectId, Pc, RuntimeAddress, SharedMap};
 /// An object is *live* from its load until it is unloaded or displaced, and only then has addresses. It is *known*, and
 /// answers to its id, until it is forgotten or its id is loaded again.
 ///
-/// A clone is a snapshot: it takes constant time and sees no later change.
-#[derive(Debug)]
+/// A clone is a snapshot: it takes constant time and sees no later change. Changes clone the payloads of a few
+/// neighbours, so a payload should be an index or a shared pointer.
+#[derive(Clone, Debug)]
 pub struct Translator<T> {
-    live: IntervalMap<Arc<Object<T>>>,
-    known: SharedMap<Arc<Object<T>>>,
+    live: IntervalMap<Object<T>>,
+    known: SharedMap<Object<T>>,
 }
 
 /// An object in a [`Translator`].
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Object<T> {
     /// Where it is, or was.
     pub load: Load,
@@ -63,32 +63,6 @@ impl<T> Translator<T> {
         Self { live: IntervalMap::new(), known: SharedMap::new() }
     }
 
-    /// Adds an object, and returns the loads that it displaced.
-    ///
-    /// First comes the known object that had its id, which is forgotten. The live objects that it overlaps follow in
-    /// address order, and are unloaded.
-    pub fn load(&mut self, load: Load, payload: T) -> Vec<Load> {
-        let namesake = self.forget(load.id());
-        let object = Arc::new(Object { load, payload });
-        self.known.insert(load.id().0, Arc::clone(&object));
-        let overlapped = self.live.insert(load.range(), object);
-        namesake.into_iter().chain(overlapped.iter().map(|old| old.value.load)).collect()
-    }
-
-    /// Frees a live object's addresses. Its id still translates. Returns its load, or `None` if it was not live.
-    pub fn unload(&mut self, id: ObjectId) -> Option<Load> {
-        let load = self.object(id)?.load;
-        self.object_at(load.base()).filter(|live| live.load.id() == id)?;
-        self.live.remove(load.base().0);
-        Some(load)
-    }
-
-    /// Unloads an object and drops it. Returns its load, or `None` if it was not known.
-    pub fn forget(&mut self, id: ObjectId) -> Option<Load> {
-        self.unload(id);
-        self.known.remove(id.0).map(|object| object.load)
-    }
-
     /// The object that `pc` is in, and the address there.
     #[inline]
     pub fn translate(&self, pc: impl Into<Pc>) -> Result<Place<'_, T>, TranslateError> {
@@ -107,22 +81,50 @@ impl<T> Translator<T> {
     /// The known object with this id.
     #[inline]
     pub fn object(&self, id: ObjectId) -> Option<&Object<T>> {
-        self.known.get(id.0).map(Arc::as_ref)
+        self.known.get(id.0)
     }
 
     #[inline]
     fn object_at(&self, address: RuntimeAddress) -> Option<&Object<T>> {
-        self.live.find(address.0).map(|interval| &*interval.value)
+        self.live.find(address.0).map(|interval| &interval.value)
     }
 
     /// The live objects, by address.
     pub fn live(&self) -> impl Iterator<Item = &Object<T>> {
-        self.live.iter().map(|interval| &*interval.value)
+        self.live.iter().map(|interval| &interval.value)
     }
 
     /// The known objects, live or not, by id.
     pub fn known(&self) -> impl Iterator<Item = &Object<T>> {
-        self.known.iter_from(0).map(|(_, object)| &**object)
+        self.known.iter_from(0).map(|(_, object)| object)
+    }
+}
+
+impl<T: Clone> Translator<T> {
+    /// Adds an object, and returns the loads that it displaced.
+    ///
+    /// First comes the known object that had its id, which is forgotten. The live objects that it overlaps follow in
+    /// address order, and are unloaded.
+    pub fn load(&mut self, load: Load, payload: T) -> Vec<Load> {
+        let namesake = self.forget(load.id());
+        let object = Object { load, payload };
+        self.known.insert(load.id().0, object.clone());
+        let overlapped = self.live.insert(load.range(), object);
+        namesake.into_iter().chain(overlapped.iter().map(|old| old.value.load)).collect()
+    }
+
+    /// Frees a live object's addresses. Its id still translates. Returns its load, or `None` if it was not live.
+    pub fn unload(&mut self, id: ObjectId) -> Option<Load> {
+        let load = self.object(id)?.load;
+        self.object_at(load.base()).filter(|live| live.load.id() == id)?;
+        self.live.remove(load.base().0);
+        Some(load)
+    }
+
+    /// Unloads an object and drops it. Returns its load, or `None` if it was not known.
+    pub fn forget(&mut self, id: ObjectId) -> Option<Load> {
+        self.unload(id);
+        self.known.remove(id.0).map(|object| object.load)
     }
 }
 
@@ -141,12 +143,6 @@ impl<T> Place<'_, T> {
 }
 
 // Derived, these would ask the same of the payload.
-
-impl<T> Clone for Translator<T> {
-    fn clone(&self) -> Self {
-        Self { live: self.live.clone(), known: self.known.clone() }
-    }
-}
 
 impl<T> Default for Translator<T> {
     fn default() -> Self {
