@@ -1,0 +1,77 @@
+//! Where an object's instructions are, in its addresses and in its bytes.
+
+use alloc::vec::Vec;
+
+use wavesym_elf::{Elf, ElfAddress, FileOffset};
+use wavesym_ranges::{Interval, IntervalIndex};
+
+use crate::{Error, LookupError};
+
+/// The code sections, by address.
+#[derive(Debug)]
+pub(crate) struct Code<'a>(IntervalIndex<Region<'a>>);
+
+#[derive(Clone, Copy, Debug)]
+struct Region<'a> {
+    offset: FileOffset,
+    bytes: &'a [u8],
+}
+
+impl<'a> Code<'a> {
+    pub(crate) fn of(elf: &Elf<'a>) -> Result<Self, Error> {
+        let sections = elf.layout().filter(|(section, _)| section.is_executable());
+        let sections = sections.map(|(section, start)| (start, section.offset(), section.data()));
+        // Segments also hold headers and padding, so they serve only when there are no sections.
+        let segments = elf.segments().filter(|s| s.is_executable() && elf.sections().len() == 0);
+        let segments =
+            segments.map(|segment| (segment.address(), segment.offset(), segment.data()));
+
+        let mut regions = Vec::new();
+        let mut unclaimed = elf.bytes().len();
+        for (start, offset, bytes) in sections.chain(segments) {
+            let bytes = bytes?;
+            // Many sections over the same bytes would make a listing quadratic in the file's size.
+            unclaimed = unclaimed.checked_sub(bytes.len()).ok_or(Error::OverlappingCode)?;
+            let end = start.checked_add(bytes.len() as u64).ok_or(Error::OverlappingCode)?;
+            if !bytes.is_empty() {
+                regions.push((start.0..end.0, Region { offset, bytes }));
+            }
+        }
+        regions.sort_unstable_by_key(|(range, _)| range.start);
+        if !regions.is_sorted_by(|(before, _), (after, _)| before.end <= after.start) {
+            return Err(Error::OverlappingCode);
+        }
+        Ok(Self(regions.into_iter().collect()))
+    }
+
+    /// Where `address` is in the file, and the bytes from there to the end of its section.
+    #[inline]
+    pub(crate) fn at(&self, address: ElfAddress) -> Option<(FileOffset, &'a [u8])> {
+        let Interval { start, value: region, .. } = self.0.find(address.0)?;
+        let into = address.0 - start;
+        Some((FileOffset(region.offset.0 + into), region.bytes.get(into as usize..)?))
+    }
+
+    /// The end of the section that holds `address`.
+    pub(crate) fn section_end(&self, address: u64) -> Option<u64> {
+        self.0.find(address).map(|section| section.end)
+    }
+
+    /// Each section's start and end, in order.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.0.intervals().iter().map(|section| (section.start, section.end))
+    }
+
+    /// The error for an address that [`at`](Self::at) does not find.
+    #[cold]
+    pub(crate) fn miss(&self, address: ElfAddress) -> LookupError {
+        match self.0.intervals() {
+            [] => LookupError::NoCode,
+            all @ [first, ..] => LookupError::OutsideCode {
+                address,
+                start: ElfAddress(first.start),
+                end: ElfAddress(all.last().unwrap_or(first).end),
+            },
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Finds an object's functions and kernels among its symbols.
+//!
+//! The index holds offsets and never a borrow, so that an object that builds it lazily can still
+//! be lent out for a shorter time than its bytes. Building it reads next to no names.
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::cell::LazyCell;
+
+use wavesym_elf::{Elf, ElfAddress, RelocationKind, Section, SectionIndex, Symbol, SymbolKind};
+use wavesym_isa::WaveSize;
+use wavesym_ranges::IntervalIndex;
+
+use crate::code::Code;
+use crate::descriptor::{DESCRIPTOR_SIZE, Descriptor, ENTRY_FIELD, SUFFIX};
+use crate::names::{Name, SymbolId, Symbols};
+
+#[derive(Debug)]
+pub(crate) struct Index {
+    /// By address, one for each.
+    pub(crate) functions: Box<[FunctionRecord]>,
+    /// Places in `functions`. A function that starts inside another covers that part of it.
+    pub(crate) by_address: IntervalIndex<u32>,
+    /// Every symbol that names a function, aliases and repeats included, by address.
+    pub(crate) symbols: Box<[FunctionSymbol]>,
+    /// By the address of their code.
+    pub(crate) kernels: Box<[KernelRecord]>,
+    /// The wave size of every kernel, if there are some and they agree.
+    pub(crate) common_wave_size: Option<WaveSize>,
+}
+
+#[derive(Debug)]
+pub(crate) struct FunctionRecord {
+    pub(crate) start: u64,
+    /// After `start` only for a version 2 kernel, whose header comes first.
+    pub(crate) entry: u64,
+    pub(crate) end: u64,
+    pub(crate) name: Name,
+    /// What its descriptor says, if it is a kernel.
+    pub(crate) wave_size: Option<WaveSize>,
+}
+
+/// Ordered so that, of the symbols at one address, the last is the one that llvm-symbolizer picks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FunctionSymbol {
+    pub(crate) start: u64,
+    size: u64,
+    pub(crate) id: SymbolId,
+}
+
+#[derive(Debug)]
+pub(crate) struct KernelRecord {
+    /// The address of its function.
+    pub(crate) start: u64,
+    pub(crate) name: Name,
+    pub(crate) descriptor: Descriptor,
+}
+
+/// A symbol that may name a kernel descriptor.
+struct Candidate<'a> {
+    place: (SectionIndex, u64),
+    id: SymbolId,
+    bytes: &'a [u8],
+}
+
+struct Builder<'s, 'a> {
+    elf: &'s Elf<'a>,
+    code: &'s Code<'a>,
+    symbols: &'s Symbols<'a>,
+    layout: Vec<(Section<'a>, ElfAddress)>,
+}
+
+impl Index {
+    pub(crate) fn build<'a>(elf: &Elf<'a>, code: &Code<'a>, symbols: &Symbols<'a>) -> Self {
+        let builder = Builder { elf, code, symbols, layout: elf.layout().collect() };
+        let (mut named, candidates, headers) = builder.sort_symbols();
+        let mut kernels = builder.pair_descriptors(&candidates, &mut named);
+        let mut functions = builder.measure(&named);
+
+        for (start, id, descriptor) in headers {
+            if let Some(function) = starting_at(&mut functions, start) {
+                let entry = start.saturating_add_signed(descriptor.entry_offset);
+                function.entry = entry.clamp(function.start, function.end);
+                kernels.push(KernelRecord { start, name: Name::new(id), descriptor });
+            }
+        }
+        kernels.sort_by_key(|kernel| kernel.start);
+        for kernel in &kernels {
+            if let Some(function) = starting_at(&mut functions, kernel.start) {
+                function.wave_size = Some(kernel.descriptor.wave_size);
+            }
+        }
+
+        let mut wave_sizes = kernels.iter().map(|kernel| kernel.descriptor.wave_size);
+        Self {
+            common_wave_size: wave_sizes.next().filter(|&first| wave_sizes.all(|w| w == first)),
+            by_address: functions.iter().map(|f| f.start..f.end).zip(0..u32::MAX).collect(),
+            functions: functions.into(),
+            symbols: named.into(),
+            kernels: kernels.into(),
+        }
+    }
+}
+
+fn starting_at(functions: &mut [FunctionRecord], start: u64) -> Option<&mut FunctionRecord> {
+    functions.get_mut(functions.binary_search_by_key(&start, |function| function.start).ok()?)
+}
+
+impl<'a> Builder<'_, 'a> {
+    /// The function symbols, the likely descriptors and the version 2 headers, each in order.
+    #[allow(clippy::type_complexity)]
+    fn sort_symbols(
+        &self,
+    ) -> (Vec<FunctionSymbol>, Vec<Candidate<'a>>, Vec<(u64, SymbolId, Descriptor)>) {
+        let (mut functions, mut candidates, mut headers) = (Vec::new(), Vec::new(), Vec::new());
+        self.symbols.iter().for_each(|(id, symbol)| match symbol.kind() {
+            SymbolKind::FUNC | SymbolKind::AMDGPU_HSA_KERNEL => {
+                let Some(start) = self.code_address(&symbol) else { return };
+                functions.push(FunctionSymbol { start, size: symbol.size(), id });
+                if symbol.kind() == SymbolKind::AMDGPU_HSA_KERNEL {
+                    let header = self.data(&symbol).and_then(Descriptor::parse_version_2);
+                    headers.extend(header.map(|header| (start, id, header)));
+                }
+            }
+            SymbolKind::OBJECT if symbol.size() == DESCRIPTOR_SIZE => {
+                if let Some((section, bytes)) = symbol.section().zip(self.data(&symbol)) {
+                    candidates.push(Candidate { place: (section, symbol.value()), id, bytes });
+                }
+            }
+            _ => {}
+        });
+        functions.sort_unstable();
+        // A linked object lists most symbols in both tables.
+        candidates.sort_unstable_by_key(|candidate| (candidate.place, candidate.id));
+        candidates.dedup_by_key(|candidate| candidate.place);
+        headers.sort_unstable_by_key(|&(start, id, _)| (start, id));
+        headers.dedup_by_key(|&mut (start, ..)| start);
+        (functions, candidates, headers)
+    }
+
+    /// Finds each descriptor's function. Where assembly gave the kernel no function symbol, the
+    /// descriptor's own stands in, and is added to `functions`.
+    fn pair_descriptors(
+        &self,
+        candidates: &[Candidate<'a>],
+        functions: &mut Vec<FunctionSymbol>,
+    ) -> Vec<KernelRecord> {
+        let relocated = self.relocated_entries();
+        let by_name = LazyCell::new(|| -> BTreeMap<_, _> {
+            functions.iter().map(|f| (self.symbols.name(f.id), f.start)).collect()
+        });
+        let mut stand_ins = Vec::new();
+        let mut pair = |&Candidate { place: (section, value), id, bytes }: &Candidate<'a>| {
+            let descriptor = Descriptor::parse(bytes)?;
+            let entry = match self.elf.is_linked() {
+                true => value.checked_add_signed(descriptor.entry_offset),
+                false => relocated.get(&(section, value.checked_add(ENTRY_FIELD)?)).copied(),
+            };
+            let is_function =
+                |entry: &u64| functions.binary_search_by_key(entry, |f| f.start).is_ok();
+            // Data does not point at a function by chance, so only a miss needs the name.
+            let start = entry.filter(is_function).or_else(|| {
+                let name = self.symbols.name(id).strip_suffix(SUFFIX.as_bytes())?;
+                by_name.get(name).copied().or_else(|| {
+                    let start = entry.filter(|&entry| self.code.section_end(entry).is_some())?;
+                    stand_ins.push(FunctionSymbol { start, size: 0, id });
+                    Some(start)
+                })
+            })?;
+            Some(KernelRecord { start, name: Name::new(id), descriptor })
+        };
+        let kernels = candidates.iter().filter_map(&mut pair).collect();
+        drop(by_name);
+        functions.append(&mut stand_ins);
+        functions.sort_unstable();
+        kernels
+    }
+
+    /// In an unlinked object, the entry point that the linker would give a descriptor, by the
+    /// place of its entry field.
+    fn relocated_entries(&self) -> BTreeMap<(SectionIndex, u64), u64> {
+        let mut entries = BTreeMap::new();
+        let mut unclaimed = if self.elf.is_linked() { 0 } else { self.elf.bytes().len() as u64 };
+        for (table, _) in &self.layout {
+            let is_data = |&index: &SectionIndex| {
+                let section = self.layout.get(index.as_usize());
+                section
+                    .is_some_and(|(section, _)| section.is_allocated() && !section.is_executable())
+            };
+            let Some(section) = table.relocated_section().filter(is_data) else { continue };
+            // Many tables over the same bytes would be quadratic work.
+            let Some(left) = unclaimed.checked_sub(table.size()) else { continue };
+            unclaimed = left;
+            let relocations = table.relocations().into_iter().flatten();
+            entries.extend(
+                relocations.filter(|r| r.kind == RelocationKind::AMDGPU_REL64).filter_map(|r| {
+                    let target = self.code_address(&self.symbols.get(SymbolId::Full(r.symbol))?)?;
+                    let entry = target.checked_add_signed(r.addend?)?.checked_sub(ENTRY_FIELD)?;
+                    Some(((section, r.offset), entry))
+                }),
+            );
+        }
+        entries
+    }
+
+    /// One function for each address. Assembly leaves sizes out, so a function without one runs to
+    /// the next; none runs past its section.
+    fn measure(&self, symbols: &[FunctionSymbol]) -> Vec<FunctionRecord> {
+        let mut chosen =
+            symbols.chunk_by(|a, b| a.start == b.start).filter_map(<[_]>::last).peekable();
+        let mut functions = Vec::new();
+        while let Some(&FunctionSymbol { start, size, id }) = chosen.next() {
+            let end = match size {
+                0 => chosen.peek().map_or(u64::MAX, |next| next.start),
+                _ => start.saturating_add(size),
+            };
+            let end = end.min(self.code.section_end(start).unwrap_or(start));
+            let name = Name::new(id);
+            functions.push(FunctionRecord { start, entry: start, end, name, wave_size: None });
+        }
+        functions
+    }
+
+    /// The symbol's address, if it lies in a code section.
+    fn code_address(&self, symbol: &Symbol<'_>) -> Option<u64> {
+        let (section, start, offset) = self.locate(symbol)?;
+        let address = start.0.checked_add(offset)?;
+        (section.is_executable() && offset < section.size())
+            .then_some(address)
+            .filter(|&address| self.code.section_end(address).is_some())
+    }
+
+    /// The bytes from the symbol to the end of its section.
+    fn data(&self, symbol: &Symbol<'_>) -> Option<&'a [u8]> {
+        let (section, _, offset) = self.locate(symbol)?;
+        section.data().ok()?.get(usize::try_from(offset).ok()?..)
+    }
+
+    /// The symbol's section, that section's address, and the symbol's offset into it.
+    fn locate(&self, symbol: &Symbol<'_>) -> Option<(&Section<'a>, ElfAddress, u64)> {
+        let (section, start) = self.layout.get(symbol.section()?.as_usize())?;
+        let base = if self.elf.is_linked() { start.0 } else { 0 };
+        Some((section, *start, symbol.value().checked_sub(base)?))
+    }
+}

@@ -1,0 +1,117 @@
+//! Decoding forward through code, past whatever cannot be decoded.
+
+use core::fmt;
+use core::iter::FusedIterator;
+
+use wavesym_elf::ElfAddress;
+use wavesym_isa::{DecodeError, Decoder, Instruction, TEXT_CAPACITY};
+
+/// Instructions are whole words, so after bytes that are none the next word may be one.
+const WORD: usize = 4;
+
+/// The instructions of some code, in order.
+#[derive(Clone, Debug)]
+pub struct Instructions<'a> {
+    decoder: Decoder,
+    address: ElfAddress,
+    bytes: &'a [u8],
+    /// How many of `bytes` lie past the last place where an instruction may start.
+    spare: usize,
+}
+
+/// An instruction, or a word that is none, and where it lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Decoded<'a> {
+    /// The address of its first byte.
+    pub address: ElfAddress,
+    /// Its encoding; for what is no instruction, 4 bytes or all that were left.
+    pub bytes: &'a [u8],
+    /// The instruction, or why the bytes are none.
+    pub instruction: Result<Instruction, DecodeError>,
+}
+
+impl<'a> Instructions<'a> {
+    /// Decodes `bytes`, the first of which lies at `address`.
+    pub fn new(decoder: Decoder, bytes: &'a [u8], address: ElfAddress) -> Self {
+        Self { decoder, address, bytes, spare: 0 }
+    }
+
+    /// Stops before the first instruction that starts at or after `end`.
+    pub fn before(self, end: ElfAddress) -> Self {
+        let wanted = end.offset_from(self.address).unwrap_or(0).try_into().unwrap_or(usize::MAX);
+        Self { spare: self.spare.max(self.bytes.len().saturating_sub(wanted)), ..self }
+    }
+}
+
+impl<'a> Iterator for Instructions<'a> {
+    type Item = Decoded<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Decoded<'a>> {
+        if self.bytes.len() <= self.spare {
+            return None;
+        }
+        let decoded = Decoded::first(&self.decoder, self.bytes, self.address);
+        self.bytes = self.bytes.get(decoded.bytes.len()..).unwrap_or_default();
+        self.address.0 = self.address.0.wrapping_add(decoded.bytes.len() as u64);
+        Some(decoded)
+    }
+}
+
+impl FusedIterator for Instructions<'_> {}
+
+impl<'a> Decoded<'a> {
+    #[inline]
+    pub(crate) fn first(decoder: &Decoder, bytes: &'a [u8], address: ElfAddress) -> Self {
+        let instruction = decoder.decode(bytes);
+        let size = instruction.as_ref().map_or(WORD, Instruction::size);
+        Self { address, bytes: bytes.get(..size).unwrap_or(bytes), instruction }
+    }
+
+    /// Where it goes, if it is a direct branch or call.
+    #[inline]
+    pub fn branch_target(&self) -> Option<ElfAddress> {
+        self.instruction.as_ref().ok()?.branch_target(self.address.0).map(ElfAddress)
+    }
+
+    /// Prints at the start of `out`, and gives the length: LLVM's text or, for what is no
+    /// instruction, the directive that would assemble to it. See [`Instruction::write`].
+    #[inline]
+    pub fn write(&self, out: &mut [u8; TEXT_CAPACITY]) -> usize {
+        match &self.instruction {
+            Ok(instruction) => instruction.write(out),
+            Err(_) => write_data(self.bytes, out),
+        }
+    }
+}
+
+/// The text that [`write`](Decoded::write) gives.
+impl fmt::Display for Decoded<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = [0; TEXT_CAPACITY];
+        let length = self.write(&mut text);
+        f.pad(text.get(..length).and_then(|text| str::from_utf8(text).ok()).unwrap_or_default())
+    }
+}
+
+/// `.long 0x04030201`, or `.byte 0x01, 0x02` for less than a word.
+#[cold]
+fn write_data(bytes: &[u8], out: &mut [u8; TEXT_CAPACITY]) -> usize {
+    let mut length = 0;
+    let mut push = |prefix: &[u8], byte: u8| {
+        let digits = [byte >> 4, byte & 0xf].map(|n| n + if n < 10 { b'0' } else { b'a' - 10 });
+        for (slot, &character) in out.iter_mut().skip(length).zip(prefix.iter().chain(&digits)) {
+            *slot = character;
+            length += 1;
+        }
+    };
+    match bytes.first_chunk::<WORD>() {
+        Some(word) => (0..)
+            .zip(word.iter().rev())
+            .for_each(|(n, &byte)| push(if n == 0 { b".long 0x" } else { b"" }, byte)),
+        None => (0..)
+            .zip(bytes)
+            .for_each(|(n, &byte)| push(if n == 0 { b".byte 0x" } else { b", 0x" }, byte)),
+    }
+    length
+}

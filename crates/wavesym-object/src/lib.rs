@@ -1,0 +1,31 @@
+//! One AMD GPU code object, borrowed from its bytes: its target, functions and kernels, and for
+//! any address the instruction, the function, the source line and the inline stack.
+//!
+//! Versions 2 to 6 are read, linked or not. Parsing reads headers only; each index is built when
+//! it is first needed, and can then be shared between threads.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
+
+extern crate alloc;
+
+mod code;
+mod descriptor;
+mod error;
+mod function;
+mod index;
+mod instructions;
+mod names;
+mod object;
+mod site;
+mod span;
+mod target;
+
+pub use error::{Error, LookupError};
+pub use function::Function;
+pub use instructions::{Decoded, Instructions};
+pub use object::CodeObject;
+pub use site::Site;
+pub use span::Span;
+pub use target::{Fit, Target, TargetError};

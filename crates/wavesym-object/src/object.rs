@@ -1,0 +1,168 @@
+//! A code object, and the questions that it answers.
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use core::fmt;
+
+use once_cell::race::OnceBox;
+use wavesym_elf::{Elf, ElfAddress, FileKind, Header, Machine};
+use wavesym_isa::{Decoder, Unsupported, WaveSize};
+
+use crate::code::Code;
+use crate::descriptor::SUFFIX;
+use crate::index::Index;
+use crate::names::Symbols;
+use crate::{Error, Function, Target, target};
+
+/// One AMD GPU ELF image, linked or not.
+///
+/// Addresses are those of its symbols and debug info. In an unlinked object, where every section
+/// starts at 0, they are those of [`Elf::layout`].
+pub struct CodeObject<'a> {
+    elf: Elf<'a>,
+    target: Target,
+    pub(crate) code: Code<'a>,
+    pub(crate) symbols: Symbols<'a>,
+    /// Set where the processor has only one wave size, or the caller has chosen.
+    fixed_wave_size: Option<WaveSize>,
+    wave32: Result<Decoder, Unsupported>,
+    wave64: Result<Decoder, Unsupported>,
+    index: OnceBox<Index>,
+    by_name: OnceBox<BTreeMap<Box<[u8]>, ElfAddress>>,
+    assumed_wave_size: OnceBox<WaveSize>,
+}
+
+impl<'a> CodeObject<'a> {
+    /// Reads the headers. An unknown processor is no error: it still has functions and lines.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::check_header(bytes)?;
+        let elf = Elf::parse(bytes)?;
+        let target = Target::of(&elf);
+        Ok(Self {
+            target,
+            code: Code::of(&elf)?,
+            symbols: Symbols::of(&elf)?,
+            fixed_wave_size: match *target.processor.wave_sizes() {
+                [only] => Some(only),
+                _ => None,
+            },
+            wave32: Decoder::new(target.processor, WaveSize::Wave32),
+            wave64: Decoder::new(target.processor, WaveSize::Wave64),
+            index: OnceBox::new(),
+            by_name: OnceBox::new(),
+            assumed_wave_size: OnceBox::new(),
+            elf,
+        })
+    }
+
+    /// Tells from a file's first 64 bytes whether the rest is worth reading.
+    pub fn check_header(bytes: &[u8]) -> Result<(), Error> {
+        let header = Header::parse(bytes)?;
+        match (header.machine(), header.kind()) {
+            (Machine::AMDGPU, FileKind::CORE) => Err(Error::CoreDump),
+            (Machine::AMDGPU, _) => Ok(()),
+            (other, _) => Err(Error::NotAmdgpu(other)),
+        }
+    }
+
+    /// Decodes all code with this wave size, whatever the object says.
+    pub fn with_wave_size(self, wave_size: WaveSize) -> Self {
+        Self { fixed_wave_size: Some(wave_size), ..self }
+    }
+
+    /// The file underneath.
+    pub fn elf(&self) -> &Elf<'a> {
+        &self.elf
+    }
+
+    /// What it was built for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The code object version, from 2 on. Objects for graphics drivers have none.
+    pub fn version(&self) -> Option<u32> {
+        target::version(self.elf.header())
+    }
+
+    /// Whether it has a line table. Nothing is parsed to find out.
+    pub fn has_debug_info(&self) -> bool {
+        self.elf.sections_named(".debug_line").flatten().any(|section| section.size() > 0)
+    }
+
+    /// How many kernels it has. Neither names nor metadata are read to find out.
+    pub fn kernel_count(&self) -> usize {
+        self.index().kernels.len()
+    }
+
+    /// Each kernel's mangled name and the address of its function, in the order of the addresses.
+    /// No metadata is read.
+    pub fn kernel_symbols(&self) -> impl ExactSizeIterator<Item = (&str, ElfAddress)> + Clone {
+        let kernels = self.index().kernels.iter();
+        kernels.map(|kernel| (kernel.name.mangled(&self.symbols), ElfAddress(kernel.start)))
+    }
+
+    /// Every kernel and device function, in the order of their addresses. Of several names for one
+    /// address, the one that llvm-symbolizer would give is used.
+    pub fn functions(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Function<'_>> + DoubleEndedIterator + Clone {
+        self.index().functions.iter().map(|record| Function { object: self, record })
+    }
+
+    /// The function that holds `address`.
+    #[inline]
+    pub fn function_at(&self, address: ElfAddress) -> Option<Function<'_>> {
+        let index = self.index();
+        let record = index.functions.get(*index.by_address.get(address.0)? as usize)?;
+        Some(Function { object: self, record })
+    }
+
+    /// The function with this mangled name or alias, given with or without `.kd`.
+    pub fn function_named(&self, symbol: &str) -> Option<Function<'_>> {
+        fn bare(name: &[u8]) -> &[u8] {
+            name.strip_suffix(SUFFIX.as_bytes()).unwrap_or(name)
+        }
+        let by_name = self.by_name.get_or_init(|| {
+            let symbols = self.index().symbols.iter();
+            let names =
+                symbols.map(|s| (bare(self.symbols.name(s.id)).into(), ElfAddress(s.start)));
+            Box::new(names.collect())
+        });
+        self.function_at(*by_name.get(bare(symbol.as_bytes()))?)
+    }
+
+    #[inline]
+    pub(crate) fn index(&self) -> &Index {
+        self.index.get_or_init(|| Box::new(Index::build(&self.elf, &self.code, &self.symbols)))
+    }
+
+    /// The wave size of a function's code, or of code outside any function.
+    #[inline]
+    pub(crate) fn wave_size_in(&self, function: Option<Function<'_>>) -> WaveSize {
+        let assumed = || {
+            let common = self.index().common_wave_size;
+            Box::new(common.unwrap_or_else(|| self.target.processor.default_wave_size()))
+        };
+        self.fixed_wave_size
+            .or_else(|| function?.record.wave_size)
+            .unwrap_or_else(|| *self.assumed_wave_size.get_or_init(assumed))
+    }
+
+    #[inline]
+    pub(crate) fn decoder_in(
+        &self,
+        function: Option<Function<'_>>,
+    ) -> Result<Decoder, Unsupported> {
+        match self.wave_size_in(function) {
+            WaveSize::Wave32 => self.wave32,
+            WaveSize::Wave64 => self.wave64,
+        }
+    }
+}
+
+impl fmt::Debug for CodeObject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "CodeObject({}, {} bytes)", self.target, self.elf.bytes().len())
+    }
+}

@@ -1,0 +1,83 @@
+//! Why a file could not be read or written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::{MemoryUri, ObjectError, UriError};
+
+/// What went wrong. The message names the file and includes the cause, so print it alone.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be opened or read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A file could not be written. What was there before is unchanged.
+    #[error("cannot write {}: {cause}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// A path names a folder, a pipe or a device where a file is needed.
+    #[error("{} is {kind}, not a regular file", path.display())]
+    NotAFile {
+        /// The path.
+        path: PathBuf,
+        /// What it is instead, such as `a folder`.
+        kind: &'static str,
+    },
+    /// More would be read into memory than [`Limits::read_size`](crate::Limits::read_size).
+    #[error("{}: {size} bytes is over the read_size limit of {limit}", path.display())]
+    TooLarge {
+        /// The file.
+        path: PathBuf,
+        /// How many bytes were wanted.
+        size: u64,
+        /// The limit.
+        limit: u64,
+    },
+    /// An output would replace one of the inputs.
+    #[error("{} is also an input; choose another name for the output", .0.display())]
+    OverwritesInput(PathBuf),
+    /// A URI is malformed, or its range does not fit its file.
+    #[error("{uri}: {cause}")]
+    Uri {
+        /// The URI.
+        uri: String,
+        /// What is wrong with it.
+        cause: UriError,
+    },
+    /// A URI names a process's memory, which is never read unasked.
+    #[error(
+        "{0} names a process's memory, not a file; give a dump of the object, \
+         or the library that it came from"
+    )]
+    InMemory(MemoryUri),
+    /// Bytes are not a sound code object.
+    #[error("{}{cause}", origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default())]
+    Object {
+        /// The path or URI that they came from, if any.
+        origin: Option<String>,
+        /// What is wrong with them.
+        cause: ObjectError,
+    },
+}
+
+impl Error {
+    /// For `map_err`, where `path` was being read.
+    pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |cause| Self::Read { path: path.into(), cause }
+    }
+
+    /// For `map_err`, where `path` was being written.
+    pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self + Copy {
+        move |cause| Self::Write { path: path.into(), cause }
+    }
+}

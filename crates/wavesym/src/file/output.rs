@@ -1,0 +1,109 @@
+//! Writing a file whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::Error;
+
+/// A buffered file that takes its name only when it is [finished](Self::finish). Dropped before
+/// that, it leaves nothing behind, and whatever had the name is unchanged.
+///
+/// A pipe or a device, such as `/dev/stdout`, cannot be replaced, and is written directly.
+///
+/// ```
+/// use std::io::Write;
+/// use wavesym::{Error, file::OutputFile};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let (input, output) = (folder.path().join("kernel.co"), folder.path().join("listing.txt"));
+/// let mut file = OutputFile::create(&output, [&input])?;
+/// writeln!(file, "s_endpgm").map_err(Error::writing(&output))?;
+/// assert!(!output.exists());
+/// file.finish()?;
+/// assert!(output.exists());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct OutputFile {
+    writer: BufWriter<File>,
+    path: PathBuf,
+    /// The file being written, and the one that it is to replace.
+    staged: Option<(TempPath, PathBuf)>,
+}
+
+impl OutputFile {
+    /// Starts a file at `path`, unless that is one of `inputs` under any name.
+    pub fn create(
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<Self, Error> {
+        let path = path.as_ref();
+        // As a shell's `>` does, write through a symbolic link and leave the link alone.
+        let existing = path.canonicalize().ok();
+        if existing.is_some()
+            && inputs.into_iter().any(|i| i.as_ref().canonicalize().ok() == existing)
+        {
+            return Err(Error::OverwritesInput(path.into()));
+        }
+        let (file, staged) = open(path, existing).map_err(Error::writing(path))?;
+        Ok(Self { writer: BufWriter::with_capacity(64 << 10, file), path: path.into(), staged })
+    }
+
+    /// Writes a whole file at once.
+    pub fn write_whole(
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let mut file = Self::create(&path, inputs)?;
+        file.write_all(bytes).map_err(Error::writing(path.as_ref()))?;
+        file.finish()
+    }
+
+    /// Writes what is still buffered, and gives the file its name.
+    pub fn finish(self) -> Result<(), Error> {
+        let failed = Error::writing(&self.path);
+        drop(self.writer.into_inner().map_err(|error| failed(error.into_error()))?);
+        match self.staged {
+            Some((file, destination)) => file.persist(destination).map_err(|e| failed(e.error)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn open(path: &Path, existing: Option<PathBuf>) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
+    let replaced = fs::metadata(path).ok();
+    if replaced.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return Ok((File::options().write(true).open(path)?, None));
+    }
+    let destination = existing.map_or_else(|| std::path::absolute(path), Ok)?;
+    // Renaming is atomic only within one file system, so stay in the same folder. Making the file
+    // here gives it a new file's usual permissions, where a temporary one would be private.
+    let folder = destination.parent().unwrap_or(&destination);
+    let staging =
+        tempfile::Builder::new().prefix(".wavesym-").make_in(folder, |p| File::create_new(p))?;
+    let (file, staged) = staging.into_parts();
+    if let Some(replaced) = replaced {
+        file.set_permissions(replaced.permissions())?;
+    }
+    Ok((file, Some((staged, destination))))
+}
+
+impl Write for OutputFile {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.writer.write_all(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}

@@ -1,0 +1,19 @@
+//! Turns an AMD GPU program counter into its instruction, function, source line and inline stack,
+//! with no ROCm, LLVM or GPU.
+
+mod error;
+pub mod file;
+mod limits;
+mod module;
+
+pub use error::Error;
+pub use limits::{Limits, UnknownLimit};
+pub use module::Module;
+pub use wavesym_elf::{ElfAddress, FileOffset};
+pub use wavesym_grammar::{FileUri, MemoryUri, Uri, UriError, UriPath};
+pub use wavesym_isa as isa;
+pub use wavesym_isa::{Processor, WaveSize};
+pub use wavesym_object::{
+    CodeObject, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError, Site,
+    Span, Target, TargetError,
+};

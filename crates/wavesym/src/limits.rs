@@ -1,0 +1,56 @@
+//! Every limit on input, in one place.
+
+/// How much input may ask for before it is refused. Each default is above what real files need.
+///
+/// ```
+/// let mut limits = wavesym::Limits::default();
+/// limits.containers.nesting = 2;
+/// limits.set("read_size", 64 << 20)?;
+/// assert_eq!(limits.read_size, 64 << 20);
+/// # Ok::<(), wavesym::UnknownLimit>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most bytes of one file that are read into memory. Mapping is not limited.
+    pub read_size: u64,
+    /// The limits on bundles, archives and other containers.
+    pub containers: wavesym_bundle::Limits,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { read_size: 8 << 30, containers: Default::default() }
+    }
+}
+
+/// No limit has this name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("there is no limit called {0}")]
+pub struct UnknownLimit(pub String);
+
+/// Gives each limit the name that its error uses.
+macro_rules! named {
+    ($($name:literal => $($field:ident).+: $type:ty,)*) => {
+        impl Limits {
+            /// The name of every limit, as errors and [`set`](Self::set) spell it.
+            pub const NAMES: &[&str] = &[$($name),*];
+
+            /// Changes the limit of this name. A value too large for it means no limit.
+            pub fn set(&mut self, name: &str, value: u64) -> Result<(), UnknownLimit> {
+                match name {
+                    $($name => self.$($field).+ = <$type>::try_from(value).unwrap_or(<$type>::MAX),)*
+                    _ => return Err(UnknownLimit(name.into())),
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+named! {
+    "read_size" => read_size: u64,
+    "inflated_size" => containers.inflated_size: u64,
+    "nesting" => containers.nesting: usize,
+    "entries" => containers.entries: usize,
+}

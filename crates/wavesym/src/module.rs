@@ -1,0 +1,137 @@
+//! A code object that owns its bytes.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::file::{Access, Bytes, InputFile, path_of};
+use crate::{CodeObject, ElfAddress, Error, Limits, LookupError, ObjectError, Site, Uri, WaveSize};
+
+const HEADER_SIZE: u64 = 64;
+
+self_cell::self_cell! {
+    struct Parsed {
+        owner: Source,
+        #[covariant]
+        dependent: CodeObject,
+    }
+}
+
+struct Source {
+    bytes: Bytes,
+    limits: Limits,
+}
+
+/// A code object that owns its bytes. Clones share them and every index, between threads too.
+#[derive(Clone)]
+pub struct Module(Arc<Parsed>);
+
+impl Module {
+    /// Reads the code object at `path` into memory.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(path, Access::Read, &Limits::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of access and limits.
+    pub fn open_with(
+        path: impl AsRef<Path>,
+        access: Access,
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let file = InputFile::open(path)?;
+        Self::from_file(0..file.size(), file, &path.display(), access, limits)
+    }
+
+    /// Reads the range that a `file://` URI names into memory. A `memory://` URI is refused.
+    pub fn from_uri(uri: impl AsRef<[u8]>) -> Result<Self, Error> {
+        Self::from_uri_with(uri, Access::Read, &Limits::default())
+    }
+
+    /// Like [`from_uri`](Self::from_uri), with a choice of access and limits.
+    pub fn from_uri_with(
+        uri: impl AsRef<[u8]>,
+        access: Access,
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        let text = String::from_utf8_lossy(uri.as_ref());
+        let invalid = |cause| Error::Uri { uri: text.to_string(), cause };
+        match Uri::parse(uri.as_ref()).map_err(invalid)? {
+            Uri::Memory(uri) => Err(Error::InMemory(uri)),
+            Uri::File(uri) => {
+                let file = InputFile::open(path_of(uri.path))?;
+                let range = uri.range(file.size()).map_err(invalid)?;
+                Self::from_file(range, file, &text, access, limits)
+            }
+        }
+    }
+
+    /// Keeps `owner`, such as a `Vec<u8>` or a `&'static [u8]`, without copying its bytes.
+    pub fn from_bytes(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
+        Self::from_bytes_with(Bytes::new(owner), &Limits::default())
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), with a choice of limits.
+    pub fn from_bytes_with(bytes: Bytes, limits: &Limits) -> Result<Self, Error> {
+        Self::parse(bytes, limits, None).map_err(|cause| Error::Object { origin: None, cause })
+    }
+
+    /// A module over the same bytes that decodes all code with this wave size.
+    pub fn with_wave_size(&self, wave_size: WaveSize) -> Result<Self, Error> {
+        let Source { bytes, limits } = self.0.borrow_owner();
+        Self::parse(bytes.clone(), limits, Some(wave_size))
+            .map_err(|cause| Error::Object { origin: None, cause })
+    }
+
+    /// The code object: its target, functions, kernels and code.
+    #[inline]
+    pub fn object(&self) -> &CodeObject<'_> {
+        self.0.borrow_dependent()
+    }
+
+    /// The ELF image.
+    pub fn bytes(&self) -> &[u8] {
+        self.object().elf().bytes()
+    }
+
+    /// What lies at `address`; see [`CodeObject::lookup`].
+    #[inline]
+    pub fn lookup(&self, address: ElfAddress) -> Result<Site<'_>, LookupError> {
+        self.object().lookup(address)
+    }
+
+    fn from_file(
+        range: Range<u64>,
+        mut file: InputFile,
+        origin: &dyn fmt::Display,
+        access: Access,
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        let invalid = |cause| Error::Object { origin: Some(origin.to_string()), cause };
+        // A library given by mistake can have gigabytes.
+        let header = range.start..range.end.min(range.start.saturating_add(HEADER_SIZE));
+        CodeObject::check_header(&file.range(header, Access::Read, limits)?).map_err(invalid)?;
+        Self::parse(file.range(range, access, limits)?, limits, None).map_err(invalid)
+    }
+
+    fn parse(
+        bytes: Bytes,
+        limits: &Limits,
+        wave_size: Option<WaveSize>,
+    ) -> Result<Self, ObjectError> {
+        let parsed = Parsed::try_new(Source { bytes, limits: *limits }, |source| {
+            CodeObject::parse(&source.bytes).map(|object| match wave_size {
+                Some(wave_size) => object.with_wave_size(wave_size),
+                None => object,
+            })
+        })?;
+        Ok(Self(Arc::new(parsed)))
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Module").field(self.object()).finish()
+    }
+}
