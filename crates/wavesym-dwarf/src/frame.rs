@@ -1,0 +1,142 @@
+//! The answer to a lookup.
+
+use alloc::borrow::Cow;
+use core::fmt;
+
+use crate::demangle::demangle_within;
+use crate::info::{Name, Scope};
+use crate::lines::{Place, SourceFile};
+
+/// The calls that are active at an address, innermost first.
+///
+/// There is one frame for each inlined call, then one for the function that holds the code. There
+/// are none where the debug info knows neither a function nor a line.
+///
+/// It prints as AMD's tools print an instruction's source: `blend.h:2 -> image.hip:9`.
+#[derive(Clone, Default)]
+pub struct Frames<'a> {
+    pub(crate) files: &'a [SourceFile],
+    pub(crate) scopes: &'a [Scope],
+    /// The scope of the next frame, and the place in it.
+    pub(crate) next: Option<(u32, Place)>,
+    pub(crate) symbol: Option<&'a str>,
+    pub(crate) demangled_length: u32,
+}
+
+impl<'a> Frames<'a> {
+    /// Names the outermost frame after the symbol that holds the address, as `llvm-symbolizer`
+    /// does. Unlike debug info, a symbol tells the clones of a function apart.
+    #[inline]
+    #[must_use]
+    pub fn in_symbol(self, symbol: &'a str) -> Self {
+        Self { symbol: Some(symbol), ..self }
+    }
+
+    /// Whether no frame is left.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.next.is_none()
+    }
+}
+
+impl<'a> Iterator for Frames<'a> {
+    type Item = Frame<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Frame<'a>> {
+        let (scope, place) = self.next?;
+        let scope = self.scopes.get(scope as usize);
+        self.next = scope.and_then(|scope| scope.caller);
+        Some(Frame {
+            name: scope.and_then(|scope| scope.name.as_deref()),
+            symbol: self.symbol.filter(|_| self.next.is_none()),
+            file: self.files.get(place.file as usize),
+            line: place.line,
+            column: place.column,
+            demangled_length: self.demangled_length,
+        })
+    }
+}
+
+impl fmt::Display for Frames<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (depth, frame) in self.clone().enumerate() {
+            let arrow = if depth == 0 { "" } else { " -> " };
+            write!(f, "{arrow}{}:{}", frame.file().unwrap_or("??"), frame.line)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Frames<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}
+
+/// A function, and the place in it: the instruction's own in the innermost frame, and that of the
+/// inlined call in each other.
+#[derive(Clone, Copy)]
+pub struct Frame<'a> {
+    name: Option<&'a Name>,
+    symbol: Option<&'a str>,
+    file: Option<&'a SourceFile>,
+    line: u32,
+    column: u32,
+    demangled_length: u32,
+}
+
+impl<'a> Frame<'a> {
+    /// The function's mangled name, or its plain name if it has no other.
+    #[inline]
+    pub fn linkage_name(&self) -> Option<&'a str> {
+        self.symbol.or_else(|| self.name.map(Name::mangled))
+    }
+
+    /// The function's demangled name. A name from the debug info is demangled only once.
+    pub fn function(&self) -> Option<Cow<'a, str>> {
+        let limit = self.demangled_length;
+        match self.name {
+            Some(name) if self.symbol.is_none_or(|symbol| symbol == name.mangled()) => {
+                Some(name.demangled(limit).into())
+            }
+            _ => {
+                self.symbol.map(|name| demangle_within(name, limit).map_or(name.into(), Cow::from))
+            }
+        }
+    }
+
+    /// The source file's path on the machine that compiled it.
+    #[inline]
+    pub fn file(&self) -> Option<&'a str> {
+        self.file?.path.as_deref()
+    }
+
+    /// The source file's text, if the compiler embedded it (`-gembed-source`).
+    pub fn embedded_source(&self) -> Option<&'a str> {
+        self.file?.text.as_deref()
+    }
+
+    /// The line, from 1; 0 where the compiler gave none.
+    #[inline]
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// The column, from 1; 0 where the compiler gave none.
+    #[inline]
+    pub fn column(&self) -> u32 {
+        self.column
+    }
+}
+
+impl fmt::Debug for Frame<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame")
+            .field("linkage_name", &self.linkage_name())
+            .field("file", &self.file())
+            .field("line", &self.line)
+            .field("column", &self.column)
+            .finish()
+    }
+}

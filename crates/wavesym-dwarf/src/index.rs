@@ -1,0 +1,211 @@
+//! The way from an address to its unit, and on to the tables that are built for that unit.
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use gimli::SectionId;
+use once_cell::race::OnceBox;
+use wavesym_elf::Elf;
+use wavesym_ranges::IntervalIndex;
+
+use crate::cache::{Budget, Lazy, Memo, Meter};
+use crate::companion::{File, SplitUnit};
+use crate::error::Fault;
+use crate::info::{Cache, Function, Functions, Info, Unit, Units};
+use crate::lines::{Lines, Place, Program};
+use crate::sections::{Sections, Set};
+use crate::{Companion, Error, FindCompanion, Frames, Limits, Row};
+
+/// Everything that is known of one file. Its methods take that file's bytes.
+pub(crate) struct Index {
+    sections: Sections,
+    limits: Limits,
+    budget: Budget,
+    /// The executable sections. What does not start in one was discarded by the linker.
+    code: IntervalIndex<()>,
+    cache: Cache,
+    /// Units may share a line program.
+    programs: Memo<Arc<Program>>,
+    companions: Option<FindCompanion>,
+    supplement: Option<(File, Cache)>,
+    package: OnceBox<Option<Arc<File>>>,
+    units: Units<Tables>,
+}
+
+/// What lookups have built for one unit.
+#[derive(Default)]
+struct Tables {
+    lines: Lazy<Lines>,
+    split: Lazy<Option<SplitUnit>>,
+    functions: Lazy<Functions>,
+}
+
+impl Index {
+    #[cold]
+    pub(crate) fn new(
+        elf: Elf,
+        limits: Limits,
+        companions: Option<FindCompanion>,
+    ) -> Result<Self, Error> {
+        let sections = Sections::load(elf, Set::Plain, &limits)?;
+        let supplement = companions.as_ref().and_then(|find| File::supplement(elf, find, &limits));
+        let budget = Budget::new(limits.debug_expansion);
+        budget.allow_for(sections.size() + supplement.as_ref().map_or(0, File::size));
+        let code = elf.layout().filter(|(section, _)| section.is_executable());
+        let code = code.map(|(section, at)| (at.0..at.0.saturating_add(section.size()), ()));
+        let mut index = Self {
+            sections,
+            limits,
+            budget,
+            code: code.collect(),
+            cache: Cache::default(),
+            programs: Memo::default(),
+            companions,
+            supplement: supplement.map(|file| (file, Cache::default())),
+            package: OnceBox::new(),
+            units: Units::default(),
+        };
+        index.units = index.with_info(elf.bytes(), |info| Units::read(info, &index.budget.meter()));
+        Ok(index)
+    }
+
+    #[inline]
+    pub(crate) fn frames(&self, file: &[u8], address: u64) -> Result<Frames<'_>, Error> {
+        let Some((offset, tables)) = self.units.find(address)? else {
+            return Ok(Frames::default());
+        };
+        let lines = self.lines(file, offset, tables)?;
+        let place = match &lines.program {
+            Some(program) => {
+                let section = || self.sections.get(file, SectionId::DebugLine);
+                program.place(address, section, &self.budget)?
+            }
+            None => None,
+        };
+        let function = self.function(file, offset, tables, address)?;
+        let scope = function.map_or(0, |function| function.innermost_scope(address));
+        Ok(Frames {
+            files: &lines.files,
+            scopes: function.map_or(&[], |function| &function.scopes),
+            next: place.or(function.map(|_| Place::UNKNOWN)).map(|place| (scope, place)),
+            symbol: None,
+            demangled_length: self.limits.demangled_length,
+        })
+    }
+
+    pub(crate) fn ranges(&self) -> Result<impl Iterator<Item = Range<u64>>, Error> {
+        Ok(self.units.all()?.map(|(range, ..)| range))
+    }
+
+    pub(crate) fn rows(&self, file: &[u8]) -> Result<Vec<Row<'_>>, Error> {
+        let section = self.sections.get(file, SectionId::DebugLine);
+        let mut rows = Vec::new();
+        // By address, not by unit: each unit that used an inline function may describe the one copy
+        // of it that was kept.
+        for (range, offset, tables) in self.units.all()? {
+            let lines = self.lines(file, offset, tables)?;
+            if let Some(program) = &lines.program {
+                program.list_rows(range, section, &lines.files, &mut rows)?;
+            }
+        }
+        rows.sort_by_key(|row| row.address);
+        Ok(rows)
+    }
+
+    #[inline]
+    fn lines<'t>(
+        &self,
+        file: &[u8],
+        offset: usize,
+        tables: &'t Tables,
+    ) -> Result<&'t Lines, Error> {
+        self.budget.once(&tables.lines, |meter| {
+            self.with_unit(file, offset, meter, |unit| Lines::read(unit, &self.programs, meter))
+        })
+    }
+
+    #[inline]
+    fn function<'t>(
+        &self,
+        file: &[u8],
+        offset: usize,
+        tables: &'t Tables,
+        address: u64,
+    ) -> Result<Option<&'t Function>, Error> {
+        let functions = self.budget.once(&tables.functions, |meter| {
+            self.with_entries(file, offset, tables, meter, |unit| Functions::read(unit, meter))
+        })?;
+        let Some((entry, cell)) = functions.find(address) else { return Ok(None) };
+        let read = |meter: &Meter| {
+            self.with_entries(file, offset, tables, meter, |unit| {
+                Function::read(unit, *entry, self.limits.inline_depth, meter)
+            })
+        };
+        self.budget.once(cell, read).map(Some)
+    }
+
+    fn with_info<'s, T>(&'s self, file: &'s [u8], read: impl FnOnce(Info<'_, 's>) -> T) -> T {
+        let mut dwarf = self.sections.dwarf(file);
+        dwarf.sup = self.supplement.as_ref().map(|(file, _)| Arc::new(file.dwarf()));
+        read(Info {
+            dwarf: &dwarf,
+            cache: &self.cache,
+            supplement_cache: self.supplement.as_ref().map(|(_, cache)| cache),
+            code: &self.code,
+            budget: &self.budget,
+        })
+    }
+
+    fn with_unit<'s, T>(
+        &'s self,
+        file: &'s [u8],
+        offset: usize,
+        meter: &Meter,
+        read: impl FnOnce(&Unit<'_, 's>) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        self.with_info(file, |info| read(&info.unit(offset, meter)?))
+            .map_err(|fault| fault.at(SectionId::DebugInfo, offset))
+    }
+
+    /// Reads the unit that holds the entries: of a skeleton, the split unit, if that can be found.
+    fn with_entries<T>(
+        &self,
+        file: &[u8],
+        offset: usize,
+        tables: &Tables,
+        meter: &Meter,
+        read: impl FnOnce(&Unit) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        self.with_unit(file, offset, meter, |unit| {
+            let find = |meter: &Meter| Ok(self.find_split_unit(unit, meter));
+            let split = self.budget.once(&tables.split, find)?.as_ref();
+            match split.and_then(|split| Some((split, split.dwarf(unit.info.dwarf)?))) {
+                Some((split, dwarf)) => {
+                    let info = Info { dwarf: &dwarf, cache: &split.cache, ..unit.info };
+                    read(&info.unit(split.offset, meter)?.completed_by(unit))
+                }
+                None => read(unit),
+            }
+        })
+    }
+
+    fn find_split_unit(&self, skeleton: &Unit, meter: &Meter) -> Option<SplitUnit> {
+        let (find, id) = (self.companions.as_ref()?, skeleton.split_id()?);
+        let open = |bytes| File::open(bytes, Set::Split, &self.limits).map(Arc::new);
+        let unit_in = |file| SplitUnit::find(file, id, skeleton.info, meter);
+        let package = self.package.get_or_init(|| {
+            let package = find(Companion::Package).into_iter().find_map(open);
+            self.budget.allow_for(package.as_ref().map_or(0, |file| file.size()));
+            Box::new(package)
+        });
+        package.clone().and_then(unit_in).or_else(|| {
+            let mut files = find(skeleton.split_file()?).into_iter().filter_map(open);
+            files.find_map(|file| {
+                let size = file.size();
+                unit_in(file).inspect(|_| self.budget.allow_for(size))
+            })
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! `.debug_info`: units, their functions, and the calls inlined into those.
+
+mod function;
+mod name;
+mod unit;
+mod units;
+
+use alloc::sync::Arc;
+
+use gimli::Abbreviations;
+use wavesym_ranges::IntervalIndex;
+
+pub(crate) use self::function::{Function, Functions, Scope};
+pub(crate) use self::name::Name;
+pub(crate) use self::unit::Unit;
+pub(crate) use self::units::Units;
+use crate::Slice;
+use crate::cache::{Budget, Lazy, Memo};
+
+/// One `.debug_info` section, with all that reading it takes.
+#[derive(Clone, Copy)]
+pub(crate) struct Info<'i, 's> {
+    pub(crate) dwarf: &'i gimli::Dwarf<Slice<'s>>,
+    pub(crate) cache: &'i Cache,
+    pub(crate) supplement_cache: Option<&'i Cache>,
+    pub(crate) code: &'i IntervalIndex<()>,
+    pub(crate) budget: &'i Budget,
+}
+
+/// What the units of one section share.
+#[derive(Default)]
+pub(crate) struct Cache {
+    abbreviations: Memo<Arc<Abbreviations>>,
+    /// By the offset of the entry that is named.
+    names: Memo<Option<Arc<Name>>>,
+    /// The offsets that each unit spans.
+    extents: Lazy<IntervalIndex<()>>,
+}
+
+impl Info<'_, '_> {
+    /// Whether what starts at `address` survived linking.
+    pub(crate) fn is_code(&self, address: u64) -> bool {
+        self.code.find(address).is_some()
+    }
+}

@@ -1,0 +1,67 @@
+//! The table of source files.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use gimli::{FileEntry, LineProgramHeader};
+
+use crate::Slice;
+use crate::cache::Meter;
+use crate::error::Fault;
+use crate::info::Unit;
+
+#[derive(Default)]
+pub(crate) struct SourceFile {
+    pub(crate) path: Option<Box<str>>,
+    pub(crate) text: Option<Box<str>>,
+}
+
+/// The files, each at the index that rows and entries know it by.
+pub(super) fn read<'s>(
+    unit: &Unit<'_, 's>,
+    header: &LineProgramHeader<Slice<'s>>,
+    meter: &Meter,
+) -> Result<Box<[SourceFile]>, Fault> {
+    let compiled_in = unit.directory()?;
+    let text = |bytes: Vec<u8>| -> Box<str> {
+        let lossy =
+            |error: alloc::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
+        String::from_utf8(bytes).map_or_else(lossy, String::into_boxed_str)
+    };
+    let read_file = |file: &FileEntry<Slice<'s>>| -> Result<SourceFile, Fault> {
+        let directory = unit.string(file.directory(header))?.unwrap_or_default();
+        // From DWARF 5 on, directory 0 is itself the one that the compiler ran in.
+        let is_root = header.version() >= 5 && file.directory_index() == 0;
+        let root = if is_root { &[] } else { compiled_in };
+        let name = unit.string(Some(file.path_name()))?;
+        let source = unit.string(file.source())?.filter(|source| !source.is_empty());
+        let parts = [Some(root), Some(directory), name, source];
+        meter.charge(
+            size_of::<SourceFile>() + parts.iter().flatten().map(|p| p.len()).sum::<usize>(),
+        )?;
+        Ok(SourceFile {
+            path: name.map(|name| text(join([root, directory, name]))),
+            text: source.map(|source| text(source.to_vec())),
+        })
+    };
+    // Before DWARF 5, files count from 1.
+    let unused = (header.version() < 5).then(|| Ok(SourceFile::default()));
+    unused.into_iter().chain(header.file_names().iter().map(read_file)).collect()
+}
+
+/// Joins as text: the path belongs to the machine that compiled, and means nothing on this one.
+fn join(parts: [&[u8]; 3]) -> Vec<u8> {
+    let is_absolute = |part: &&[u8]| {
+        matches!(part, [b'/', ..] | [b'\\', b'\\', ..] | [_, b':', b'/' | b'\\', ..])
+    };
+    let parts = parts.split_at(parts.iter().rposition(is_absolute).unwrap_or(0)).1;
+    let mut path = Vec::with_capacity(parts.iter().map(|part| part.len() + 1).sum());
+    for part in parts.iter().filter(|part| !part.is_empty()) {
+        if !matches!(path.last(), None | Some(b'/' | b'\\')) {
+            path.push(b'/');
+        }
+        path.extend_from_slice(part);
+    }
+    path
+}

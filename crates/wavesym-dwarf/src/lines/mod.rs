@@ -1,0 +1,56 @@
+//! `.debug_line`: the source files of a unit, and the place in them of each address.
+
+mod files;
+mod machine;
+mod program;
+
+use alloc::boxed::Box;
+use alloc::sync::Arc;
+
+use gimli::SectionId;
+
+pub(crate) use self::files::SourceFile;
+pub(crate) use self::program::Program;
+pub use self::program::Row;
+use crate::cache::{Memo, Meter};
+use crate::error::Fault;
+use crate::info::Unit;
+
+/// A place in the source, with its file as an index into [`Lines::files`].
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) file: u32,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+}
+
+impl Place {
+    pub(crate) const UNKNOWN: Self = Self { file: u32::MAX, line: 0, column: 0 };
+}
+
+/// The line table of one unit.
+#[derive(Default)]
+pub(crate) struct Lines {
+    pub(crate) files: Box<[SourceFile]>,
+    pub(crate) program: Option<Arc<Program>>,
+}
+
+impl Lines {
+    pub(crate) fn read(
+        unit: &Unit,
+        programs: &Memo<Arc<Program>>,
+        meter: &Meter,
+    ) -> Result<Self, Fault> {
+        let Some(offset) = unit.line_program else { return Ok(Self::default()) };
+        let place = |fault: Fault| fault.at(SectionId::DebugLine, offset.0);
+        let parsed = unit.info.dwarf.debug_line.program(offset, unit.address_size(), None, None);
+        let parsed = parsed.map_err(|error| place(error.into()))?;
+        let header = parsed.header();
+        meter.charge(header.header_length())?;
+        let program = unit.info.budget.once(programs.at(offset.0), |meter| {
+            Program::scan(unit.info, header, meter).map(Arc::new).map_err(place)
+        })?;
+        let files = files::read(unit, header, meter).map_err(place)?;
+        Ok(Self { files, program: Some(program.clone()) })
+    }
+}

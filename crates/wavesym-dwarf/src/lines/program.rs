@@ -1,0 +1,185 @@
+//! A line program, as sequences whose rows are decoded when a lookup first needs them.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use gimli::{LineProgramHeader, Section, SectionId};
+use wavesym_elf::ElfAddress;
+use wavesym_ranges::IntervalIndex;
+
+use super::machine::{Machine, Registers};
+use super::{Place, SourceFile};
+use crate::cache::{Budget, Lazy, Meter};
+use crate::error::Fault;
+use crate::info::Info;
+use crate::{Error, Slice};
+
+/// One row of a line table. The row that only marks the end of a sequence is not one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Row<'a> {
+    /// The first address of its code.
+    pub address: ElfAddress,
+    /// The address of the next row that is higher, or else the end of its sequence.
+    pub end: ElfAddress,
+    /// The source file's path on the machine that compiled it.
+    pub file: Option<&'a str>,
+    /// The line, from 1; 0 where the compiler gave none.
+    pub line: u32,
+    /// The column, from 1; 0 where the compiler gave none.
+    pub column: u32,
+    /// Tells apart the blocks that one place in the source has.
+    pub discriminator: u32,
+    /// The instruction set, on machines that mix several.
+    pub isa: u32,
+    /// Whether a statement starts here.
+    pub is_statement: bool,
+    /// Whether a basic block starts here.
+    pub starts_block: bool,
+    /// Whether the function's own code starts here.
+    pub ends_prologue: bool,
+    /// Whether the function starts to return here.
+    pub starts_epilogue: bool,
+    /// Whether its sequence stops at [`end`](Self::end).
+    pub ends_sequence: bool,
+}
+
+pub(crate) struct Program {
+    machine: Machine,
+    sequences: Vec<Sequence>,
+    by_address: IntervalIndex<usize>,
+}
+
+struct Sequence {
+    addresses: Range<u64>,
+    /// Its instructions, in the section.
+    bytes: Range<usize>,
+    row_count: usize,
+    places: Lazy<IntervalIndex<Place>>,
+}
+
+impl Program {
+    /// Finds the sequences that survived linking, and keeps none of their rows.
+    pub(super) fn scan<'s>(
+        info: Info<'_, 's>,
+        header: &LineProgramHeader<Slice<'s>>,
+        meter: &Meter,
+    ) -> Result<Self, Fault> {
+        let (machine, mut input) = (Machine::new(header), header.raw_program_buf());
+        meter.charge(input.len())?;
+        let section = *info.dwarf.debug_line.reader();
+        let mut sequences = Vec::new();
+        while !input.is_empty() {
+            let (offset, mut start, mut row_count) = (input.offset_from(section), 0, 0);
+            let end = machine.run(&mut input, |row| {
+                start = if row_count == 0 { row.address } else { start };
+                row_count += 1;
+            })?;
+            if let Some(end) =
+                end.filter(|&end| row_count > 0 && start < end && info.is_code(start))
+            {
+                let bytes = offset..input.offset_from(section);
+                sequences.push(Sequence {
+                    addresses: start..end,
+                    bytes,
+                    row_count,
+                    places: Lazy::new(),
+                });
+            }
+        }
+        // Where a linker has folded identical functions, the first sequence is the one that shows.
+        let ranges = sequences.iter().enumerate().map(|(at, each)| (each.addresses.clone(), at));
+        Ok(Self { machine, by_address: ranges.rev().collect(), sequences })
+    }
+
+    /// The place of `address`. Of several rows at one address, the last counts.
+    #[inline]
+    pub(crate) fn place<'s>(
+        &self,
+        address: u64,
+        section: impl FnOnce() -> Slice<'s>,
+        budget: &Budget,
+    ) -> Result<Option<Place>, Error> {
+        let sequence = self.by_address.get(address).and_then(|&at| self.sequences.get(at));
+        let Some(sequence) = sequence else { return Ok(None) };
+        let places = budget.once(&sequence.places, |_| {
+            let mut places: Vec<(Range<u64>, Place)> = Vec::with_capacity(sequence.row_count);
+            self.decode(sequence, section(), |row| {
+                if let Some((previous, _)) = places.last_mut() {
+                    previous.end = row.address;
+                }
+                places.push((row.address..sequence.addresses.end, row.place));
+            })?;
+            Ok(places.into_iter().collect())
+        })?;
+        Ok(places.get(address).copied())
+    }
+
+    /// Appends the rows of the sequences that start `within`.
+    pub(crate) fn list_rows<'f>(
+        &self,
+        within: Range<u64>,
+        section: Slice,
+        files: &'f [SourceFile],
+        rows: &mut Vec<Row<'f>>,
+    ) -> Result<(), Error> {
+        let visible = self.by_address.overlapping(within.clone()).iter();
+        for sequence in visible.filter_map(|piece| {
+            let sequence = self.sequences.get(piece.value)?;
+            (sequence.addresses.start == piece.start && within.contains(&piece.start))
+                .then_some(sequence)
+        }) {
+            // The rows from here on share an address, and do not yet know where they end.
+            let mut unfinished = rows.len();
+            self.decode(sequence, section, |row| {
+                if rows.get(unfinished).is_some_and(|last| last.address.0 < row.address) {
+                    for earlier in rows.iter_mut().skip(unfinished) {
+                        (earlier.end, earlier.ends_sequence) = (ElfAddress(row.address), false);
+                    }
+                    unfinished = rows.len();
+                }
+                rows.push(Row::last_of(sequence, row, files));
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Visits the rows that have code, in order of address.
+    #[inline]
+    fn decode(
+        &self,
+        sequence: &Sequence,
+        section: Slice,
+        mut visit: impl FnMut(&Registers),
+    ) -> Result<(), Error> {
+        let bytes = section.slice().get(sequence.bytes.clone()).unwrap_or_default();
+        let mut ahead = sequence.addresses.clone();
+        let ended = self.machine.run(&mut Slice::new(bytes, gimli::LittleEndian), |row| {
+            if ahead.contains(&row.address) {
+                ahead.start = row.address;
+                visit(row);
+            }
+        });
+        let place = |error| Fault::Unplaced(error).at(SectionId::DebugLine, sequence.bytes.start);
+        ended.map(drop).map_err(place)
+    }
+}
+
+impl<'a> Row<'a> {
+    fn last_of(sequence: &Sequence, row: &Registers, files: &'a [SourceFile]) -> Self {
+        Self {
+            address: ElfAddress(row.address),
+            end: ElfAddress(sequence.addresses.end),
+            file: files.get(row.place.file as usize).and_then(|file| file.path.as_deref()),
+            line: row.place.line,
+            column: row.place.column,
+            discriminator: row.discriminator,
+            isa: row.isa,
+            is_statement: row.is_statement,
+            starts_block: row.starts_block,
+            ends_prologue: row.ends_prologue,
+            starts_epilogue: row.starts_epilogue,
+            ends_sequence: true,
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The debug sections of one ELF file, inflated and relocated.
+
+use alloc::vec::Vec;
+use core::convert::Infallible;
+use core::ops::Range;
+
+use gimli::{LittleEndian, SectionId};
+use wavesym_bundle::inflate::{Method, inflate};
+use wavesym_elf::{Compression, Elf, Machine, Relocation, RelocationKind, Section, SectionKind};
+
+use crate::{Error, Limits, Slice};
+
+/// Locations, macros and the like are left out: they are large, and say nothing about frames.
+const NEEDED: [SectionId; 11] = [
+    SectionId::DebugAbbrev,
+    SectionId::DebugAddr,
+    SectionId::DebugAranges,
+    SectionId::DebugCuIndex,
+    SectionId::DebugInfo,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugRanges,
+    SectionId::DebugRngLists,
+    SectionId::DebugStr,
+    SectionId::DebugStrOffsets,
+];
+
+/// Which of its two sets of sections a file is read for.
+#[derive(Clone, Copy)]
+pub(crate) enum Set {
+    Plain,
+    /// Those whose names end in `.dwo`.
+    Split,
+}
+
+/// Holds offsets into the file rather than borrows, so that it can be cached beside it.
+pub(crate) struct Sections(Vec<(SectionId, Contents)>);
+
+enum Contents {
+    InFile(Range<usize>),
+    Owned(Vec<u8>),
+}
+
+impl Sections {
+    pub(crate) fn load(elf: Elf, set: Set, limits: &Limits) -> Result<Self, Error> {
+        let mut sections = Vec::with_capacity(NEEDED.len());
+        for id in NEEDED {
+            let name = match set {
+                Set::Plain => Some(id.name()),
+                Set::Split => id.dwo_name(),
+            };
+            let Some(name) = name else { continue };
+            // Before linking, each type unit has a `.debug_info` of its own, ahead of the code's.
+            if let Some(section) = elf.sections_named(name).flatten().last() {
+                sections.push((id, contents(elf, section, name, limits)?));
+            }
+        }
+        Ok(Self(sections))
+    }
+
+    /// A section of `file`, which these were loaded from; empty if there is none.
+    pub(crate) fn get<'s>(&'s self, file: &'s [u8], id: SectionId) -> Slice<'s> {
+        let bytes = match self.0.iter().find(|(found, _)| *found == id) {
+            Some((_, Contents::InFile(range))) => file.get(range.clone()).unwrap_or_default(),
+            Some((_, Contents::Owned(bytes))) => bytes,
+            None => &[],
+        };
+        Slice::new(bytes, LittleEndian)
+    }
+
+    pub(crate) fn dwarf<'s>(&'s self, file: &'s [u8]) -> gimli::Dwarf<Slice<'s>> {
+        let Ok(dwarf) = gimli::Dwarf::load(|id| Ok::<_, Infallible>(self.get(file, id)));
+        dwarf
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        let size = |(_, contents): &(_, Contents)| match contents {
+            Contents::InFile(range) => range.len(),
+            Contents::Owned(bytes) => bytes.len(),
+        };
+        self.0.iter().map(size).sum()
+    }
+}
+
+fn contents(
+    elf: Elf,
+    section: Section,
+    name: &'static str,
+    limits: &Limits,
+) -> Result<Contents, Error> {
+    let relocations = elf
+        .sections()
+        .find(|table| !elf.is_linked() && table.relocated_section() == Some(section.index()));
+    let stored = section.data()?;
+    let mut bytes = match section.compressed()? {
+        Some(compressed) => {
+            let method = match compressed.method {
+                Compression::ZLIB => Method::Zlib,
+                Compression::ZSTD => Method::Zstd,
+                other => return Err(Error::UnknownCompression(name, other)),
+            };
+            inflate(method, compressed.data, compressed.size, limits.inflated_size)
+                .map_err(|error| Error::Inflate(name, error))?
+        }
+        None if relocations.is_some() => stored.to_vec(),
+        None => {
+            let start = section.offset().0 as usize;
+            return Ok(Contents::InFile(start..start + stored.len()));
+        }
+    };
+    if let Some(table) = relocations {
+        relocate(elf, table, name, &mut bytes)?;
+    }
+    Ok(Contents::Owned(bytes))
+}
+
+/// Fills in addresses as [`Elf::layout`] places the code, and offsets into other debug sections.
+fn relocate(elf: Elf, table: Section, name: &'static str, bytes: &mut [u8]) -> Result<(), Error> {
+    let (wide, narrow) = match elf.header().machine() {
+        Machine::AMDGPU => (RelocationKind::AMDGPU_ABS64, RelocationKind::AMDGPU_ABS32),
+        Machine::X86_64 => (RelocationKind(1), RelocationKind(10)),
+        Machine::AARCH64 => (RelocationKind(257), RelocationKind(258)),
+        other => return Err(Error::UnknownRelocations(other)),
+    };
+    let symbols = elf.symbols(SectionKind::SYMTAB)?;
+    let layout: Vec<u64> = elf.layout().map(|(_, address)| address.0).collect();
+    let mut apply = |relocation: Relocation, width: usize| {
+        let place = bytes.get_mut(usize::try_from(relocation.offset).ok()?..)?.get_mut(..width)?;
+        let symbol = symbols.get(relocation.symbol)?;
+        let base = symbol.section().map_or(Some(&0), |section| layout.get(section.as_usize()))?;
+        let stored = || place.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
+        let addend = relocation.addend.unwrap_or_else(stored);
+        let value = base.wrapping_add(symbol.value()).wrapping_add_signed(addend);
+        place.copy_from_slice(value.to_le_bytes().get(..width)?);
+        Some(())
+    };
+    for relocation in table.relocations()? {
+        let width = match relocation.kind {
+            kind if kind == wide => 8,
+            kind if kind == narrow => 4,
+            // Others locate variables, such as thread-local ones.
+            _ => continue,
+        };
+        apply(relocation, width).ok_or(Error::Relocation(name, relocation.offset))?;
+    }
+    Ok(())
+}
