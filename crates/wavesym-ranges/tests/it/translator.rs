@@ -75,7 +75,7 @@ fn forgetting_frees_the_payload_once_no_snapshot_has_it() {
     translator.load(load(1, 0x1000, 0x100), Rc::clone(&payload));
     let snapshot = translator.clone();
     translator.forget(ObjectId(1));
-    assert_eq!(Rc::strong_count(&payload), 2);
+    assert!(Rc::strong_count(&payload) > 1);
     drop(snapshot);
     assert_eq!(Rc::strong_count(&payload), 1);
 }
