@@ -1,7 +1,11 @@
 //! Maintenance commands, run as `cargo xtask COMMAND`.
 
+mod bench;
+mod compare;
+mod corpus;
 mod fixtures;
 mod fuzz;
+mod product;
 mod reference;
 mod tool;
 
@@ -17,12 +21,18 @@ enum Task {
     /// Run the fuzz targets.
     Fuzz(fuzz::Args),
     Fixtures(fixtures::Args),
+    Corpus(corpus::Args),
+    Compare(compare::Args),
+    Bench(bench::Args),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Fuzz(args) => fuzz::run(&args),
         Task::Fixtures(args) => fixtures::run(&args),
+        Task::Corpus(args) => corpus::run(&args),
+        Task::Compare(args) => compare::run(&args),
+        Task::Bench(args) => bench::run(&args),
     }
 }
 

@@ -11,13 +11,12 @@ use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::Deserialize;
 
-use crate::tool::{Run, llvm};
+use crate::tool::{Run, json_lines, llvm};
 
 /// A code object, as far as it must be known to ask LLVM the right questions.
 pub(crate) struct Reference {
     path: PathBuf,
-    /// Such as `gfx90a`.
-    pub(crate) processor: String,
+    processor: String,
     functions: Vec<Function>,
 }
 
@@ -42,7 +41,7 @@ pub(crate) struct Instruction<'a> {
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Frame {
     pub(crate) function_name: String,
-    pub(crate) file_name: String,
+    pub(crate) file_name: PathBuf,
     pub(crate) line: u64,
     pub(crate) column: u64,
 }
@@ -88,10 +87,9 @@ impl Reference {
         symbolizer.args(["--output-style=JSON", "--no-demangle", "--obj"]).arg(&self.path);
         let output = symbolizer.pipe(one_a_line(addresses).as_bytes())?;
         let mut stacks = Vec::new();
-        for answer in serde_json::Deserializer::from_slice(&output).into_iter::<Answer>() {
-            let mut frames = answer?.frames;
+        for Answer { mut frames } in json_lines(&output)? {
             // Without debug info, the symbolizer makes up a frame from the symbol table.
-            if frames.iter().all(|frame| frame.file_name.is_empty()) {
+            if frames.iter().all(|frame| frame.file_name.as_os_str().is_empty()) {
                 frames.clear();
             }
             stacks.push(frames);

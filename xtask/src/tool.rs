@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 
 /// The LLVM release that is our reference. Its programs end in this number, as Debian names them.
 const LLVM_RELEASE: u32 = 22;
@@ -45,4 +46,9 @@ impl Run for Command {
         ensure!(output.status.success(), "{self:?} failed: {}", output.status);
         Ok(output.stdout)
     }
+}
+
+/// What a program printed as JSON Lines.
+pub(crate) fn json_lines<Row: DeserializeOwned>(text: &[u8]) -> Result<Vec<Row>> {
+    Ok(serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>()?)
 }

@@ -1,0 +1,144 @@
+//! `cargo xtask compare`: holds the command line's answers against those of LLVM's tools.
+
+use std::collections::HashMap;
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::corpus::{Library, files_in};
+use crate::product;
+use crate::reference::{Frame, Instruction, Reference, one_a_line};
+
+/// `llvm-symbolizer` is asked about this many of an object's instructions, evenly spread.
+const LOOKUPS: usize = 20_000;
+const DIFFERENCES_SHOWN: usize = 20;
+
+/// Hold `disasm` and `lookup` against llvm-objdump and llvm-symbolizer.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Bare code objects [default: the fixtures, rocrand and bnb-rocm715].
+    objects: Vec<PathBuf>,
+    /// Also the corpus's bnb-rocm64 and cub, which takes minutes.
+    #[arg(long, conflicts_with = "objects")]
+    all: bool,
+    #[command(flatten)]
+    binary: product::Choice,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let wavesym = args.binary.or_build("xtask")?;
+    let mut objects =
+        args.objects.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+    if objects.is_empty() {
+        // The fixtures that have no answers are those that LLVM's tools get wrong.
+        let fixtures = crate::root().join("fixtures");
+        let answers = files_in(&fixtures.join("expected"))?;
+        let names = answers.iter().filter(|path| path.extension().is_some_and(|e| e == "tsv"));
+        objects.extend(
+            names.filter_map(|path| Some(fixtures.join("objects").join(path.file_stem()?))),
+        );
+        let libraries = [Library::Rocrand, Library::BnbRocm715, Library::BnbRocm64, Library::Cub];
+        for library in &libraries[..if args.all { 4 } else { 2 }] {
+            objects.extend(library.objects(&wavesym)?);
+        }
+    }
+
+    let (mut listings, mut lookups) = (Tally::default(), Tally::default());
+    for object in &objects {
+        let mut compare = || {
+            let reference = Reference::open(object)?;
+            let expected = reference.instructions()?;
+            compare_listing(&wavesym, object, &expected, &mut listings)?;
+            compare_lookups(&wavesym, object, &reference, &expected, &mut lookups)
+        };
+        compare().with_context(|| format!("cannot compare {}", object.display()))?;
+    }
+    println!("disasm: {} of {} instructions differ", listings.different, listings.checked);
+    println!("lookup: {} of {} answers differ", lookups.different, lookups.checked);
+    ensure!(listings.checked > 0, "the {} objects have no instructions", objects.len());
+    ensure!(listings.different + lookups.different == 0, "wavesym and LLVM disagree");
+    Ok(())
+}
+
+#[derive(Default)]
+struct Tally {
+    checked: usize,
+    different: usize,
+}
+
+impl Tally {
+    fn check<T: Debug + PartialEq>(&mut self, object: &Path, address: u64, ours: T, llvm: T) {
+        self.checked += 1;
+        if ours != llvm {
+            self.different += 1;
+            if self.different <= DIFFERENCES_SHOWN {
+                println!(
+                    "{} {address:#x}\n  wavesym: {ours:?}\n  LLVM:    {llvm:?}",
+                    object.display()
+                );
+            }
+        }
+    }
+}
+
+fn compare_listing(
+    wavesym: &Path,
+    object: &Path,
+    expected: &[Instruction],
+    tally: &mut Tally,
+) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Row {
+        address: u64,
+        size: u64,
+        text: String,
+    }
+    let rows: Vec<Row> = product::rows(wavesym, "disasm", object, "")?;
+    let rows: HashMap<_, _> = rows.iter().map(|row| (row.address, (row.size, &row.text))).collect();
+    for llvm in expected {
+        tally.check(object, llvm.address, rows.get(&llvm.address), Some(&(llvm.size, &llvm.text)));
+    }
+    Ok(())
+}
+
+fn compare_lookups(
+    wavesym: &Path,
+    object: &Path,
+    reference: &Reference,
+    instructions: &[Instruction],
+    tally: &mut Tally,
+) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Row {
+        text: String,
+        symbol_offset: u64,
+        frames: Vec<OurFrame>,
+    }
+    #[derive(Deserialize)]
+    struct OurFrame {
+        linkage_name: Option<String>,
+        file: Option<String>,
+        line: u64,
+        column: Option<u64>,
+    }
+
+    let sample: Vec<_> = instructions.iter().step_by(instructions.len() / LOOKUPS + 1).collect();
+    let addresses: Vec<u64> = sample.iter().map(|instruction| instruction.address).collect();
+    let rows: Vec<Row> = product::rows(wavesym, "lookup", object, &one_a_line(&addresses))?;
+    ensure!(rows.len() == sample.len(), "{} answers for {} addresses", rows.len(), sample.len());
+    for ((row, llvm), llvm_frames) in
+        rows.into_iter().zip(sample).zip(reference.frames(&addresses)?)
+    {
+        let frames = row.frames.into_iter().map(|frame| Frame {
+            function_name: frame.linkage_name.unwrap_or_default(),
+            file_name: frame.file.unwrap_or_default().into(),
+            line: frame.line,
+            column: frame.column.unwrap_or(0),
+        });
+        let ours = (&row.text, row.symbol_offset, frames.collect());
+        tally.check(object, llvm.address, ours, (&llvm.text, llvm.symbol_offset, llvm_frames));
+    }
+    Ok(())
+}
