@@ -77,7 +77,6 @@ pub struct Entry<'a> {
 
 /// One row of the section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum Row<'a> {
     /// `F`, `K`, `U` or `P`.
     Entry(Entry<'a>),
