@@ -1,10 +1,12 @@
 //! C++ and Rust names as people write them.
 
 use alloc::borrow::Cow;
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+use once_cell::race::OnceBox;
 
 use crate::Limits;
 
@@ -26,17 +28,44 @@ const NESTING: u32 = 256;
 /// assert_eq!(demangle("main"), "main");
 /// ```
 pub fn demangle(name: &str) -> Cow<'_, str> {
-    Limits::default().demangle(name)
+    let limit = Limits::default().demangled_length;
+    demangle_within(name, limit).map_or(Cow::Borrowed(name), Cow::Owned)
 }
 
-impl Limits {
-    /// [`demangle`], within this [`demangled_length`](Self::demangled_length).
-    pub fn demangle<'n>(&self, name: &'n str) -> Cow<'n, str> {
-        demangle_within(name, self.demangled_length).map_or(Cow::Borrowed(name), Cow::Owned)
+/// A function's name, which is demangled at most once.
+#[derive(Debug)]
+pub struct Name {
+    mangled: Box<str>,
+    demangled: OnceBox<Option<String>>,
+    length_limit: u32,
+}
+
+impl Name {
+    /// Copies a name. Bytes that are not UTF-8 become U+FFFD.
+    pub fn new(mangled: &[u8], limits: &Limits) -> Self {
+        Self {
+            mangled: String::from_utf8_lossy(mangled).into(),
+            demangled: OnceBox::new(),
+            length_limit: limits.demangled_length,
+        }
+    }
+
+    /// The name as the file has it.
+    #[inline]
+    pub fn mangled(&self) -> &str {
+        &self.mangled
+    }
+
+    /// The name as [`demangle`] gives it.
+    #[inline]
+    pub fn demangled(&self) -> &str {
+        let demangle = || Box::new(demangle_within(&self.mangled, self.length_limit));
+        self.demangled.get_or_init(demangle).as_deref().unwrap_or(&self.mangled)
     }
 }
 
-pub(crate) fn demangle_within(name: &str, limit: u32) -> Option<String> {
+fn demangle_within(name: &str, limit: u32) -> Option<String> {
+    let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
     let mut out = Bounded { text: String::new(), limit: limit as usize };
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
@@ -53,6 +82,7 @@ pub(crate) fn demangle_within(name: &str, limit: u32) -> Option<String> {
     } else {
         return None;
     }
+    out.write_str(version).ok()?;
     Some(out.text)
 }
 

@@ -1,10 +1,9 @@
 //! The answer to a lookup.
 
-use alloc::borrow::Cow;
 use core::fmt;
 
-use crate::demangle::demangle_within;
-use crate::info::{Name, Scope};
+use crate::Name;
+use crate::info::Scope;
 use crate::lines::{Place, SourceFile};
 
 /// The calls that are active at an address, innermost first.
@@ -19,8 +18,7 @@ pub struct Frames<'a> {
     pub(crate) scopes: &'a [Scope],
     /// The scope of the next frame, and the place in it.
     pub(crate) next: Option<(u32, Place)>,
-    pub(crate) symbol: Option<&'a str>,
-    pub(crate) demangled_length: u32,
+    pub(crate) symbol: Option<&'a Name>,
 }
 
 impl<'a> Frames<'a> {
@@ -28,7 +26,7 @@ impl<'a> Frames<'a> {
     /// does. Unlike debug info, a symbol tells the clones of a function apart.
     #[inline]
     #[must_use]
-    pub fn in_symbol(self, symbol: &'a str) -> Self {
+    pub fn in_symbol(self, symbol: &'a Name) -> Self {
         Self { symbol: Some(symbol), ..self }
     }
 
@@ -47,13 +45,12 @@ impl<'a> Iterator for Frames<'a> {
         let (scope, place) = self.next?;
         let scope = self.scopes.get(scope as usize);
         self.next = scope.and_then(|scope| scope.caller);
+        let symbol = self.symbol.filter(|_| self.next.is_none());
         Some(Frame {
-            name: scope.and_then(|scope| scope.name.as_deref()),
-            symbol: self.symbol.filter(|_| self.next.is_none()),
+            name: symbol.or_else(|| scope?.name.as_deref()),
             file: self.files.get(place.file as usize),
             line: place.line,
             column: place.column,
-            demangled_length: self.demangled_length,
         })
     }
 }
@@ -79,31 +76,22 @@ impl fmt::Debug for Frames<'_> {
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     name: Option<&'a Name>,
-    symbol: Option<&'a str>,
     file: Option<&'a SourceFile>,
     line: u32,
     column: u32,
-    demangled_length: u32,
 }
 
 impl<'a> Frame<'a> {
     /// The function's mangled name, or its plain name if it has no other.
     #[inline]
     pub fn linkage_name(&self) -> Option<&'a str> {
-        self.symbol.or_else(|| self.name.map(Name::mangled))
+        self.name.map(Name::mangled)
     }
 
-    /// The function's demangled name. A name from the debug info is demangled only once.
-    pub fn function(&self) -> Option<Cow<'a, str>> {
-        let limit = self.demangled_length;
-        match self.name {
-            Some(name) if self.symbol.is_none_or(|symbol| symbol == name.mangled()) => {
-                Some(name.demangled(limit).into())
-            }
-            _ => {
-                self.symbol.map(|name| demangle_within(name, limit).map_or(name.into(), Cow::from))
-            }
-        }
+    /// The function's demangled name, which is worked out once.
+    #[inline]
+    pub fn function(&self) -> Option<&'a str> {
+        self.name.map(Name::demangled)
     }
 
     /// The source file's path on the machine that compiled it.

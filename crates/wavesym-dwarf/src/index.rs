@@ -91,7 +91,6 @@ impl Index {
             scopes: function.map_or(&[], |function| &function.scopes),
             next: place.or(function.map(|_| Place::UNKNOWN)).map(|place| (scope, place)),
             symbol: None,
-            demangled_length: self.limits.demangled_length,
         })
     }
 
@@ -140,7 +139,7 @@ impl Index {
         let Some((entry, cell)) = functions.find(address) else { return Ok(None) };
         let read = |meter: &Meter| {
             self.with_entries(file, offset, tables, meter, |unit| {
-                Function::read(unit, *entry, self.limits.inline_depth, meter)
+                Function::read(unit, *entry, meter)
             })
         };
         self.budget.once(cell, read).map(Some)
@@ -155,6 +154,7 @@ impl Index {
             supplement_cache: self.supplement.as_ref().map(|(_, cache)| cache),
             code: &self.code,
             budget: &self.budget,
+            limits: &self.limits,
         })
     }
 

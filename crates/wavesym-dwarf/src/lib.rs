@@ -37,7 +37,7 @@ mod lines;
 mod sections;
 
 pub use companion::{Companion, CompanionBytes, FindCompanion, build_id};
-pub use demangle::demangle;
+pub use demangle::{Name, demangle};
 pub use dwarf::Dwarf;
 pub use error::{Cause, Error};
 pub use frame::{Frame, Frames};

@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 use gimli::{Abbreviation, UnitOffset};
 use wavesym_ranges::IntervalIndex;
 
-use super::{Name, Unit};
-use crate::Error;
+use super::Unit;
+use crate::{Error, Name};
 use crate::cache::{Lazy, Meter};
 use crate::error::Fault;
 use crate::lines::Place;
@@ -69,9 +69,9 @@ impl Function {
     pub(crate) fn read(
         unit: &Unit,
         offset: UnitOffset,
-        depth_limit: u32,
         meter: &Meter,
     ) -> Result<Self, Fault> {
+        let depth_limit = unit.info.limits.inline_depth;
         let (mut scopes, mut ranges) = (Vec::new(), Vec::new());
         // The scopes around the current entry, each with its depth in the tree of entries.
         let mut open: Vec<(isize, u32)> = Vec::new();

@@ -11,10 +11,10 @@ use gimli::Abbreviations;
 use wavesym_ranges::IntervalIndex;
 
 pub(crate) use self::function::{Function, Functions, Scope};
-pub(crate) use self::name::Name;
 pub(crate) use self::unit::Unit;
 pub(crate) use self::units::Units;
-use crate::Slice;
+use self::name::Found;
+use crate::{Limits, Slice};
 use crate::cache::{Budget, Lazy, Memo};
 
 /// One `.debug_info` section, with all that reading it takes.
@@ -25,6 +25,7 @@ pub(crate) struct Info<'i, 's> {
     pub(crate) supplement_cache: Option<&'i Cache>,
     pub(crate) code: &'i IntervalIndex<()>,
     pub(crate) budget: &'i Budget,
+    pub(crate) limits: &'i Limits,
 }
 
 /// What the units of one section share.
@@ -32,7 +33,7 @@ pub(crate) struct Info<'i, 's> {
 pub(crate) struct Cache {
     abbreviations: Memo<Arc<Abbreviations>>,
     /// By the offset of the entry that is named.
-    names: Memo<Option<Arc<Name>>>,
+    names: Memo<Option<Found>>,
     /// The offsets that each unit spans.
     extents: Lazy<IntervalIndex<()>>,
 }

@@ -1,52 +1,36 @@
 //! The names of functions. An entry often only refers to the one that has the name.
 
-use alloc::boxed::Box;
-use alloc::string::String;
 use alloc::sync::Arc;
 
 use gimli::{AttributeValue, DebugInfoOffset, SectionId, UnitOffset};
-use once_cell::race::OnceBox;
 
 use super::unit::Entry;
 use super::{Info, Unit};
 use crate::cache::Meter;
-use crate::demangle::demangle_within;
+use crate::{Name, Slice};
 use crate::error::Fault;
 
 /// Real chains have three steps: inlined call, abstract instance, declaration. This ends a loop.
 const MOST_REFERENCES: u32 = 16;
 
-pub(crate) struct Name {
-    text: Box<str>,
+#[derive(Clone)]
+pub(super) struct Found {
+    name: Arc<Name>,
     is_linkage_name: bool,
-    demangled: OnceBox<Option<String>>,
 }
 
-impl Name {
-    #[inline]
-    pub(crate) fn mangled(&self) -> &str {
-        &self.text
-    }
-
-    pub(crate) fn demangled(&self, limit: u32) -> &str {
-        let demangled = self.demangled.get_or_init(|| Box::new(demangle_within(&self.text, limit)));
-        demangled.as_deref().unwrap_or(&self.text)
-    }
-}
-
-type Found = Result<Option<Arc<Name>>, Fault>;
+type Search = Result<Option<Found>, Fault>;
 
 impl<'s> Unit<'_, 's> {
     /// The name of `entry`. A linkage name, however far along the references, beats a plain one.
-    pub(super) fn name(&self, entry: &Entry<'s>, meter: &Meter) -> Found {
-        self.name_within(entry, MOST_REFERENCES, meter)
+    pub(super) fn name(&self, entry: &Entry<'s>, meter: &Meter) -> Result<Option<Arc<Name>>, Fault> {
+        Ok(self.name_within(entry, MOST_REFERENCES, meter)?.map(|found| found.name))
     }
 
-    fn name_within(&self, entry: &Entry<'s>, references: u32, meter: &Meter) -> Found {
-        let copy = |bytes: &[u8], is_linkage_name| -> Found {
+    fn name_within(&self, entry: &Entry<'s>, references: u32, meter: &Meter) -> Search {
+        let copy = |bytes: &[u8], is_linkage_name| -> Search {
             meter.charge(size_of::<Name>() + bytes.len())?;
-            let text = String::from_utf8_lossy(bytes).into();
-            Ok(Some(Arc::new(Name { text, is_linkage_name, demangled: OnceBox::new() })))
+            Ok(Some(Found { name: Arc::new(Name::new(bytes, self.info.limits)), is_linkage_name }))
         };
         if let Some(linkage_name) = self.string(entry.linkage_name)? {
             return copy(linkage_name, true);
@@ -61,7 +45,7 @@ impl<'s> Unit<'_, 's> {
         self.string(entry.name)?.map_or(Ok(inherited), |name| copy(name, false))
     }
 
-    fn referenced_name(&self, origin: AttributeValue<crate::Slice<'s>>, references: u32) -> Found {
+    fn referenced_name(&self, origin: AttributeValue<Slice<'s>>, references: u32) -> Search {
         let here = self.info;
         let (info, offset, local) = match (origin, here.dwarf.sup(), here.supplement_cache) {
             (AttributeValue::UnitRef(local), ..) => {
@@ -85,7 +69,7 @@ impl<'s> Unit<'_, 's> {
         Ok(name?.clone())
     }
 
-    fn name_at(&self, offset: UnitOffset, references: u32, meter: &Meter) -> Found {
+    fn name_at(&self, offset: UnitOffset, references: u32, meter: &Meter) -> Search {
         let mut entries = self.entries(Some(offset), meter)?;
         let Some(abbreviation) = entries.next()? else { return Ok(None) };
         self.name_within(&entries.read(abbreviation)?, references, meter)
@@ -93,7 +77,7 @@ impl<'s> Unit<'_, 's> {
 }
 
 impl Info<'_, '_> {
-    fn name_at(self, offset: DebugInfoOffset, references: u32, meter: &Meter) -> Found {
+    fn name_at(self, offset: DebugInfoOffset, references: u32, meter: &Meter) -> Search {
         let extents = self.budget.once(&self.cache.extents, |_| {
             let units = self.dwarf.units().map_while(Result::ok);
             let extents = units.map(|unit| (unit.offset().0 as u64, unit.length_including_self()));
