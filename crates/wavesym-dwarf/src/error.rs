@@ -31,6 +31,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: Cause,
     },
+    /// A section passes [`Limits::debug_section_size`](crate::Limits::debug_section_size).
+    #[error("{0} would inflate to more than the `debug_section_size` limit of {1} bytes")]
+    SectionSize(&'static str, u64),
     /// A function passes [`Limits::inline_depth`](crate::Limits::inline_depth).
     #[error("calls are inlined deeper than the `inline_depth` limit of {0}")]
     InlineDepth(u32),

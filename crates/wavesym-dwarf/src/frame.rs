@@ -22,12 +22,12 @@ pub struct Frames<'a> {
 }
 
 impl<'a> Frames<'a> {
-    /// Names the outermost frame after the symbol that holds the address, as `llvm-symbolizer`
-    /// does. Unlike debug info, a symbol tells the clones of a function apart.
+    /// Names the outermost frame after the symbol that holds the address, if any, as
+    /// `llvm-symbolizer` does. Unlike debug info, a symbol tells the clones of a function apart.
     #[inline]
     #[must_use]
-    pub fn in_symbol(self, symbol: &'a Name) -> Self {
-        Self { symbol: Some(symbol), ..self }
+    pub fn in_symbol(self, symbol: Option<&'a Name>) -> Self {
+        Self { symbol, ..self }
     }
 
     /// Whether no frame is left.

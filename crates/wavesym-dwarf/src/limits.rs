@@ -3,7 +3,7 @@
 #[non_exhaustive]
 pub struct Limits {
     /// The most bytes that one compressed debug section may inflate to.
-    pub inflated_size: u64,
+    pub debug_section_size: u64,
     /// The most calls that may be inlined into one another.
     pub inline_depth: u32,
     /// The most bytes in a demangled name. A longer one stays mangled.
@@ -17,7 +17,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            inflated_size: 4 << 30,
+            debug_section_size: 4 << 30,
             inline_depth: 4096,
             demangled_length: 1 << 18,
             debug_expansion: 64,

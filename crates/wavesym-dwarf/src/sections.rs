@@ -5,7 +5,7 @@ use core::convert::Infallible;
 use core::ops::Range;
 
 use gimli::{LittleEndian, SectionId};
-use wavesym_bundle::inflate::{Method, inflate};
+use wavesym_bundle::inflate::{InflateError, Method, inflate};
 use wavesym_elf::{Compression, Elf, Machine, Relocation, RelocationKind, Section, SectionKind};
 
 use crate::{Error, Limits, Slice};
@@ -99,8 +99,13 @@ fn contents(
                 Compression::ZSTD => Method::Zstd,
                 other => return Err(Error::UnknownCompression(name, other)),
             };
-            inflate(method, compressed.data, compressed.size, limits.inflated_size)
-                .map_err(|error| Error::Inflate(name, error))?
+            let limit = limits.debug_section_size;
+            inflate(method, compressed.data, compressed.size, limit).map_err(
+                |error| match error {
+                    InflateError::TooLarge { .. } => Error::SectionSize(name, limit),
+                    error => Error::Inflate(name, error),
+                },
+            )?
         }
         None if relocations.is_some() => stored.to_vec(),
         None => {

@@ -16,7 +16,7 @@ mod error;
 mod function;
 mod index;
 mod instructions;
-mod names;
+pub mod names;
 mod object;
 mod site;
 mod span;

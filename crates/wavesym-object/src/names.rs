@@ -1,14 +1,12 @@
 //! Symbols' names. Most are never asked for, and they can be most of a file, so each is read late.
 
-use alloc::borrow::Cow;
 use alloc::boxed::Box;
-use alloc::string::String;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
+use wavesym_dwarf::Limits;
 use wavesym_elf::{Elf, SectionKind, Symbol, SymbolTable};
 
-use crate::Error;
 use crate::descriptor::SUFFIX;
 
 /// Stands for a name that lies outside its table, or comes after the allowance is spent.
@@ -19,34 +17,41 @@ const ALLOWANCE_PER_BYTE: usize = 16;
 
 /// Both symbol tables, as one.
 #[derive(Debug)]
-pub(crate) struct Symbols<'a> {
+pub struct Symbols<'a> {
     dynamic: SymbolTable<'a>,
     full: SymbolTable<'a>,
     allowance: AtomicUsize,
+    limits: Limits,
 }
 
 /// A symbol's place among [`Symbols`]. Those of the full table come after the dynamic ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum SymbolId {
+pub enum SymbolId {
+    /// An index into `.dynsym`.
     Dynamic(u32),
+    /// An index into `.symtab`.
     Full(u32),
 }
 
 impl<'a> Symbols<'a> {
-    pub(crate) fn of(elf: &Elf<'a>) -> Result<Self, Error> {
+    /// Finds the tables, and reads no symbol.
+    pub fn of(elf: &Elf<'a>, limits: &Limits) -> Result<Self, wavesym_elf::Error> {
         Ok(Self {
             dynamic: elf.symbols(SectionKind::DYNSYM)?,
             full: elf.symbols(SectionKind::SYMTAB)?,
             allowance: elf.bytes().len().saturating_mul(ALLOWANCE_PER_BYTE).into(),
+            limits: *limits,
         })
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (SymbolId, Symbol<'a>)> {
+    /// Every symbol, in the order of the ids.
+    pub fn iter(&self) -> impl Iterator<Item = (SymbolId, Symbol<'a>)> {
         let dynamic = (0..u32::MAX).map(SymbolId::Dynamic).zip(self.dynamic.iter());
         dynamic.chain((0..u32::MAX).map(SymbolId::Full).zip(self.full.iter()))
     }
 
-    pub(crate) fn get(&self, id: SymbolId) -> Option<Symbol<'a>> {
+    /// One symbol.
+    pub fn get(&self, id: SymbolId) -> Option<Symbol<'a>> {
         match id {
             SymbolId::Dynamic(index) => self.dynamic.get(index),
             SymbolId::Full(index) => self.full.get(index),
@@ -54,7 +59,7 @@ impl<'a> Symbols<'a> {
     }
 
     /// Draws on the allowance, so call it a bounded number of times for each symbol.
-    pub(crate) fn name(&self, id: SymbolId) -> &'a [u8] {
+    pub fn name(&self, id: SymbolId) -> &'a [u8] {
         let read = || {
             let name = self.get(id).filter(|_| self.allowance.load(Relaxed) > 0)?.name().ok()?;
             self.allowance.update(Relaxed, Relaxed, |left| left.saturating_sub(name.len()));
@@ -64,50 +69,41 @@ impl<'a> Symbols<'a> {
     }
 }
 
-/// The name of a function or kernel, kept from its first use.
+/// The name of a symbol, kept from its first use.
 #[derive(Debug)]
-pub(crate) struct Name {
+pub struct Name {
     symbol: SymbolId,
-    text: OnceBox<Text>,
-}
-
-#[derive(Debug)]
-struct Text {
-    mangled: Box<str>,
-    demangled: OnceBox<Option<String>>,
+    text: OnceBox<wavesym_dwarf::Name>,
 }
 
 impl Name {
-    pub(crate) fn new(symbol: SymbolId) -> Self {
+    /// Reads nothing yet.
+    pub fn new(symbol: SymbolId) -> Self {
         Self { symbol, text: OnceBox::new() }
+    }
+
+    /// The symbol that it names.
+    pub fn symbol(&self) -> SymbolId {
+        self.symbol
     }
 
     #[inline]
     pub(crate) fn mangled(&self, symbols: &Symbols<'_>) -> &str {
-        &self.text(symbols).mangled
+        self.text(symbols).mangled()
     }
 
     #[inline]
     pub(crate) fn demangled(&self, symbols: &Symbols<'_>) -> &str {
-        let Text { mangled, demangled } = self.text(symbols);
-        let demangled = demangled.get_or_init(|| {
-            Box::new(match Cow::Borrowed(&**mangled) {
-                Cow::Owned(demangled) => Some(demangled),
-                Cow::Borrowed(_) => None,
-            })
-        });
-        demangled.as_deref().unwrap_or(mangled)
+        self.text(symbols).demangled()
     }
 
+    /// Its text, without the suffix of a kernel descriptor.
     #[inline]
-    fn text(&self, symbols: &Symbols<'_>) -> &Text {
+    pub fn text(&self, symbols: &Symbols<'_>) -> &wavesym_dwarf::Name {
         self.text.get_or_init(|| {
             let name = symbols.name(self.symbol);
             let name = name.strip_suffix(SUFFIX.as_bytes()).unwrap_or(name);
-            Box::new(Text {
-                mangled: String::from_utf8_lossy(name).into(),
-                demangled: OnceBox::new(),
-            })
+            Box::new(wavesym_dwarf::Name::new(name, &symbols.limits))
         })
     }
 }

@@ -5,6 +5,7 @@ use alloc::collections::BTreeMap;
 use core::fmt;
 
 use once_cell::race::OnceBox;
+use wavesym_dwarf::{Dwarf, FindCompanion, Frames, Limits};
 use wavesym_elf::{Elf, ElfAddress, FileKind, Header, Machine};
 use wavesym_isa::{Decoder, Unsupported, WaveSize};
 
@@ -23,6 +24,7 @@ pub struct CodeObject<'a> {
     target: Target,
     pub(crate) code: Code<'a>,
     pub(crate) symbols: Symbols<'a>,
+    dwarf: Dwarf<'a>,
     /// Set where the processor has only one wave size, or the caller has chosen.
     fixed_wave_size: Option<WaveSize>,
     wave32: Result<Decoder, Unsupported>,
@@ -35,13 +37,19 @@ pub struct CodeObject<'a> {
 impl<'a> CodeObject<'a> {
     /// Reads the headers. An unknown processor is no error: it still has functions and lines.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::parse_with(bytes, &Limits::default())
+    }
+
+    /// Like [`parse`](Self::parse), with a choice of limits on debug info and names.
+    pub fn parse_with(bytes: &'a [u8], limits: &Limits) -> Result<Self, Error> {
         Self::check_header(bytes)?;
         let elf = Elf::parse(bytes)?;
         let target = Target::of(&elf);
         Ok(Self {
             target,
             code: Code::of(&elf)?,
-            symbols: Symbols::of(&elf)?,
+            symbols: Symbols::of(&elf, limits)?,
+            dwarf: Dwarf::new(elf, *limits),
             fixed_wave_size: match *target.processor.wave_sizes() {
                 [only] => Some(only),
                 _ => None,
@@ -68,6 +76,11 @@ impl<'a> CodeObject<'a> {
     /// Decodes all code with this wave size, whatever the object says.
     pub fn with_wave_size(self, wave_size: WaveSize) -> Self {
         Self { fixed_wave_size: Some(wave_size), ..self }
+    }
+
+    /// Lets lookups read the `.dwo` files of an object compiled with `-gsplit-dwarf`.
+    pub fn with_companions(self, find: FindCompanion) -> Self {
+        Self { dwarf: self.dwarf.with_companions(find), ..self }
     }
 
     /// The file underneath.
@@ -116,6 +129,22 @@ impl<'a> CodeObject<'a> {
         let index = self.index();
         let record = index.functions.get(*index.by_address.get(address.0)? as usize)?;
         Some(Function { object: self, record })
+    }
+
+    /// The source line and inline stack at `address`, innermost first; empty without debug info.
+    #[inline]
+    pub fn frames(&self, address: ElfAddress) -> Result<Frames<'_>, wavesym_dwarf::Error> {
+        self.frames_in(self.function_at(address), address)
+    }
+
+    #[inline]
+    pub(crate) fn frames_in<'s>(
+        &'s self,
+        function: Option<Function<'s>>,
+        address: ElfAddress,
+    ) -> Result<Frames<'s>, wavesym_dwarf::Error> {
+        let symbol = function.map(|function| function.record.name.text(&self.symbols));
+        Ok(self.dwarf.frames(address)?.in_symbol(symbol))
     }
 
     /// The function with this mangled name or alias, given with or without `.kd`.

@@ -1,5 +1,6 @@
 //! What lies at one address.
 
+use wavesym_dwarf::Frames;
 use wavesym_elf::{ElfAddress, FileOffset};
 use wavesym_isa::Unsupported;
 
@@ -63,6 +64,12 @@ impl<'a> Site<'a> {
     #[inline]
     pub fn function_offset(&self) -> Option<u64> {
         self.address.offset_from(self.function?.address())
+    }
+
+    /// Its source line and inline stack, innermost first; empty without debug info.
+    #[inline]
+    pub fn frames(&self) -> Result<Frames<'a>, wavesym_dwarf::Error> {
+        self.object.frames_in(self.function, self.address)
     }
 
     /// The instruction here, decoded with its function's wave size.

@@ -9,6 +9,7 @@ mod module;
 pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
 pub use module::Module;
+pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};
 pub use wavesym_grammar::{FileUri, MemoryUri, Uri, UriError, UriPath};
 pub use wavesym_isa as isa;

@@ -16,11 +16,13 @@ pub struct Limits {
     pub read_size: u64,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
+    /// The limits on debug info and names.
+    pub debug_info: wavesym_dwarf::Limits,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { read_size: 8 << 30, containers: Default::default() }
+        Self { read_size: 8 << 30, containers: Default::default(), debug_info: Default::default() }
     }
 }
 
@@ -51,6 +53,10 @@ macro_rules! named {
 named! {
     "read_size" => read_size: u64,
     "inflated_size" => containers.inflated_size: u64,
+    "debug_section_size" => debug_info.debug_section_size: u64,
+    "debug_expansion" => debug_info.debug_expansion: u32,
+    "inline_depth" => debug_info.inline_depth: u32,
+    "demangled_length" => debug_info.demangled_length: u32,
     "nesting" => containers.nesting: usize,
     "entries" => containers.entries: usize,
 }

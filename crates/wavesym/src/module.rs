@@ -121,10 +121,12 @@ impl Module {
         wave_size: Option<WaveSize>,
     ) -> Result<Self, ObjectError> {
         let parsed = Parsed::try_new(Source { bytes, limits: *limits }, |source| {
-            CodeObject::parse(&source.bytes).map(|object| match wave_size {
-                Some(wave_size) => object.with_wave_size(wave_size),
-                None => object,
-            })
+            CodeObject::parse_with(&source.bytes, &limits.debug_info).map(
+                |object| match wave_size {
+                    Some(wave_size) => object.with_wave_size(wave_size),
+                    None => object,
+                },
+            )
         })?;
         Ok(Self(Arc::new(parsed)))
     }

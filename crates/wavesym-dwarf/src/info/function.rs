@@ -8,10 +8,10 @@ use gimli::{Abbreviation, UnitOffset};
 use wavesym_ranges::IntervalIndex;
 
 use super::Unit;
-use crate::{Error, Name};
 use crate::cache::{Lazy, Meter};
 use crate::error::Fault;
 use crate::lines::Place;
+use crate::{Error, Name};
 
 /// Where the entry of each function that has code starts.
 pub(crate) struct Functions {
@@ -66,11 +66,7 @@ pub(crate) struct Scope {
 }
 
 impl Function {
-    pub(crate) fn read(
-        unit: &Unit,
-        offset: UnitOffset,
-        meter: &Meter,
-    ) -> Result<Self, Fault> {
+    pub(crate) fn read(unit: &Unit, offset: UnitOffset, meter: &Meter) -> Result<Self, Fault> {
         let depth_limit = unit.info.limits.inline_depth;
         let (mut scopes, mut ranges) = (Vec::new(), Vec::new());
         // The scopes around the current entry, each with its depth in the tree of entries.

@@ -11,11 +11,11 @@ use gimli::Abbreviations;
 use wavesym_ranges::IntervalIndex;
 
 pub(crate) use self::function::{Function, Functions, Scope};
+use self::name::Found;
 pub(crate) use self::unit::Unit;
 pub(crate) use self::units::Units;
-use self::name::Found;
-use crate::{Limits, Slice};
 use crate::cache::{Budget, Lazy, Memo};
+use crate::{Limits, Slice};
 
 /// One `.debug_info` section, with all that reading it takes.
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@ use gimli::{AttributeValue, DebugInfoOffset, SectionId, UnitOffset};
 use super::unit::Entry;
 use super::{Info, Unit};
 use crate::cache::Meter;
-use crate::{Name, Slice};
 use crate::error::Fault;
+use crate::{Name, Slice};
 
 /// Real chains have three steps: inlined call, abstract instance, declaration. This ends a loop.
 const MOST_REFERENCES: u32 = 16;
@@ -23,7 +23,11 @@ type Search = Result<Option<Found>, Fault>;
 
 impl<'s> Unit<'_, 's> {
     /// The name of `entry`. A linkage name, however far along the references, beats a plain one.
-    pub(super) fn name(&self, entry: &Entry<'s>, meter: &Meter) -> Result<Option<Arc<Name>>, Fault> {
+    pub(super) fn name(
+        &self,
+        entry: &Entry<'s>,
+        meter: &Meter,
+    ) -> Result<Option<Arc<Name>>, Fault> {
         Ok(self.name_within(entry, MOST_REFERENCES, meter)?.map(|found| found.name))
     }
 
