@@ -51,6 +51,12 @@ impl Kind {
         }
     }
 
+    /// The kind whose rows start with this letter.
+    pub fn from_letter(letter: char) -> Option<Self> {
+        let kinds = [Self::Function, Self::Kernel, Self::Scope, Self::Point];
+        kinds.into_iter().find(|kind| kind.letter() == letter)
+    }
+
     /// The letter that starts its rows.
     pub const fn letter(self) -> char {
         match self {

@@ -18,6 +18,9 @@ pub enum Error {
     /// Code sections share addresses or bytes, or reach past the last address.
     #[error("the file is corrupt: its code sections overlap")]
     OverlappingCode,
+    /// Funcmap sections share bytes.
+    #[error("the file is corrupt: its .sqtt_funcmap sections overlap")]
+    OverlappingFuncmaps,
 }
 
 /// Why an address is not that of an instruction.

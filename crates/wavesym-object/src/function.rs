@@ -54,7 +54,8 @@ impl<'a> Function<'a> {
     }
 
     /// The wave size that its code is decoded with. A kernel states its own. A device function is
-    /// taken to have the one that all kernels agree on, or failing that the processor's default.
+    /// taken to have the one that all kernels agree on, or failing that the funcmap's, or else the
+    /// processor's default.
     pub fn wave_size(&self) -> WaveSize {
         self.object.wave_size_in(Some(*self))
     }

@@ -13,6 +13,7 @@ extern crate alloc;
 mod code;
 mod descriptor;
 mod error;
+pub mod funcmap;
 mod function;
 mod index;
 mod instructions;

@@ -170,7 +170,8 @@ impl<'a> CodeObject<'a> {
     #[inline]
     pub(crate) fn wave_size_in(&self, function: Option<Function<'_>>) -> WaveSize {
         let assumed = || {
-            let common = self.index().common_wave_size;
+            let stated = || self.funcmap().ok()??.wave_size();
+            let common = self.index().common_wave_size.or_else(stated);
             Box::new(common.unwrap_or_else(|| self.target.processor.default_wave_size()))
         };
         self.fixed_wave_size

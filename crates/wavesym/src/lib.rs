@@ -16,5 +16,5 @@ pub use wavesym_isa as isa;
 pub use wavesym_isa::{Processor, WaveSize};
 pub use wavesym_object::{
     CodeObject, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError, Site,
-    Span, Target, TargetError,
+    Span, Target, TargetError, funcmap,
 };

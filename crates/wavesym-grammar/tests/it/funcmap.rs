@@ -67,8 +67,8 @@ fn a_name_need_not_be_utf8() {
 
 #[test]
 fn kinds_have_names() {
-    let names = [Kind::Function, Kind::Kernel, Kind::Scope, Kind::Point].map(Kind::name);
-    assert_eq!(names, ["function", "kernel", "scope", "point"]);
+    let names = ['F', 'K', 'U', 'P', 'W'].map(|letter| Kind::from_letter(letter).map(Kind::name));
+    assert_eq!(names, [Some("function"), Some("kernel"), Some("scope"), Some("point"), None]);
 }
 
 type Parts = (u8, u32, u32, String, Option<String>);
