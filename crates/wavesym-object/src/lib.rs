@@ -11,6 +11,7 @@
 extern crate alloc;
 
 mod code;
+mod context;
 mod descriptor;
 mod error;
 pub mod funcmap;
@@ -23,6 +24,7 @@ mod site;
 mod span;
 mod target;
 
+pub use context::Context;
 pub use error::{Error, LookupError};
 pub use function::Function;
 pub use instructions::{Decoded, Instructions};

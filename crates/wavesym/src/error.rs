@@ -60,6 +60,9 @@ pub enum Error {
          or the library that it came from"
     )]
     InMemory(MemoryUri),
+    /// An object could not be recorded, or a recording not be opened.
+    #[error(transparent)]
+    Record(#[from] crate::RecordError),
     /// Bytes are not a sound code object.
     #[error("{}{cause}", origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default())]
     Object {

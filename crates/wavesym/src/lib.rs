@@ -1,20 +1,28 @@
 //! Turns an AMD GPU program counter into its instruction, function, source line and inline stack,
 //! with no ROCm, LLVM or GPU.
 
+mod cache;
 mod error;
 pub mod file;
 mod limits;
 mod module;
+mod record;
+mod space;
 
 pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
 pub use module::Module;
+pub use record::{Capture, CopyMode, Record, RecordError, Recorder, Recording};
+pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};
 pub use wavesym_grammar::{FileUri, MemoryUri, Uri, UriError, UriPath};
 pub use wavesym_isa as isa;
 pub use wavesym_isa::{Processor, WaveSize};
 pub use wavesym_object::{
-    CodeObject, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError, Site,
-    Span, Target, TargetError, funcmap,
+    CodeObject, Context, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError,
+    Site, Span, Target, TargetError, funcmap,
+};
+pub use wavesym_ranges::{
+    Load, LoadError, Object, ObjectId, ParsePcError, Pc, Place, RuntimeAddress, TranslateError,
 };

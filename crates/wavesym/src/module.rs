@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use crate::file::{Access, Bytes, InputFile, path_of};
 use crate::{CodeObject, ElfAddress, Error, Limits, LookupError, ObjectError, Site, Uri, WaveSize};
@@ -101,6 +101,10 @@ impl Module {
         self.object().lookup(address)
     }
 
+    pub(crate) fn downgrade(&self) -> WeakModule {
+        WeakModule(Arc::downgrade(&self.0))
+    }
+
     fn from_file(
         range: Range<u64>,
         mut file: InputFile,
@@ -129,6 +133,16 @@ impl Module {
             )
         })?;
         Ok(Self(Arc::new(parsed)))
+    }
+}
+
+/// A handle that does not keep its module alive.
+#[derive(Debug)]
+pub(crate) struct WeakModule(Weak<Parsed>);
+
+impl WeakModule {
+    pub(crate) fn upgrade(&self) -> Option<Module> {
+        self.0.upgrade().map(Module)
     }
 }
 

@@ -1,0 +1,56 @@
+//! The instructions around an address.
+
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
+
+use wavesym_isa::Unsupported;
+
+use crate::{Decoded, Site, Span};
+
+/// The instructions around a [`Site`], from its own function only.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Context<'a> {
+    /// The instructions that lead up to it, in order.
+    pub before: Vec<Decoded<'a>>,
+    /// The instruction that holds it. This starts earlier if the address was inside one.
+    pub at: Decoded<'a>,
+    /// The instructions that follow it, in order.
+    pub after: Vec<Decoded<'a>>,
+}
+
+impl<'a> Site<'a> {
+    /// Up to `before` instructions before this one, and up to `after` after it. No debug info is needed.
+    ///
+    /// Instructions differ in size, so code cannot be read backwards: this decodes from the start of the function or,
+    /// in code without a symbol, from the end of the function before.
+    pub fn context(&self, before: usize, after: usize) -> Result<Context<'a>, Unsupported> {
+        let holds = |span: &Span<'_>| span.range().contains(&self.address());
+        let mut instructions = match self.function() {
+            Some(function) => Some(function.instructions()?),
+            None => {
+                self.object().spans().find(holds).map(|span| span.instructions()).transpose()?
+            }
+        }
+        .into_iter()
+        .flatten()
+        .peekable();
+
+        let mut window = VecDeque::new();
+        while let Some(decoded) = instructions.next_if(|next| next.address <= self.address()) {
+            if window.len() > before {
+                window.pop_front();
+            }
+            window.push_back(decoded);
+        }
+        let at = window.pop_back().map_or_else(|| self.instruction(), Ok)?;
+        Ok(Context { before: window.into(), at, after: instructions.take(after).collect() })
+    }
+}
+
+impl<'a> Context<'a> {
+    /// All its instructions, in order.
+    pub fn instructions(&self) -> impl Iterator<Item = &Decoded<'a>> {
+        self.before.iter().chain([&self.at]).chain(&self.after)
+    }
+}

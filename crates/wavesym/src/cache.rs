@@ -1,0 +1,81 @@
+//! One module for each distinct image, however often it is loaded.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::file::{Access, Bytes};
+use crate::module::WeakModule;
+use crate::{Error, Limits, Module};
+
+/// Tells images apart. It guards against accidents, not forgery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Checksum(pub(crate) u128);
+
+impl Checksum {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        Self(twox_hash::XxHash3_128::oneshot(bytes))
+    }
+}
+
+impl fmt::Display for Checksum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+/// Opens modules, and gives the same one again for the same bytes. It keeps none of them alive.
+#[derive(Debug, Default)]
+pub(crate) struct ModuleCache {
+    modules: Mutex<HashMap<Checksum, WeakModule>>,
+    pub(crate) limits: Limits,
+}
+
+impl ModuleCache {
+    pub(crate) fn new(limits: Limits) -> Self {
+        Self { limits, ..Self::default() }
+    }
+
+    /// The bytes are copied only if they are new.
+    pub(crate) fn copy(&self, bytes: &[u8]) -> Result<(Module, Checksum), Error> {
+        self.find_or(bytes, || Module::from_bytes_with(Bytes::new(bytes.to_vec()), &self.limits))
+    }
+
+    pub(crate) fn open(&self, path: &Path) -> Result<(Module, Checksum), Error> {
+        let module = Module::open_with(path, Access::Read, &self.limits)?;
+        self.find_or(module.bytes(), || Ok(module.clone()))
+    }
+
+    pub(crate) fn open_uri(&self, uri: &[u8]) -> Result<(Module, Checksum), Error> {
+        let module = Module::from_uri_with(uri, Access::Read, &self.limits)?;
+        self.find_or(module.bytes(), || Ok(module.clone()))
+    }
+
+    fn find_or(
+        &self,
+        bytes: &[u8],
+        make: impl FnOnce() -> Result<Module, Error>,
+    ) -> Result<(Module, Checksum), Error> {
+        let checksum = Checksum::of(bytes);
+        let mut modules = lock(&self.modules);
+        let known = modules.get(&checksum).and_then(WeakModule::upgrade);
+        if let Some(module) = known.filter(|module| module.bytes() == bytes) {
+            return Ok((module, checksum));
+        }
+        let module = make()?;
+        if modules.len() == modules.capacity() {
+            // Room for as many again keeps the sweeps' cost constant a load.
+            modules.retain(|_, module| module.upgrade().is_some());
+            let alive = modules.len();
+            modules.reserve(alive);
+        }
+        modules.insert(checksum, module.downgrade());
+        Ok((module, checksum))
+    }
+}
+
+/// Locks even after another thread's panic, which should not spread through a profiled process.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,70 @@
+//! Remembering loads, so that PCs can be resolved after their objects, or their process, have gone.
+
+mod copier;
+mod error;
+mod folder;
+mod kept;
+mod recorder;
+mod recording;
+mod timeline;
+
+use std::sync::Arc;
+
+pub use copier::CopyMode;
+pub use error::RecordError;
+use kept::Kept;
+pub use recorder::{Capture, Recorder};
+pub use recording::Recording;
+
+use crate::{Image, Load, ResolveError};
+
+/// One load of a code object: where it was, when, and what is left of it.
+#[derive(Clone, Debug)]
+pub struct Record {
+    load: Load,
+    uri: Arc<str>,
+    loaded_at: u64,
+    unloaded_at: Option<u64>,
+    /// `None` if the image has never been seen.
+    kept: Option<Arc<Kept>>,
+}
+
+impl Record {
+    /// Its id and addresses.
+    pub fn load(&self) -> &Load {
+        &self.load
+    }
+
+    /// The URI that the runtime gave it.
+    pub fn uri(&self) -> &str {
+        &self.uri
+    }
+
+    /// When it was loaded, by the caller's clock.
+    pub fn loaded_at(&self) -> u64 {
+        self.loaded_at
+    }
+
+    /// When it was unloaded or displaced, if it was.
+    pub fn unloaded_at(&self) -> Option<u64> {
+        self.unloaded_at
+    }
+
+    /// Whether the recording has a copy of its image, and so needs no other file.
+    pub fn is_copied(&self) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.suits(CopyMode::All))
+    }
+
+    /// Its image: the copy, or else the file that its URI names, if that is unchanged. A file is read once.
+    #[inline]
+    pub fn image(&self) -> Result<&Image, ResolveError> {
+        let id = self.load.id();
+        let opened = self.kept.as_ref().and_then(|kept| kept.image());
+        let opened = opened.ok_or_else(|| ResolveError::NotCopied { id, uri: self.uri.clone() })?;
+        opened.map_err(|cause| ResolveError::Unreadable { id, cause: Arc::clone(cause) })
+    }
+
+    fn is_live_at(&self, time: u64) -> bool {
+        self.loaded_at <= time && self.unloaded_at.is_none_or(|end| time < end)
+    }
+}

@@ -1,0 +1,93 @@
+//! Recorded loads, as an address space with a history.
+
+use std::path::Path;
+
+use super::timeline::Timeline;
+use super::{Record, folder};
+use crate::{AddressSpace, Error, Limits, Pc, ResolveError, Resolved};
+
+/// What a [`Recorder`](crate::Recorder) took down: an address space with a history, which never changes.
+///
+/// It resolves PCs as a [`View`](crate::View) does, for objects that were unloaded too.
+#[derive(Debug)]
+pub struct Recording(Timeline);
+
+impl Recording {
+    pub(super) fn new(records: Vec<Record>) -> Self {
+        Self(Timeline::new(records))
+    }
+
+    /// Whether `path` is a saved recording's folder, or its manifest.
+    pub fn is_at(path: impl AsRef<Path>) -> bool {
+        folder::manifest_path(path.as_ref()).is_file()
+    }
+
+    /// Opens a saved recording. Only the manifest is read; each object is when it is first needed.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(path, &Limits::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of limits.
+    pub fn open_with(path: impl AsRef<Path>, limits: &Limits) -> Result<Self, Error> {
+        folder::read(path.as_ref(), limits).map(Self::new)
+    }
+
+    /// Writes the manifest, and each distinct copied object once, into `folder`, which is made if need be.
+    ///
+    /// A recording that was there is replaced in one step: whenever a save fails or is killed, the folder holds either
+    /// the old one or the new.
+    pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        folder::write(folder.as_ref(), self.records())
+    }
+
+    /// Every load, in the order of their times.
+    pub fn records(&self) -> &[Record] {
+        &self.0.records
+    }
+
+    /// The code that was at `pc` at `time`.
+    ///
+    /// Without a time, an address or id that belonged to more than one load is an error, not a guess.
+    #[inline]
+    pub fn resolve(
+        &self,
+        pc: impl Into<Pc>,
+        time: Option<u64>,
+    ) -> Result<Resolved<'_>, ResolveError> {
+        let (record, address) = match pc.into().normalized() {
+            Pc::Loaded(address) => (self.0.holder(address, time)?, address),
+            Pc::InObject { id, offset } => {
+                let record = self.0.with_id(id, time)?;
+                (record, record.load.address_at(offset)?)
+            }
+        };
+        Resolved::new(&record.load, record.image()?, address)
+    }
+
+    /// An answer for each PC and time, in order. One that fails does not cost the others.
+    pub fn resolve_all(
+        &self,
+        samples: impl IntoIterator<Item = (Pc, Option<u64>)>,
+    ) -> impl Iterator<Item = Result<Resolved<'_>, ResolveError>> {
+        samples.into_iter().map(|(pc, time)| self.resolve(pc, time))
+    }
+
+    /// The process as it was at `time`, and the reason for each object that is left out. All objects are read.
+    pub fn address_space(&self, time: u64) -> (AddressSpace, Vec<ResolveError>) {
+        let (space, mut missing) = (AddressSpace::new(), Vec::new());
+        for record in self.records().iter().take_while(|record| record.loaded_at <= time) {
+            let id = record.load.id();
+            match record.image() {
+                Ok(image) => drop(space.load(record.load, image.clone())),
+                Err(error) => {
+                    space.forget(id);
+                    missing.push(error);
+                }
+            }
+            if !record.is_live_at(time) {
+                space.unload(id);
+            }
+        }
+        (space, missing)
+    }
+}

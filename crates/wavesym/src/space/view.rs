@@ -1,0 +1,82 @@
+//! An address space at one moment.
+
+use std::sync::Arc;
+
+use arc_swap::Guard;
+use wavesym_ranges::{Object, Place, Translator};
+
+use crate::{Image, ObjectId, Pc, ResolveError, Resolved, Symbol, TranslateError};
+
+/// An [`AddressSpace`](crate::AddressSpace) at one moment. It sees no later change, and keeps its objects alive.
+#[derive(Debug)]
+pub struct View(Guard<Arc<Translator<Image>>>);
+
+impl View {
+    #[inline]
+    pub(super) fn new(objects: Guard<Arc<Translator<Image>>>) -> Self {
+        Self(objects)
+    }
+
+    /// Only the object and the offset into it: enough to count samples, and resolve each distinct one later.
+    #[inline]
+    pub fn translate(&self, pc: impl Into<Pc>) -> Result<Place<'_, Image>, TranslateError> {
+        self.0.translate(pc)
+    }
+
+    /// The code at `pc`. Nothing is allocated once the indexes that an answer needs have been built.
+    #[inline]
+    pub fn resolve(&self, pc: impl Into<Pc>) -> Result<Resolved<'_>, ResolveError> {
+        let Place { object, address } = self.translate(pc)?;
+        Resolved::new(&object.load, &object.payload, address)
+    }
+
+    /// An answer for each of `pcs`, in order. One that fails does not cost the others.
+    pub fn resolve_all(
+        &self,
+        pcs: impl IntoIterator<Item: Into<Pc>>,
+    ) -> impl Iterator<Item = Result<Resolved<'_>, ResolveError>> {
+        pcs.into_iter().map(|pc| self.resolve(pc))
+    }
+
+    /// The function that holds `pc`, which may be any of its bytes.
+    #[inline]
+    pub fn symbol_at(&self, pc: impl Into<Pc>) -> Option<Symbol<'_>> {
+        let Place { object, address } = self.translate(pc).ok()?;
+        object.payload.symbol_at(&object.load, address)
+    }
+
+    /// The functions of all loaded objects, by run-time address.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.loaded().flat_map(|object| object.payload.symbols(&object.load))
+    }
+
+    /// The functions of one object, loaded or not, by run-time address.
+    pub fn symbols_of(
+        &self,
+        id: ObjectId,
+    ) -> Result<impl Iterator<Item = Symbol<'_>>, TranslateError> {
+        let object = self.object(id).ok_or(TranslateError::UnknownId(id))?;
+        Ok(object.payload.symbols(&object.load))
+    }
+
+    /// The object with this id, loaded or not.
+    pub fn object(&self, id: ObjectId) -> Option<&Object<Image>> {
+        self.0.object(id)
+    }
+
+    /// The loaded objects, by address.
+    pub fn loaded(&self) -> impl Iterator<Item = &Object<Image>> {
+        self.0.live()
+    }
+
+    /// Every object that has not been forgotten, by id.
+    pub fn known(&self) -> impl Iterator<Item = &Object<Image>> {
+        self.0.known()
+    }
+}
+
+impl Clone for View {
+    fn clone(&self) -> Self {
+        Self(Guard::from_inner(Arc::clone(&self.0)))
+    }
+}
