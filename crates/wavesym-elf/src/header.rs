@@ -69,4 +69,9 @@ impl Header {
     pub fn flags(&self) -> u32 {
         self.flags.get()
     }
+
+    /// Where the section table starts; 0 if there is none.
+    pub fn section_table(&self) -> crate::FileOffset {
+        crate::FileOffset(self.sections_offset.get())
+    }
 }

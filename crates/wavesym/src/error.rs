@@ -63,6 +63,34 @@ pub enum Error {
     /// An object could not be recorded, or a recording not be opened.
     #[error(transparent)]
     Record(#[from] crate::RecordError),
+    /// A host binary is not a sound ELF file.
+    #[error("{}: {cause}", path.display())]
+    Binary {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: wavesym_elf::Error,
+    },
+    /// An ELF file of another kind was opened as a host binary.
+    #[error("{} is {kind}, not a program or library for the host", .0.display(), kind = .1)]
+    NotHost(PathBuf, &'static str),
+    /// A process's memory map could not be read.
+    #[error(
+        "cannot read the memory map of process {pid}: {cause}; \
+         it must be running, on Linux, as a user that you may inspect"
+    )]
+    Process {
+        /// The process.
+        pid: u32,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The file that a process mapped is gone.
+    #[error("{} was removed or replaced after the process loaded it", .0.display())]
+    Replaced(PathBuf),
+    /// A filter is not a regular expression. The text shows where it goes wrong.
+    #[error("{0}")]
+    Pattern(String),
     /// Bytes are not a sound code object.
     #[error("{}{cause}", origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default())]
     Object {

@@ -4,6 +4,7 @@
 mod cache;
 mod error;
 pub mod file;
+pub mod host;
 mod limits;
 mod module;
 mod record;

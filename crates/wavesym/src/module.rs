@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 
-use crate::file::{Access, Bytes, InputFile, path_of};
+use crate::file::{Access, Bytes, DebugSearch, InputFile, path_of};
 use crate::{CodeObject, ElfAddress, Error, Limits, LookupError, ObjectError, Site, Uri, WaveSize};
 
 const HEADER_SIZE: u64 = 64;
@@ -125,12 +125,13 @@ impl Module {
         wave_size: Option<WaveSize>,
     ) -> Result<Self, ObjectError> {
         let parsed = Parsed::try_new(Source { bytes, limits: *limits }, |source| {
-            CodeObject::parse_with(&source.bytes, &limits.debug_info).map(
-                |object| match wave_size {
-                    Some(wave_size) => object.with_wave_size(wave_size),
-                    None => object,
-                },
-            )
+            let search = DebugSearch { limits: *limits, ..DebugSearch::default() };
+            let object = CodeObject::parse_with(&source.bytes, &limits.debug_info)?;
+            let object = object.with_companions(search.into_finder());
+            Ok::<_, ObjectError>(match wave_size {
+                Some(wave_size) => object.with_wave_size(wave_size),
+                None => object,
+            })
         })?;
         Ok(Self(Arc::new(parsed)))
     }

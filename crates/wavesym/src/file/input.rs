@@ -124,8 +124,8 @@ fn require_regular(path: &Path, metadata: &Metadata) -> Result<(), Error> {
 /// LLVM's bundle lister does not percent-encode, so if there is no such file, but there is one
 /// with the very name in the URI, that is the one.
 pub fn path_of(path: UriPath<'_>) -> PathBuf {
-    let decoded = from_bytes(path.bytes().collect());
-    let as_written = from_bytes(path.as_written().into());
+    let decoded = path_from_bytes(path.bytes().collect());
+    let as_written = path_from_bytes(path.as_written().into());
     if decoded != as_written && !decoded.exists() && as_written.exists() {
         as_written
     } else {
@@ -134,11 +134,11 @@ pub fn path_of(path: UriPath<'_>) -> PathBuf {
 }
 
 #[cfg(unix)]
-fn from_bytes(bytes: Vec<u8>) -> PathBuf {
+pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
     <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
 }
 
 #[cfg(not(unix))]
-fn from_bytes(bytes: Vec<u8>) -> PathBuf {
+pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()
 }

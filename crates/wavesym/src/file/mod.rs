@@ -1,9 +1,12 @@
 //! Reading files without hanging on a pipe, and writing them without leaving half of one.
 
 mod bytes;
+mod debug;
 mod input;
 mod output;
 
 pub use bytes::Bytes;
+pub(crate) use debug::{DebugSearch, read_tables};
+pub(crate) use input::path_from_bytes;
 pub use input::{Access, InputFile, path_of};
 pub use output::OutputFile;

@@ -1,0 +1,114 @@
+//! Reading ELF files for their symbols and debug info, and finding those that debug info names.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use memmap2::MmapMut;
+use wavesym_dwarf::{Companion, CompanionBytes, FindCompanion};
+use wavesym_elf::{Elf, Header, SectionKind};
+use wavesym_ranges::IntervalIndex;
+
+use super::{Access, Bytes, InputFile, path_from_bytes};
+use crate::{Error, Limits};
+
+/// The ELF file at `path`. What is read into memory leaves out the program's own code and data,
+/// which appear as zeros: in a GPU library they are gigabytes.
+pub(crate) fn read_tables(path: &Path, access: Access, limits: &Limits) -> Result<Bytes, Error> {
+    let mut input = InputFile::open(path)?;
+    let size = input.size();
+    let start = input.range(0..size.min(size_of::<Header>() as u64), Access::Read, limits)?;
+    let invalid = |cause| Error::Binary { path: path.into(), cause };
+    let section_table = Header::parse(&start).map_err(invalid)?.section_table().0.min(size);
+    if access == Access::Map || size > limits.read_size {
+        return input.all(access, limits);
+    }
+    let read = || {
+        // The system gives these pages memory only once they are written to.
+        let mut image = MmapMut::map_anon(size.try_into().map_err(io::Error::other)?)?;
+        let mut file = input.into_file();
+        let mut fill = |image: &mut [u8], range: Range<u64>| {
+            file.seek(SeekFrom::Start(range.start))?;
+            file.read_exact(&mut image[range.start as usize..range.end as usize])
+        };
+        image[..start.len()].copy_from_slice(&start);
+        fill(&mut image, section_table..size)?;
+        let sections = Elf::parse(&image).into_iter().flat_map(|elf| elf.sections());
+        let unwanted = sections
+            .filter(|section| section.is_allocated() && section.kind() == SectionKind::PROGBITS)
+            .map(|section| {
+                (section.offset().0..section.offset().0.saturating_add(section.size()), false)
+            });
+        let wanted: IntervalIndex<bool> =
+            [(0..section_table, true)].into_iter().chain(unwanted).collect();
+        for part in wanted.intervals().iter().filter(|part| part.value) {
+            fill(&mut image, part.range())?;
+        }
+        Ok(Bytes::new(image))
+    };
+    read().map_err(Error::reading(path))
+}
+
+/// Where the files that debug info names are looked for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DebugSearch {
+    /// The files that they may lie beside.
+    pub(crate) beside: Vec<PathBuf>,
+    /// Folders laid out like `/usr/lib/debug`.
+    pub(crate) roots: Vec<PathBuf>,
+    pub(crate) access: Access,
+    pub(crate) limits: Limits,
+}
+
+impl DebugSearch {
+    pub(crate) fn into_finder(self) -> FindCompanion {
+        Arc::new(move |companion| {
+            let files = self.open(self.paths_of(companion));
+            files.map(|(_, bytes)| Arc::new(bytes) as CompanionBytes).collect()
+        })
+    }
+
+    /// Those of `paths` that are ELF files, each once.
+    pub(crate) fn open(&self, paths: Vec<PathBuf>) -> impl Iterator<Item = (PathBuf, Bytes)> {
+        let mut seen = Vec::new();
+        paths.into_iter().filter_map(move |path| {
+            let path = path.canonicalize().ok().filter(|path| !seen.contains(path))?;
+            seen.push(path.clone());
+            read_tables(&path, self.access, &self.limits).ok().map(|bytes| (path, bytes))
+        })
+    }
+
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.beside.iter().filter_map(|file| file.parent())
+    }
+
+    pub(crate) fn by_build_id(&self, id: &[u8]) -> impl Iterator<Item = PathBuf> {
+        // No linker writes a longer id, and no file name could hold one.
+        let hex: String = id.iter().take(128).map(|byte| format!("{byte:02x}")).collect();
+        let name =
+            hex.split_at_checked(2).map(|(first, rest)| format!(".build-id/{first}/{rest}.debug"));
+        self.roots.iter().filter_map(move |root| Some(root.join(name.as_ref()?)))
+    }
+
+    fn paths_of(&self, companion: Companion) -> Vec<PathBuf> {
+        let path_of = |bytes: &[u8]| path_from_bytes(bytes.into());
+        match companion {
+            Companion::Package => {
+                self.beside.iter().map(|file| file.with_added_extension("dwp")).collect()
+            }
+            Companion::SplitUnit { path, directory } => {
+                let path = path_of(directory).join(path_of(path));
+                // The build may have been moved since, as a whole or file by file.
+                let name = path.file_name().unwrap_or_default();
+                let moved =
+                    self.folders().flat_map(|folder| [folder.join(&path), folder.join(name)]);
+                [path.clone()].into_iter().chain(moved).collect()
+            }
+            Companion::Supplement { path, build_id } => {
+                let named = self.folders().map(|folder| folder.join(path_of(path)));
+                named.chain(self.by_build_id(build_id)).collect()
+            }
+        }
+    }
+}
