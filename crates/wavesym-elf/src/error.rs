@@ -44,9 +44,9 @@ pub enum Error {
     /// A note runs past the end of its section or segment.
     #[error("{0} is corrupt: a note runs past its end")]
     Note(Part),
-    /// The places that hold notes add up to more than the file.
-    #[error("the file is corrupt: its notes overlap")]
-    OverlappingNotes,
+    /// A part shares its bytes with others of its kind.
+    #[error("the file is corrupt: {0} overlaps others")]
+    Overlap(Part),
 }
 
 /// A part of an ELF file, as an [`Error`] names it.

@@ -160,7 +160,7 @@ impl<'a> Elf<'a> {
     pub(crate) fn strings(&self, index: SectionIndex) -> Result<Strings<'a>, Error> {
         match index {
             SectionIndex(0) => Ok(Strings::default()),
-            _ => self.section(index)?.data().map(Strings),
+            _ => self.section(index)?.data().map(Strings::new),
         }
     }
 

@@ -20,6 +20,7 @@
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod address;
+mod claims;
 mod constants;
 mod error;
 mod file;
@@ -32,6 +33,7 @@ mod segment;
 mod symbol;
 
 pub use address::{ElfAddress, FileOffset};
+pub use claims::Claims;
 pub use constants::{
     Binding, Compression, FileKind, Machine, OsAbi, RelocationKind, SectionKind, SegmentKind,
     SymbolKind, Visibility,

@@ -4,7 +4,7 @@ use core::iter;
 
 use scroll::{LE, Pread};
 
-use crate::{Elf, Error, Part, SectionKind, SegmentKind};
+use crate::{Claims, Elf, Error, Part, SectionKind, SegmentKind};
 
 /// One note.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,18 +25,13 @@ impl<'a> Elf<'a> {
         let use_segments = self.sections().len() == 0;
         let segments =
             self.segments().filter(move |s| use_segments && s.kind() == SegmentKind::NOTE);
-
-        // Many headers over the same bytes would make the walk quadratic in the file's size.
-        let mut unclaimed = self.bytes().len();
-        let mut claim = move |data: &'a [u8]| {
-            unclaimed = unclaimed.checked_sub(data.len()).ok_or(Error::OverlappingNotes)?;
-            Ok(data)
-        };
+        let mut claims = Claims::new(self);
         sections
             .map(|section| (section.part(), section.data(), section.alignment()))
             .chain(segments.map(|s| (s.part(), s.data(), s.header.alignment.get())))
             .flat_map(move |(part, data, alignment)| {
-                walk(part, data.and_then(&mut claim), if alignment == 8 { 8 } else { 4 })
+                let data = data.and_then(|data| claims.claim(part, data));
+                walk(part, data, if alignment == 8 { 8 } else { 4 })
             })
     }
 }

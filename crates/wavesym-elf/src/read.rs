@@ -54,26 +54,40 @@ pub(crate) fn records<T: FromBytes + Immutable + Unaligned>(
 }
 
 /// A table of names that each end with NUL.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Strings<'a>(pub(crate) &'a [u8]);
+#[derive(Clone, Copy)]
+pub(crate) struct Strings<'a>(&'a [u8]);
 
 impl<'a> Strings<'a> {
+    /// Leaves out what follows the last NUL, so that no search for a name's end is in vain.
+    pub(crate) fn new(table: &'a [u8]) -> Self {
+        match memchr::memrchr(0, table).and_then(|last| table.get(..=last)) {
+            None if table.is_empty() => Self::default(),
+            names => Self(names.unwrap_or_default()),
+        }
+    }
+
     #[inline]
     pub(crate) fn get(self, offset: u32) -> Result<&'a [u8], Error> {
-        let name = self.starting_at(offset).and_then(|rest| rest.get(..memchr::memchr(0, rest)?));
-        // Offset 0 means "no name", even in a file that has no table.
-        name.or((offset == 0 && self.0.is_empty()).then_some(&[])).ok_or(Error::Name(offset))
+        let rest = self.starting_at(offset)?;
+        memchr::memchr(0, rest).and_then(|end| rest.get(..end)).ok_or(Error::Name(offset))
     }
 
     /// Compares without looking for the name's end, which may be far away.
     pub(crate) fn equals(self, offset: u32, name: &str) -> Result<bool, Error> {
-        let rest = self.starting_at(offset).ok_or(Error::Name(offset))?;
-        Ok(rest.strip_prefix(name.as_bytes()).is_some_and(|after| after.first() == Some(&0)))
+        let after = self.starting_at(offset)?.strip_prefix(name.as_bytes());
+        Ok(after.is_some_and(|after| after.first() == Some(&0)))
     }
 
     #[inline]
-    fn starting_at(self, offset: u32) -> Option<&'a [u8]> {
-        self.0.get(usize::try_from(offset).ok()?..)
+    fn starting_at(self, offset: u32) -> Result<&'a [u8], Error> {
+        self.0.get(offset as usize..).filter(|rest| !rest.is_empty()).ok_or(Error::Name(offset))
+    }
+}
+
+/// Offset 0 means "no name", even in a file that has no table.
+impl Default for Strings<'_> {
+    fn default() -> Self {
+        Self(&[0])
     }
 }
 

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use wavesym_elf::{Elf, ElfAddress, FileOffset};
+use wavesym_elf::{Claims, Elf, ElfAddress, FileOffset};
 use wavesym_ranges::{Interval, IntervalIndex};
 
 use crate::{Error, LookupError};
@@ -19,19 +19,14 @@ struct Region<'a> {
 
 impl<'a> Code<'a> {
     pub(crate) fn of(elf: &Elf<'a>) -> Result<Self, Error> {
+        let mut claims = Claims::new(elf);
         let sections = elf.layout().filter(|(section, _)| section.is_executable());
-        let sections = sections.map(|(section, start)| (start, section.offset(), section.data()));
-        // Segments also hold headers and padding, so they serve only when there are no sections.
-        let segments = elf.segments().filter(|s| s.is_executable() && elf.sections().len() == 0);
-        let segments =
-            segments.map(|segment| (segment.address(), segment.offset(), segment.data()));
+        let sections =
+            sections.map(|(section, start)| (start, section.offset(), claims.data(&section)));
 
         let mut regions = Vec::new();
-        let mut unclaimed = elf.bytes().len();
-        for (start, offset, bytes) in sections.chain(segments) {
+        for (start, offset, bytes) in sections {
             let bytes = bytes?;
-            // Many sections over the same bytes would make a listing quadratic in the file's size.
-            unclaimed = unclaimed.checked_sub(bytes.len()).ok_or(Error::OverlappingCode)?;
             let end = start.checked_add(bytes.len() as u64).ok_or(Error::OverlappingCode)?;
             if !bytes.is_empty() {
                 regions.push((start.0..end.0, Region { offset, bytes }));

@@ -1,6 +1,6 @@
 //! What the hardware is told about a kernel when it is launched.
 
-use wavesym_isa::WaveSize;
+use wavesym_isa::{Processor, WaveSize};
 use zerocopy::little_endian::{I64, U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
@@ -9,9 +9,17 @@ pub(crate) const DESCRIPTOR_SIZE: u64 = size_of::<Modern>() as u64;
 /// Where both kinds keep the distance from their own address to the first instruction.
 pub(crate) const ENTRY_FIELD: u64 = 16;
 /// What a descriptor's symbol adds to its kernel's name.
-pub(crate) const SUFFIX: &str = ".kd";
+pub(crate) const SUFFIX: &[u8] = b".kd";
 
 const WAVE32: u16 = 1 << 10;
+const DYNAMIC_STACK: u16 = 1 << 11;
+const VERSION_2_DYNAMIC_STACK: u32 = 1 << 20;
+const WGP_MODE: u32 = 1 << 29;
+
+/// A kernel's name, given its own or its descriptor's.
+pub(crate) fn without_suffix(symbol: &[u8]) -> &[u8] {
+    symbol.strip_suffix(SUFFIX).unwrap_or(symbol)
+}
 
 /// The 64 bytes that a `.kd` symbol names.
 #[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
@@ -19,11 +27,11 @@ const WAVE32: u16 = 1 << 10;
 struct Modern {
     lds_bytes: U32,
     scratch_bytes: U32,
-    argument_bytes: U32,
+    _argument_bytes: U32,
     _reserved: U32,
     entry_offset: I64,
     _more_reserved: [u8; 20],
-    rsrc3: U32,
+    _rsrc3: U32,
     rsrc1: U32,
     _rsrc2: U32,
     properties: U16,
@@ -43,7 +51,7 @@ struct Version2 {
     scratch_bytes: U32,
     lds_bytes: U32,
     _gds_bytes: U32,
-    argument_bytes: U64,
+    _argument_bytes: U64,
     _barriers: U32,
     sgprs: U16,
     vgprs: U16,
@@ -58,6 +66,18 @@ pub(crate) struct Descriptor {
     pub(crate) entry_offset: i64,
     /// Meaningful only on a processor that has two wave sizes.
     pub(crate) wave_size: WaveSize,
+    pub(crate) lds_bytes: u32,
+    pub(crate) scratch_bytes: u32,
+    pub(crate) dynamic_stack: bool,
+    /// The exact counts, which only version 2 has.
+    pub(crate) used: Registers,
+    rsrc1: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Registers {
+    pub(crate) vgprs: Option<u64>,
+    pub(crate) sgprs: Option<u64>,
 }
 
 impl Descriptor {
@@ -66,15 +86,51 @@ impl Descriptor {
         Some(Self {
             entry_offset: raw.entry_offset.get(),
             wave_size: wave_size(raw.properties.get() & WAVE32 != 0),
+            lds_bytes: raw.lds_bytes.get(),
+            scratch_bytes: raw.scratch_bytes.get(),
+            dynamic_stack: raw.properties.get() & DYNAMIC_STACK != 0,
+            used: Registers::default(),
+            rsrc1: raw.rsrc1.get(),
         })
     }
 
     pub(crate) fn parse_version_2(bytes: &[u8]) -> Option<Self> {
         let (raw, _) = Version2::ref_from_prefix(bytes).ok()?;
+        // Assembly may leave these out: the hardware reads only the counts in `rsrc1`.
+        let count = |count: U16| Some(count.get().into()).filter(|&count| count > 0);
+        let used = Registers { vgprs: count(raw.vgprs), sgprs: count(raw.sgprs) };
         Some(Self {
             entry_offset: raw.entry_offset.get(),
             wave_size: wave_size(raw.wave_size_log2 == 5),
+            lds_bytes: raw.lds_bytes.get(),
+            scratch_bytes: raw.scratch_bytes.get(),
+            dynamic_stack: raw.properties.get() & VERSION_2_DYNAMIC_STACK != 0,
+            used,
+            rsrc1: raw.rsrc1.get(),
         })
+    }
+
+    /// The registers that each wave is given, which come in blocks.
+    pub(crate) fn allocated(&self, processor: Processor, wave_size: WaveSize) -> Registers {
+        let Some(version) = processor.version() else { return Registers::default() };
+        let block = match (version, wave_size) {
+            ((12, 5), _) => Some(16),
+            ((13.., _), _) => None,
+            ((9, 4..), _) | (_, WaveSize::Wave32) => Some(8),
+            _ if processor.name() == Some("gfx90a") => Some(8),
+            _ => Some(4),
+        };
+        let (vgpr_blocks, sgpr_blocks) = ((self.rsrc1 & 0x3f) + 1, (self.rsrc1 >> 6 & 0xf) + 1);
+        Registers {
+            vgprs: block.map(|block| u64::from(vgpr_blocks * block)),
+            // From gfx10 on every wave gets them all, and the field is not used.
+            sgprs: (version.0 < 10).then_some(u64::from(sgpr_blocks * 8)),
+        }
+    }
+
+    /// From gfx10 on, whether a workgroup may use both halves of a workgroup processor.
+    pub(crate) fn uses_whole_wgp(&self) -> bool {
+        self.rsrc1 & WGP_MODE != 0
     }
 }
 

@@ -15,12 +15,9 @@ pub enum Error {
     /// They are a GPU core dump.
     #[error("this is a GPU core dump, not a code object; open it with rocgdb")]
     CoreDump,
-    /// Code sections share addresses or bytes, or reach past the last address.
+    /// Code sections share addresses, or reach past the last address.
     #[error("the file is corrupt: its code sections overlap")]
     OverlappingCode,
-    /// Funcmap sections share bytes.
-    #[error("the file is corrupt: its .sqtt_funcmap sections overlap")]
-    OverlappingFuncmaps,
 }
 
 /// Why an address is not that of an instruction.

@@ -11,7 +11,7 @@
 
 use alloc::vec::Vec;
 
-use wavesym_elf::ElfAddress;
+use wavesym_elf::{Claims, ElfAddress};
 pub use wavesym_grammar::funcmap::{Kind, RowError};
 use wavesym_grammar::funcmap::{Line, Row, lines};
 pub use wavesym_grammar::marker::ClockPacking;
@@ -224,13 +224,9 @@ impl<'a> Funcmap<'a> {
 impl<'a> CodeObject<'a> {
     /// Parses its funcmap. `None` means that it has no such section, and so was not instrumented.
     pub fn funcmap(&self) -> Result<Option<Funcmap<'a>>, Error> {
-        let (mut sections, mut unclaimed) = (Vec::new(), self.elf().bytes().len());
-        for section in self.elf().sections_named(SECTION) {
-            let bytes = section?.data()?;
-            // Many sections over the same bytes would be quadratic work.
-            unclaimed = unclaimed.checked_sub(bytes.len()).ok_or(Error::OverlappingFuncmaps)?;
-            sections.push(bytes);
-        }
+        let mut claims = Claims::new(self.elf());
+        let sections = self.elf().sections_named(SECTION).map(|section| claims.data(&section?));
+        let sections = sections.collect::<Result<Vec<_>, _>>()?;
         if sections.is_empty() {
             return Ok(None);
         }

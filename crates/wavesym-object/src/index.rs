@@ -8,7 +8,9 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cell::LazyCell;
 
-use wavesym_elf::{Elf, ElfAddress, RelocationKind, Section, SectionIndex, Symbol, SymbolKind};
+use wavesym_elf::{
+    Claims, Elf, ElfAddress, Relocation, RelocationKind, Section, SectionIndex, Symbol, SymbolKind,
+};
 use wavesym_isa::WaveSize;
 use wavesym_ranges::IntervalIndex;
 
@@ -64,6 +66,14 @@ struct Candidate<'a> {
     bytes: &'a [u8],
 }
 
+/// The symbols that matter, each kind in the order of its addresses.
+struct Sorted<'a> {
+    functions: Vec<FunctionSymbol>,
+    candidates: Vec<Candidate<'a>>,
+    /// Version 2 kernels, whose descriptor is a header before their code.
+    headers: Vec<KernelRecord>,
+}
+
 struct Builder<'s, 'a> {
     elf: &'s Elf<'a>,
     code: &'s Code<'a>,
@@ -74,15 +84,15 @@ struct Builder<'s, 'a> {
 impl Index {
     pub(crate) fn build<'a>(elf: &Elf<'a>, code: &Code<'a>, symbols: &Symbols<'a>) -> Self {
         let builder = Builder { elf, code, symbols, layout: elf.layout().collect() };
-        let (mut named, candidates, headers) = builder.sort_symbols();
+        let Sorted { functions: mut named, candidates, headers } = builder.sort_symbols();
         let mut kernels = builder.pair_descriptors(&candidates, &mut named);
         let mut functions = builder.measure(&named);
 
-        for (start, id, descriptor) in headers {
-            if let Some(function) = starting_at(&mut functions, start) {
-                let entry = start.saturating_add_signed(descriptor.entry_offset);
+        for kernel in headers {
+            if let Some(function) = starting_at(&mut functions, kernel.start) {
+                let entry = kernel.start.saturating_add_signed(kernel.descriptor.entry_offset);
                 function.entry = entry.clamp(function.start, function.end);
-                kernels.push(KernelRecord { start, name: Name::new(id), descriptor });
+                kernels.push(kernel);
             }
         }
         kernels.sort_by_key(|kernel| kernel.start);
@@ -108,11 +118,7 @@ fn starting_at(functions: &mut [FunctionRecord], start: u64) -> Option<&mut Func
 }
 
 impl<'a> Builder<'_, 'a> {
-    /// The function symbols, the likely descriptors and the version 2 headers, each in order.
-    #[allow(clippy::type_complexity)]
-    fn sort_symbols(
-        &self,
-    ) -> (Vec<FunctionSymbol>, Vec<Candidate<'a>>, Vec<(u64, SymbolId, Descriptor)>) {
+    fn sort_symbols(&self) -> Sorted<'a> {
         let (mut functions, mut candidates, mut headers) = (Vec::new(), Vec::new(), Vec::new());
         self.symbols.iter().for_each(|(id, symbol)| match symbol.kind() {
             SymbolKind::FUNC | SymbolKind::AMDGPU_HSA_KERNEL => {
@@ -120,10 +126,14 @@ impl<'a> Builder<'_, 'a> {
                 functions.push(FunctionSymbol { start, size: symbol.size(), id });
                 if symbol.kind() == SymbolKind::AMDGPU_HSA_KERNEL {
                     let header = self.data(&symbol).and_then(Descriptor::parse_version_2);
-                    headers.extend(header.map(|header| (start, id, header)));
+                    headers.extend(header.map(|descriptor| KernelRecord {
+                        start,
+                        name: Name::new(id),
+                        descriptor,
+                    }));
                 }
             }
-            SymbolKind::OBJECT if symbol.size() == DESCRIPTOR_SIZE => {
+            SymbolKind::OBJECT if matches!(symbol.size(), 0 | DESCRIPTOR_SIZE) => {
                 if let Some((section, bytes)) = symbol.section().zip(self.data(&symbol)) {
                     candidates.push(Candidate { place: (section, symbol.value()), id, bytes });
                 }
@@ -134,9 +144,9 @@ impl<'a> Builder<'_, 'a> {
         // A linked object lists most symbols in both tables.
         candidates.sort_unstable_by_key(|candidate| (candidate.place, candidate.id));
         candidates.dedup_by_key(|candidate| candidate.place);
-        headers.sort_unstable_by_key(|&(start, id, _)| (start, id));
-        headers.dedup_by_key(|&mut (start, ..)| start);
-        (functions, candidates, headers)
+        headers.sort_by_key(|kernel| kernel.start);
+        headers.dedup_by_key(|kernel| kernel.start);
+        Sorted { functions, candidates, headers }
     }
 
     /// Finds each descriptor's function. Where assembly gave the kernel no function symbol, the
@@ -161,7 +171,7 @@ impl<'a> Builder<'_, 'a> {
                 |entry: &u64| functions.binary_search_by_key(entry, |f| f.start).is_ok();
             // Data does not point at a function by chance, so only a miss needs the name.
             let start = entry.filter(is_function).or_else(|| {
-                let name = self.symbols.name(id).strip_suffix(SUFFIX.as_bytes())?;
+                let name = self.symbols.name(id).strip_suffix(SUFFIX)?;
                 by_name.get(name).copied().or_else(|| {
                     let start = entry.filter(|&entry| self.code.section_end(entry).is_some())?;
                     stand_ins.push(FunctionSymbol { start, size: 0, id });
@@ -180,26 +190,24 @@ impl<'a> Builder<'_, 'a> {
     /// In an unlinked object, the entry point that the linker would give a descriptor, by the
     /// place of its entry field.
     fn relocated_entries(&self) -> BTreeMap<(SectionIndex, u64), u64> {
-        let mut entries = BTreeMap::new();
-        let mut unclaimed = if self.elf.is_linked() { 0 } else { self.elf.bytes().len() as u64 };
-        for (table, _) in &self.layout {
-            let is_data = |&index: &SectionIndex| {
-                let section = self.layout.get(index.as_usize());
-                section
-                    .is_some_and(|(section, _)| section.is_allocated() && !section.is_executable())
-            };
-            let Some(section) = table.relocated_section().filter(is_data) else { continue };
-            // Many tables over the same bytes would be quadratic work.
-            let Some(left) = unclaimed.checked_sub(table.size()) else { continue };
-            unclaimed = left;
-            let relocations = table.relocations().into_iter().flatten();
-            entries.extend(
-                relocations.filter(|r| r.kind == RelocationKind::AMDGPU_REL64).filter_map(|r| {
-                    let target = self.code_address(&self.symbols.get(SymbolId::Full(r.symbol))?)?;
-                    let entry = target.checked_add_signed(r.addend?)?.checked_sub(ENTRY_FIELD)?;
-                    Some(((section, r.offset), entry))
-                }),
-            );
+        let is_data = |index: &SectionIndex| {
+            let section = self.layout.get(index.as_usize());
+            section.is_some_and(|(section, _)| section.is_allocated() && !section.is_executable())
+        };
+        let entry = |relocation: Relocation| {
+            let symbol = self.symbols.get(SymbolId::Full(relocation.symbol))?;
+            let value = self.code_address(&symbol)?.checked_add_signed(relocation.addend?)?;
+            value
+                .checked_sub(ENTRY_FIELD)
+                .filter(|_| relocation.kind == RelocationKind::AMDGPU_REL64)
+        };
+        let (mut entries, mut claims) = (BTreeMap::new(), Claims::new(self.elf));
+        for (table, _) in self.layout.iter().filter(|_| !self.elf.is_linked()) {
+            if let Some(section) = table.relocated_section().filter(is_data)
+                && let Ok(relocations) = claims.data(table).and_then(|_| table.relocations())
+            {
+                entries.extend(relocations.filter_map(|r| Some(((section, r.offset), entry(r)?))));
+            }
         }
         entries
     }

@@ -7,7 +7,7 @@ use once_cell::race::OnceBox;
 use wavesym_dwarf::Limits;
 use wavesym_elf::{Elf, SectionKind, Symbol, SymbolTable};
 
-use crate::descriptor::SUFFIX;
+use crate::descriptor::without_suffix;
 
 /// Stands for a name that lies outside its table, or comes after the allowance is spent.
 const UNREADABLE: &str = "<corrupt name>";
@@ -101,8 +101,7 @@ impl Name {
     #[inline]
     pub fn text(&self, symbols: &Symbols<'_>) -> &wavesym_dwarf::Name {
         self.text.get_or_init(|| {
-            let name = symbols.name(self.symbol);
-            let name = name.strip_suffix(SUFFIX.as_bytes()).unwrap_or(name);
+            let name = without_suffix(symbols.name(self.symbol));
             Box::new(wavesym_dwarf::Name::new(name, &symbols.limits))
         })
     }

@@ -10,7 +10,7 @@ use wavesym_elf::{Elf, ElfAddress, FileKind, Header, Machine};
 use wavesym_isa::{Decoder, Unsupported, WaveSize};
 
 use crate::code::Code;
-use crate::descriptor::SUFFIX;
+use crate::descriptor::without_suffix;
 use crate::index::Index;
 use crate::names::Symbols;
 use crate::{Error, Function, Target, target};
@@ -100,7 +100,7 @@ impl<'a> CodeObject<'a> {
 
     /// Whether it has a line table. Nothing is parsed to find out.
     pub fn has_debug_info(&self) -> bool {
-        self.elf.sections_named(".debug_line").flatten().any(|section| section.size() > 0)
+        self.dwarf.is_present()
     }
 
     /// How many kernels it has. Neither names nor metadata are read to find out.
@@ -149,16 +149,13 @@ impl<'a> CodeObject<'a> {
 
     /// The function with this mangled name or alias, given with or without `.kd`.
     pub fn function_named(&self, symbol: &str) -> Option<Function<'_>> {
-        fn bare(name: &[u8]) -> &[u8] {
-            name.strip_suffix(SUFFIX.as_bytes()).unwrap_or(name)
-        }
         let by_name = self.by_name.get_or_init(|| {
             let symbols = self.index().symbols.iter();
-            let names =
-                symbols.map(|s| (bare(self.symbols.name(s.id)).into(), ElfAddress(s.start)));
+            let names = symbols
+                .map(|s| (without_suffix(self.symbols.name(s.id)).into(), ElfAddress(s.start)));
             Box::new(names.collect())
         });
-        self.function_at(*by_name.get(bare(symbol.as_bytes()))?)
+        self.function_at(*by_name.get(without_suffix(symbol.as_bytes()))?)
     }
 
     #[inline]

@@ -1,0 +1,176 @@
+//! The `AMDGPU` metadata notes: a MessagePack map each, with an entry for every kernel.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use wavesym_bundle::msgpack::{self, Reader};
+use wavesym_elf::Elf;
+
+use crate::descriptor::without_suffix;
+
+const METADATA_NOTE: u32 = 32;
+
+/// Why metadata could not be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MetadataError {
+    /// The notes cannot be told apart.
+    #[error("cannot read the kernel metadata: {0}")]
+    Notes(wavesym_elf::Error),
+    /// A note's contents are malformed.
+    #[error("the kernel metadata is corrupt: {0}")]
+    Contents(msgpack::Error),
+}
+
+/// One argument of a kernel. HIP's compiler records neither names nor types by default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Argument {
+    /// Where it lies among the kernel's arguments, in bytes.
+    pub offset: Option<u64>,
+    /// Its size in bytes.
+    pub size: Option<u64>,
+    /// How it is passed, such as `by_value` or `global_buffer`.
+    pub kind: Option<String>,
+    /// What a pointer points into, such as `global` or `local`.
+    pub address_space: Option<String>,
+    /// Its name in the source.
+    pub name: Option<String>,
+    /// Its type in the source.
+    pub type_name: Option<String>,
+}
+
+/// The entries of all notes.
+pub(super) struct Metadata<'a> {
+    /// By symbol, and of those with the same one, in the order of the notes.
+    kernels: Vec<Stated<'a>>,
+    pub(super) problem: Option<MetadataError>,
+}
+
+/// One kernel's entry. Assembly omits even the keys that are called required.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stated<'a> {
+    symbol: &'a [u8],
+    taken: bool,
+    arguments: Option<Reader<'a>>,
+    pub(super) vgprs: Option<u64>,
+    pub(super) agprs: Option<u64>,
+    pub(super) sgprs: Option<u64>,
+    pub(super) vgpr_spills: Option<u64>,
+    pub(super) sgpr_spills: Option<u64>,
+    pub(super) lds_bytes: Option<u64>,
+    pub(super) scratch_bytes: Option<u64>,
+    pub(super) dynamic_stack: bool,
+    pub(super) max_workgroup_size: Option<u64>,
+    pub(super) required_workgroup_size: Option<u64>,
+}
+
+impl<'a> Metadata<'a> {
+    pub(super) fn of(elf: &Elf<'a>) -> Self {
+        let (mut kernels, mut problem) = (Vec::new(), None);
+        for note in elf.notes() {
+            let outcome = note.map_err(MetadataError::Notes).and_then(|note| match note {
+                _ if note.owner != b"AMDGPU" || note.kind != METADATA_NOTE => Ok(()),
+                _ => read_note(note.data, &mut kernels).map_err(MetadataError::Contents),
+            });
+            problem = problem.or(outcome.err());
+        }
+        kernels.sort_by_key(|kernel| kernel.symbol);
+        Self { kernels, problem }
+    }
+
+    /// The next entry for a kernel of this name. Static kernels can share a name and have an
+    /// entry each; of a template's copies the linker keeps the first.
+    pub(super) fn take(&mut self, symbol: &str) -> Option<Stated<'a>> {
+        let wanted = (symbol.as_bytes(), false);
+        let next = self.kernels.partition_point(|kernel| (kernel.symbol, kernel.taken) < wanted);
+        let kernel = self.kernels.get_mut(next).filter(|kernel| kernel.symbol == wanted.0)?;
+        kernel.taken = true;
+        Some(*kernel)
+    }
+}
+
+fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Stated<'a>>) -> Result<(), msgpack::Error> {
+    let mut reader = Reader::new(note);
+    for _ in 0..reader.map()? {
+        if reader.bytes()? != b"amdhsa.kernels" {
+            reader.skip()?;
+            continue;
+        }
+        for _ in 0..reader.array()? {
+            // An entry without a name is of no use, and a byte of input would make a whole one.
+            kernels.extend(Some(Stated::read(&mut reader)?).filter(|k| !k.symbol.is_empty()));
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Stated<'a> {
+    fn read(reader: &mut Reader<'a>) -> Result<Self, msgpack::Error> {
+        let mut kernel = Self::default();
+        for _ in 0..reader.map()? {
+            let (key, mut value) = pair(reader)?;
+            match key {
+                b".symbol" => kernel.symbol = without_suffix(value.bytes()?),
+                b".name" if kernel.symbol.is_empty() => kernel.symbol = value.bytes()?,
+                b".args" => kernel.arguments = Some(value),
+                b".vgpr_count" => kernel.vgprs = value.unsigned().ok(),
+                b".agpr_count" => kernel.agprs = value.unsigned().ok(),
+                b".sgpr_count" => kernel.sgprs = value.unsigned().ok(),
+                b".vgpr_spill_count" => kernel.vgpr_spills = value.unsigned().ok(),
+                b".sgpr_spill_count" => kernel.sgpr_spills = value.unsigned().ok(),
+                b".group_segment_fixed_size" => kernel.lds_bytes = value.unsigned().ok(),
+                b".private_segment_fixed_size" => kernel.scratch_bytes = value.unsigned().ok(),
+                b".uses_dynamic_stack" => kernel.dynamic_stack = value.bool() == Ok(true),
+                b".max_flat_workgroup_size" => kernel.max_workgroup_size = value.unsigned().ok(),
+                b".reqd_workgroup_size" => kernel.required_workgroup_size = product(value),
+                _ => {}
+            }
+        }
+        Ok(kernel)
+    }
+
+    pub(super) fn arguments(&self) -> Option<Vec<Argument>> {
+        let Some(mut reader) = self.arguments else { return Some(Vec::new()) };
+        (0..reader.array().ok()?).map(|_| Argument::read(&mut reader)).collect()
+    }
+}
+
+impl Argument {
+    /// Whether the runtime adds it, and not the caller.
+    pub fn is_hidden(&self) -> bool {
+        self.kind.as_ref().is_some_and(|kind| kind.starts_with("hidden_"))
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Option<Self> {
+        let mut argument = Self::default();
+        for _ in 0..reader.map().ok().filter(|&pairs| pairs > 0)? {
+            let (key, mut value) = pair(reader).ok()?;
+            let text = move || Some(String::from_utf8_lossy({ value }.bytes().ok()?).into_owned());
+            match key {
+                b".offset" => argument.offset = value.unsigned().ok(),
+                b".size" => argument.size = value.unsigned().ok(),
+                b".value_kind" => argument.kind = text(),
+                b".address_space" => argument.address_space = text(),
+                b".name" => argument.name = text(),
+                b".type_name" => argument.type_name = text(),
+                _ => {}
+            }
+        }
+        Some(argument)
+    }
+}
+
+/// A map's next key, and a reader at its value, so that a value of an odd type costs only itself.
+#[inline]
+fn pair<'a>(reader: &mut Reader<'a>) -> Result<(&'a [u8], Reader<'a>), msgpack::Error> {
+    let (key, value) = (reader.bytes()?, *reader);
+    reader.skip().map(|()| (key, value))
+}
+
+/// The number of work-items in an array of dimensions, where zeros mean that none is required.
+fn product(mut dimensions: Reader<'_>) -> Option<u64> {
+    (0..dimensions.array().ok()?)
+        .try_fold(1u64, |product, _| product.checked_mul(dimensions.unsigned().ok()?))
+        .filter(|&product| product > 0)
+}

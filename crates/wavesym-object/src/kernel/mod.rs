@@ -1,0 +1,160 @@
+//! Kernels, and what each needs of the GPU.
+
+mod metadata;
+mod occupancy;
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use wavesym_isa::{Processor, WaveSize};
+
+pub use self::metadata::{Argument, MetadataError};
+use self::metadata::{Metadata, Stated};
+pub use self::occupancy::{Limiter, Occupancy};
+use crate::descriptor::Descriptor;
+use crate::{CodeObject, Function};
+
+/// An object's kernels.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Kernels<'a> {
+    /// Every kernel, in the order of their addresses.
+    pub all: Vec<Kernel<'a>>,
+    /// Why some metadata could not be read. The kernels that it was for are still listed, with
+    /// what their descriptors say.
+    pub problem: Option<MetadataError>,
+}
+
+/// A function that the host can launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Kernel<'a> {
+    symbol: &'a str,
+    function: Function<'a>,
+    descriptor: &'a Descriptor,
+    stated: Option<Stated<'a>>,
+}
+
+/// What a kernel needs of the GPU. What the object does not say is `None`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The size of its own code in bytes, without the functions that it calls.
+    pub code_size: u64,
+    /// How many lanes its waves have.
+    pub wave_size: WaveSize,
+    /// Vector registers. From gfx90a on, this includes the accumulation registers.
+    pub vgprs: Option<u64>,
+    /// Accumulation registers: 0 on a processor that has none.
+    pub agprs: Option<u64>,
+    /// Scalar registers.
+    pub sgprs: Option<u64>,
+    /// How many vector registers the compiler had to spill.
+    pub vgpr_spills: Option<u64>,
+    /// How many scalar registers the compiler had to spill.
+    pub sgpr_spills: Option<u64>,
+    /// Bytes of local data share for each workgroup, without what a launch adds.
+    pub lds_bytes: u64,
+    /// Bytes of scratch memory for each lane, without any dynamic stack.
+    pub scratch_bytes: u64,
+    /// Whether it needs a stack whose size the compiler could not bound.
+    pub dynamic_stack: bool,
+    /// The most work-items that one of its workgroups may have.
+    pub max_workgroup_size: Option<u64>,
+    /// How many of its waves fit on a SIMD.
+    pub occupancy: Option<Occupancy>,
+    /// Where the figures come from.
+    pub origin: Origin,
+}
+
+/// Where a kernel's [`Resources`] come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    /// The compiler's metadata note.
+    Metadata,
+    /// The kernel descriptor, as there is no metadata to go by. Spills are then unknown, and from
+    /// version 3 on, register counts are rounded up to whole blocks.
+    Descriptor,
+}
+
+impl CodeObject<'_> {
+    /// Reads the metadata, of which linking leaves several notes, and pairs it with the kernels.
+    pub fn kernels(&self) -> Kernels<'_> {
+        let mut metadata = Metadata::of(self.elf());
+        let kernels = self.kernel_symbols().zip(&self.index().kernels);
+        let kernels = kernels.filter_map(|((symbol, address), record)| {
+            let (function, stated) = (self.function_at(address)?, metadata.take(symbol));
+            Some(Kernel { symbol, function, descriptor: &record.descriptor, stated })
+        });
+        Kernels { all: kernels.collect(), problem: metadata.problem }
+    }
+}
+
+impl<'a> Kernel<'a> {
+    /// Its mangled name, without `.kd`.
+    pub fn symbol(&self) -> &'a str {
+        self.symbol
+    }
+
+    /// Its code.
+    pub fn function(&self) -> Function<'a> {
+        self.function
+    }
+
+    /// Its arguments, with those that the runtime adds; `None` without metadata.
+    pub fn arguments(&self) -> Option<Vec<Argument>> {
+        self.stated.as_ref()?.arguments()
+    }
+
+    /// What it needs of the GPU.
+    pub fn resources(&self) -> Resources {
+        let processor = self.function.object.target().processor;
+        let (descriptor, stated) = (self.descriptor, self.stated.unwrap_or_default());
+        let wave_size = match *processor.wave_sizes() {
+            [only] => only,
+            _ => descriptor.wave_size,
+        };
+        let allocated = descriptor.allocated(processor, wave_size);
+        let code = self.function.code_range();
+        let mut resources = Resources {
+            code_size: code.end.0 - code.start.0,
+            wave_size,
+            vgprs: stated.vgprs.or(descriptor.used.vgprs).or(allocated.vgprs),
+            agprs: stated.agprs.or(lacks_agprs(processor).then_some(0)),
+            sgprs: stated.sgprs.or(descriptor.used.sgprs).or(allocated.sgprs),
+            vgpr_spills: stated.vgpr_spills,
+            sgpr_spills: stated.sgpr_spills,
+            lds_bytes: stated.lds_bytes.unwrap_or(descriptor.lds_bytes.into()),
+            scratch_bytes: stated.scratch_bytes.unwrap_or(descriptor.scratch_bytes.into()),
+            dynamic_stack: stated.dynamic_stack || descriptor.dynamic_stack,
+            max_workgroup_size: stated.max_workgroup_size,
+            occupancy: None,
+            origin: if stated.vgprs.is_some() { Origin::Metadata } else { Origin::Descriptor },
+        };
+        resources.occupancy = allocated.vgprs.and_then(|allocated_vgprs| {
+            let launch = occupancy::Launch {
+                allocated_vgprs,
+                required_workgroup_size: stated.required_workgroup_size,
+                whole_wgp: descriptor.uses_whole_wgp(),
+            };
+            Occupancy::of(processor, &resources, &launch)
+        });
+        resources
+    }
+}
+
+fn lacks_agprs(processor: Processor) -> bool {
+    match processor.version() {
+        Some((9, 0)) => !matches!(processor.name(), Some("gfx908" | "gfx90a")),
+        Some((9, _)) | None => false,
+        Some(_) => true,
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Metadata => "metadata",
+            Self::Descriptor => "descriptor",
+        })
+    }
+}
