@@ -166,3 +166,35 @@ fn listing_row(line: &str) -> Option<(u64, u64, String)> {
     }
     Some((u64::from_str_radix(address, 16).ok()?, 4 * words.len() as u64, text))
 }
+
+/// The keys of a kernel's metadata that [`kernel_metadata`] gives.
+pub(crate) const KERNEL_KEYS: [&str; 9] = [
+    "symbol",
+    "wavefront_size",
+    "vgpr_count",
+    "agpr_count",
+    "sgpr_count",
+    "vgpr_spill_count",
+    "sgpr_spill_count",
+    "group_segment_fixed_size",
+    "private_segment_fixed_size",
+];
+
+/// For each kernel that `llvm-readelf --notes` prints, the values of [`KERNEL_KEYS`]. The symbol
+/// is without `.kd`, and a processor without accumulation registers has 0 of them.
+pub(crate) fn kernel_metadata(object: &Path) -> Result<Vec<[String; KERNEL_KEYS.len()]>> {
+    let mut kernels = Vec::new();
+    for line in llvm("llvm-readelf").arg("--notes").arg(object).text()?.lines() {
+        if line.starts_with("  - .") {
+            kernels.push(KERNEL_KEYS.map(|key| if key == "agpr_count" { "0" } else { "" }.into()));
+        }
+        let entry = line.strip_prefix("  - .").or_else(|| line.strip_prefix("    ."));
+        if let Some((key, value)) = entry.and_then(|entry| entry.split_once(':'))
+            && let Some(column) = KERNEL_KEYS.iter().position(|known| *known == key)
+            && let Some(kernel) = kernels.last_mut()
+        {
+            kernel[column] = value.trim().trim_matches('\'').trim_end_matches(".kd").into();
+        }
+    }
+    Ok(kernels)
+}
