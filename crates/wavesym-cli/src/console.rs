@@ -4,11 +4,13 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anyhow::Result;
 use clap::ColorChoice;
+use wavesym::{Limits, parallel};
 
 use crate::Options;
 use crate::output::{Style, Text};
@@ -30,13 +32,16 @@ pub(crate) enum Status {
 pub(crate) struct Console {
     options: Options,
     pending: Text,
+    /// Buffers to use again: fresh memory costs more than filling it does.
+    spares: Vec<Text>,
     status: Status,
+    cores: OnceLock<NonZeroUsize>,
 }
 
 impl Console {
     pub(crate) fn new(options: Options) -> Self {
         let pending = Text::new(!options.json && wants_colour(options.color, &io::stdout()));
-        Self { options, pending, status: Status::Fine }
+        Self { options, pending, spares: Vec::new(), status: Status::Fine, cores: OnceLock::new() }
     }
 
     /// Whether the user asked for JSON Lines.
@@ -44,15 +49,51 @@ impl Console {
         self.options.json
     }
 
-    /// How many threads may work at once. Finding out reads files, so ask only for long work.
+    /// The limits on input, with the user's changes.
+    pub(crate) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        for (name, number) in &self.options.limits {
+            limits.set(name, *number).expect("the name was checked as an argument");
+        }
+        limits
+    }
+
+    /// How many threads may work at once.
     pub(crate) fn threads(&self) -> NonZeroUsize {
-        let cores = || std::thread::available_parallelism().ok();
-        self.options.threads.or_else(cores).unwrap_or(NonZeroUsize::MIN)
+        let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        self.options.threads.unwrap_or_else(|| *self.cores.get_or_init(cores))
     }
 
     /// Passes the output on if enough has gathered. Call it after each row of a long output.
     pub(crate) fn spill(&mut self) -> io::Result<()> {
         if self.pending.len() < SPILL_AT { Ok(()) } else { self.flush() }
+    }
+
+    /// Renders each item on some thread, and prints the results in order. What `render` returns
+    /// goes to `then`, just before the item's output.
+    pub(crate) fn in_order<T: Sync, R: Send>(
+        &mut self,
+        items: &[T],
+        render: impl Fn(&T, &mut Text) -> R + Sync,
+        mut then: impl FnMut(&mut Self, R),
+    ) -> io::Result<()> {
+        let threads = if items.len() > 1 { self.threads() } else { NonZeroUsize::MIN };
+        let (colour, spares) = (self.has_colour(), Mutex::new(std::mem::take(&mut self.spares)));
+        let lock = || spares.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |item| {
+            let mut text = lock().pop().unwrap_or_else(|| Text::new(colour));
+            let outcome = render(item, &mut text);
+            (text, outcome)
+        };
+        let printed = parallel::in_order(items, threads, work, |_, (mut text, outcome)| {
+            then(self, outcome);
+            self.write_all(text.as_bytes())?;
+            text.clear();
+            lock().push(text);
+            Ok(())
+        });
+        self.spares = std::mem::take(&mut lock());
+        printed
     }
 
     /// Tells the user something that does not make the answer wrong.

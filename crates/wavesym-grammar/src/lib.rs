@@ -21,11 +21,13 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod encoding;
 pub mod funcmap;
 pub mod marker;
 mod syntax;
 mod target;
 mod uri;
 
+pub use encoding::{EncodingError, encoded_bytes};
 pub use target::{EntryId, TargetId, TargetIdError};
 pub use uri::{FileUri, MemoryUri, Uri, UriError, UriPath};

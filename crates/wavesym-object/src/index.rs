@@ -8,12 +8,14 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cell::LazyCell;
 
+use once_cell::race::OnceBox;
 use wavesym_elf::{
     Claims, Elf, ElfAddress, Relocation, RelocationKind, Section, SectionIndex, Symbol, SymbolKind,
 };
 use wavesym_isa::WaveSize;
 use wavesym_ranges::IntervalIndex;
 
+use crate::boundaries::Boundaries;
 use crate::code::Code;
 use crate::descriptor::{DESCRIPTOR_SIZE, Descriptor, ENTRY_FIELD, SUFFIX};
 use crate::names::{Name, SymbolId, Symbols};
@@ -41,6 +43,7 @@ pub(crate) struct FunctionRecord {
     pub(crate) name: Name,
     /// What its descriptor says, if it is a kernel.
     pub(crate) wave_size: Option<WaveSize>,
+    pub(crate) boundaries: OnceBox<Boundaries>,
 }
 
 /// Ordered so that, of the symbols at one address, the last is the one that llvm-symbolizer picks.
@@ -225,7 +228,14 @@ impl<'a> Builder<'_, 'a> {
             };
             let end = end.min(self.code.section_end(start).unwrap_or(start));
             let name = Name::new(id);
-            functions.push(FunctionRecord { start, entry: start, end, name, wave_size: None });
+            functions.push(FunctionRecord {
+                start,
+                entry: start,
+                end,
+                name,
+                wave_size: None,
+                boundaries: OnceBox::new(),
+            });
         }
         functions
     }

@@ -10,6 +10,7 @@
 
 extern crate alloc;
 
+mod boundaries;
 mod code;
 mod context;
 mod descriptor;
@@ -19,6 +20,7 @@ mod function;
 mod index;
 mod instructions;
 mod kernel;
+pub mod listing;
 pub mod names;
 mod object;
 mod site;

@@ -7,7 +7,9 @@ pub mod file;
 pub mod host;
 mod limits;
 mod module;
+pub mod parallel;
 mod record;
+pub mod source;
 mod space;
 
 pub use error::Error;
@@ -17,12 +19,14 @@ pub use record::{Capture, CopyMode, Record, RecordError, Recorder, Recording};
 pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};
-pub use wavesym_grammar::{FileUri, MemoryUri, Uri, UriError, UriPath};
+pub use wavesym_grammar::{
+    EncodingError, FileUri, MemoryUri, Uri, UriError, UriPath, encoded_bytes,
+};
 pub use wavesym_isa as isa;
 pub use wavesym_isa::{Processor, WaveSize};
 pub use wavesym_object::{
     CodeObject, Context, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError,
-    Site, Span, Target, TargetError, funcmap,
+    Site, Span, Target, TargetError, funcmap, listing,
 };
 pub use wavesym_ranges::{
     Load, LoadError, Object, ObjectId, ParsePcError, Pc, Place, RuntimeAddress, TranslateError,

@@ -14,6 +14,8 @@
 pub struct Limits {
     /// The most bytes of one file that are read into memory. Mapping is not limited.
     pub read_size: u64,
+    /// The most bytes of a source file that is shown.
+    pub source_size: u64,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
     /// The limits on debug info and names.
@@ -22,7 +24,12 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { read_size: 8 << 30, containers: Default::default(), debug_info: Default::default() }
+        Self {
+            read_size: 8 << 30,
+            source_size: 256 << 20,
+            containers: Default::default(),
+            debug_info: Default::default(),
+        }
     }
 }
 
@@ -52,6 +59,7 @@ macro_rules! named {
 
 named! {
     "read_size" => read_size: u64,
+    "source_size" => source_size: u64,
     "inflated_size" => containers.inflated_size: u64,
     "debug_section_size" => debug_info.debug_section_size: u64,
     "debug_expansion" => debug_info.debug_expansion: u32,

@@ -1,5 +1,8 @@
 //! The subcommands. Each has its `Args`, whose doc comment is its help, and a `run`.
 
+mod decode;
+mod disasm;
+mod lookup;
 mod manual;
 
 use anyhow::Result;
@@ -8,6 +11,9 @@ use crate::console::Console;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Lookup(lookup::Args),
+    Disasm(disasm::Args),
+    Decode(decode::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -16,6 +22,9 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(&self, console: &mut Console) -> Result<()> {
         match self {
+            Self::Lookup(args) => lookup::run(args, console),
+            Self::Disasm(args) => disasm::run(args, console),
+            Self::Decode(args) => decode::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use wavesym::Decoded;
+
 use super::escape::{is_plain_json, is_unsafe};
 use super::text::Text;
 
@@ -174,6 +176,20 @@ impl Value for String {
 impl Value for Cow<'_, str> {
     fn write(&self, text: &mut Text) {
         self.as_ref().write(text);
+    }
+}
+
+/// The instruction's text.
+impl Value for Decoded<'_> {
+    #[inline]
+    fn write(&self, text: &mut Text) {
+        let start = text.push("\"").len();
+        // Only a swizzle pattern needs escaping.
+        if !is_plain_json(&text.instruction(self).as_bytes()[start..]) {
+            text.truncate(start);
+            text.pieces(self, Text::string_contents);
+        }
+        text.push("\"");
     }
 }
 

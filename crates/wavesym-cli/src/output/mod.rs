@@ -3,6 +3,7 @@
 // Until every command has landed.
 #![allow(dead_code, unused_imports)]
 
+mod code;
 mod escape;
 mod json;
 mod progress;
@@ -12,4 +13,4 @@ mod text;
 pub(crate) use json::{Row, Shown, Value};
 pub(crate) use progress::Progress;
 pub(crate) use table::{Align, Table};
-pub(crate) use text::{Style, Text};
+pub(crate) use text::{Style, Text, hex_width};

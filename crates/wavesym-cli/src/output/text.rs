@@ -14,6 +14,8 @@ pub(crate) enum Style {
     Location,
     Label,
     Address,
+    /// An instruction that reaches memory.
+    Memory,
     /// What the eye may skip.
     Faint,
     Good,
@@ -30,6 +32,7 @@ impl Style {
             Self::Location => "\x1b[32m",
             Self::Label => "\x1b[35m",
             Self::Address => "\x1b[33m",
+            Self::Memory => "\x1b[36m",
             Self::Faint => "\x1b[2m",
             Self::Good => "\x1b[1;32m",
             Self::Warning => "\x1b[1;33m",

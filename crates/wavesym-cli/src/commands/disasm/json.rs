@@ -1,0 +1,55 @@
+//! `disasm --json`: a row for every instruction, padding included.
+
+use wavesym::isa::Unsupported;
+use wavesym::source::Sources;
+use wavesym::{ElfAddress, Span};
+
+use super::{Args, Subject};
+use crate::output::{Row, Shown, Text};
+
+pub(super) struct Printer<'a> {
+    pub(super) subject: &'a Subject<'a>,
+    pub(super) args: &'a Args,
+    pub(super) sources: Option<&'a Sources>,
+}
+
+impl Printer<'_> {
+    pub(super) fn span(&self, span: &Span, text: &mut Text) -> Result<(), Unsupported> {
+        let Subject { object, index, displacement, .. } = *self.subject;
+        let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
+        for decoded in span.instructions()? {
+            text.row(|row| {
+                row.field("address", decoded.address.0.wrapping_add(displacement));
+                row.field("size", decoded.bytes.len()).field("valid", decoded.instruction.is_ok());
+                row.field("text", decoded);
+                if let Some(function) = starting.take() {
+                    row.field("symbol", function.symbol()).field("name", function.name());
+                    row.field("target", Shown(object.target()));
+                }
+                if let Some(target) = decoded.branch_target() {
+                    row.field("branch_target", target.0.wrapping_add(displacement));
+                }
+                if let Some(index) = index {
+                    row.field("object", index);
+                }
+                if self.args.bytes {
+                    row.values("bytes", decoded.bytes);
+                }
+                if self.args.wants_lines() {
+                    self.lines(row, decoded.address);
+                }
+            });
+        }
+        Ok(())
+    }
+
+    fn lines(&self, row: &mut Row, address: ElfAddress) {
+        let frames = self.subject.object.frames(address).unwrap_or_default();
+        let innermost = frames.clone().next();
+        row.frames(frames);
+        if let Some(sources) = self.sources {
+            let file = innermost.and_then(|frame| sources.of_frame(&frame)?.ok());
+            row.field("source", file.as_ref().and_then(|file| file.line(innermost?.line())));
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! `disasm` for people.
+
+use wavesym::isa::{Unsupported, VgprMsb};
+use wavesym::listing::{Code, Destination, LabelName, Line, Listing};
+use wavesym::source::Sources;
+use wavesym::{ElfAddress, Frames, Function, Span};
+
+use super::{Args, Subject};
+use crate::output::{Style, Text, hex_width};
+
+/// Generated source can be one line, which every instruction would repeat.
+const LONGEST_SOURCE: usize = 200;
+
+pub(super) struct Printer<'a> {
+    subject: &'a Subject<'a>,
+    args: &'a Args,
+    sources: Option<&'a Sources>,
+    listing: Listing<'a>,
+    address_width: usize,
+}
+
+impl<'a> Printer<'a> {
+    pub(super) fn new(
+        subject: &'a Subject<'a>,
+        args: &'a Args,
+        sources: Option<&'a Sources>,
+    ) -> Self {
+        let end = subject.object.spans().last().map_or(0, |span| span.range().end.0 - 1);
+        let address_width = hex_width(end.wrapping_add(subject.displacement));
+        let listing = Listing::new(subject.object).with_source(args.wants_lines());
+        Self { subject, args, sources, listing, address_width }
+    }
+
+    pub(super) fn object_heading(&self, text: &mut Text) {
+        let Subject { name, object, .. } = self.subject;
+        text.styled(Style::Heading, format_args!("; {name}: {}", object.target())).push("\n");
+    }
+
+    pub(super) fn span(&self, span: &Span<'a>, text: &mut Text) -> Result<(), Unsupported> {
+        // What lies between functions gets a heading only if it is more than padding.
+        let mut is_nameless = span.function().is_none();
+        if let Some(function) = span.function() {
+            function_heading(function, span.range().start, text);
+        }
+        let mut msb = VgprMsb::default();
+        self.listing.walk(span, |line| {
+            if is_nameless && !matches!(line, Line::Padding { .. }) {
+                is_nameless = false;
+                text.push("\n").styled(Style::Faint, "; code without a symbol").push("\n");
+            }
+            match line {
+                Line::Code(code) => self.code(code, &mut msb, text),
+                Line::Label(label) => {
+                    label_name(label.name, text.style(Style::Label)).push(":").style(Style::Plain);
+                    if label.is_reached_from_below {
+                        text.style(Style::Faint).push("  ; loop").style(Style::Plain);
+                    }
+                }
+                Line::Source(frames) => self.source(frames, text),
+                Line::Padding { address, size } => {
+                    self.address(address, text).style(Style::Faint).push("; ").decimal(size);
+                    text.push(" bytes of padding").style(Style::Plain);
+                }
+            }
+            text.push("\n");
+        })
+    }
+
+    #[inline]
+    fn address<'t>(&self, address: ElfAddress, text: &'t mut Text) -> &'t mut Text {
+        let shown = address.0.wrapping_add(self.subject.displacement);
+        text.push("  ").style(Style::Faint).hex_digits(shown, self.address_width);
+        text.style(Style::Plain).push("  ")
+    }
+
+    #[inline]
+    fn code(&self, code: &Code, msb: &mut VgprMsb, text: &mut Text) {
+        self.address(code.decoded.address, text);
+        if self.args.bytes {
+            text.encoding(code.decoded.bytes);
+        }
+        if text.has_colour() {
+            text.style(Style::of(&code.decoded));
+        }
+        text.fill(|room| code.write(msb, room));
+        if let Some(branch) = code.branch {
+            self.destination(branch, text);
+        }
+        if let Some(computed) = code.computes {
+            self.destination(computed, text.style(Style::Label).push("  ; address of "));
+        }
+        text.style(Style::Plain);
+    }
+
+    fn destination(&self, destination: Destination, text: &mut Text) {
+        match destination {
+            Destination::Label(name) => label_name(name, text),
+            Destination::Function(function) => text.name(function.name()),
+            Destination::Address(address) => {
+                text.hex(address.0.wrapping_add(self.subject.displacement))
+            }
+        };
+    }
+
+    /// The line's text, if it is to be had, and then the inline stack, innermost first. Folders
+    /// would drown the stack, so only a first file that is not shown has its whole path.
+    fn source(&self, frames: &Frames, text: &mut Text) {
+        text.spaces(self.address_width + 4);
+        let Some(innermost) = frames.clone().next() else {
+            text.styled(Style::Faint, "; no source line");
+            return;
+        };
+        let file = self.sources.and_then(|sources| sources.of_frame(&innermost)?.ok());
+        let line = file.as_ref().and_then(|file| file.line(innermost.line()));
+        text.style(Style::Location).push("; ");
+        if let Some(line) = line.map(str::trim) {
+            let shown = &line[..line.floor_char_boundary(LONGEST_SOURCE)];
+            for words in shown.split('\t') {
+                text.name(words).push(" ");
+            }
+            text.push(if shown.len() < line.len() { "... " } else { " " })
+                .style(Style::Faint)
+                .push("// ");
+        }
+        for (depth, frame) in frames.clone().enumerate() {
+            let path = frame.file().unwrap_or("??");
+            let name = || path.rsplit(['/', '\\']).next().unwrap_or(path);
+            if depth > 0 {
+                text.push(" -> ");
+            }
+            text.name(if depth == 0 && file.is_none() { path } else { name() });
+            text.push(":").decimal(frame.line());
+        }
+        text.style(Style::Plain);
+    }
+}
+
+fn function_heading(function: Function, start: ElfAddress, text: &mut Text) {
+    text.push("\n").style(Style::Function).name(function.name()).push(":").style(Style::Plain);
+    text.push("\n  ").style(Style::Faint);
+    if start != function.code_range().start {
+        text.push("; continued");
+    } else {
+        text.push(if function.is_kernel() { "; kernel, " } else { "; function, " });
+        text.decimal(function.size()).push(" bytes, wave").decimal(function.wave_size().lanes());
+        if function.symbol() != function.name() {
+            text.push(", ").name(function.symbol());
+        }
+    }
+    text.style(Style::Plain).push("\n");
+}
+
+fn label_name<'t>(name: LabelName, text: &'t mut Text) -> &'t mut Text {
+    match name {
+        LabelName::Written(name) => text.name(name),
+        LabelName::Numbered(number) => text.push(".L").decimal(number),
+    }
+}

@@ -1,0 +1,196 @@
+//! `wavesym disasm`: every instruction of some code objects.
+
+mod json;
+mod listing;
+
+use std::convert::Infallible;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use regex::Regex;
+use wavesym::isa::Unsupported;
+use wavesym::source::{Remap, Sources};
+use wavesym::{CodeObject, Module, Span, WaveSize, parallel};
+
+use crate::arguments;
+use crate::console::{Console, Status};
+use crate::output::Text;
+
+/// A thread takes whole functions, about this many bytes of code at a time.
+const PIECE_SIZE: usize = 32 << 10;
+
+/// List the instructions of code objects
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A file that holds code objects, or a code object URI
+    input: PathBuf,
+    /// List only the functions whose mangled or demangled name matches
+    #[arg(long, short, value_name = "REGEX")]
+    kernel: Option<Regex>,
+    /// Show the source line and inline stack of the instructions
+    #[arg(long, short)]
+    lines: bool,
+    /// Show the text of the source lines too
+    #[arg(long, short = 'S')]
+    source: bool,
+    /// Show each instruction's encoding
+    #[arg(long, short)]
+    bytes: bool,
+    /// Look for the source files of folder OLD in folder NEW; may be repeated
+    #[arg(long, value_name = "OLD=NEW")]
+    remap: Vec<Remap>,
+    /// Show run-time addresses, for the object loaded here
+    #[arg(long, value_name = "HEX", value_parser = arguments::address)]
+    load_address: Option<u64>,
+    /// Decode with this wave size, whatever each kernel says
+    #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
+    wave: Option<WaveSize>,
+}
+
+impl Args {
+    fn wants_lines(&self) -> bool {
+        self.lines || self.source
+    }
+
+    /// The parts of an object to list.
+    fn choose<'a>(&self, object: &'a CodeObject, console: &Console) -> Vec<Span<'a>> {
+        let spans: Vec<_> = object.spans().collect();
+        let Some(pattern) = &self.kernel else { return spans };
+        // A pasted name is full of characters that a regex takes for operators.
+        let pasted = pattern.as_str().trim_end_matches(".kd");
+        let matches = |name: &str| pattern.is_match(name) || name.contains(pasted);
+        let is_wanted = |span: &&Span| {
+            span.function().is_some_and(|f| matches(f.symbol()) || matches(f.name()))
+        };
+        // Demangling is slow enough to share out.
+        let (pieces, mut chosen) = (Vec::from_iter(spans.chunks(64)), Vec::new());
+        let filter = |piece: &&[Span<'a>]| Vec::from_iter(piece.iter().filter(is_wanted).copied());
+        let Ok(()) = parallel::in_order(&pieces, console.threads(), filter, |_, wanted| {
+            chosen.extend(wanted);
+            Ok::<_, Infallible>(())
+        });
+        chosen
+    }
+}
+
+/// An object to list.
+struct Subject<'a> {
+    object: &'a CodeObject<'a>,
+    /// What the user knows it as.
+    name: String,
+    /// Its index among several.
+    index: Option<usize>,
+    /// What is added to each ELF address that is shown.
+    displacement: u64,
+}
+
+/// Lists one object after another, and remembers what to say at the end.
+struct Lister<'a> {
+    args: &'a Args,
+    sources: Option<Sources>,
+    listed: usize,
+    has_debug_info: bool,
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let sources = args.source.then(|| Sources::new(args.remap.clone(), &console.limits()));
+    let mut lister = Lister { args, sources, listed: 0, has_debug_info: false };
+    let mut module = Module::open_with(&args.input, wavesym::file::Access::Map, &console.limits())?;
+    if let Some(wave) = args.wave {
+        module = module.with_wave_size(wave)?;
+    }
+    let object = module.object();
+    let displacement = args.load_address.map_or(0, |start| arguments::displacement(object, start));
+    lister.list(
+        &Subject { object, name: args.input.display().to_string(), index: None, displacement },
+        console,
+    )?;
+    lister.finish(console);
+    Ok(())
+}
+
+impl Lister<'_> {
+    fn list(&mut self, subject: &Subject, console: &mut Console) -> Result<()> {
+        let Self { args, .. } = *self;
+        let spans = args.choose(subject.object, console);
+        if spans.is_empty() {
+            return Ok(());
+        }
+        // One object for a processor that is too new must not cost the others.
+        if let Err(cause) = spans[0].instructions() {
+            console.error(Status::Unusable, format_args!("{}: {cause}", subject.name));
+            return Ok(());
+        }
+        self.listed += 1;
+        self.has_debug_info |= subject.object.has_debug_info();
+
+        let sources = self.sources.as_ref();
+        if console.json() {
+            let printer = json::Printer { subject, args, sources };
+            print(&spans, console, |span, text| printer.span(span, text))?;
+        } else {
+            let printer = listing::Printer::new(subject, args, sources);
+            if self.listed > 1 {
+                console.push("\n");
+            }
+            printer.object_heading(console);
+            print(&spans, console, |span, text| printer.span(span, text))?;
+        }
+
+        let mut starts = spans.iter().filter(|_| args.wants_lines()).map(|span| span.range().start);
+        if let Some(cause) = starts.find_map(|start| subject.object.frames(start).err()) {
+            console.error(
+                Status::Failed,
+                format_args!("{}: source lines are left out: {cause}", subject.name),
+            );
+        }
+        Ok(())
+    }
+
+    fn finish(&self, console: &mut Console) {
+        let input = self.args.input.display();
+        match &self.args.kernel {
+            Some(pattern) if self.listed == 0 => {
+                console.error(
+                    Status::Failed,
+                    format_args!("no function of {input} that can be listed matches '{pattern}'"),
+                );
+            }
+            _ if self.listed > 0 && self.args.wants_lines() && !self.has_debug_info => {
+                console.warn(format_args!(
+                    "{input} has no source lines: compile with -g or -gline-tables-only"
+                ));
+            }
+            _ => {}
+        }
+        if let [first, others @ ..] =
+            &self.sources.iter().flat_map(Sources::failures).collect::<Vec<_>>()[..]
+        {
+            let count = others.len() + 1;
+            let files = if count == 1 { "file is" } else { "files are" };
+            console.warn(format_args!(
+                "{count} source {files} not shown; --remap OLD=NEW says where to look\n{first}"
+            ));
+        }
+    }
+}
+
+/// Prints spans in order, on all cores.
+fn print<'a>(
+    spans: &[Span<'a>],
+    console: &mut Console,
+    print_span: impl Fn(&Span<'a>, &mut Text) -> Result<(), Unsupported> + Sync,
+) -> Result<()> {
+    let mut size = 0;
+    let fills_piece = |span: &Span| {
+        size = size % PIECE_SIZE + span.bytes().len();
+        size >= PIECE_SIZE
+    };
+    let pieces: Vec<_> = spans.split_inclusive(fills_piece).collect();
+    let render = |piece: &&[Span<'a>], text: &mut Text| {
+        piece.iter().try_for_each(|span| print_span(span, text))
+    };
+    let mut outcome = Ok(());
+    console.in_order(&pieces, render, |_, piece| outcome = outcome.and(piece))?;
+    Ok(outcome?)
+}

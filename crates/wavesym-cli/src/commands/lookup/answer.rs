@@ -1,0 +1,90 @@
+//! How answers are shown, and counted.
+
+use std::fmt::Display;
+
+use wavesym::Site;
+
+use crate::console::{Console, Status};
+use crate::output::{Shown, Style, Text};
+
+/// Writes answers, one for each query.
+pub(super) struct Answers<'a> {
+    text: &'a mut Text,
+    json: bool,
+    tally: Tally,
+}
+
+/// How some queries fared.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) asked: u64,
+    pub(super) unanswered: u64,
+    /// Why there were answers without an instruction, and without frames. Each is said once.
+    undecodable: Option<String>,
+    damaged: Option<String>,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, other: Self, console: &mut Console) {
+        self.asked += other.asked;
+        self.unanswered += other.unanswered;
+        if other.unanswered > 0 {
+            console.raise(Status::Failed);
+        }
+        if let (None, Some(cause)) = (&self.undecodable, other.undecodable) {
+            console.warn(format_args!("instructions are left out: {cause}"));
+            self.undecodable = Some(cause);
+        }
+        if let (None, Some(cause)) = (&self.damaged, other.damaged) {
+            console.error(Status::Failed, format_args!("source lines are left out: {cause}"));
+            self.damaged = Some(cause);
+        }
+    }
+}
+
+impl<'a> Answers<'a> {
+    pub(super) fn new(text: &'a mut Text, json: bool) -> Self {
+        Self { text, json, tally: Tally::default() }
+    }
+
+    pub(super) fn finish(self) -> Tally {
+        self.tally
+    }
+
+    /// Says why a query has no answer. `pc` is its value, if it had one.
+    #[cold]
+    pub(super) fn failure(&mut self, query: &str, pc: Option<u64>, cause: impl Display) {
+        self.tally.asked += 1;
+        self.tally.unanswered += 1;
+        if self.json {
+            self.text.row(|row| {
+                _ = row.field("pc", pc).field("query", query).field("error", Shown(cause))
+            });
+        } else {
+            self.text
+                .styled(Style::Address, query)
+                .push(": ")
+                .styled(Style::Error, "error: ")
+                .line(cause);
+        }
+    }
+
+    #[inline]
+    pub(super) fn site(&mut self, pc: u64, site: &Site) {
+        self.tally.asked += 1;
+        let decoded = noting(site.containing_instruction(), &mut self.tally.undecodable);
+        let frames = noting(site.frames(), &mut self.tally.damaged).unwrap_or_default();
+        if self.json {
+            self.text.row(|row| _ = row.field("pc", pc).site(site, decoded.as_ref(), frames));
+        } else {
+            self.text.style(Style::Address).hex(pc).style(Style::Plain).push(": ");
+            self.text.site(site, decoded.as_ref(), frames);
+        }
+    }
+}
+
+/// Keeps the first error's message.
+#[inline]
+fn noting<T>(result: Result<T, impl Display>, first: &mut Option<String>) -> Option<T> {
+    result.map_err(|cause| _ = first.get_or_insert_with(|| cause.to_string())).ok()
+}

@@ -1,0 +1,106 @@
+//! `wavesym lookup`: what lies at each of some program counters.
+
+mod answer;
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use wavesym::{CodeObject, ElfAddress, Module, WaveSize};
+
+use self::answer::{Answers, Tally};
+use crate::console::{Console, Status};
+use crate::{arguments, stdin};
+
+/// A thread answers this many at a time, which is about 200 kB of output with deep inlining.
+const QUERIES_PER_PIECE: usize = 256;
+
+/// Show the instruction, function, source line and inline stack at program counters
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A file that holds code objects, or a code object URI
+    input: PathBuf,
+    /// Addresses in hex, with or without 0x. Without any, each line of standard input is one, and
+    /// is answered as it arrives
+    #[arg(value_name = "PC")]
+    pcs: Vec<String>,
+    /// Where the object was loaded, which makes the PCs run-time addresses rather than ELF ones
+    #[arg(long, value_name = "HEX", value_parser = arguments::address)]
+    load_address: Option<u64>,
+    /// Decode with this wave size, whatever each kernel says
+    #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
+    wave: Option<WaveSize>,
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let mut module = Module::open_with(&args.input, wavesym::file::Access::Map, &console.limits())?;
+    if let Some(wave) = args.wave {
+        module = module.with_wave_size(wave)?;
+    }
+    answer_all(args, console, |query, answers| {
+        in_object(module.object(), args.load_address, query, answers)
+    })
+}
+
+#[inline]
+fn in_object(object: &CodeObject, load_address: Option<u64>, query: &str, answers: &mut Answers) {
+    let pc = match arguments::address(query) {
+        Ok(pc) => pc,
+        Err(cause) => return answers.failure(query, None, cause),
+    };
+    let address = match load_address {
+        None => pc,
+        Some(start) if pc < start => {
+            return answers.failure(
+                query,
+                Some(pc),
+                format_args!("it is below the load address, {start:#x}"),
+            );
+        }
+        Some(start) => pc.wrapping_sub(arguments::displacement(object, start)),
+    };
+    match object.lookup(ElfAddress(address)) {
+        Ok(site) => answers.site(pc, &site),
+        Err(cause) => answers.failure(query, Some(pc), cause),
+    }
+}
+
+/// Puts each PC of the arguments, or else of standard input, to `answer`, on all cores.
+fn answer_all(
+    args: &Args,
+    console: &mut Console,
+    answer: impl Fn(&str, &mut Answers) + Sync,
+) -> Result<()> {
+    let json = console.json();
+    let mut total = Tally::default();
+    let mut answer_batch = |queries: &[&str]| {
+        let pieces: Vec<_> = queries.chunks(QUERIES_PER_PIECE).collect();
+        let render = |piece: &&[&str], text: &mut _| {
+            let mut answers = Answers::new(text, json);
+            piece.iter().for_each(|query| answer(query, &mut answers));
+            answers.finish()
+        };
+        console.in_order(&pieces, render, |console, tally| total.add(tally, console))?;
+        Ok(console.flush()?)
+    };
+    if args.pcs.is_empty() {
+        stdin::for_each_batch(|batch| {
+            let queries = stdin::lines(batch).map(bare).filter(|query| !query.is_empty());
+            answer_batch(&queries.collect::<Vec<_>>())
+        })?;
+    } else {
+        answer_batch(&args.pcs.iter().map(|pc| bare(pc)).collect::<Vec<_>>())?;
+    }
+    if total.unanswered > 0 && total.asked > 1 {
+        let Tally { unanswered, asked, .. } = total;
+        console
+            .error(Status::Failed, format_args!("no answer for {unanswered} of {asked} addresses"));
+    }
+    Ok(())
+}
+
+/// A query without what a spreadsheet or a list in a program puts around it.
+#[inline]
+fn bare(query: &str) -> &str {
+    query.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';'))
+}

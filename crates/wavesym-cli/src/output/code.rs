@@ -1,0 +1,137 @@
+//! Instructions and frames, as every command shows them.
+
+use wavesym::isa::Class;
+use wavesym::{Decoded, Frame, Frames, Site};
+
+use super::{Row, Style, Text};
+
+/// A column of encodings has room for two words; the few longer instructions push their text out.
+const ENCODING_WIDTH: usize = 2 * 9 + 1;
+
+impl Style {
+    /// Sets apart what a reader looks for: control flow, memory, matrix work and waits.
+    #[inline]
+    pub(crate) fn of(decoded: &Decoded) -> Self {
+        match decoded.instruction.as_ref().map(|instruction| instruction.class()) {
+            Ok(Class::Branch) => Self::Label,
+            Ok(Class::VectorMemory | Class::ScalarMemory | Class::Lds | Class::Export) => {
+                Self::Memory
+            }
+            Ok(Class::Matrix) => Self::Heading,
+            Ok(Class::Wait | Class::Barrier) => Self::Address,
+            Ok(_) => Self::Plain,
+            Err(_) => Self::Error,
+        }
+    }
+}
+
+impl Text {
+    /// An instruction's text.
+    #[inline]
+    pub(crate) fn instruction(&mut self, decoded: &Decoded) -> &mut Self {
+        self.fill(|room| decoded.write(room))
+    }
+
+    /// Bytes as words, as `llvm-objdump` prints them, and the spaces up to the next column.
+    pub(crate) fn encoding(&mut self, bytes: &[u8]) -> &mut Self {
+        let start = self.style(Style::Faint).len();
+        let (words, rest) = bytes.as_chunks();
+        for word in words {
+            self.hex_digits(u32::from_le_bytes(*word).into(), 8).push(" ");
+        }
+        for &byte in rest {
+            self.hex_digits(byte.into(), 2).push(" ");
+        }
+        let width = self.len() - start;
+        self.style(Style::Plain).spaces(ENCODING_WIDTH.saturating_sub(width).max(1))
+    }
+
+    /// The lines that `lookup` prints after a PC: the instruction, if it could be decoded, and then
+    /// a line for each frame.
+    #[inline]
+    pub(crate) fn site(
+        &mut self,
+        site: &Site,
+        decoded: Option<&Decoded>,
+        frames: Frames,
+    ) -> &mut Self {
+        match decoded {
+            Some(decoded) if decoded.address == site.address() => self.instruction(decoded),
+            Some(decoded) => {
+                let into = site.address().0 - decoded.address.0;
+                self.instruction(decoded)
+                    .styled(Style::Warning, format_args!("  ; the PC is {into} bytes into it"))
+            }
+            None => self.styled(Style::Faint, "(not decoded)"),
+        };
+        match (site.function(), frames.is_empty()) {
+            (Some(function), true) => self.push("\n ").within(Some(function.name())),
+            (None, true) => self.push("\n  in no function"),
+            (_, false) => self.frames(frames),
+        };
+        if let Some(offset) = site.function_offset() {
+            self.push(" + ").hex(offset);
+        }
+        self.push("\n")
+    }
+
+    /// Starts a line for each frame, innermost first, and leaves the last one open.
+    #[inline]
+    pub(crate) fn frames(&mut self, frames: Frames) -> &mut Self {
+        for (depth, frame) in frames.enumerate() {
+            if depth == 0 {
+                self.push("\n  at ")
+            } else {
+                self.push("\n  inlined at ")
+            };
+            self.location(&frame).within(frame.function());
+        }
+        self
+    }
+
+    #[inline]
+    fn within(&mut self, function: Option<&str>) -> &mut Self {
+        self.push(" in ").style(Style::Function).name(function.unwrap_or("??")).style(Style::Plain)
+    }
+
+    /// `file:line:column`, as far as they are known.
+    #[inline]
+    pub(crate) fn location(&mut self, frame: &Frame) -> &mut Self {
+        self.style(Style::Location).name(frame.file().unwrap_or("??"));
+        match (frame.line(), frame.column()) {
+            (0, _) => self.push(" (no line)"),
+            (line, 0) => self.push(":").decimal(line),
+            (line, column) => self.push(":").decimal(line).push(":").decimal(column),
+        };
+        self.style(Style::Plain)
+    }
+}
+
+impl Row<'_> {
+    /// The fields of `lookup` that follow `pc`.
+    #[inline]
+    pub(crate) fn site(
+        &mut self,
+        site: &Site,
+        decoded: Option<&Decoded>,
+        frames: Frames,
+    ) -> &mut Self {
+        self.field("address", site.address().0).field("file_offset", site.file_offset().0);
+        self.field("size", decoded.map(|decoded| decoded.bytes.len())).field("text", decoded);
+        if let Some(decoded) = decoded.filter(|decoded| decoded.address != site.address()) {
+            self.field("instruction_address", decoded.address.0);
+        }
+        self.field("symbol", site.function().map(|function| function.symbol()));
+        self.field("symbol_offset", site.function_offset()).frames(frames)
+    }
+
+    /// The field `frames`, innermost first.
+    #[inline]
+    pub(crate) fn frames(&mut self, frames: Frames) -> &mut Self {
+        self.objects("frames", frames, |row, frame| {
+            row.field("function", frame.function()).field("linkage_name", frame.linkage_name());
+            row.field("file", frame.file()).field("line", frame.line());
+            row.field("column", frame.column());
+        })
+    }
+}

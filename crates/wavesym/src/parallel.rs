@@ -1,0 +1,87 @@
+//! Work on all cores, with results in a stable order and few of them waiting at once.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Mutex, mpsc};
+use std::thread;
+
+/// How many items a thread may be ahead of the consumer, to even out items of unequal cost.
+const LEAD: usize = 4;
+/// The most bytes that the items being worked on may need together, however many cores there are.
+const MEMORY: u64 = 512 << 20;
+
+/// Runs `work` on each item, on up to `threads` threads, and hands the results to `consume` on the
+/// calling thread, in the order of the items. The first error of `consume` stops the work.
+///
+/// ```
+/// let mut squares = Vec::new();
+/// let threads = std::thread::available_parallelism()?;
+/// wavesym::parallel::in_order(&[1, 2, 3], threads, |n| n * n, |_, square| {
+///     squares.push(square);
+///     std::io::Result::Ok(())
+/// })?;
+/// assert_eq!(squares, [1, 4, 9]);
+/// # std::io::Result::Ok(())
+/// ```
+pub fn in_order<'i, I: Sync, T: Send, E>(
+    items: &'i [I],
+    threads: NonZeroUsize,
+    work: impl Fn(&'i I) -> T + Sync,
+    consume: impl FnMut(&'i I, T) -> Result<(), E>,
+) -> Result<(), E> {
+    in_order_by_size(items, threads, |_| 0, work, consume)
+}
+
+/// Like [`in_order`], for items that need `size` bytes from their start until they are consumed.
+pub(crate) fn in_order_by_size<'i, I: Sync, T: Send, E>(
+    items: &'i [I],
+    threads: NonZeroUsize,
+    size: impl Fn(&I) -> u64,
+    work: impl Fn(&'i I) -> T + Sync,
+    mut consume: impl FnMut(&'i I, T) -> Result<(), E>,
+) -> Result<(), E> {
+    let (order, orders) = mpsc::channel::<usize>();
+    let orders = Mutex::new(orders);
+    thread::scope(|scope| {
+        // Both ends go when this closure returns or unwinds, which ends the workers.
+        let (order, (deliver, deliveries)) = (order, mpsc::channel());
+        let wanted = Some(threads.get().min(items.len())).filter(|&count| count > 1);
+        let workers = (0..wanted.unwrap_or(0)).map_while(|_| {
+            let (orders, work, deliver) = (&orders, &work, deliver.clone());
+            let worker = move || {
+                while let Some(index) = orders.lock().ok().and_then(|orders| orders.recv().ok()) {
+                    let result = catch_unwind(AssertUnwindSafe(|| work(&items[index])));
+                    if deliver.send((index, result)).is_err() {
+                        break;
+                    }
+                }
+            };
+            thread::Builder::new().spawn_scoped(scope, worker).ok()
+        });
+        let window = workers.count() * LEAD;
+        if window == 0 {
+            return items.iter().try_for_each(|item| consume(item, work(item)));
+        }
+
+        // One item above the allowance must still run, alone.
+        let size = |index: usize| size(&items[index]).min(MEMORY);
+        let (mut started, mut in_use, mut ready) = (0, 0, BTreeMap::new());
+        for (index, item) in items.iter().enumerate() {
+            while started < items.len().min(index + window) && in_use + size(started) <= MEMORY {
+                order.send(started).expect("the receiver outlives this scope");
+                in_use += size(started);
+                started += 1;
+            }
+            let result = loop {
+                match ready.remove(&index) {
+                    Some(result) => break result,
+                    None => ready.extend(deliveries.recv()),
+                }
+            };
+            consume(item, result.unwrap_or_else(|panic| resume_unwind(panic)))?;
+            in_use -= size(index);
+        }
+        Ok(())
+    })
+}
