@@ -70,6 +70,8 @@ pub struct Origin<'a> {
     /// The same for items that are one piece of code, built for different targets, and different
     /// for all others of one scan.
     pub group: Option<usize>,
+    /// What a kpack archive around it files it under: `binary#index`, and the target.
+    pub packed: Option<(&'a str, &'a str)>,
 }
 
 impl<'a> Origin<'a> {
@@ -80,7 +82,7 @@ impl<'a> Origin<'a> {
 
     /// The origin of one of the builds that the table at offset `group` offers.
     pub(crate) fn build(target: &'a str, group: usize) -> Self {
-        Self { member: None, target: Some(target), group: Some(group) }
+        Self { target: Some(target), group: Some(group), ..Self::default() }
     }
 
     pub(crate) fn within(self, outer: Self) -> Self {
@@ -88,6 +90,7 @@ impl<'a> Origin<'a> {
             member: self.member.or(outer.member),
             target: self.target.or(outer.target),
             group: self.group.or(outer.group),
+            packed: self.packed.or(outer.packed),
         }
     }
 }

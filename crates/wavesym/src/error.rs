@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::catalog::CatalogError;
 use crate::{MemoryUri, ObjectError, UriError};
 
 /// What went wrong. The message names the file and includes the cause, so print it alone.
@@ -91,6 +92,14 @@ pub enum Error {
     /// A filter is not a regular expression. The text shows where it goes wrong.
     #[error("{0}")]
     Pattern(String),
+    /// An input has no code, or not the code that was asked for, or a container in it is damaged.
+    #[error("{place}: {cause}")]
+    Catalog {
+        /// The file, archive member, object or function that is meant.
+        place: String,
+        /// What is wrong there.
+        cause: CatalogError,
+    },
     /// Bytes are not a sound code object.
     #[error("{}{cause}", origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default())]
     Object {

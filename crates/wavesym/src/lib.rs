@@ -2,6 +2,7 @@
 //! with no ROCm, LLVM or GPU.
 
 mod cache;
+pub mod catalog;
 mod error;
 pub mod file;
 pub mod host;

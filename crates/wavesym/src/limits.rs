@@ -16,6 +16,8 @@ pub struct Limits {
     pub read_size: u64,
     /// The most bytes of a source file that is shown.
     pub source_size: u64,
+    /// How many times its own size one file may inflate to in all, once that is over 1 GiB.
+    pub inflation_ratio: u64,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
     /// The limits on debug info and names.
@@ -27,6 +29,7 @@ impl Default for Limits {
         Self {
             read_size: 8 << 30,
             source_size: 256 << 20,
+            inflation_ratio: 1000,
             containers: Default::default(),
             debug_info: Default::default(),
         }
@@ -65,6 +68,7 @@ named! {
     "debug_expansion" => debug_info.debug_expansion: u32,
     "inline_depth" => debug_info.inline_depth: u32,
     "demangled_length" => debug_info.demangled_length: u32,
+    "inflation_ratio" => inflation_ratio: u64,
     "nesting" => containers.nesting: usize,
     "entries" => containers.entries: usize,
 }

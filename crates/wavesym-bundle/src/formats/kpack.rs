@@ -29,7 +29,7 @@ impl<'a> KpackRef<'a> {
         Ok(Self { name: field(map, "kernel_name")?.text()?, search_paths })
     }
 
-    /// The binary that an archive's [member](Origin::member), named `binary#index`, was split off.
+    /// The binary that what is [packed](Origin::packed) as `binary#index` was split off.
     pub fn binary_of(member: &str) -> &str {
         match member.rsplit_once('#') {
             Some((binary, index)) if index.parse::<u64>().is_ok() => binary,
@@ -55,9 +55,11 @@ pub(crate) fn entries<'a>(archive: Region<'a>, visit: &mut impl Visit<'a>) -> Re
     let mut toc = field(root, "toc")?;
     for _ in 0..toc.map()? {
         let group = table.offset + table.bytes.len() - toc.rest().len();
-        let member = Some(toc.text()?.as_bytes());
+        let name = toc.text()?;
         for _ in 0..toc.map()? {
-            let origin = Origin { member, ..Origin::build(toc.text()?, group) };
+            let target = toc.text()?;
+            let (member, packed) = (Some(name.as_bytes()), Some((name, target)));
+            let origin = Origin { member, packed, ..Origin::build(target, group) };
             let ordinal = usize::try_from(field(toc, "ordinal")?.unsigned()?).ok();
             let region = *ordinal.and_then(|n| blobs.get(n)).ok_or(Cause::Malformed("ordinal"))?;
             let role = if is_compressed {

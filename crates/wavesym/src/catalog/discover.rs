@@ -1,0 +1,327 @@
+//! Searches an input: first its files, then the compressed streams in them, each in parallel.
+
+use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use walkdir::WalkDir;
+use wavesym_bundle::inflate::InflateError;
+use wavesym_bundle::{Cause, Content, Format};
+
+use super::entry::Label;
+use super::kpack::{self, KpackRef};
+use super::store::{Place, Store, Stream};
+use super::{CatalogError, CodeKind, Entry, Options, Summary, zip};
+use crate::file::{Access, Bytes, InputFile, path_of};
+use crate::{CodeObject, Error, Uri, parallel};
+
+/// What any file may inflate to, however small it is.
+const FREE_INFLATION: u64 = 1 << 30;
+
+/// A step of the search, in the order of the input.
+pub(super) enum Found {
+    Entry(Entry),
+    Problem(Error),
+    /// Yet to be inflated and searched.
+    Compressed(Region),
+    /// Yet to be followed.
+    KpackRef(KpackRef),
+}
+
+/// Bytes to search.
+#[derive(Clone)]
+pub(super) struct Region {
+    pub(super) place: Place,
+    pub(super) label: Label,
+    allowance: Arc<Allowance>,
+}
+
+/// What one file may still ask for. Limits on each stream alone would multiply with nesting.
+struct Allowance {
+    bytes: AtomicU64,
+    entries: AtomicU64,
+}
+
+fn take(left: &AtomicU64, amount: u64) -> bool {
+    left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(amount)).is_ok()
+}
+
+pub(super) struct Discovery<'a> {
+    options: &'a Options<'a>,
+    store: Arc<Store>,
+    next_group: AtomicUsize,
+}
+
+impl<'a> Discovery<'a> {
+    pub(super) fn new(options: &'a Options<'a>) -> Self {
+        let store = Arc::new(Store::new(options.access, options.limits));
+        Self { options, store, next_group: AtomicUsize::new(0) }
+    }
+
+    /// The entries and problems of a file, folder or URI.
+    pub(super) fn input(&self, input: &Path) -> Result<Vec<Found>, Error> {
+        let text = input.as_os_str().as_encoded_bytes();
+        let found = if Uri::has_scheme(text) {
+            let invalid = |cause| Error::Uri { uri: input.display().to_string(), cause };
+            match Uri::parse(text).map_err(invalid)? {
+                Uri::Memory(uri) => return Err(Error::InMemory(uri)),
+                Uri::File(uri) => {
+                    let path = path_of(uri.path);
+                    let range = uri.range(InputFile::open(&path)?.size()).map_err(invalid)?;
+                    self.file(&path, range.start, range.end - range.start)?
+                }
+            }
+        } else if input.is_dir() {
+            self.folder(input)
+        } else {
+            self.file(input, 0, u64::MAX)?
+        };
+        Ok(self.complete(found))
+    }
+
+    /// The entries and problems of the caller's bytes.
+    pub(super) fn memory(&self, name: &str, bytes: Bytes) -> Result<Vec<Found>, Error> {
+        check_format(&bytes, Path::new(name))?;
+        Ok(self.complete(self.search(&self.root(Place::memory(bytes), Path::new(name)))))
+    }
+
+    fn complete(&self, found: Vec<Found>) -> Vec<Found> {
+        self.inflate_all(kpack::follow(self, self.inflate_all(found)))
+    }
+
+    /// Searches a range of a file, but not the streams in it.
+    pub(super) fn file(&self, path: &Path, offset: u64, size: u64) -> Result<Vec<Found>, Error> {
+        // Most files of a folder are ruled out by their first bytes.
+        let mut file = InputFile::open(path)?;
+        let head = offset..file.size().min(offset + size.min(Format::PREFIX as u64));
+        check_format(&file.range(head, Access::Read, &self.options.limits)?, path)?;
+        Ok(self.search(&self.root(Place::file(path)?.part(offset, size), path)))
+    }
+
+    fn folder(&self, folder: &Path) -> Vec<Found> {
+        let (files, mut found) = files_in(folder);
+        // A mapped file takes no memory.
+        let size =
+            |(_, size): &(_, u64)| if self.options.access == Access::Map { 0 } else { *size };
+        let search = |(path, _): &(PathBuf, u64)| match self.file(path, 0, u64::MAX) {
+            Ok(found) => found,
+            Err(Error::Catalog { .. }) => Vec::new(),
+            Err(error) => vec![Found::Problem(error)],
+        };
+        found.extend(self.in_parallel(&files, size, search).into_iter().flatten());
+        // Separate debug files have lost nothing that the binaries beside them lack.
+        found.retain(|found| {
+            !matches!(found, Found::Problem(Error::Catalog { cause: CatalogError::Container(e), .. })
+                if e.cause == Cause::CodeRemoved)
+        });
+        found
+    }
+
+    /// Puts what is inside each stream in its place.
+    fn inflate_all(&self, found: Vec<Found>) -> Vec<Found> {
+        let streams = found.iter().filter_map(|found| match found {
+            Found::Compressed(region) => Some(region),
+            _ => None,
+        });
+        let size = |region: &&Region| region.place.size();
+        let mut contents =
+            self.in_parallel(&Vec::from_iter(streams), size, |r| self.search_all(r)).into_iter();
+        let mut all = Vec::with_capacity(found.len());
+        for found in found {
+            match found {
+                Found::Compressed(_) => all.extend(contents.next().into_iter().flatten()),
+                other => all.push(other),
+            }
+        }
+        all
+    }
+
+    fn in_parallel<I: Sync>(
+        &self,
+        items: &[I],
+        size: impl Fn(&I) -> u64,
+        search: impl Fn(&I) -> Vec<Found> + Sync,
+    ) -> Vec<Vec<Found>> {
+        let weight = |item| size(item).clamp(1, u32::MAX.into());
+        let (mut results, mut done, total) = (Vec::new(), 0, items.iter().map(weight).sum());
+        let gather = |item, found| {
+            results.push(found);
+            done += weight(item);
+            (self.options.progress)(done, total);
+            Ok::<(), Infallible>(())
+        };
+        let Ok(()) = parallel::in_order_by_size(items, self.options.threads, &size, search, gather);
+        results
+    }
+
+    /// Searches a stream, and those inside it while it is still in memory.
+    fn search_all(&self, region: &Region) -> Vec<Found> {
+        let bytes = match self.store.bytes(&region.place, region) {
+            Ok(bytes) => bytes,
+            Err(error) => return vec![Found::Problem(error)],
+        };
+        let mut all = Vec::new();
+        for found in self.search_bytes(region, &bytes) {
+            match found {
+                Found::Compressed(inner) => all.extend(self.search_all(&inner)),
+                other => all.push(other),
+            }
+        }
+        all
+    }
+
+    fn search(&self, region: &Region) -> Vec<Found> {
+        match self.store.bytes(&region.place, &region.label) {
+            Ok(bytes) => self.search_bytes(region, &bytes),
+            Err(error) => vec![Found::Problem(error)],
+        }
+    }
+
+    /// Searches a region whose bytes are at hand, but not the streams in it.
+    pub(super) fn search_bytes(&self, region: &Region, bytes: &[u8]) -> Vec<Found> {
+        let problem = |cause: CatalogError| Found::Problem(cause.at(&region.label));
+        if zip::is_zip(bytes) {
+            return zip::search(self, region, bytes);
+        }
+        if Format::detect(bytes).is_none() {
+            return vec![self.entry(region.clone(), CodeKind::Unknown, bytes)];
+        }
+        let limits = &self.options.limits.containers;
+        let contents = wavesym_bundle::scan(bytes, limits);
+        if let Err(cause) = self.count(region, contents.items.len() + contents.errors.len()) {
+            return vec![problem(cause)];
+        }
+        let mut groups = HashMap::new();
+        let items = contents.items.into_iter().map(|item| {
+            let origin = item.origin;
+            let group = origin.group.map(|id| *groups.entry(id).or_insert_with(|| self.group()));
+            let label = region.label.inner(&origin, group);
+            let inner = region.part(item.offset as u64, item.bytes.len() as u64, label);
+            match item.content {
+                Content::Code(kind) => self.entry(inner, kind, item.bytes),
+                Content::Compressed { method, size } => {
+                    let place = inner.place.clone();
+                    self.stream(inner, Stream { place, method, size, checksum: None })
+                }
+                Content::KpackRef(marker) => Found::KpackRef(KpackRef::new(&marker, inner)),
+            }
+        });
+        items.chain(contents.errors.into_iter().map(|error| problem(error.into()))).collect()
+    }
+
+    fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Found {
+        let Region { place, label, .. } = region;
+        let object = (kind == CodeKind::Object).then(|| CodeObject::parse(bytes).ok()).flatten();
+        let labelled = || label.target.as_deref()?.parse().ok();
+        let wants_summary = self.options.summaries && place.depth() > 0;
+        Found::Entry(Entry {
+            index: 0,
+            kind,
+            target: object.as_ref().map(CodeObject::target).or_else(labelled),
+            summary: object.as_ref().filter(|_| wants_summary).map(Summary::of),
+            store: self.store.clone(),
+            label,
+            place,
+        })
+    }
+
+    /// The stream that `region` holds, if the limits allow it. They are checked by its stated
+    /// size, before anything is inflated.
+    pub(super) fn stream(&self, region: Region, stream: Stream) -> Found {
+        let limits = &self.options.limits;
+        let (size, limit) = (stream.size, limits.containers.inflated_size);
+        let depth = region.place.depth();
+        let inflated = Region { place: Place::inflated(stream), ..region };
+        let refusal = if size > limit {
+            InflateError::TooLarge { size, limit }.into()
+        } else if let Err(cause) = self.check_nesting(depth) {
+            cause
+        } else if !take(&inflated.allowance.bytes, size) {
+            CatalogError::Bomb(limits.inflation_ratio)
+        } else {
+            return Found::Compressed(inflated);
+        };
+        Found::Problem(refusal.at(&inflated))
+    }
+
+    /// Refuses to open a container that lies inside `depth` others, if that is too deep.
+    pub(super) fn check_nesting(&self, depth: usize) -> Result<(), CatalogError> {
+        let limit = self.options.limits.containers.nesting;
+        (depth < limit).then_some(()).ok_or(CatalogError::Limit(Cause::TooDeep(limit)))
+    }
+
+    /// Counts entries against the limit of the file that `region` is in.
+    pub(super) fn count(&self, region: &Region, entries: usize) -> Result<(), CatalogError> {
+        let limit = self.options.limits.containers.entries;
+        let fits = take(&region.allowance.entries, entries as u64);
+        fits.then_some(()).ok_or(CatalogError::Limit(Cause::TooMany(limit)))
+    }
+
+    /// A new number for a group of builds.
+    pub(super) fn group(&self) -> usize {
+        self.next_group.fetch_add(1, Relaxed)
+    }
+
+    fn root(&self, place: Place, path: &Path) -> Region {
+        let limits = &self.options.limits;
+        let bytes = place.size().saturating_mul(limits.inflation_ratio).max(FREE_INFLATION);
+        let entries = limits.containers.entries as u64;
+        let allowance = Arc::new(Allowance { bytes: bytes.into(), entries: entries.into() });
+        Region { place, label: Label::file(path), allowance }
+    }
+}
+
+impl Region {
+    pub(super) fn part(&self, offset: u64, size: u64, label: Label) -> Self {
+        Self { place: self.place.part(offset, size), label, allowance: self.allowance.clone() }
+    }
+}
+
+/// A library has many streams, which only their offsets tell apart.
+impl fmt::Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.label)?;
+        self.place.stream_offset().map_or(Ok(()), |offset| write!(f, ", stream at offset {offset}"))
+    }
+}
+
+fn check_format(head: &[u8], path: &Path) -> Result<(), Error> {
+    let cause = match head {
+        _ if Format::detect(head).is_some() || zip::is_zip(head) => return Ok(()),
+        [] => CatalogError::Empty,
+        // An ELF file of 32 bits, or big-endian.
+        _ if head.starts_with(&wavesym_elf::MAGIC) => CatalogError::NoCode,
+        _ => CatalogError::UnknownFormat,
+    };
+    Err(cause.at(path.display()))
+}
+
+/// The regular files under `folder` with their sizes, and the folders that could not be listed.
+/// A library's links, such as `libx.so` to `libx.so.1`, would repeat its code, and are left out.
+fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Found>) {
+    let (mut files, mut problems, mut linked) = (Vec::new(), Vec::new(), HashSet::new());
+    let inside = folder.canonicalize().unwrap_or_default();
+    for item in WalkDir::new(folder).sort_by_file_name() {
+        match item {
+            Ok(item) => {
+                let mut is_new = |real: PathBuf| !real.starts_with(&inside) && linked.insert(real);
+                if let Ok(metadata) = item.path().metadata()
+                    && metadata.is_file()
+                    && (!item.path_is_symlink()
+                        || item.path().canonicalize().is_ok_and(&mut is_new))
+                {
+                    files.push((item.into_path(), metadata.len()));
+                }
+            }
+            Err(error) => {
+                let path = error.path().unwrap_or(folder).to_owned();
+                problems.extend(error.into_io_error().map(Error::reading(&path)));
+            }
+        }
+    }
+    (files, problems.into_iter().map(Found::Problem).collect())
+}

@@ -1,0 +1,204 @@
+//! One piece of GPU code in a catalog.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use wavesym_bundle::Origin;
+
+use super::store::{Place, Store};
+use super::{CatalogError, CodeKind};
+use crate::file::Bytes;
+use crate::{CodeObject, Error, FileUri, Module, Target, UriPath};
+
+/// A code object, or GPU code in another form, and where it is.
+#[derive(Clone)]
+pub struct Entry {
+    pub(super) index: usize,
+    pub(super) kind: CodeKind,
+    pub(super) target: Option<Target>,
+    pub(super) label: Label,
+    pub(super) place: Place,
+    pub(super) summary: Option<Summary>,
+    pub(super) store: Arc<Store>,
+}
+
+/// What a listing says about a code object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// How many kernels it has.
+    pub kernels: usize,
+    /// Whether it has source lines.
+    pub debug_info: bool,
+}
+
+impl Summary {
+    pub(super) fn of(object: &CodeObject<'_>) -> Self {
+        Self { kernels: object.kernel_count(), debug_info: object.has_debug_info() }
+    }
+}
+
+impl Entry {
+    /// Its place among the catalog's entries, from 0.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The form that the code is in. Only a [`CodeKind::Object`] can be [opened](Self::open).
+    pub fn kind(&self) -> CodeKind {
+        self.kind
+    }
+
+    /// What it was built for: as a code object's header says, and otherwise as its container does.
+    pub fn target(&self) -> Option<Target> {
+        self.target
+    }
+
+    /// The target as text. For a processor that has no name here, that is the container's.
+    pub fn target_name(&self) -> Option<String> {
+        let label = self.label.target.as_deref().filter(|label| !label.is_empty());
+        match (self.target, label) {
+            (Some(target), Some(label)) if target.processor.name().is_none() => Some(label.into()),
+            (Some(target), _) => Some(target.to_string()),
+            (None, label) => label.map(Into::into),
+        }
+    }
+
+    /// Its size in bytes, inflated.
+    pub fn size(&self) -> u64 {
+        self.place.size()
+    }
+
+    /// The file that holds it, as the input spelled it.
+    pub fn file(&self) -> &Path {
+        &self.label.file
+    }
+
+    /// Its names in the archives inside that file, outermost first.
+    pub fn members(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.label.members.iter().map(|member| &**member)
+    }
+
+    /// The file and the members, as `file(member)`.
+    pub fn source(&self) -> impl fmt::Display {
+        &self.label
+    }
+
+    /// A `file://` URI for it, with an absolute path. Inside compression there is none.
+    pub fn uri(&self) -> Option<String> {
+        let (path, offset) = self.place.in_file()?;
+        let path = UriPath::new(path.as_os_str().as_encoded_bytes());
+        Some(FileUri { path, offset, size: Some(self.size()) }.to_string())
+    }
+
+    /// Its bytes. Inside a compressed bundle, they keep the whole of it in memory.
+    pub fn bytes(&self) -> Result<Bytes, Error> {
+        self.store.bytes(&self.place, self)
+    }
+
+    /// The code object, which does not depend on the catalog.
+    pub fn open(&self) -> Result<Module, Error> {
+        let bytes = self.object_bytes()?;
+        let is_part_of_stream = self.place.depth() > 0 && !self.place.is_whole();
+        self.parse(if is_part_of_stream { Bytes::new(bytes.to_vec()) } else { bytes })
+    }
+
+    /// What a listing says about the code object.
+    pub fn summary(&self) -> Result<Summary, Error> {
+        match self.summary {
+            Some(summary) => Ok(summary),
+            None => Ok(Summary::of(self.parse(self.object_bytes()?)?.object())),
+        }
+    }
+
+    pub(super) fn numbered(self, index: usize) -> Self {
+        Self { index, ..self }
+    }
+
+    /// A line for a list of choices.
+    pub(super) fn as_choice(&self) -> String {
+        let target = self.target_name().unwrap_or_else(|| "unknown".into());
+        format!("{:>3}  {target}  {} bytes  {}", self.index, self.size(), self.label)
+    }
+
+    fn object_bytes(&self) -> Result<Bytes, Error> {
+        match self.kind {
+            CodeKind::Object => self.bytes(),
+            kind => Err(CatalogError::NotMachineCode(kind).at(self)),
+        }
+    }
+
+    fn parse(&self, bytes: Bytes) -> Result<Module, Error> {
+        Module::from_bytes_with(bytes, &self.store.limits).map_err(|error| match error {
+            Error::Object { cause, .. } => Error::Object { origin: Some(self.to_string()), cause },
+            other => other,
+        })
+    }
+}
+
+/// Names it for a person: its source and, unless it is all of that file, its index.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.place.depth() == 0 && self.place.is_whole() {
+            self.label.fmt(f)
+        } else {
+            write!(f, "{}, object {}", self.label, self.index)
+        }
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Entry({})", self.as_choice().trim_start())
+    }
+}
+
+/// What the file system and the containers say about some bytes.
+#[derive(Clone, Debug)]
+pub(super) struct Label {
+    pub(super) file: Arc<Path>,
+    pub(super) members: Vec<Arc<str>>,
+    pub(super) target: Option<Arc<str>>,
+    /// The same for one piece of code, built for different targets.
+    pub(super) group: Option<usize>,
+    /// What a kpack archive files it under: `binary#index`, and the target.
+    pub(super) packed: Option<(Arc<str>, Arc<str>)>,
+}
+
+impl Label {
+    /// Many entries can share one long name, and each keeps a copy.
+    const MAX_NAME: usize = 512;
+
+    pub(super) fn file(path: &Path) -> Self {
+        Self { file: path.into(), members: Vec::new(), target: None, group: None, packed: None }
+    }
+
+    /// The label of a member of a zip file.
+    pub(super) fn member(&self, name: &[u8]) -> Self {
+        let mut label = self.clone();
+        label.members.push(Self::text(name));
+        label
+    }
+
+    /// The label of something that a scan found inside, whose group has this number.
+    pub(super) fn inner(&self, origin: &Origin<'_>, group: Option<usize>) -> Self {
+        let mut label = origin.member.map_or_else(|| self.clone(), |name| self.member(name));
+        label.group = group.or(label.group);
+        label.target = origin.target.map(Self::text).or(label.target);
+        let packed = origin.packed.map(|(name, target)| (Self::text(name), Self::text(target)));
+        Self { packed: packed.or(label.packed), ..label }
+    }
+
+    fn text(name: impl AsRef<[u8]>) -> Arc<str> {
+        let name = name.as_ref();
+        String::from_utf8_lossy(&name[..name.len().min(Self::MAX_NAME)]).into()
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.file.display())?;
+        self.members.iter().try_for_each(|member| write!(f, "({member})"))
+    }
+}

@@ -1,0 +1,159 @@
+//! Follows a host binary to the kpack archives that hold its GPU code, as ROCm's runtime does.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{env, fs};
+
+use wavesym_bundle::KpackRef as Marker;
+
+use super::CatalogError;
+use super::discover::{Discovery, Found, Region};
+use super::entry::Label;
+
+/// Real binaries name a few archives. Each costs a search of the file system.
+const MAX_SEARCH_PATHS: usize = 256;
+
+/// A binary whose GPU code is elsewhere.
+pub(super) struct KpackRef {
+    name: String,
+    /// Where the archives may be, most preferred first.
+    patterns: Vec<PathBuf>,
+    label: Label,
+}
+
+impl KpackRef {
+    pub(super) fn new(marker: &Marker<'_>, binary: Region) -> Self {
+        let from_env = |name| {
+            let list = env::var_os(name).filter(|list| !list.is_empty())?;
+            Some(env::split_paths(&list).collect::<Vec<_>>())
+        };
+        // A binary inside an archive has no folder; what it would find there is left for the message.
+        let file = binary.place.in_file().filter(|_| binary.label.members.is_empty());
+        let real = file.and_then(|(file, _)| file.canonicalize().ok());
+        let folder = real.as_deref().and_then(Path::parent).unwrap_or(&binary.label.file);
+        let own = marker.search_paths.iter().take(MAX_SEARCH_PATHS).map(|path| folder.join(path));
+        let patterns = from_env("ROCM_KPACK_PATH").unwrap_or_else(|| {
+            from_env("ROCM_KPACK_PATH_PREFIX").into_iter().flatten().chain(own).collect()
+        });
+        Self { name: marker.name.into(), patterns, label: binary.label }
+    }
+}
+
+/// Puts the code that each reference points to in its place, unless the input has it anyway.
+pub(super) fn follow(discovery: &Discovery<'_>, found: Vec<Found>) -> Vec<Found> {
+    if !found.iter().any(|found| matches!(found, Found::KpackRef(_))) {
+        return found;
+    }
+    let packed = found.iter().filter_map(|found| match found {
+        Found::Entry(entry) => entry.label.packed.clone(),
+        _ => None,
+    });
+    let mut follower = Follower::new(discovery, packed.collect());
+    let mut all = Vec::new();
+    for found in found {
+        match found {
+            Found::KpackRef(reference) => follower.follow(&reference, &mut all),
+            other => all.push(other),
+        }
+    }
+    all
+}
+
+/// An archive's name for one object: `binary#index`, and the target.
+type Key = (Arc<str>, Arc<str>);
+
+fn binary_of(member: &str) -> String {
+    Marker::binary_of(member).into()
+}
+
+struct Follower<'d> {
+    discovery: &'d Discovery<'d>,
+    seen: HashSet<Key>,
+    /// The binaries of which any code has been found.
+    binaries: HashSet<String>,
+    /// What each archive has for each binary. Many binaries share one archive.
+    archives: HashMap<PathBuf, HashMap<String, Vec<Found>>>,
+    /// Targets are spread over archives, yet compete as those of one bundle do.
+    groups: HashMap<Arc<str>, usize>,
+}
+
+impl<'d> Follower<'d> {
+    fn new(discovery: &'d Discovery<'d>, seen: HashSet<Key>) -> Self {
+        let binaries = seen.iter().map(|(member, _)| binary_of(member)).collect();
+        Self { discovery, seen, binaries, archives: HashMap::new(), groups: HashMap::new() }
+    }
+
+    fn follow(&mut self, reference: &KpackRef, all: &mut Vec<Found>) {
+        let paths = reference.patterns.iter().flat_map(|pattern| expand(pattern));
+        for path in paths.filter_map(|path| path.canonicalize().ok()) {
+            let archive = self
+                .archives
+                .entry(path)
+                .or_insert_with_key(|path| read(self.discovery, path, all));
+            for mut found in archive.remove(&reference.name).into_iter().flatten() {
+                if let Some(label) = label_of(&mut found)
+                    && let Some(key) = label.packed.clone()
+                    && self.seen.insert(key.clone())
+                {
+                    let group = self.groups.entry(key.0).or_insert_with(|| self.discovery.group());
+                    label.group = Some(*group);
+                    self.binaries.insert(reference.name.clone());
+                    all.push(found);
+                }
+            }
+        }
+        if !self.binaries.contains(&reference.name) {
+            let paths = reference.patterns.iter().map(|pattern| pattern.display().to_string());
+            let (name, searched) = (reference.name.clone(), Vec::from_iter(paths).join(" or "));
+            let cause = CatalogError::MissingKpack { name, searched };
+            all.push(Found::Problem(cause.at(&reference.label)));
+        }
+    }
+}
+
+fn label_of(found: &mut Found) -> Option<&mut Label> {
+    match found {
+        Found::Entry(entry) => Some(&mut entry.label),
+        Found::Compressed(region) => Some(&mut region.label),
+        Found::Problem(_) | Found::KpackRef(_) => None,
+    }
+}
+
+/// An archive's objects by binary, none of them inflated. What is wrong with it goes to `problems`.
+fn read(
+    discovery: &Discovery<'_>,
+    path: &Path,
+    problems: &mut Vec<Found>,
+) -> HashMap<String, Vec<Found>> {
+    let mut by_binary = HashMap::<_, Vec<_>>::new();
+    for mut found in discovery.file(path, 0, u64::MAX).unwrap_or_else(|e| vec![Found::Problem(e)]) {
+        match label_of(&mut found).and_then(|label| label.packed.clone()) {
+            Some((member, _)) => by_binary.entry(binary_of(&member)).or_default().push(found),
+            None if matches!(found, Found::Problem(_)) => problems.push(found),
+            None => {}
+        }
+    }
+    by_binary
+}
+
+/// The paths that `pattern` gives for each target that has a file or folder.
+fn expand(pattern: &Path) -> Vec<PathBuf> {
+    let Some((text, (before, after))) =
+        pattern.to_str().and_then(|text| Some((text, text.split_once(Marker::ANY_TARGET)?)))
+    else {
+        return vec![pattern.into()];
+    };
+    let (folder, prefix) =
+        before.split_at(before.rfind(std::path::is_separator).map_or(0, |i| i + 1));
+    let suffix = after.split(std::path::is_separator).next().unwrap_or_default();
+    let with_target = |name: &OsStr| {
+        let target = name.to_str()?.strip_prefix(prefix)?.strip_suffix(suffix)?;
+        Some(PathBuf::from(text.replace(Marker::ANY_TARGET, target)))
+    };
+    let names = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = names.filter_map(|item| with_target(&item.file_name())).collect();
+    paths.sort();
+    paths
+}

@@ -1,0 +1,147 @@
+//! The GPU code in anything: a file of any container format, a URI, a wheel or a folder.
+//!
+//! Opening a [`Catalog`] finds each [`Entry`] and its target. It keeps where they are, not their
+//! bytes, so a catalog of gigabytes is small, and an entry is read only when it is opened.
+//!
+//! ```
+//! use wavesym::catalog::{Catalog, Choice};
+//!
+//! let catalog = Catalog::open("../../fixtures/containers/libimage.so")?;
+//! assert_eq!(catalog.entries().len(), 7);
+//!
+//! let choice = Choice { arch: Some("gfx942:xnack-".parse()?), index: None };
+//! let module = catalog.one(choice)?.open()?;
+//! assert!(module.object().function_named("brightness").is_some());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod choice;
+mod discover;
+mod entry;
+mod error;
+mod extract;
+mod functions;
+mod kpack;
+mod store;
+mod zip;
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+pub use choice::Choice;
+pub use entry::{Entry, Summary};
+pub use error::CatalogError;
+pub use extract::Extractor;
+pub use functions::{FunctionOffset, Functions};
+pub use wavesym_bundle::CodeKind;
+
+use crate::file::{Access, Bytes};
+use crate::{Error, Limits, parallel};
+use discover::{Discovery, Found};
+
+/// Work on one compressed bundle stays on one thread, up to this many bytes of its objects.
+const BATCH_SIZE: u64 = 32 << 20;
+
+/// How to open a [`Catalog`].
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// How files are reached. Unless they are mapped, each is in memory while it is searched.
+    pub access: Access,
+    /// How much the input may ask for.
+    pub limits: Limits,
+    /// How many threads may read files and inflate at once. One, the default, starts none.
+    pub threads: NonZeroUsize,
+    /// Whether each [`Entry::summary`] will be wanted, so that nothing is inflated again for it.
+    pub summaries: bool,
+    /// Is told now and then how much of a stage's work is done, and how much it has in all.
+    pub progress: &'a (dyn Fn(u64, u64) + Sync),
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            access: Access::default(),
+            limits: Limits::default(),
+            threads: NonZeroUsize::MIN,
+            summaries: false,
+            progress: &|_, _| (),
+        }
+    }
+}
+
+/// All the GPU code in one input. There is always some: an input without any does not open.
+#[derive(Debug)]
+pub struct Catalog {
+    name: String,
+    entries: Vec<Entry>,
+    problems: Vec<Error>,
+}
+
+impl Catalog {
+    /// Finds the GPU code in a file, a folder or the range that a `file://` URI names.
+    pub fn open(input: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(input, &Options::default())
+    }
+
+    /// Like [`open`](Self::open), with a choice of options.
+    pub fn open_with(input: impl AsRef<Path>, options: &Options<'_>) -> Result<Self, Error> {
+        let input = input.as_ref();
+        Self::gather(input.display().to_string(), Discovery::new(options).input(input)?)
+    }
+
+    /// Finds the GPU code in a file's bytes. `name` stands for them in messages.
+    pub fn from_bytes(name: &str, bytes: Bytes, options: &Options<'_>) -> Result<Self, Error> {
+        Self::gather(name.into(), Discovery::new(options).memory(name, bytes)?)
+    }
+
+    /// Every entry, in the order of the input; a folder's files go by name.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The parts of the input that could not be read, and so may hold more.
+    pub fn problems(&self) -> &[Error] {
+        &self.problems
+    }
+
+    fn gather(name: String, found: Vec<Found>) -> Result<Self, Error> {
+        let mut catalog = Self { name, entries: Vec::new(), problems: Vec::new() };
+        for found in found {
+            match found {
+                Found::Entry(entry) => catalog.entries.push(entry.numbered(catalog.entries.len())),
+                Found::Problem(problem) => catalog.problems.push(problem),
+                Found::Compressed(_) | Found::KpackRef(_) => {}
+            }
+        }
+        match (catalog.entries.is_empty(), catalog.problems.is_empty()) {
+            (true, true) => Err(CatalogError::NoCode.at(&catalog.name)),
+            (true, false) => Err(catalog.problems.swap_remove(0)),
+            (false, _) => Ok(catalog),
+        }
+    }
+}
+
+/// Runs `work` on each entry, on up to `threads` threads, and hands the results to `consume` on the
+/// calling thread, in order. The first error of `consume` stops the work.
+///
+/// Threads take different compressed bundles, and stay only a little ahead of `consume`.
+pub fn for_each<'c, T: Send, E>(
+    entries: &[&'c Entry],
+    threads: NonZeroUsize,
+    work: impl Fn(&'c Entry) -> T + Sync,
+    mut consume: impl FnMut(&'c Entry, T) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut batches = Vec::new();
+    for run in entries.chunk_by(|a, b| a.place.shares_stream_with(&b.place)) {
+        let largest = run.iter().map(|entry| entry.size()).max().unwrap_or(0);
+        batches.extend(run.chunks((BATCH_SIZE / largest.max(1)).max(1) as usize));
+    }
+    parallel::in_order_by_size(
+        &batches,
+        threads,
+        |batch| batch.iter().map(|entry| entry.size()).sum::<u64>() + batch[0].place.own_stream(),
+        |batch| batch.iter().map(|entry| work(entry)).collect::<Vec<_>>(),
+        |batch, results| batch.iter().zip(results).try_for_each(|(e, result)| consume(e, result)),
+    )
+}

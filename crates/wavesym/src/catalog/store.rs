@@ -1,0 +1,218 @@
+//! Where bytes are, and how to get them again: from a file, or by inflating what is around them.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::SystemTime;
+
+use wavesym_bundle::inflate::{InflateError, Method, inflate};
+
+use super::CatalogError;
+use crate::file::{Access, Bytes, InputFile};
+use crate::{Error, Limits};
+
+/// How many inflated bytes are kept in case they are needed again.
+const CACHE_SIZE: usize = 256 << 20;
+
+/// A range of a file, of the caller's bytes, or of an inflated stream.
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    source: Arc<Source>,
+    range: Range<u64>,
+}
+
+#[derive(Debug)]
+enum Source {
+    File { path: PathBuf, version: Version },
+    Memory(Bytes),
+    Stream { stream: Stream, inflated: Mutex<Weak<Vec<u8>>> },
+}
+
+/// What shows that a file is still the one that was searched.
+type Version = (u64, Option<SystemTime>);
+
+/// Compressed bytes, and what their container says about them.
+#[derive(Clone, Debug)]
+pub(super) struct Stream {
+    pub(super) place: Place,
+    pub(super) method: Method,
+    pub(super) size: u64,
+    pub(super) checksum: Option<u32>,
+}
+
+impl Place {
+    /// All of a file, which is opened anew for each read: a folder has more than can stay open.
+    pub(super) fn file(path: &Path) -> Result<Self, Error> {
+        let version = version(path)?;
+        let path = std::path::absolute(path).map_err(Error::reading(path))?;
+        Ok(Self::whole(version.0, Source::File { path, version }))
+    }
+
+    pub(super) fn memory(bytes: Bytes) -> Self {
+        Self::whole(bytes.len() as u64, Source::Memory(bytes))
+    }
+
+    pub(super) fn inflated(stream: Stream) -> Self {
+        Self::whole(stream.size, Source::Stream { stream, inflated: Mutex::default() })
+    }
+
+    fn whole(size: u64, source: Source) -> Self {
+        Self { source: Arc::new(source), range: 0..size }
+    }
+
+    /// The part that starts `offset` bytes in, cut short where this place ends.
+    pub(super) fn part(&self, offset: u64, size: u64) -> Self {
+        let start = self.range.start.saturating_add(offset).min(self.range.end);
+        let range = start..start.saturating_add(size).min(self.range.end);
+        Self { source: self.source.clone(), range }
+    }
+
+    pub(super) fn size(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+
+    /// The file and offset of these very bytes, unless they are inside compression.
+    pub(super) fn in_file(&self) -> Option<(&Path, u64)> {
+        let Source::File { path, .. } = &*self.source else { return None };
+        Some((path, self.range.start))
+    }
+
+    /// Whether nothing else is in the same file or stream.
+    pub(super) fn is_whole(&self) -> bool {
+        self.size()
+            == match &*self.source {
+                Source::File { version, .. } => version.0,
+                Source::Memory(bytes) => bytes.len() as u64,
+                Source::Stream { stream, .. } => stream.size,
+            }
+    }
+
+    /// How many streams must be inflated to get here.
+    pub(super) fn depth(&self) -> usize {
+        self.stream().map_or(0, |stream| 1 + stream.place.depth())
+    }
+
+    pub(super) fn shares_stream_with(&self, other: &Self) -> bool {
+        self.stream().is_some() && Arc::ptr_eq(&self.source, &other.source)
+    }
+
+    /// The inflated size of the innermost stream around this place.
+    pub(super) fn own_stream(&self) -> u64 {
+        self.stream().map_or(0, |stream| stream.size)
+    }
+
+    /// Where the innermost stream around this place starts, in what holds it.
+    pub(super) fn stream_offset(&self) -> Option<u64> {
+        Some(self.stream()?.place.range.start)
+    }
+
+    fn stream(&self) -> Option<&Stream> {
+        let Source::Stream { stream, .. } = &*self.source else { return None };
+        Some(stream)
+    }
+}
+
+fn version(path: &Path) -> Result<Version, Error> {
+    let metadata = fs::metadata(path).map_err(Error::reading(path))?;
+    Ok((metadata.len(), metadata.modified().ok()))
+}
+
+/// Fetches the bytes of places, and keeps the streams that were last used.
+#[derive(Debug)]
+pub(super) struct Store {
+    access: Access,
+    pub(super) limits: Limits,
+    cache: Mutex<Cache>,
+}
+
+impl Store {
+    pub(super) fn new(access: Access, limits: Limits) -> Self {
+        Self { access, limits, cache: Mutex::default() }
+    }
+
+    /// The bytes at `place`, which `name` stands for in errors.
+    pub(super) fn bytes(&self, place: &Place, name: &impl ToString) -> Result<Bytes, Error> {
+        let whole = match &*place.source {
+            Source::File { path, version: searched } => {
+                let mut file = InputFile::open(path)?;
+                if version(path)? != *searched {
+                    return Err(CatalogError::Changed.at(path.display()));
+                }
+                return file.range(place.range.clone(), self.access, &self.limits);
+            }
+            Source::Memory(bytes) => bytes.clone(),
+            Source::Stream { stream, inflated } => {
+                // Holding the lock makes other threads wait for these bytes, not inflate them too.
+                let mut inflated = inflated.lock().unwrap_or_else(PoisonError::into_inner);
+                let buffer = match inflated.upgrade() {
+                    Some(buffer) => buffer,
+                    None => Arc::new(self.inflate(stream, name)?),
+                };
+                *inflated = Arc::downgrade(&buffer);
+                self.cache().keep(buffer.clone(), place.depth());
+                Bytes::new(Shared(buffer))
+            }
+        };
+        let range = place.range.start as usize..place.range.end as usize;
+        whole.slice(range).ok_or_else(|| CatalogError::Changed.at(name.to_string()))
+    }
+
+    fn inflate(&self, stream: &Stream, name: &impl ToString) -> Result<Vec<u8>, Error> {
+        let input = self.bytes(&stream.place, name)?;
+        self.cache().make_room(stream.size as usize, stream.place.depth());
+        let limit = self.limits.containers.inflated_size;
+        let checked = |output: Vec<u8>| match stream.checksum {
+            Some(checksum) if checksum != crc32fast::hash(&output) => Err(InflateError::Corrupt),
+            _ => Ok(output),
+        };
+        inflate(stream.method, &input, stream.size, limit)
+            .and_then(checked)
+            .map_err(|cause| CatalogError::from(cause).at(name.to_string()))
+    }
+
+    fn cache(&self) -> impl std::ops::DerefMut<Target = Cache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Inflated streams, the last used last.
+#[derive(Debug, Default)]
+struct Cache {
+    buffers: VecDeque<Arc<Vec<u8>>>,
+    size: usize,
+}
+
+impl Cache {
+    /// Keeps searching the cache quick, where streams are tiny.
+    const MAX_BUFFERS: usize = 1024;
+
+    fn keep(&mut self, buffer: Arc<Vec<u8>>, depth: usize) {
+        match self.buffers.iter().rposition(|kept| Arc::ptr_eq(kept, &buffer)) {
+            Some(index) => drop(self.buffers.remove(index)),
+            None => self.size += buffer.len(),
+        }
+        self.buffers.push_back(buffer);
+        self.make_room(0, depth);
+    }
+
+    /// The last `in_use` buffers stay whatever their size: they are a stream and those around it,
+    /// which would otherwise be inflated again for each entry.
+    fn make_room(&mut self, wanted: usize, in_use: usize) {
+        while self.buffers.len() > in_use
+            && (self.size.saturating_add(wanted) > CACHE_SIZE
+                || self.buffers.len() > Self::MAX_BUFFERS)
+        {
+            self.size -= self.buffers.pop_front().map_or(0, |buffer| buffer.len());
+        }
+    }
+}
+
+struct Shared(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
