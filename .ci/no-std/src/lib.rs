@@ -10,6 +10,14 @@ extern crate wavesym_elf;
 extern crate wavesym_grammar;
 extern crate wavesym_isa;
 
+#[cfg(feature = "heap")]
+extern crate alloc;
+
+#[cfg(feature = "heap")]
+#[expect(dead_code, reason = "it is only compiled")]
+#[path = "../../../crates/wavesym-object/examples/embedder/monitor.rs"]
+mod monitor;
+
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     loop {
@@ -20,6 +28,8 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
 #[cfg(feature = "heap")]
 mod heap {
     extern crate wavesym_bundle;
+    extern crate wavesym_dwarf;
+    extern crate wavesym_object;
     extern crate wavesym_ranges;
 
     use core::alloc::{GlobalAlloc, Layout};

@@ -22,7 +22,7 @@ use crate::{Error, Limits, Load, ObjectId, RuntimeAddress};
 /// # let bytes = include_bytes!("../../../../fixtures/objects/image-gfx942.co");
 /// # let folder = tempfile::tempdir()?;
 /// let recorder = Recorder::new(CopyMode::All);
-/// let load = Load::new(ObjectId(1), RuntimeAddress(0x7f00_0000_0000), 0x4000)?;
+/// let load = Load::new(ObjectId(1), RuntimeAddress(0x7f00_0000_0000), 0x5000)?;
 /// let uri = format!("memory://4711#offset={:p}&size={}", bytes, bytes.len());
 /// recorder.load(load, &uri, Some(bytes), 100)?;
 /// recorder.unload(load.id(), 200);

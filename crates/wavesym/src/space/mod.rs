@@ -29,7 +29,7 @@ use crate::{Error, Limits, Load, ObjectId};
 /// # let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/objects/image-gfx942.co");
 /// let space = AddressSpace::new();
 /// let id = ObjectId(1);
-/// space.load_path(Load::new(id, RuntimeAddress(0x7f00_0000_0000), 0x4000)?, path)?;
+/// space.load_path(Load::new(id, RuntimeAddress(0x7f00_0000_0000), 0x5000)?, path)?;
 ///
 /// let view = space.snapshot();
 /// let site = view.resolve(RuntimeAddress(0x7f00_0000_1b60))?;
