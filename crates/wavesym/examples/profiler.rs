@@ -57,7 +57,11 @@ fn main() -> Result<(), Failure> {
 }
 
 /// The runtime's callbacks.
-fn replay(space: &AddressSpace, recorder: &Recorder, samples: Sender<Vec<Pc>>) -> Result<(), Failure> {
+fn replay(
+    space: &AddressSpace,
+    recorder: &Recorder,
+    samples: Sender<Vec<Pc>>,
+) -> Result<(), Failure> {
     for (event, time) in EVENTS.into_iter().zip((100..).step_by(100)) {
         match event {
             Event::Load { id, base, size, image } => {

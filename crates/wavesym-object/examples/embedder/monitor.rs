@@ -13,7 +13,13 @@ use wavesym_ranges::{Load, ObjectId, RuntimeAddress, Translator};
 pub(crate) struct Monitor<'a>(Translator<Rc<CodeObject<'a>>>);
 
 impl<'a> Monitor<'a> {
-    pub(crate) fn load(&mut self, id: u64, base: u64, size: u64, image: &'a [u8]) -> Result<(), Box<dyn Error>> {
+    pub(crate) fn load(
+        &mut self,
+        id: u64,
+        base: u64,
+        size: u64,
+        image: &'a [u8],
+    ) -> Result<(), Box<dyn Error>> {
         let load = Load::new(ObjectId(id), RuntimeAddress(base), size)?;
         self.0.load(load, Rc::new(CodeObject::parse(image)?));
         Ok(())

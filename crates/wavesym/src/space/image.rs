@@ -2,18 +2,26 @@
 
 use std::fmt;
 
-use crate::{Function, Load, Module, ObjectId, RuntimeAddress};
+use crate::{Function, Load, Module, ObjectId, RuntimeAddress, host};
 
 /// An ELF image that can be loaded into an address space. Clones share it.
 #[derive(Clone, Debug)]
 pub enum Image {
     /// A GPU code object.
     Gpu(Module),
+    /// A program or shared library.
+    Host(host::Binary),
 }
 
 impl From<Module> for Image {
     fn from(module: Module) -> Self {
         Self::Gpu(module)
+    }
+}
+
+impl From<host::Binary> for Image {
+    fn from(binary: host::Binary) -> Self {
+        Self::Host(binary)
     }
 }
 
@@ -23,13 +31,15 @@ impl Image {
     pub fn module(&self) -> Option<&Module> {
         match self {
             Self::Gpu(module) => Some(module),
+            Self::Host(_) => None,
         }
     }
 
     /// Its functions, by address, where `load` has put them.
     pub fn symbols<'a>(&'a self, load: &'a Load) -> impl Iterator<Item = Symbol<'a>> {
-        let functions = match self {
-            Self::Gpu(module) => module.object().functions().map(AnyFunction::Gpu),
+        let functions: Box<dyn Iterator<Item = _> + Send> = match self {
+            Self::Gpu(module) => Box::new(module.object().functions().map(AnyFunction::Gpu)),
+            Self::Host(binary) => Box::new(binary.functions().map(AnyFunction::Host)),
         };
         // A load may cover only part of its image.
         let symbols = functions.map(move |function| Symbol { load, function });
@@ -45,6 +55,7 @@ impl Image {
         let address = load.elf_address(address);
         let function = match self {
             Self::Gpu(module) => AnyFunction::Gpu(module.object().function_at(address)?),
+            Self::Host(binary) => AnyFunction::Host(binary.function_at(address)?),
         };
         Some(Symbol { load, function })
     }
@@ -60,6 +71,7 @@ pub struct Symbol<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum AnyFunction<'a> {
     Gpu(Function<'a>),
+    Host(host::Symbol<'a>),
 }
 
 impl<'a> Symbol<'a> {
@@ -74,6 +86,7 @@ impl<'a> Symbol<'a> {
     pub fn symbol(&self) -> &'a str {
         match self.function {
             AnyFunction::Gpu(function) => function.symbol(),
+            AnyFunction::Host(function) => function.symbol(),
         }
     }
 
@@ -82,6 +95,7 @@ impl<'a> Symbol<'a> {
     pub fn name(&self) -> &'a str {
         match self.function {
             AnyFunction::Gpu(function) => function.name(),
+            AnyFunction::Host(function) => function.name(),
         }
     }
 
@@ -90,14 +104,16 @@ impl<'a> Symbol<'a> {
     pub fn address(&self) -> RuntimeAddress {
         self.load.runtime_address(match self.function {
             AnyFunction::Gpu(function) => function.address(),
+            AnyFunction::Host(function) => function.address(),
         })
     }
 
-    /// Its size in bytes.
+    /// Its size in bytes. If its symbol has none, it runs to the next function.
     #[inline]
     pub fn size(&self) -> u64 {
         match self.function {
             AnyFunction::Gpu(function) => function.size(),
+            AnyFunction::Host(function) => function.range().end.0 - function.address().0,
         }
     }
 }

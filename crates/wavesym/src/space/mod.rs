@@ -1,11 +1,13 @@
 //! The objects of a whole process, shared between the threads that load and those that resolve.
 
 mod image;
+mod process;
 mod resolved;
 mod view;
 
 use std::fmt;
 use std::path::Path;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use arc_swap::ArcSwap;
@@ -46,6 +48,7 @@ pub struct AddressSpace {
     /// Held while the next state is made from the current one, so that no change is lost.
     changing: Mutex<()>,
     modules: ModuleCache,
+    host_loads: AtomicU64,
 }
 
 impl AddressSpace {

@@ -1,11 +1,12 @@
 //! The answer for one PC.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::image::AnyFunction;
 use crate::{
     DwarfError, ElfAddress, Error, Frames, Image, Load, LookupError, ObjectId, RuntimeAddress,
-    Site, Symbol, TranslateError,
+    Site, Symbol, TranslateError, host,
 };
 
 /// The code at a PC, on a GPU or on the host. Its frames and instruction are worked out when asked for.
@@ -19,6 +20,7 @@ pub struct Resolved<'a> {
 #[derive(Clone, Copy, Debug)]
 enum Code<'a> {
     Gpu(Site<'a>),
+    Host(host::Site<'a>),
 }
 
 /// Why a PC has no answer.
@@ -28,13 +30,21 @@ pub enum ResolveError {
     /// It is in no object.
     #[error(transparent)]
     Translate(#[from] TranslateError),
-    /// It is in an object, but not at an instruction.
+    /// It is in a code object, but not at an instruction.
     #[error("in object {id}, {cause}")]
     NotCode {
         /// The object.
         id: ObjectId,
         /// What is there instead, by ELF address.
         cause: LookupError,
+    },
+    /// It is in a host binary, but not in its code.
+    #[error("in {}, {cause}", path.display())]
+    NotHostCode {
+        /// The binary.
+        path: PathBuf,
+        /// The ELF address.
+        cause: host::NotCode,
     },
     /// In a recording, several objects held the address in turn, and no time was given.
     #[error(
@@ -88,9 +98,15 @@ impl<'a> Resolved<'a> {
     ) -> Result<Self, ResolveError> {
         let elf_address = load.elf_address(address);
         let code = match image {
-            Image::Gpu(module) => module.lookup(elf_address).map(Code::Gpu),
+            Image::Gpu(module) => Code::Gpu(
+                module
+                    .lookup(elf_address)
+                    .map_err(|cause| ResolveError::NotCode { id: load.id(), cause })?,
+            ),
+            Image::Host(binary) => Code::Host(binary.lookup(elf_address).map_err(|cause| {
+                ResolveError::NotHostCode { path: binary.path().into(), cause }
+            })?),
         };
-        let code = code.map_err(|cause| ResolveError::NotCode { id: load.id(), cause })?;
         Ok(Self { load, address, code })
     }
 
@@ -117,6 +133,7 @@ impl<'a> Resolved<'a> {
     pub fn function(&self) -> Option<Symbol<'a>> {
         let function = match self.code {
             Code::Gpu(site) => AnyFunction::Gpu(site.function()?),
+            Code::Host(site) => AnyFunction::Host(site.function()?),
         };
         Some(Symbol { load: self.load, function })
     }
@@ -132,6 +149,7 @@ impl<'a> Resolved<'a> {
     pub fn frames(&self) -> Result<Frames<'a>, DwarfError> {
         match self.code {
             Code::Gpu(site) => site.frames(),
+            Code::Host(site) => site.frames(),
         }
     }
 
@@ -140,6 +158,16 @@ impl<'a> Resolved<'a> {
     pub fn gpu(&self) -> Option<Site<'a>> {
         match self.code {
             Code::Gpu(site) => Some(site),
+            Code::Host(_) => None,
+        }
+    }
+
+    /// For host code, the place in its binary.
+    #[inline]
+    pub fn host(&self) -> Option<host::Site<'a>> {
+        match self.code {
+            Code::Gpu(_) => None,
+            Code::Host(site) => Some(site),
         }
     }
 }

@@ -10,7 +10,9 @@ fn listed(module: &Module, address: u64, before: usize, after: usize) -> (u64, V
 /// The stripped object has no debug info, and no symbol for `tone_curve`. The other has no sizes, and a bad word.
 #[test]
 fn context_is_llvms_listing_cut_at_the_functions_ends() {
-    for (name, listing) in [(IMAGE, IMAGE), ("image-gfx942-stripped.co", IMAGE), (COUNTDOWN, COUNTDOWN)] {
+    for (name, listing) in
+        [(IMAGE, IMAGE), ("image-gfx942-stripped.co", IMAGE), (COUNTDOWN, COUNTDOWN)]
+    {
         let module = Module::open(object_path(name)).unwrap();
         for function in expected(listing).chunk_by(|a, b| a.symbol == b.symbol) {
             let rows: Vec<_> = function.iter().map(|row| (row.address, row.text.clone())).collect();

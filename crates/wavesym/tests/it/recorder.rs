@@ -2,7 +2,9 @@ use std::fs;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use wavesym::{CopyMode, Error, ObjectId, RecordError, Recorder, Recording, ResolveError, RuntimeAddress};
+use wavesym::{
+    CopyMode, Error, ObjectId, RecordError, Recorder, Recording, ResolveError, RuntimeAddress,
+};
 
 use crate::recorder_model;
 use crate::support::*;
@@ -40,9 +42,11 @@ proptest! {
 fn each_mode_copies_what_it_says() {
     let bytes = object_bytes(IMAGE);
     let file = file_uri(&object_path(IMAGE));
-    for (mode, memory, files) in
-        [(CopyMode::RecordOnly, false, false), (CopyMode::Memory, true, false), (CopyMode::All, true, true)]
-    {
+    for (mode, memory, files) in [
+        (CopyMode::RecordOnly, false, false),
+        (CopyMode::Memory, true, false),
+        (CopyMode::All, true, true),
+    ] {
         let recorder = Recorder::new(mode);
         recorder.load(load(1, 0x10000), &memory_uri(&bytes), Some(&bytes), 1).unwrap();
         recorder.load(load(2, 0x20000), &file, None, 2).unwrap();
@@ -56,7 +60,8 @@ fn each_mode_copies_what_it_says() {
 #[test]
 fn an_object_that_its_file_does_not_hold_is_copied_as_one_in_memory() {
     let (recorder, bytes) = (Recorder::new(CopyMode::Memory), object_bytes(IMAGE));
-    let uris = [file_uri(&object_path("deleted.co")), file_uri(&object_path(COUNTDOWN)), String::new()];
+    let uris =
+        [file_uri(&object_path("deleted.co")), file_uri(&object_path(COUNTDOWN)), String::new()];
     for (uri, id) in uris.iter().zip(1..) {
         recorder.load(load(id, id << 16), uri, Some(&bytes), id).unwrap();
         resolves(&recorder, id).unwrap();
@@ -79,7 +84,10 @@ fn a_short_copy_is_an_error_and_can_be_made_again() {
     let error = record_error(recorder.load(load(1, 0x10000), &memory_uri(&bytes), Some(short), 1));
     assert!(matches!(error, RecordError::Short { size, .. } if size == short.len() as u64));
     assert_eq!(copied(&recorder), [false]);
-    assert!(matches!(record_error(recorder.supply(ObjectId(2), &bytes)), RecordError::UnknownId(_)));
+    assert!(matches!(
+        record_error(recorder.supply(ObjectId(2), &bytes)),
+        RecordError::UnknownId(_)
+    ));
     recorder.supply(ObjectId(1), &bytes).unwrap();
     resolves(&recorder, 1).unwrap();
 }
@@ -88,8 +96,14 @@ fn a_short_copy_is_an_error_and_can_be_made_again() {
 fn a_failed_copy_reaches_the_caller_and_is_tried_again_in_the_same_mode() {
     let folder = tempfile::tempdir().unwrap();
     let (recorder, path) = (Recorder::new(CopyMode::All), folder.path().join("late.co"));
-    assert!(matches!(recorder.load(load(1, 0x10000), &file_uri(&path), None, 1), Err(Error::Read { .. })));
-    assert!(matches!(recorder.load(load(2, 0x20000), "other://x", None, 2), Err(Error::Uri { .. })));
+    assert!(matches!(
+        recorder.load(load(1, 0x10000), &file_uri(&path), None, 1),
+        Err(Error::Read { .. })
+    ));
+    assert!(matches!(
+        recorder.load(load(2, 0x20000), "other://x", None, 2),
+        Err(Error::Uri { .. })
+    ));
     assert_eq!(recorder.raise(CopyMode::All).len(), 2);
     fs::copy(object_path(IMAGE), &path).unwrap();
     assert!(matches!(recorder.raise(CopyMode::All)[..], [(ObjectId(2), _)]));
@@ -121,7 +135,10 @@ fn a_file_that_was_rebuilt_is_neither_copied_nor_used() {
     recorder.load(load(1, 0x10000), &file_uri(&path), None, 1).unwrap();
     bytes[0xb60] ^= 1;
     fs::write(&path, &bytes).unwrap();
-    assert!(matches!(recorder.raise(CopyMode::All)[..], [(_, Error::Record(RecordError::Changed(_)))]));
+    assert!(matches!(
+        recorder.raise(CopyMode::All)[..],
+        [(_, Error::Record(RecordError::Changed(_)))]
+    ));
     assert!(resolves(&recorder, 1).unwrap_err().to_string().contains("has changed"));
     assert!(matches!(record_error(recorder.supply(ObjectId(1), &bytes)), RecordError::Changed(_)));
 }
@@ -141,7 +158,10 @@ fn memory_is_copied_late_only_while_it_is_loaded_and_unchanged() {
     std::hint::black_box(&images);
     assert!(matches!(
         failures[..],
-        [(ObjectId(2), Error::Record(RecordError::Gone(_))), (ObjectId(3), Error::Record(RecordError::Changed(_)))]
+        [
+            (ObjectId(2), Error::Record(RecordError::Gone(_))),
+            (ObjectId(3), Error::Record(RecordError::Changed(_)))
+        ]
     ));
     assert_eq!(copied(&recorder), [true, false, false]);
 }

@@ -52,11 +52,14 @@ pub(crate) fn check(steps: &[Step]) {
     assert!(records.eq(model.iter().map(|life| (life.load, life.start, life.end))));
 
     let found = |answer: Result<Resolved<'_>, ResolveError>| answer.ok().map(|site| *site.load());
-    let only = |lives: &[&Lifetime]| lives.first().filter(|_| lives.len() == 1).map(|life| life.load);
+    let only =
+        |lives: &[&Lifetime]| lives.first().filter(|_| lives.len() == 1).map(|life| life.load);
     let times = || (0..=time + 1).rev().step_by(time as usize / 32 + 1);
-    let spaces: Vec<_> = times().step_by(8).map(|t| (t, recording.address_space(t).0.snapshot())).collect();
+    let spaces: Vec<_> =
+        times().step_by(8).map(|t| (t, recording.address_space(t).0.snapshot())).collect();
     for address in (0..PAGES + 4).map(|page| RuntimeAddress(page * PAGE)) {
-        let holders = Vec::from_iter(model.iter().filter(|life| life.load.range().contains(&address.0)));
+        let holders =
+            Vec::from_iter(model.iter().filter(|life| life.load.range().contains(&address.0)));
         assert_eq!(found(recording.resolve(address, None)), only(&holders));
         let holder_at = |t| {
             let live = |life: &&&Lifetime| life.start <= t && life.end.is_none_or(|end| t < end);
@@ -70,7 +73,10 @@ pub(crate) fn check(steps: &[Step]) {
         }
     }
     for id in (1..=IDS).map(ObjectId) {
-        let (pc, lives) = (Pc::InObject { id, offset: 0 }, Vec::from_iter(model.iter().filter(|l| l.load.id() == id)));
+        let (pc, lives) = (
+            Pc::InObject { id, offset: 0 },
+            Vec::from_iter(model.iter().filter(|l| l.load.id() == id)),
+        );
         assert_eq!(found(recording.resolve(pc, None)), only(&lives));
         for t in times() {
             let latest = lives.iter().rfind(|life| life.start <= t).map(|life| life.load);

@@ -34,11 +34,16 @@ fn a_saved_recording_has_each_image_once_and_opens_anywhere() {
     assert_eq!(objects_in(folder.path()).len(), 2);
     let moved = elsewhere.path().join("moved");
     fs::rename(&folder, &moved).unwrap();
-    assert!(Recording::is_at(&moved) && Recording::is_at(moved.join(MANIFEST)) && !Recording::is_at(&elsewhere));
+    assert!(
+        Recording::is_at(&moved)
+            && Recording::is_at(moved.join(MANIFEST))
+            && !Recording::is_at(&elsewhere)
+    );
 
     let recording = Recording::open(&moved).unwrap();
     for row in expected(IMAGE) {
-        let [reused, unique] = [BASE, u64::MAX - 0xffff].map(|base| RuntimeAddress(base + row.address).into());
+        let [reused, unique] =
+            [BASE, u64::MAX - 0xffff].map(|base| RuntimeAddress(base + row.address).into());
         let samples = [(sample(1, row.address), None), (reused, Some(199)), (unique, None)];
         recording.resolve_all(samples).for_each(|site| row.assert_is(site.unwrap()));
     }
@@ -52,7 +57,10 @@ fn a_reused_address_needs_a_time() {
     let folder = saved();
     let recording = Recording::open(&folder).unwrap();
     let at = |time| recording.resolve(RuntimeAddress(BASE + 0x1b60), time).unwrap_err();
-    assert!(matches!(at(None), ResolveError::AddressReused { first: ObjectId(1), last: ObjectId(3), .. }));
+    assert!(matches!(
+        at(None),
+        ResolveError::AddressReused { first: ObjectId(1), last: ObjectId(3), .. }
+    ));
     for time in [99, 200, 299] {
         assert!(matches!(at(Some(time)), ResolveError::NotThen { .. }));
     }
@@ -88,7 +96,9 @@ fn a_damaged_object_costs_only_its_own_answers() {
     bytes[0xb60] ^= 1;
     fs::write(path.unwrap(), bytes).unwrap();
     let recording = Recording::open(&folder).unwrap();
-    assert!(recording.resolve(sample(1, 0x1b60), None).unwrap_err().to_string().contains("has changed"));
+    assert!(
+        recording.resolve(sample(1, 0x1b60), None).unwrap_err().to_string().contains("has changed")
+    );
     assert!(recording.resolve(sample(3, 0x1400), None).is_ok());
     let (space, missing) = recording.address_space(300);
     assert_eq!((space.snapshot().loaded().count(), missing.len()), (1, 2));
@@ -100,7 +110,8 @@ fn a_file_that_was_not_copied_is_read_where_it_is() {
     recorder.load(load(1, BASE), &file_uri(&object_path(IMAGE)), None, 1).unwrap();
     recorder.recording().save(&folder).unwrap();
     assert!(objects_in(folder.path()).is_empty());
-    expected(IMAGE)[0].assert_is(Recording::open(&folder).unwrap().resolve(sample(1, 0x1b00), None).unwrap());
+    expected(IMAGE)[0]
+        .assert_is(Recording::open(&folder).unwrap().resolve(sample(1, 0x1b00), None).unwrap());
 }
 
 #[test]

@@ -56,12 +56,16 @@ fn a_bad_pc_says_why_and_does_not_cost_the_rest_of_a_batch() {
     let view = space_with(IMAGE).snapshot();
     let pcs = [(0, BASE + LOAD_SIZE), (2, 0), (1, LOAD_SIZE), (1, 0x1b62), (1, 0x40), (1, 0x1b60)];
     let answers: Vec<_> = view.resolve_all(pcs.map(|(id, offset)| sample(id, offset))).collect();
-    let causes = ["no loaded object", "id 2", "past the end", "multiple of 4", "outside the object's code"];
+    let causes =
+        ["no loaded object", "id 2", "past the end", "multiple of 4", "outside the object's code"];
     for (answer, cause) in answers.iter().zip(causes) {
         let message = answer.as_ref().unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
-    assert!(matches!(answers[3], Err(ResolveError::NotCode { cause: LookupError::Misaligned(_), .. })));
+    assert!(matches!(
+        answers[3],
+        Err(ResolveError::NotCode { cause: LookupError::Misaligned(_), .. })
+    ));
     assert!(answers[5].is_ok());
 }
 
@@ -122,7 +126,8 @@ fn one_image_is_held_once_however_it_is_loaded() {
     space.load_uri(load(3, 0x20000), file_uri(&object_path(IMAGE))).unwrap();
     space.load_bytes(load(4, 0x30000), &object_bytes(COUNTDOWN)).unwrap();
     let view = space.snapshot();
-    let objects: Vec<_> = view.known().map(|object| object.payload.module().unwrap().object()).collect();
+    let objects: Vec<_> =
+        view.known().map(|object| object.payload.module().unwrap().object()).collect();
     let shared: Vec<_> = objects.iter().map(|&object| ptr::eq(object, objects[0])).collect();
     assert_eq!(shared, [true, true, true, false]);
 }
@@ -147,11 +152,18 @@ fn a_uri_is_opened_as_a_uri_whatever_it_ends_in() {
     let (path, bytes) = (folder.path().join("a+b.out"), object_bytes(IMAGE));
     fs::write(&path, [&[0; 8], &bytes[..], &[0; 8]].concat()).unwrap();
     let space = AddressSpace::new();
-    space.load_uri(load(1, BASE), format!("{}?size={}&offset=010", file_uri(&path), bytes.len())).unwrap();
+    space
+        .load_uri(load(1, BASE), format!("{}?size={}&offset=010", file_uri(&path), bytes.len()))
+        .unwrap();
     fs::write(&path, &bytes).unwrap();
     space.load_uri(load(2, 0x10000), file_uri(&path)).unwrap();
     fs::write(&path, "").unwrap();
-    assert!(space.snapshot().resolve_all([sample(1, 0x1b60), sample(2, 0x1b60)]).all(|site| site.is_ok()));
+    assert!(
+        space
+            .snapshot()
+            .resolve_all([sample(1, 0x1b60), sample(2, 0x1b60)])
+            .all(|site| site.is_ok())
+    );
 }
 
 #[test]
@@ -225,4 +237,36 @@ fn loaders_on_several_threads_lose_nothing() {
         }
     });
     assert!(space.snapshot().loaded().map(|object| object.load).eq(loads));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_space_answers_for_host_and_gpu_and_follows_the_process() {
+    use wavesym::host::{Filters, Options, Process, Scope};
+
+    const GPU_BASE: u64 = 0xffff_0000_0000;
+    let space = AddressSpace::new();
+    space.load_path(load(1, GPU_BASE), object_path(IMAGE)).unwrap();
+    let mut options = Options::default();
+    options.debug_info = false;
+    let mut process = Process::read(std::process::id()).unwrap();
+    let (displaced, errors) = space.load_process(&process, &options);
+    assert!(displaced.is_empty() && errors.is_empty(), "{displaced:?} {errors:?}");
+
+    let pointer = RuntimeAddress(space_with as *const () as u64);
+    let view = space.snapshot();
+    let site = view.resolve(RuntimeAddress(pointer.0 + 1)).unwrap();
+    let function = site.function().unwrap();
+    assert_eq!((function.name(), function.address()), ("it::space::space_with", pointer));
+    assert!(site.gpu().is_none() && site.host().is_some());
+    assert!(view.symbols().any(|symbol| symbol.address() == pointer));
+    expected(IMAGE)[0].assert_is(view.resolve(RuntimeAddress(GPU_BASE + 0x1b00)).unwrap());
+
+    // As if the C library had been closed.
+    process.retain(&Filters::default().exclude(Scope::Binary, r"/libc[.-]").unwrap());
+    let (gone, _) = space.load_process(&process, &options);
+    let view = space.snapshot();
+    assert!(gone.len() == 1 && view.translate(gone[0].base()).is_err());
+    assert_eq!(view.resolve(pointer).unwrap().load(), site.load());
+    assert!(view.resolve(RuntimeAddress(GPU_BASE + 0x1b00)).is_ok());
 }

@@ -1,0 +1,63 @@
+//! A process's program and libraries, in the same address space as its GPU code.
+
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
+
+use super::AddressSpace;
+use crate::host::{Loaded, Options, Process};
+use crate::{Error, Image, Load, Object, ObjectId};
+
+impl AddressSpace {
+    /// Where [`load_process`](Self::load_process) starts counting: far from the runtime's ids, yet exact in JSON.
+    pub const FIRST_HOST_ID: ObjectId = ObjectId(1 << 48);
+
+    /// Loads a process's host binaries. Returns the loads that they displaced, and the errors of those left out.
+    ///
+    /// Call it again after `dlopen` or `dlclose`: a binary with the same build id in the same place keeps its id and
+    /// its indexes, and those that have gone are unloaded, and count as displaced.
+    pub fn load_process(&self, process: &Process, options: &Options) -> (Vec<Load>, Vec<Error>) {
+        let mut errors = Vec::new();
+        let opened = process
+            .binaries(options)
+            .filter_map(|each| each.map_err(|error| errors.push(error)).ok());
+        let mut binaries: Vec<_> = opened.collect();
+
+        let displaced = self.change(|objects| {
+            let mut staying = HashSet::new();
+            binaries.retain(|loaded| {
+                let holder = objects.translate(loaded.range.start).ok().map(|place| place.object);
+                let same = holder.filter(|object| is_same(object, loaded));
+                staying.extend(same.map(|object| object.load));
+                same.is_none()
+            });
+            let is_gone = |load: &Load| load.id() >= Self::FIRST_HOST_ID && !staying.contains(load);
+            let hosts = objects.live().filter(|object| object.payload.module().is_none());
+            let mut displaced: Vec<_> = hosts.map(|object| object.load).filter(is_gone).collect();
+            for load in &displaced {
+                objects.unload(load.id());
+            }
+            for Loaded { binary, load_address, range, .. } in binaries {
+                let id = ObjectId(
+                    Self::FIRST_HOST_ID.0 + self.host_loads.fetch_add(1, Ordering::Relaxed),
+                );
+                // Only a binary without an address fails, and no PC can be in that.
+                if let Ok(load) =
+                    Load::new(id, range.start, range.end.0.saturating_sub(range.start.0))
+                {
+                    displaced.extend(
+                        objects.load(load.with_delta(load_address.cast_signed()), binary.into()),
+                    );
+                }
+            }
+            displaced
+        });
+        (displaced, errors)
+    }
+}
+
+fn is_same(object: &Object<Image>, loaded: &Loaded) -> bool {
+    let Image::Host(binary) = &object.payload else { return false };
+    object.load.delta() == loaded.load_address.cast_signed()
+        && binary.path() == loaded.binary.path()
+        && binary.build_id().is_some_and(|id| Some(id) == loaded.binary.build_id())
+}
