@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::error::LISTED;
 use super::{Catalog, CatalogError, CodeKind, Entry};
 use crate::{Error, Target};
 
@@ -63,8 +64,8 @@ impl Catalog {
         match self.objects(choice)?[..] {
             [only] => Ok(only),
             ref several => {
-                let choices = several.iter().map(|entry| entry.as_choice()).collect();
-                Err(CatalogError::SeveralObjects(choices).at(&self.name))
+                let listed = several.iter().take(LISTED).map(|entry| entry.as_choice()).collect();
+                Err(CatalogError::SeveralObjects { count: several.len(), listed }.at(&self.name))
             }
         }
     }

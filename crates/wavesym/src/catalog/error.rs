@@ -70,8 +70,13 @@ pub enum CatalogError {
         last: usize,
     },
     /// One code object is needed, and several fit.
-    #[error("it has {} code objects that fit; {}", .0.len(), choose_among(.0))]
-    SeveralObjects(Vec<String>),
+    #[error("it has {count} code objects that fit; {}", choose_among(*count, listed))]
+    SeveralObjects {
+        /// How many.
+        count: usize,
+        /// A line on each of the first few.
+        listed: Vec<String>,
+    },
     /// An entry is not a code object.
     #[error("{}", describe(*.0))]
     NotMachineCode(CodeKind),
@@ -79,8 +84,13 @@ pub enum CatalogError {
     #[error("there is no kernel or function of this name; `wavesym kernels` lists them")]
     NoSuchFunction,
     /// Several functions have this name.
-    #[error("{} functions have this name; give a mangled one, or {}", .0.len(), choose_among(.0))]
-    SeveralFunctions(Vec<String>),
+    #[error("{count} functions have this name; give a mangled one, or {}", choose_among(*count, listed))]
+    SeveralFunctions {
+        /// How many.
+        count: usize,
+        /// A line on each of the first few.
+        listed: Vec<String>,
+    },
     /// An offset is past the end of its function, which has this size.
     #[error("the offset is outside the function, which has {0} ({0:#x}) bytes")]
     OutsideFunction(u64),
@@ -92,11 +102,11 @@ impl CatalogError {
     }
 }
 
-fn choose_among(choices: &[String]) -> String {
+fn choose_among(count: usize, listed: &[String]) -> String {
     let mut text = String::from("choose one with --arch TARGET or --object N:");
-    text.extend(choices.iter().take(LISTED).flat_map(|choice| ["\n  ", choice]));
-    if choices.len() > LISTED {
-        text += &format!("\n  and {} more, which `wavesym ls` lists", choices.len() - LISTED);
+    text.extend(listed.iter().flat_map(|choice| ["\n  ", choice]));
+    if count > listed.len() {
+        text += &format!("\n  and {} more, which `wavesym ls` lists", count - listed.len());
     }
     text
 }

@@ -1,10 +1,13 @@
 //! Finds `KERNEL+OFFSET` among many code objects, whose addresses overlap.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
+use std::sync::OnceLock;
 
+use super::error::LISTED;
 use super::{CatalogError, Entry, for_each};
 use crate::{ElfAddress, Error, Function, Module};
 
@@ -51,117 +54,106 @@ impl fmt::Display for FunctionOffset<'_> {
 #[derive(Debug)]
 pub struct Functions<'c> {
     entries: Vec<&'c Entry>,
+    modules: Vec<OnceLock<Module>>,
     threads: NonZeroUsize,
     /// Demangling takes far longer than reading symbols, so each index is built only if needed.
-    mangled: Option<Names>,
-    demangled: Option<Names>,
-    opened: HashMap<usize, Module>,
+    mangled: OnceLock<Names>,
+    demangled: OnceLock<Names>,
 }
 
-/// For each name, the functions that have it: which of the entries, and where.
+/// Which of the entries has a function, and where.
+type Found = (usize, ElfAddress);
+
 #[derive(Debug, Default)]
 struct Names {
     /// Names have kilobytes and several spellings each, so only their hashes are kept. The keys of
     /// the hash are random, so no input can aim at a collision.
-    functions: HashMap<u64, Vec<(usize, ElfAddress)>>,
+    functions: HashMap<u64, Vec<Found>>,
     hasher: RandomState,
-}
-
-impl Names {
-    fn get(&self, name: &str) -> Vec<(usize, ElfAddress)> {
-        self.functions.get(&self.hasher.hash_one(name)).cloned().unwrap_or_default()
-    }
+    /// The first entry that could not be read, and so may have any name.
+    unreadable: Option<usize>,
 }
 
 impl<'c> Functions<'c> {
     /// The functions of `entries`, which are searched on up to `threads` threads.
     pub fn new(entries: Vec<&'c Entry>, threads: NonZeroUsize) -> Self {
-        Self { entries, threads, mangled: None, demangled: None, opened: HashMap::new() }
+        let modules = vec![OnceLock::new(); entries.len()];
+        Self { entries, modules, threads, mangled: OnceLock::new(), demangled: OnceLock::new() }
     }
 
-    /// The object that has the function, and the address of the place in it.
+    /// The one object that has the function, and the address of the place in it.
     pub fn locate(
-        &mut self,
+        &self,
         place: FunctionOffset<'_>,
     ) -> Result<(&'c Entry, &Module, ElfAddress), Error> {
-        let (position, start) = match self.named(place.name)?[..] {
-            [only] => only,
-            [] => return Err(CatalogError::NoSuchFunction.at(place.name)),
-            ref several => {
-                let mut choice = |&(position, start): &(usize, _)| {
-                    let entry = self.entries[position];
-                    let module = self.module(position).ok();
-                    let function = module.and_then(|module| module.object().function_at(start));
-                    let (symbol, target) = (function.map(|f| f.symbol()), entry.target_name());
-                    let [symbol, target] =
-                        [symbol, target.as_deref()].map(Option::unwrap_or_default);
-                    format!("{:>3}  {target}  {symbol}", entry.index())
-                };
-                // Only those that a message has room for are worth opening.
-                let choices = several.iter().enumerate().map(|(number, found)| {
-                    if number < super::error::LISTED { choice(found) } else { String::new() }
-                });
-                return Err(CatalogError::SeveralFunctions(choices.collect()).at(place.name));
-            }
-        };
-        let (entry, module) = (self.entries[position], self.module(position)?);
+        let (position, start) = self.only(place.name)?;
+        let module = self.module(position)?;
         let size = module.object().function_at(start).map_or(0, |function| function.size());
         match start.checked_add(place.offset) {
-            Some(address) if place.offset < size => Ok((entry, module, address)),
+            Some(address) if place.offset < size => Ok((self.entries[position], module, address)),
             _ => Err(CatalogError::OutsideFunction(size).at(place)),
         }
     }
 
-    fn named(&mut self, name: &str) -> Result<Vec<(usize, ElfAddress)>, Error> {
+    fn only(&self, name: &str) -> Result<Found, Error> {
+        let mangled = self.mangled.get_or_init(|| self.index(|f| vec![f.symbol()]));
+        let demangled = || self.demangled.get_or_init(|| self.index(|f| spellings(f.name())));
         let symbol = name.strip_suffix(".kd").unwrap_or(name);
-        let mangled = match &mut self.mangled {
-            Some(names) => names,
-            empty => empty.insert(index(&self.entries, self.threads, |f| vec![f.symbol()])?),
-        };
-        let found = mangled.get(symbol);
-        if !found.is_empty() {
-            return Ok(found);
+        match mangled.get(symbol).or_else(|| demangled().get(name)) {
+            Some(&[only]) => Ok(only),
+            Some(several) => {
+                let listed = several.iter().take(LISTED).map(|&found| self.as_choice(found));
+                let (count, listed) = (several.len(), listed.collect::<Result<_, _>>()?);
+                Err(CatalogError::SeveralFunctions { count, listed }.at(name))
+            }
+            None => {
+                mangled.unreadable.map(|position| self.module(position)).transpose()?;
+                Err(CatalogError::NoSuchFunction.at(name))
+            }
         }
-        let demangled = match &mut self.demangled {
-            Some(names) => names,
-            empty => empty.insert(index(&self.entries, self.threads, |f| spellings(f.name()))?),
-        };
-        Ok(demangled.get(name))
     }
 
-    fn module(&mut self, position: usize) -> Result<&Module, Error> {
-        use std::collections::hash_map::Entry::{Occupied, Vacant};
-        Ok(match self.opened.entry(position) {
-            Occupied(opened) => opened.into_mut(),
-            Vacant(slot) => slot.insert(self.entries[position].open()?),
-        })
+    fn as_choice(&self, (position, start): Found) -> Result<String, Error> {
+        let object = self.module(position)?.object();
+        let symbol = object.function_at(start).map(|function| function.symbol());
+        let index = self.entries[position].index();
+        Ok(format!("{index:>3}  {}  {}", object.target(), symbol.unwrap_or_default()))
+    }
+
+    fn module(&self, position: usize) -> Result<&Module, Error> {
+        match self.modules[position].get() {
+            Some(module) => Ok(module),
+            None => self.entries[position].open().map(|m| self.modules[position].get_or_init(|| m)),
+        }
+    }
+
+    fn index(&self, names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>) -> Names {
+        let Names { mut functions, hasher, mut unreadable } = Names::default();
+        let list = |entry: &Entry| {
+            let (module, mut listed) = (entry.open().ok()?, Vec::new());
+            for function in module.object().functions() {
+                let hashes = names_of(function).into_iter().map(|name| hasher.hash_one(name));
+                listed.extend(hashes.map(|hash| (hash, function.address())));
+            }
+            Some(listed)
+        };
+        let mut position = 0;
+        let Ok(()) = for_each(&self.entries, self.threads, list, |_, listed| {
+            unreadable = unreadable.or(listed.is_none().then_some(position));
+            for (hash, address) in listed.into_iter().flatten() {
+                functions.entry(hash).or_default().push((position, address));
+            }
+            position += 1;
+            Ok::<_, Infallible>(())
+        });
+        Names { functions, hasher, unreadable }
     }
 }
 
-fn index(
-    entries: &[&Entry],
-    threads: NonZeroUsize,
-    names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>,
-) -> Result<Names, Error> {
-    let Names { mut functions, hasher } = Names::default();
-    let list = |entry: &Entry| {
-        let module = entry.open()?;
-        let mut listed = Vec::new();
-        for function in module.object().functions() {
-            let hashes = names_of(function).into_iter().map(|name| hasher.hash_one(name));
-            listed.extend(hashes.map(|hash| (hash, function.address())));
-        }
-        Ok(listed)
-    };
-    let mut position = 0;
-    for_each(entries, threads, list, |_, listed: Result<Vec<_>, Error>| {
-        for (hash, address) in listed? {
-            functions.entry(hash).or_default().push((position, address));
-        }
-        position += 1;
-        Ok::<_, Error>(())
-    })?;
-    Ok(Names { functions, hasher })
+impl Names {
+    fn get(&self, name: &str) -> Option<&[Found]> {
+        self.functions.get(&self.hasher.hash_one(name)).map(Vec::as_slice)
+    }
 }
 
 /// The ways that a person writes `void ns::f<2>(int)`: that, `ns::f<2>(int)`, `ns::f<2>`, `ns::f`,
