@@ -7,6 +7,7 @@
 mod arguments;
 mod commands;
 mod console;
+mod input;
 mod output;
 mod stdin;
 

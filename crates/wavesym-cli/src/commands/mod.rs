@@ -2,7 +2,9 @@
 
 mod decode;
 mod disasm;
+mod extract;
 mod lookup;
+mod ls;
 mod manual;
 
 use anyhow::Result;
@@ -14,6 +16,8 @@ pub(crate) enum Command {
     Lookup(lookup::Args),
     Disasm(disasm::Args),
     Decode(decode::Args),
+    Ls(ls::Args),
+    Extract(extract::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -25,6 +29,8 @@ impl Command {
             Self::Lookup(args) => lookup::run(args, console),
             Self::Disasm(args) => disasm::run(args, console),
             Self::Decode(args) => decode::run(args, console),
+            Self::Ls(args) => ls::run(args, console),
+            Self::Extract(args) => extract::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::error::LISTED;
 use super::{CatalogError, Entry, for_each};
-use crate::{ElfAddress, Error, Function, Module};
+use crate::{ElfAddress, Error, Function, Module, WaveSize};
 
 /// A place in a function: `NAME+OFFSET`.
 ///
@@ -56,6 +56,7 @@ pub struct Functions<'c> {
     entries: Vec<&'c Entry>,
     modules: Vec<OnceLock<Module>>,
     threads: NonZeroUsize,
+    wave_size: Option<WaveSize>,
     /// Demangling takes far longer than reading symbols, so each index is built only if needed.
     mangled: OnceLock<Names>,
     demangled: OnceLock<Names>,
@@ -78,7 +79,13 @@ impl<'c> Functions<'c> {
     /// The functions of `entries`, which are searched on up to `threads` threads.
     pub fn new(entries: Vec<&'c Entry>, threads: NonZeroUsize) -> Self {
         let modules = vec![OnceLock::new(); entries.len()];
-        Self { entries, modules, threads, mangled: OnceLock::new(), demangled: OnceLock::new() }
+        let (mangled, demangled) = Default::default();
+        Self { entries, modules, threads, wave_size: None, mangled, demangled }
+    }
+
+    /// Makes the objects decode all code with this wave size, if one is given.
+    pub fn with_wave_size(self, wave_size: Option<WaveSize>) -> Self {
+        Self { wave_size, modules: vec![OnceLock::new(); self.entries.len()], ..self }
     }
 
     /// The one object that has the function, and the address of the place in it.
@@ -121,10 +128,13 @@ impl<'c> Functions<'c> {
     }
 
     fn module(&self, position: usize) -> Result<&Module, Error> {
-        match self.modules[position].get() {
-            Some(module) => Ok(module),
-            None => self.entries[position].open().map(|m| self.modules[position].get_or_init(|| m)),
+        if let Some(module) = self.modules[position].get() {
+            return Ok(module);
         }
+        let module = self.entries[position].open()?;
+        let chosen =
+            self.wave_size.map(|wave_size| module.with_wave_size(wave_size)).transpose()?;
+        Ok(self.modules[position].get_or_init(|| chosen.unwrap_or(module)))
     }
 
     fn index(&self, names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>) -> Names {

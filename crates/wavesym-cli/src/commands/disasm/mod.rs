@@ -10,11 +10,12 @@ use anyhow::Result;
 use regex::Regex;
 use wavesym::isa::Unsupported;
 use wavesym::source::{Remap, Sources};
-use wavesym::{CodeObject, Module, Span, WaveSize, parallel};
+use wavesym::{CodeObject, Span, WaveSize, parallel};
 
 use crate::arguments;
 use crate::console::{Console, Status};
-use crate::output::Text;
+use crate::input::{self, Selection};
+use crate::output::{Progress, Text};
 
 /// A thread takes whole functions, about this many bytes of code at a time.
 const PIECE_SIZE: usize = 32 << 10;
@@ -24,6 +25,8 @@ const PIECE_SIZE: usize = 32 << 10;
 pub(crate) struct Args {
     /// A file that holds code objects, or a code object URI
     input: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
     /// List only the functions whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
     kernel: Option<Regex>,
@@ -95,16 +98,22 @@ struct Lister<'a> {
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let sources = args.source.then(|| Sources::new(args.remap.clone(), &console.limits()));
     let mut lister = Lister { args, sources, listed: 0, has_debug_info: false };
-    let mut module = Module::open_with(&args.input, wavesym::file::Access::Map, &console.limits())?;
-    if let Some(wave) = args.wave {
-        module = module.with_wave_size(wave)?;
-    }
-    let object = module.object();
-    let displacement = args.load_address.map_or(0, |start| arguments::displacement(object, start));
-    lister.list(
-        &Subject { object, name: args.input.display().to_string(), index: None, displacement },
-        console,
-    )?;
+    let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
+    let entries = match args.load_address {
+        Some(_) => vec![catalog.one(choice)?],
+        None => catalog.objects(choice)?,
+    };
+    let progress = Progress::beside_output("listing");
+    input::each(entries.iter().zip(0..), console, |(entry, done), console| {
+        progress.set(done, entries.len() as u64);
+        let module = input::module(entry, args.wave)?;
+        let object = module.object();
+        let displacement =
+            args.load_address.map_or(0, |start| arguments::displacement(object, start));
+        let index = (catalog.entries().len() > 1).then_some(entry.index());
+        lister.list(&Subject { object, name: entry.to_string(), index, displacement }, console)
+    })?;
+    drop(progress);
     lister.finish(console);
     Ok(())
 }

@@ -12,6 +12,8 @@ pub(super) struct Answers<'a> {
     text: &'a mut Text,
     json: bool,
     tally: Tally,
+    /// The index of the object that answers, where the query did not say.
+    pub(super) object: Option<usize>,
 }
 
 /// How some queries fared.
@@ -44,7 +46,7 @@ impl Tally {
 
 impl<'a> Answers<'a> {
     pub(super) fn new(text: &'a mut Text, json: bool) -> Self {
-        Self { text, json, tally: Tally::default() }
+        Self { text, json, tally: Tally::default(), object: None }
     }
 
     pub(super) fn finish(self) -> Tally {
@@ -75,7 +77,12 @@ impl<'a> Answers<'a> {
         let decoded = noting(site.containing_instruction(), &mut self.tally.undecodable);
         let frames = noting(site.frames(), &mut self.tally.damaged).unwrap_or_default();
         if self.json {
-            self.text.row(|row| _ = row.field("pc", pc).site(site, decoded.as_ref(), frames));
+            self.text.row(|row| {
+                row.field("pc", pc).site(site, decoded.as_ref(), frames);
+                if let Some(index) = self.object {
+                    row.field("object", index);
+                }
+            });
         } else {
             self.text.style(Style::Address).hex(pc).style(Style::Plain).push(": ");
             self.text.site(site, decoded.as_ref(), frames);

@@ -1,15 +1,17 @@
 //! `wavesym lookup`: what lies at each of some program counters.
 
 mod answer;
+mod objects;
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wavesym::{CodeObject, ElfAddress, Module, WaveSize};
+use wavesym::WaveSize;
 
 use self::answer::{Answers, Tally};
 use crate::console::{Console, Status};
+use crate::input::Selection;
 use crate::{arguments, stdin};
 
 /// A thread answers this many at a time, which is about 200 kB of output with deep inlining.
@@ -20,10 +22,12 @@ const QUERIES_PER_PIECE: usize = 256;
 pub(crate) struct Args {
     /// A file that holds code objects, or a code object URI
     input: PathBuf,
-    /// Addresses in hex, with or without 0x. Without any, each line of standard input is one, and
-    /// is answered as it arrives
+    /// Addresses in hex, with or without 0x, or KERNEL+OFFSET. Without any, each line of standard
+    /// input is one, and is answered as it arrives
     #[arg(value_name = "PC")]
     pcs: Vec<String>,
+    #[command(flatten)]
+    selection: Selection,
     /// Where the object was loaded, which makes the PCs run-time addresses rather than ELF ones
     #[arg(long, value_name = "HEX", value_parser = arguments::address)]
     load_address: Option<u64>,
@@ -33,47 +37,21 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let mut module = Module::open_with(&args.input, wavesym::file::Access::Map, &console.limits())?;
-    if let Some(wave) = args.wave {
-        module = module.with_wave_size(wave)?;
-    }
-    answer_all(args, console, |query, answers| {
-        in_object(module.object(), args.load_address, query, answers)
-    })
-}
-
-#[inline]
-fn in_object(object: &CodeObject, load_address: Option<u64>, query: &str, answers: &mut Answers) {
-    let pc = match arguments::address(query) {
-        Ok(pc) => pc,
-        Err(cause) => return answers.failure(query, None, cause),
-    };
-    let address = match load_address {
-        None => pc,
-        Some(start) if pc < start => {
-            return answers.failure(
-                query,
-                Some(pc),
-                format_args!("it is below the load address, {start:#x}"),
-            );
-        }
-        Some(start) => pc.wrapping_sub(arguments::displacement(object, start)),
-    };
-    match object.lookup(ElfAddress(address)) {
-        Ok(site) => answers.site(pc, &site),
-        Err(cause) => answers.failure(query, Some(pc), cause),
-    }
+    objects::run(args, console)
 }
 
 /// Puts each PC of the arguments, or else of standard input, to `answer`, on all cores.
+/// `check` sees them first, and ends the command if they cannot be meant.
 fn answer_all(
     args: &Args,
     console: &mut Console,
+    check: impl Fn(&[&str]) -> Result<()>,
     answer: impl Fn(&str, &mut Answers) + Sync,
 ) -> Result<()> {
     let json = console.json();
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
+        check(queries)?;
         let pieces: Vec<_> = queries.chunks(QUERIES_PER_PIECE).collect();
         let render = |piece: &&[&str], text: &mut _| {
             let mut answers = Answers::new(text, json);

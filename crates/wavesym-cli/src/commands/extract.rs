@@ -1,0 +1,104 @@
+//! `wavesym extract`.
+
+use std::collections::HashMap;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use wavesym::catalog::{self, Entry, Extractor};
+use wavesym::{Uri, UriError};
+
+use crate::console::{Console, Status};
+use crate::input::{self, Selection};
+use crate::output::{Progress, Shown};
+use crate::stdin;
+
+/// Save each code object as a file of its own
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Files or folders that hold GPU code, or code object URIs [default: URIs on standard input,
+    /// as `wavesym ls` and roc-obj-ls print them]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// The folder to write to, which is made if need be
+    #[arg(long, short, value_name = "DIR")]
+    output: PathBuf,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let from_stdin = args.inputs.is_empty() || args.inputs == [Path::new("-")];
+    let inputs = if from_stdin { &listed_on_stdin(console)? } else { &args.inputs };
+    let mut extractor = Extractor::new(&args.output, inputs);
+    let choice = args.selection.choice();
+    let mut written = 0;
+    input::each(inputs, console, |input, console| {
+        let catalog = input::open(input, console)?;
+        let entries = match catalog.select(choice) {
+            // A listing has every target, so there --arch is a filter.
+            Err(_) if from_stdin => return Ok(()),
+            selected => selected?,
+        };
+        let paths = extractor.plan(&catalog, &entries)?;
+        let paths: HashMap<_, _> = entries.iter().map(|entry| entry.index()).zip(paths).collect();
+
+        let progress = Progress::beside_output("extracting");
+        let before = written;
+        let write = |entry: &Entry| Extractor::write(entry, &paths[&entry.index()]);
+        catalog::for_each(&entries, console.threads(), write, |entry, result| {
+            result?;
+            written += 1;
+            progress.set(written - before, entries.len() as u64);
+            print(entry, &paths[&entry.index()], console);
+            Ok(())
+        })
+    })?;
+    ensure!(written > 0 || !from_stdin, "standard input has no URI of a code object that fits");
+    Ok(())
+}
+
+/// A reader that leaves early, as `head` does, must not stop the files from being written.
+fn print(entry: &Entry, path: &Path, console: &mut Console) {
+    if console.json() {
+        console.row(|row| {
+            row.field("path", Shown(path.display()))
+                .field("target", entry.target_name().as_deref());
+            row.field("index", entry.index()).field("size", entry.size());
+        });
+    } else {
+        console.line(path.display());
+    }
+    let _ = console.spill();
+}
+
+/// The inputs that a listing names: each line's URI, or else the line itself.
+fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
+    ensure!(!io::stdin().is_terminal(), "give an INPUT, or pipe URIs to standard input");
+    let (mut inputs, mut compressed) = (Vec::new(), 0);
+    stdin::for_each_batch(|batch| {
+        for line in stdin::lines(batch).map(|line| line.trim().trim_matches('"')) {
+            let start = ["file://", "memory://"].iter().find_map(|scheme| line.find(scheme));
+            match start.and_then(|start| line[start..].split('"').next()) {
+                // roc-obj-ls lists the host's entry too, which is empty.
+                Some(uri) if Uri::parse(uri.as_bytes()) == Err(UriError::Empty) => {}
+                Some(uri) => inputs.push(uri.into()),
+                None if Path::new(line).exists() => inputs.push(line.into()),
+                None if line.contains("compressed in") || line.contains("null") => compressed += 1,
+                None if is_heading(line) => {}
+                None => inputs.push(line.into()),
+            }
+        }
+        Ok(())
+    })?;
+    if compressed > 0 {
+        let cause = "are compressed and have no URI; give their file as INPUT to extract them";
+        console.error(Status::Failed, format_args!("{compressed} of the listed objects {cause}"));
+    }
+    Ok(inputs)
+}
+
+/// Whether a line of `wavesym ls` or `roc-obj-ls -v` is about no object.
+fn is_heading(line: &str) -> bool {
+    line.is_empty() || line.ends_with(':') || line.starts_with("index ")
+}

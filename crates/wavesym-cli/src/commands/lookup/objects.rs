@@ -1,0 +1,72 @@
+//! Answers from the code objects of a file: by address if one is chosen, and by `KERNEL+OFFSET`.
+
+use anyhow::Result;
+use wavesym::catalog::{FunctionOffset, Functions};
+use wavesym::{CodeObject, ElfAddress, Module};
+
+use super::answer::Answers;
+use super::{Args, answer_all};
+use crate::console::Console;
+use crate::{arguments, input};
+
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
+    let entries = catalog.objects(choice)?;
+    let only = if let [only] = entries[..] { Some(input::module(only, args.wave)?) } else { None };
+    let functions = Functions::new(entries, console.threads()).with_wave_size(args.wave);
+
+    // Objects' addresses overlap, so an address means nothing until one is chosen.
+    let check = |queries: &[&str]| {
+        if only.is_none() && queries.iter().any(|query| arguments::address(query).is_ok()) {
+            catalog.one(choice)?;
+        }
+        Ok(())
+    };
+    answer_all(args, console, check, |query, answers| {
+        match (arguments::address(query), only.as_ref().map(Module::object)) {
+            (Ok(pc), Some(object)) => by_address(object, args.load_address, query, pc, answers),
+            _ => by_name(&functions, args.load_address, query, answers),
+        }
+    })
+}
+
+#[inline]
+fn by_address(
+    object: &CodeObject,
+    load_address: Option<u64>,
+    query: &str,
+    pc: u64,
+    answers: &mut Answers,
+) {
+    let address = match load_address {
+        None => pc,
+        Some(start) if pc < start => {
+            let cause = format_args!("it is below the load address, {start:#x}");
+            return answers.failure(query, Some(pc), cause);
+        }
+        Some(start) => pc.wrapping_sub(arguments::displacement(object, start)),
+    };
+    match object.lookup(ElfAddress(address)) {
+        Ok(site) => answers.site(pc, &site),
+        Err(cause) => answers.failure(query, Some(pc), cause),
+    }
+}
+
+fn by_name(functions: &Functions, load_address: Option<u64>, query: &str, answers: &mut Answers) {
+    let Some(place) = FunctionOffset::parse(query) else {
+        let cause = "not an address in hex, such as 0x1b60, or KERNEL+OFFSET";
+        return answers.failure(query, None, cause);
+    };
+    match functions.locate(place) {
+        Ok((entry, module, address)) => {
+            answers.object = Some(entry.index());
+            let object = module.object();
+            let displacement = load_address.map(|start| arguments::displacement(object, start));
+            let pc = address.0.wrapping_add(displacement.unwrap_or(0));
+            by_address(object, load_address, query, pc, answers);
+            answers.object = None;
+        }
+        Err(wavesym::Error::Catalog { cause, .. }) => answers.failure(query, None, cause),
+        Err(error) => answers.failure(query, None, error),
+    }
+}
