@@ -15,6 +15,12 @@ pub enum Error {
         /// What is wrong with it.
         cause: ReadError,
     },
+    /// A recording or a search path could not be read, or an output could not be written.
+    #[error(transparent)]
+    File(#[from] wavesym::Error),
+    /// Reports of samples and of cycles were to be merged.
+    #[error("a thread trace's cycles cannot be added to PC samples; report each on its own")]
+    MixedUnits,
 }
 
 /// What is wrong with a file of text, CSV or JSON.

@@ -1,9 +1,31 @@
-//! Turns the output of AMD's GPU profilers into answers.
+//! Turns the output of AMD's GPU profilers into answers: the hot kernels, functions, lines and
+//! instructions of a profile, the stacks of a thread trace, and the source of a crash.
+//!
+//! ```
+//! use wavesym_profile::report::{By, Rank, Report, Subject};
+//!
+//! let mut options = wavesym_profile::Options::default();
+//! options.search.paths.push("../../fixtures/objects".into());
+//! let report = Report::read(&["../../fixtures/profiles/image_results.json"], &options)?;
+//!
+//! for total in report.totals(By::Line, Rank::Own).iter().take(3) {
+//!     if let Subject::Line(file, line) = total.subject {
+//!         println!("{} samples at {file}:{line}", total.own.weight());
+//!     }
+//! }
+//! assert!(report.is_complete());
+//! # Ok::<(), wavesym_profile::Error>(())
+//! ```
 
 mod error;
-mod limits;
+mod export;
+mod intern;
+pub mod objects;
 #[doc(hidden)] // Public for the fuzz targets only.
 pub mod read;
+pub mod report;
+mod samples;
 
 pub use error::{Error, ReadError};
-pub use limits::Limits;
+pub use samples::Options;
+pub use wavesym::Limits;

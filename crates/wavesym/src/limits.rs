@@ -18,6 +18,10 @@ pub struct Limits {
     pub source_size: u64,
     /// How many times its own size one file may inflate to in all, once that is over 1 GiB.
     pub inflation_ratio: u64,
+    /// The most bytes of one line, CSV row or JSON string in a profile or a log.
+    pub line_bytes: usize,
+    /// How deeply the arrays and objects of a profile's JSON may nest.
+    pub json_depth: usize,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
     /// The limits on debug info and names.
@@ -30,6 +34,8 @@ impl Default for Limits {
             read_size: 8 << 30,
             source_size: 256 << 20,
             inflation_ratio: 1000,
+            line_bytes: 16 << 20,
+            json_depth: 256,
             containers: Default::default(),
             debug_info: Default::default(),
         }
@@ -63,6 +69,8 @@ macro_rules! named {
 named! {
     "read_size" => read_size: u64,
     "source_size" => source_size: u64,
+    "line_bytes" => line_bytes: usize,
+    "json_depth" => json_depth: usize,
     "inflated_size" => containers.inflated_size: u64,
     "debug_section_size" => debug_info.debug_section_size: u64,
     "debug_expansion" => debug_info.debug_expansion: u32,

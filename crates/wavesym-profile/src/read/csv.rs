@@ -138,7 +138,11 @@ impl<'a> Reader<'a> {
                 continue;
             }
             let (found, wanted) = (self.row.cells.len(), columns.end);
-            if found < wanted && !self.lines.terminated() {
+            // The profiler, known by its quoted header, leaves no cell empty without quotes.
+            let lacks_last = self.header.bytes.starts_with(b"\"")
+                && self.header.bytes.ends_with(b"\"")
+                && self.row.bytes.ends_with(&[self.separator]);
+            if (found < wanted || lacks_last) && !self.lines.terminated() {
                 return Err(ReadError::CutOff);
             }
             if found < wanted || (wanted..found).any(|column| !self.row.cell(column).is_empty()) {
@@ -176,12 +180,19 @@ impl<'a> Reader<'a> {
     }
 
     /// A cell's whole number. `12.0` and `12.00` are 12, but `12.000` could be either of two.
-    pub fn number(&self, column: usize) -> Result<u64> {
-        let digits = match self.bytes(column) {
+    #[inline]
+    pub fn try_number(&self, column: usize) -> Option<u64> {
+        decimal(match self.bytes(column) {
             [digits @ .., b'.' | b',', b'0'] | [digits @ .., b'.' | b',', b'0', b'0'] => digits,
             digits => digits,
-        };
-        decimal(digits).ok_or_else(|| self.bad_cell(column, "a whole number in plain digits"))
+        })
+    }
+
+    /// Like [`try_number`](Self::try_number), for a cell that must have one.
+    #[inline]
+    pub fn number(&self, column: usize) -> Result<u64> {
+        let number = self.try_number(column);
+        number.ok_or_else(|| self.bad_cell(column, "a whole number in plain digits"))
     }
 
     /// An error that says what a cell of this row should have held.

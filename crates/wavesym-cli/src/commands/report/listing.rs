@@ -1,0 +1,98 @@
+//! `--annotate`: each sampled function, instruction by instruction.
+
+use std::io;
+
+use wavesym::source::Sources;
+use wavesym_profile::report::{Listing, Report, Site, Tally, Unresolved};
+
+use super::table::{Share, location, top_stall};
+use crate::console::Console;
+use crate::output::Style;
+
+/// From this share of its function on, in percent, an instruction stands out.
+const HOT: u64 = 5;
+/// The stall reasons stand in a column after most instructions.
+const TEXT_WIDTH: usize = 52;
+const SHARE_WIDTH: usize = "100.0%".len();
+
+pub(super) fn print(
+    report: &Report,
+    top: Option<usize>,
+    sources: Option<&Sources>,
+    console: &mut Console,
+) -> io::Result<()> {
+    let (whole, unit) = (report.total().weight(), report.unit().name());
+    let listings = report.listings();
+    let mut rest = whole;
+    for (index, listing) in listings.iter().take(top.unwrap_or(usize::MAX)).enumerate() {
+        let weight = listing.total.weight();
+        rest = rest.saturating_sub(weight);
+        console.push(if index > 0 { "\n" } else { "" });
+        console.styled(Style::Function, listing.function.map_or("??", |function| function.name));
+        console.show(format_args!(": {weight} {unit}, {} of all", Share(weight, whole)));
+        let inferred = listing.instructions.iter().any(|(site, _)| site.is_inferred());
+        console.push(if inferred { " (inferred)\n" } else { "\n" });
+        instructions(listing, sources, console)?;
+    }
+    if rest > 0 {
+        console.push("\n").styled(Style::Faint, format_args!("({rest} {unit} are not listed)")).push("\n");
+    }
+    Ok(())
+}
+
+fn instructions(listing: &Listing<'_>, sources: Option<&Sources>, console: &mut Console) -> io::Result<()> {
+    let whole = listing.total.weight();
+    let digits = whole.to_string().len();
+    let margin = SHARE_WIDTH + digits + 4;
+    let mut last: Option<Site<'_>> = None;
+    for &(site, ref tally) in &listing.instructions {
+        if last.is_none_or(|last| !last.frames().eq(site.frames())) {
+            heading(site, sources, margin, console);
+        }
+        last = Some(site);
+
+        match tally.weight() {
+            0 => console.spaces(margin),
+            weight => {
+                let style = if weight >= whole.div_ceil(100 / HOT) { Style::Error } else { Style::Plain };
+                let share = Share(weight, whole);
+                console.styled(style, format_args!("{share:SHARE_WIDTH$}  {weight:digits$}  "))
+            }
+        };
+        instruction(site, tally, console);
+        console.spill()?;
+    }
+    Ok(())
+}
+
+/// The inline stack of the instructions that follow, and the text of its innermost line.
+fn heading(site: Site<'_>, sources: Option<&Sources>, margin: usize, console: &mut Console) {
+    let Some(innermost) = site.frames().next() else { return };
+    console.spaces(margin).style(Style::Location);
+    for (depth, frame) in site.frames().enumerate() {
+        console.push(if depth > 0 { " -> " } else { "" });
+        console.name(location(frame.file.unwrap_or("??"), frame.line));
+    }
+    console.style(Style::Plain).push("\n");
+
+    let file = sources.zip(innermost.file).and_then(|(sources, file)| sources.file(file).ok());
+    if let Some(text) = file.as_ref().and_then(|file| file.line(innermost.line)) {
+        console.spaces(margin).styled(Style::Heading, text.trim().replace('\t', " ")).push("\n");
+    }
+}
+
+fn instruction(site: Site<'_>, tally: &Tally, console: &mut Console) {
+    console.spaces(2);
+    if let Some(address) = site.address() {
+        console.style(Style::Address).hex(address.0).style(Style::Plain).spaces(2);
+    }
+    match site.text() {
+        Some(text) => console.name(text),
+        None => console.styled(Style::Warning, format_args!("[{}]", site.unresolved(Unresolved::Undecoded))),
+    };
+    if let Some(stall) = top_stall(tally) {
+        console.spaces(TEXT_WIDTH.saturating_sub(site.text().map_or(0, str::len)) + 1);
+        console.styled(Style::Faint, stall);
+    }
+    console.push("\n");
+}

@@ -1,0 +1,159 @@
+//! `wavesym report`: where the time goes, from PC samples or a thread trace.
+
+mod export;
+mod listing;
+mod summary;
+mod table;
+
+use std::fmt::Display;
+use std::mem::discriminant;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use regex::Regex;
+use wavesym::source::Sources;
+use wavesym_profile::Options;
+use wavesym_profile::report::{By, Cell, Origin, Rank, Report};
+
+use crate::console::{Console, Status};
+use crate::output::{Progress, Text, Value};
+use crate::search::SearchArgs;
+use export::Format;
+
+/// How many warnings of one kind are shown. A job can have thousands of ranks and objects.
+const WARNINGS: usize = 5;
+
+/// Show where the time goes, from PC samples or a thread trace
+///
+/// Reads rocprofv3's results.json and PC-sampling CSV, a thread trace's code.json and stats CSV,
+/// and a list of PCs with its recording. Many files, such as one a rank, are merged. The exit
+/// status is 1 if a file was cut off.
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Profiles, or folders that have them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// List every total of one kind, instead of the summary
+    #[arg(long, value_name = "KIND", value_parser = by(), ignore_case = true)]
+    by: Option<By>,
+    /// Rank functions and lines with all that was inlined into them
+    #[arg(long)]
+    inclusive: bool,
+    /// Show only this many of the largest totals, or of the annotated functions
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Count only the kernels whose mangled or demangled name matches
+    #[arg(long, short, value_name = "REGEX")]
+    kernel: Option<Regex>,
+    /// List the sampled functions instruction by instruction, hottest first
+    #[arg(long, short, conflicts_with_all = ["by", "format", "output", "json"])]
+    annotate: bool,
+    /// Add source text to --annotate, or copies of the source files to a code-json folder
+    #[arg(long, short)]
+    source: bool,
+    /// Export for another tool [default: by the extension of --output]
+    #[arg(long, conflicts_with_all = ["json", "top"])]
+    format: Option<Format>,
+    /// Write the export to this file, or for code-json to this folder
+    #[arg(long, short, value_name = "PATH", conflicts_with_all = ["json", "top"])]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    search: SearchArgs,
+}
+
+fn by() -> impl TypedValueParser<Value = By> {
+    PossibleValuesParser::new(By::ALL.map(By::name)).try_map(|name| {
+        By::ALL.into_iter().find(|by| by.name().eq_ignore_ascii_case(&name)).ok_or("no such kind")
+    })
+}
+
+impl Args {
+    fn rank(&self) -> Rank {
+        if self.inclusive { Rank::Inclusive } else { Rank::Own }
+    }
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let format = Format::chosen(args)?;
+    let annotate = args.annotate || args.source && format.is_none();
+    let mut report = read(args, annotate || format.is_some_and(Format::lists_code), console)?;
+    if !report.is_complete() {
+        console.raise(Status::Failed);
+    }
+    warn(&report, console);
+    if let Some(pattern) = &args.kernel {
+        let is_named = crate::arguments::name_matcher(pattern);
+        report.retain_kernels(|kernel| is_named(kernel.symbol) || is_named(kernel.name));
+        ensure!(report.total().weight() > 0, "no kernel with samples matches {pattern}");
+    }
+
+    // A report's paths have been remapped already.
+    let sources = Sources::new(Vec::new(), &console.limits());
+    match (format, args.by) {
+        (Some(format), _) => format.export(&report, args, &sources, console)?,
+        (None, by) if console.json() => rows(&report, by.unwrap_or(By::Kernel), args, console)?,
+        (None, Some(by)) => table::print_all(&report, by, args, console)?,
+        (None, None) if annotate => {
+            listing::print(&report, args.top, args.source.then_some(&sources), console)?;
+        }
+        (None, None) => summary::print(&report, args, console)?,
+    }
+    let failures = sources.failures();
+    let advised = |why| format!("{why}; --remap OLD=NEW says where the sources are");
+    warn_of_some(failures.iter().map(advised), console);
+    Ok(())
+}
+
+fn read(args: &Args, unsampled: bool, console: &Console) -> Result<Report> {
+    let progress = Progress::new("reading");
+    let tell = |done, total| progress.set(done, total);
+    let mut options = Options::default();
+    options.search = args.search.search(console);
+    options.unsampled = unsampled;
+    options.progress = &tell;
+    Ok(Report::read(&args.files, &options)?)
+}
+
+fn warn(report: &Report, console: &mut Console) {
+    let mut kinds = Vec::new();
+    for kind in report.notes().iter().map(discriminant) {
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+            warn_of_some(report.notes().iter().filter(|note| discriminant(*note) == kind), console);
+        }
+    }
+    let objects = || report.objects();
+    warn_of_some(objects().filter(|object| matches!(object.origin, Origin::Inferred(_))), console);
+    warn_of_some(objects().filter(|object| matches!(object.origin, Origin::Missing(_))), console);
+}
+
+fn warn_of_some(mut warnings: impl Iterator<Item: Display>, console: &mut Console) {
+    warnings.by_ref().take(WARNINGS).for_each(|warning| console.warn(warning));
+    if let more @ 1.. = warnings.count() {
+        console.warn(format_args!("and {more} more like that"));
+    }
+}
+
+fn rows(report: &Report, by: By, args: &Args, console: &mut Console) -> Result<()> {
+    let columns = report.columns(by);
+    for total in report.totals(by, args.rank()).iter().take(args.top.unwrap_or(usize::MAX)) {
+        console.row(|row| {
+            columns.names().zip(columns.cells(total)).for_each(|(key, cell)| _ = row.field(key, cell));
+        });
+        console.spill()?;
+    }
+    Ok(())
+}
+
+impl Value for Cell<'_> {
+    fn write(&self, text: &mut Text) {
+        match self {
+            Self::Null => None::<bool>.write(text),
+            Self::Bool(value) => value.write(text),
+            Self::Integer(value) => value.write(text),
+            Self::Float(value) => value.write(text),
+            Self::Text(value) => value.write(text),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Totals as a table for spreadsheets.
+
+use std::io::{self, Write};
+
+use crate::report::{By, Cell, Rank, Report};
+
+impl Report {
+    /// Writes the [totals](Self::totals) of one kind as CSV, under their [columns](Self::columns).
+    ///
+    /// A name that a spreadsheet would run as a formula gets an apostrophe in front.
+    pub fn write_csv(&self, by: By, rank: Rank, out: impl Write) -> io::Result<()> {
+        let (columns, mut out) = (self.columns(by), io::BufWriter::new(out));
+        writeln!(out, "{}", columns.names().collect::<Vec<_>>().join(","))?;
+        for total in self.totals(by, rank) {
+            for (index, cell) in columns.cells(&total).enumerate() {
+                out.write_all(if index == 0 { b"" } else { b"," })?;
+                match cell {
+                    Cell::Null => {}
+                    Cell::Bool(value) => write!(out, "{value}")?,
+                    Cell::Integer(value) => write!(out, "{value}")?,
+                    Cell::Float(value) => write!(out, "{value:.2}")?,
+                    Cell::Text(text) => {
+                        let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+                        let text = super::printable(&text, &[]).replace('"', "\"\"");
+                        write!(out, "\"{}{text}\"", if formula { "'" } else { "" })?;
+                    }
+                }
+            }
+            out.write_all(b"\n")?;
+        }
+        out.flush()
+    }
+}

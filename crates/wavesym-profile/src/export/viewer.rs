@@ -1,0 +1,76 @@
+//! A report as ROCprof Compute Viewer opens it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use wavesym::ElfAddress;
+use wavesym::file::OutputFile;
+
+use crate::report::{Activity, By, Rank, Report, Stall, Subject, Tally, Traced, Unit, Unresolved};
+use crate::viewer::{CodeJson, Counts, Samples};
+
+impl Report {
+    /// Writes the [listings](Self::listings) as the viewer's `code.json`.
+    ///
+    /// The viewer knows only samples that issued and samples that stalled, so those of host-trap
+    /// sampling are written as stalled, with no reason. Objects are numbered anew, from 1.
+    pub fn write_code_json(&self, out: impl Write) -> io::Result<()> {
+        let out = io::BufWriter::new(out);
+        let mut code = match self.unit() {
+            Unit::Samples => CodeJson::for_samples(out),
+            Unit::Cycles => CodeJson::for_trace(out),
+        }?;
+        for listing in self.listings() {
+            for (index, (site, tally)) in listing.instructions.iter().enumerate() {
+                let object = site.object_index().map_or(0, |index| index as u64 + 1);
+                let address = site.address().unwrap_or(ElfAddress(0));
+                if let Some(function) = listing.function.filter(|_| index == 0) {
+                    code.label(object, address, function.symbol, function.name)?;
+                }
+                let unknown = || format!("[{}]", site.unresolved(Unresolved::Undecoded));
+                let text = site.text().map_or_else(unknown, String::from);
+                let source = site.source().unwrap_or_default();
+                code.instruction(object, address, &text, &source, &self.counts(tally))?;
+            }
+        }
+        for total in self.totals(By::Instruction, Rank::Own) {
+            if let Subject::Unresolved(why) = total.subject {
+                code.instruction(0, ElfAddress(0), &format!("[{why}]"), "", &self.counts(&total.own))?;
+            }
+        }
+        code.finish()?.flush()
+    }
+
+    /// Writes a folder that the viewer opens: `code.json`, and the `filenames.json` that says what
+    /// kind it is. Neither replaces one of `inputs`.
+    pub fn write_viewer_folder(&self, folder: &Path, inputs: &[PathBuf]) -> Result<(), wavesym::Error> {
+        std::fs::create_dir_all(folder).map_err(wavesym::Error::writing(folder))?;
+        let path = folder.join("code.json");
+        let mut code = OutputFile::create(&path, inputs)?;
+        self.write_code_json(&mut code).map_err(wavesym::Error::writing(&path))?;
+        code.finish()?;
+
+        let index = serde_json::json!({
+            "counter_names": [],
+            "gfxip": 9,
+            "gfxv": "vega",
+            "global_begin_time": 0,
+            "is_pcs_stochastic": self.total().stochastic() > 0,
+            "pc_sampling": self.unit() == Unit::Samples,
+            "thread_trace": self.unit() == Unit::Cycles,
+            "version": "3.0.0",
+            "wave_filenames": null,
+        });
+        OutputFile::write_whole(folder.join("filenames.json"), inputs, index.to_string().as_bytes())
+    }
+
+    fn counts(&self, tally: &Tally) -> Counts {
+        let (Traced { hits, stall, idle }, issued) = (tally.traced(), tally.count(Activity::Issued));
+        let reasons = std::array::from_fn(|n| tally.count(Activity::Stalled(Stall::ALL[n])));
+        let latency = if self.unit() == Unit::Cycles { tally.weight() } else { 0 };
+        Counts {
+            traced: [hits, latency, stall, idle],
+            samples: Samples { issued, stalled: tally.weight().saturating_sub(issued), reasons },
+        }
+    }
+}

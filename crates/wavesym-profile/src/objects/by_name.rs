@@ -1,0 +1,75 @@
+//! Looks where an object is said to be: among saved copies, and at its URI.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use wavesym::file::path_of;
+use wavesym::source::Remap;
+use wavesym::{FileUri, Module, Uri, UriPath};
+
+use super::saved::{self, Saved};
+use super::{Finder, Missing, Outcome, Wanted, lock, the_one};
+
+impl Finder {
+    pub(super) fn by_name(&self, wanted: &Wanted) -> Outcome {
+        let roots = self.search.paths.iter().map(|path| (path.clone(), usize::MAX));
+        let folders: Vec<_> = roots.chain(saved::home(wanted)).map(|at| self.saved(at)).collect();
+        let (own, others): (Vec<_>, Vec<_>) =
+            folders.iter().flat_map(|saved| saved.of(wanted)).partition(|&(_, is_own)| is_own);
+        let open = |&(path, is_own): &(&Path, bool)| {
+            let module = Module::open_with(path, self.search.access, &self.search.limits);
+            let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
+            self.check(wanted, module, path.display().to_string(), !is_own)
+        };
+
+        the_one(own.iter().map(open)).or_else(|first| {
+            let named = self.by_uri(wanted);
+            // Another process's dump that does not fit says nothing about this one's object.
+            let any = |second| the_one(others.iter().map(open)).map_err(|_| second);
+            named
+                .or_else(any)
+                .map_err(|second| if first == Missing::Nowhere { second } else { first })
+        })
+    }
+
+    fn saved(&self, at: (PathBuf, usize)) -> Arc<Saved> {
+        let under = |(root, depth): &(PathBuf, usize)| Arc::new(Saved::under(root, *depth));
+        lock(&self.saved).entry(at).or_insert_with_key(under).clone()
+    }
+
+    fn by_uri(&self, wanted: &Wanted) -> Outcome {
+        let Some(Uri::File(uri)) = wanted.parsed_uri() else { return Err(Missing::Nowhere) };
+        let mut path = Remap::apply(&self.search.remap, &path_of(uri.path)).into_owned();
+        // A relative path started where the job ran, which is usually above its output.
+        if path.is_relative() && !path.exists() {
+            let folders = wanted.mentioned_in.iter().flat_map(|file| file.ancestors().skip(1));
+            path = folders.map(|folder| folder.join(&path)).find(|at| at.exists()).unwrap_or(path);
+        }
+
+        let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..uri };
+        let file = path.display().to_string();
+        let rebuilt = |difference: String| Missing::Rebuilt { file: file.clone(), difference };
+        match Module::from_uri_with(moved.to_string(), self.search.access, &self.search.limits) {
+            Ok(module) if uri.size.is_some() && ends_early(&module) => {
+                Err(rebuilt(format!("the object at offset {} is smaller than it was", uri.offset)))
+            }
+            Ok(module) => self.check(wanted, module, file, false),
+            Err(wavesym::Error::Object { .. } | wavesym::Error::Uri { .. }) => {
+                Err(rebuilt(format!("it has no object of that size at offset {}", uri.offset)))
+            }
+            Err(error) => Err(Missing::Unreadable(error.to_string())),
+        }
+    }
+}
+
+/// Whether an object leaves some of the range that it was read from unused. Linkers put the
+/// section headers last, aligned to 8, so a URI's range then held a larger object.
+fn ends_early(module: &Module) -> bool {
+    const SECTION_HEADER: u64 = 64;
+    let sections = module.object().elf().sections();
+    let ends = sections.clone().map(|section| {
+        section.offset().0.saturating_add(section.data().map_or(0, |data| data.len() as u64))
+    });
+    let headers = SECTION_HEADER * sections.len() as u64;
+    ends.max().is_some_and(|end| end.saturating_add(headers + 8) <= module.bytes().len() as u64)
+}

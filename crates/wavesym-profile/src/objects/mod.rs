@@ -1,0 +1,179 @@
+//! Finds the code objects that a profile or a log mentions.
+//!
+//! In order of trust: a copy that AMD's tools saved from the process, the file that the URI
+//! names, and any object under the search paths. Whichever it is must have the size and the
+//! kernels that are known of it, since a rebuilt object would give wrong answers that look right.
+
+mod by_content;
+mod by_name;
+mod saved;
+mod wanted;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use wavesym::catalog::{self, Catalog};
+use wavesym::file::Access;
+use wavesym::source::Remap;
+use wavesym::{Module, Uri};
+
+use saved::Saved;
+pub use wanted::{Landmark, Wanted};
+
+/// Where to look for code objects, besides where a profile says that they are.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Search {
+    /// Files and folders of any kind that a [`Catalog`] opens.
+    pub paths: Vec<PathBuf>,
+    /// Rules for the paths of another machine, of objects and of sources.
+    pub remap: Vec<Remap>,
+    /// How the objects' files are reached.
+    pub access: Access,
+    /// How much an object or a container may ask for.
+    pub limits: wavesym::Limits,
+    /// How many threads may work at once. One, the default, starts none.
+    pub threads: NonZeroUsize,
+}
+
+impl Default for Search {
+    fn default() -> Self {
+        let catalog::Options { access, limits, threads, .. } = catalog::Options::default();
+        Self { paths: Vec::new(), remap: Vec::new(), access, limits, threads }
+    }
+}
+
+/// An object that was found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Found {
+    /// The object.
+    pub module: Module,
+    /// The file that has it, for people.
+    pub source: String,
+    /// Whether only its content says that it is the one.
+    pub inferred: bool,
+    /// What was wrong with the file that should have had it, if that was rebuilt.
+    pub passed_over: Option<Missing>,
+}
+
+/// Why an object was not found.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Missing {
+    /// Nothing says where it is, and nothing under the search paths fits.
+    #[error("no file has it; give its library or a dump of it with --code-objects")]
+    Nowhere,
+    /// The file that should have it cannot be read, and nothing under the search paths fits.
+    #[error("{0}; say where it is now with --remap or --code-objects")]
+    Unreadable(String),
+    /// The file that should have it has another object.
+    #[error("{file} was rebuilt, so it is not used: {difference}")]
+    Rebuilt {
+        /// The file.
+        file: String,
+        /// The first thing in which it differs.
+        difference: String,
+    },
+    /// Different objects fit all that is known.
+    #[error("both {0} and {1} fit it, but they differ; give only the right one to --code-objects")]
+    Ambiguous(String, String),
+}
+
+type Outcome = Result<Found, Missing>;
+
+/// Finds code objects, and remembers them. It can be shared between threads.
+pub struct Finder {
+    search: Search,
+    saved: Mutex<HashMap<(PathBuf, usize), Arc<Saved>>>,
+    /// Opened when an object is first not where it should be, which may be never.
+    catalogs: OnceLock<Vec<Result<Catalog, wavesym::Error>>>,
+    /// By fingerprint. The lock is held during a search, so that processes share one.
+    searched: Mutex<HashMap<u64, Outcome>>,
+    /// By content, so that debug info is indexed once however many processes saved a copy.
+    modules: Mutex<HashMap<u64, Module>>,
+}
+
+impl Finder {
+    /// A finder that has opened nothing yet. It is an error if a search path does not exist.
+    pub fn new(search: &Search) -> Result<Self, wavesym::Error> {
+        let is_path = |path: &&PathBuf| !Uri::has_scheme(path.as_os_str().as_encoded_bytes());
+        for path in search.paths.iter().filter(is_path) {
+            path.metadata().map_err(wavesym::Error::reading(path))?;
+        }
+        Ok(Self {
+            search: search.clone(),
+            saved: Mutex::default(),
+            catalogs: OnceLock::new(),
+            searched: Mutex::default(),
+            modules: Mutex::default(),
+        })
+    }
+
+    /// An answer for each object, in order. Ask for many at once: they share one search.
+    pub fn find<'w>(&self, wanted: impl IntoIterator<Item = &'w Wanted>) -> Vec<Outcome> {
+        let mut outcomes: Vec<_> = wanted.into_iter().map(|one| (one, self.by_name(one))).collect();
+        let can_tell = |one: &Wanted| one.image_size().is_some() || !one.landmarks.is_empty();
+        let mut open: Vec<_> = outcomes
+            .iter_mut()
+            .filter(|(one, outcome)| outcome.is_err() && can_tell(one))
+            .collect();
+        let searched = self.by_content(&open.iter().map(|(one, _)| *one).collect::<Vec<_>>());
+        for ((_, outcome), searched) in open.iter_mut().zip(searched) {
+            let rebuilt =
+                outcome.clone().err().filter(|why| matches!(why, Missing::Rebuilt { .. }));
+            match searched {
+                Ok(found) => *outcome = Ok(Found { passed_over: rebuilt, ..found }),
+                Err(Missing::Nowhere) => {}
+                Err(why) => *outcome = Err(why),
+            }
+        }
+        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
+    /// What could not be read under the search paths, if they had to be searched.
+    pub fn problems(&self) -> impl Iterator<Item = &wavesym::Error> {
+        self.catalogs.get().into_iter().flatten().flat_map(|catalog| match catalog {
+            Ok(catalog) => catalog.problems(),
+            Err(error) => std::slice::from_ref(error),
+        })
+    }
+
+    fn check(&self, wanted: &Wanted, module: Module, source: String, inferred: bool) -> Outcome {
+        let hash = content_hash(&module);
+        let module = lock(&self.modules).get(&hash).cloned().unwrap_or(module);
+        if let Some(difference) = wanted.difference(&module) {
+            return Err(Missing::Rebuilt { file: source, difference });
+        }
+        lock(&self.modules).insert(hash, module.clone());
+        Ok(Found { module, source, inferred, passed_over: None })
+    }
+}
+
+/// The object that all candidates that fit are copies of, or else the first one's fault.
+fn the_one(candidates: impl Iterator<Item = Outcome>) -> Outcome {
+    let mut outcome = Err(Missing::Nowhere);
+    for candidate in candidates {
+        match (&outcome, candidate) {
+            (Ok(Found { module, source, .. }), Ok(other))
+                if module.bytes() != other.module.bytes() =>
+            {
+                return Err(Missing::Ambiguous(source.clone(), other.source));
+            }
+            (Err(Missing::Nowhere), candidate) | (Err(_), candidate @ Ok(_)) => outcome = candidate,
+            _ => {}
+        }
+    }
+    outcome
+}
+
+/// What makes two objects the same, in this process or another.
+pub(crate) fn content_hash(module: &Module) -> u64 {
+    twox_hash::XxHash3_64::oneshot(module.bytes())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

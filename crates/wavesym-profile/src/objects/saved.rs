@@ -1,0 +1,76 @@
+//! The files in which AMD's tools save code objects, known by their names.
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use walkdir::WalkDir;
+
+use super::Wanted;
+
+/// rocprofv3 names a dump `<prefix>_<gfx>_code_object_id_<id>.out`.
+const DUMP_INFIX: &str = "code_object_id_";
+/// rocprofv3 names a profile `<prefix>_results.json`.
+const PROFILE_SUFFIX: &str = "results.json";
+/// The start of the name of each folder of a thread trace, which has many files and no dump.
+const TRACE_FOLDER: &str = "ui_output";
+
+/// The saved objects under one folder.
+#[derive(Default)]
+pub(super) struct Saved {
+    by_id: HashMap<u64, Vec<PathBuf>>,
+    /// The debug agent's, by their URI with `_` for each of `:/#?&=`.
+    by_uri: HashMap<String, Vec<PathBuf>>,
+}
+
+impl Saved {
+    pub(super) fn under(root: &Path, depth: usize) -> Self {
+        let mut saved = Self::default();
+        let walk = WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter();
+        let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_trace_folder(entry.path()));
+        for path in walk.flatten().map(walkdir::DirEntry::into_path) {
+            let name = file_name(&path);
+            let id = name.rsplit_once(DUMP_INFIX).and_then(|(_, id)| id.strip_suffix(".out"));
+            // Newer agents put a number in front.
+            let uri = name.trim_start_matches(|c: char| c.is_ascii_digit() || c == '_');
+            if let Some(id) = id.and_then(|id| id.parse().ok()) {
+                saved.by_id.entry(id).or_default().push(path);
+            } else if uri.starts_with("memory___") || uri.starts_with("file___") {
+                saved.by_uri.entry(uri.into()).or_default().push(path);
+            }
+        }
+        saved
+    }
+
+    /// The files that may have been saved for `wanted`, each with whether its name proves that.
+    /// An id alone does not, since every process numbers its objects from 1.
+    pub(super) fn of<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = (&'a Path, bool)> {
+        let uri = wanted.uri.as_ref().map(|uri| uri.replace([':', '/', '#', '?', '&', '='], "_"));
+        let by_uri = uri.and_then(|uri| self.by_uri.get(&uri)).into_iter().flatten();
+        let by_id = wanted.id.and_then(|id| self.by_id.get(&id)).into_iter().flatten();
+
+        let profile = wanted.mentioned_in.as_deref().map_or("", file_name);
+        let is_own = move |name: &str| match (&wanted.dump, profile.strip_suffix(PROFILE_SUFFIX)) {
+            (Some(dump), _) => name == file_name(dump.as_ref()),
+            (None, Some(prefix)) => name.starts_with(prefix),
+            (None, None) => wanted.uri.is_none(),
+        };
+        (by_uri.map(|path| (&**path, true)))
+            .chain(by_id.map(move |path| (&**path, is_own(file_name(path)))))
+    }
+}
+
+/// The folder in which a tool would have saved objects for `wanted`, and how deep to look in it.
+pub(super) fn home(wanted: &Wanted) -> Option<(PathBuf, usize)> {
+    let mentioned_in = std::path::absolute(wanted.mentioned_in.as_ref()?).ok()?;
+    let folder = mentioned_in.ancestors().skip(1).find(|folder| !is_trace_folder(folder))?;
+    // A thread trace has no URIs, and has its dumps in a folder named after the host.
+    Some((folder.into(), if wanted.uri.is_none() { 2 } else { 1 }))
+}
+
+fn is_trace_folder(path: &Path) -> bool {
+    file_name(path).starts_with(TRACE_FOLDER)
+}
+
+fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

@@ -1,0 +1,127 @@
+//! Where the time goes: samples merged by object content and address, and their totals.
+
+mod cells;
+mod notes;
+mod site;
+mod tables;
+mod tally;
+mod totals;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use cells::{Cell, Columns};
+pub use notes::{Note, Object, Origin, Unresolved};
+pub use site::{Frame, Function, Site};
+pub(crate) use tables::{Call, Place, Tables};
+pub use tally::{Activity, Stall, Tally, Traced};
+pub use totals::{By, Listing, Rank, Subject, Total};
+
+use crate::Error;
+
+/// What a report's weights count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unit {
+    /// PC samples.
+    #[default]
+    Samples,
+    /// A thread trace's cycles of latency, which include those spent stalled.
+    Cycles,
+}
+
+impl Unit {
+    /// `samples` or `cycles`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Samples => "samples",
+            Self::Cycles => "cycles",
+        }
+    }
+}
+
+/// The samples of one or many processes, each with its instruction, function and inline stack.
+///
+/// A report is plain data that holds no file open. It can be serialised with serde, sent to
+/// another process and [merged](Self::merge) there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub(crate) unit: Unit,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) notes: Vec<Note>,
+    pub(crate) tables: Tables,
+}
+
+impl Report {
+    /// What the weights count.
+    pub fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    /// The files that the samples came from.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
+    /// The distinct code objects that have samples, found or not.
+    pub fn objects(&self) -> impl ExactSizeIterator<Item = &Object> {
+        self.tables.objects.values()
+    }
+
+    /// What the reader of the report should know about its inputs.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Whether every file was read to its proper end.
+    pub fn is_complete(&self) -> bool {
+        !self.notes.iter().any(|note| matches!(note, Note::CutOff(_)))
+    }
+
+    /// The sum of everything, resolved or not.
+    pub fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        self.tables.sites.values().for_each(|tally| total += tally);
+        total
+    }
+
+    /// Every site and its tally, in no particular order. Some may have no samples.
+    ///
+    /// An instruction of a device function is one site for each kernel that called it.
+    pub fn sites(&self) -> impl ExactSizeIterator<Item = (Site<'_>, &Tally)> {
+        self.tables.sites.iter().map(|(place, tally)| (Site { tables: &self.tables, place }, tally))
+    }
+
+    /// Forgets all samples but those of the kernels that `keep` accepts.
+    pub fn retain_kernels(&mut self, keep: impl FnMut(Function<'_>) -> bool) {
+        let kept: Vec<_> = self.tables.functions().map(keep).collect();
+        for (place, tally) in &mut self.tables.sites {
+            if !place.kernel.is_some_and(|id| kept[id.index()]) {
+                *tally = Tally::default();
+            }
+        }
+    }
+
+    /// Adds the samples of another report. Objects are the same if their bytes are.
+    ///
+    /// The totals do not depend on the order in which reports are merged. It is an error, which
+    /// changes nothing, if one report counts samples and the other cycles.
+    pub fn merge(&mut self, other: Self) -> Result<(), Error> {
+        if self.tables.sites.is_empty() {
+            (self.unit, self.tables) = (other.unit, other.tables);
+        } else if self.unit == other.unit || other.tables.sites.is_empty() {
+            self.tables.merge(other.tables);
+        } else {
+            return Err(Error::MixedUnits);
+        }
+        self.files.extend(other.files);
+        other.notes.into_iter().for_each(|note| self.note(note));
+        Ok(())
+    }
+
+    pub(crate) fn note(&mut self, note: Note) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}

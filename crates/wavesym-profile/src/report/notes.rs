@@ -1,0 +1,151 @@
+//! What a report says about its own gaps and guesses.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// Why samples have no kernel, function, line or instruction to be counted under.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Unresolved {
+    /// The profile knows of no code object at the PC.
+    UnknownObject,
+    /// The PC is not at an instruction of its object.
+    OutsideCode,
+    /// In a recording, several objects had the address or id in turn, and no time was given.
+    Reused,
+    /// The object was not found, and the profile does not have the answer either.
+    ObjectMissing,
+    /// No kernel trace names the sample's dispatch.
+    UnknownDispatch,
+    /// No symbol covers the address.
+    NoSymbol,
+    /// There is no line information for the address.
+    NoLine,
+    /// The instruction could not be decoded.
+    Undecoded,
+    /// The samples do not say whether their waves issued.
+    NotStochastic,
+}
+
+impl Unresolved {
+    /// The reason in a few words.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::UnknownObject => "in no known code object",
+            Self::OutsideCode => "not at an instruction of its code object",
+            Self::Reused => "in one of several objects; a time would tell which",
+            Self::ObjectMissing => "code object not found",
+            Self::UnknownDispatch => "dispatch not in a kernel trace",
+            Self::NoSymbol => "in no function",
+            Self::NoLine => "no line information",
+            Self::Undecoded => "instruction not decoded",
+            Self::NotStochastic => "only stochastic sampling tells stalls",
+        }
+    }
+}
+
+impl fmt::Display for Unresolved {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.reason())
+    }
+}
+
+/// A code object that has samples.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Object {
+    /// What the first profile that has it calls it: its URI, or else its id.
+    pub name: String,
+    /// Where its bytes came from.
+    pub origin: Origin,
+}
+
+/// Says where it came from, or why it is missing.
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = &self.name;
+        match &self.origin {
+            Origin::Named(source) => write!(f, "{name} was read from {source}"),
+            Origin::Inferred(source) => {
+                write!(f, "{name} is inferred to be {source}, whose size and kernels fit")
+            }
+            Origin::Missing(why) => write!(f, "{name} is shown as the profile has it: {why}"),
+        }
+    }
+}
+
+/// Where the bytes of a code object came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// From this file, which the profile names or which was saved for it.
+    Named(String),
+    /// From this file, the only one whose size and kernels are those in the profile.
+    Inferred(String),
+    /// From nowhere, for this reason. The profile's own names, text and lines stand in.
+    Missing(String),
+}
+
+/// Something about the inputs that bears on the totals.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Note {
+    /// This file ends early. The samples before the cut are counted.
+    CutOff(PathBuf),
+    /// This file is a profile, but has no samples.
+    NoSamples(PathBuf),
+    /// A file was left out, since another has the same samples and says more about them.
+    Superseded {
+        /// The file that was left out.
+        file: PathBuf,
+        /// The one that was read.
+        by: PathBuf,
+    },
+    /// This CSV file has no kernel trace beside it.
+    NoKernelTrace(PathBuf),
+    /// This CSV file has execution masks that have lost digits, so its lanes are not counted.
+    RoundedMasks(PathBuf),
+    /// Many sampled instructions of the object in this file are others in the profile.
+    OtherInstructions(String),
+    /// Something could not be read, with the message that says what and why.
+    Unreadable(String),
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::CutOff(file) => write!(
+                f,
+                "{} is cut off, as by a killed job; only the samples before the cut are counted",
+                file.display()
+            ),
+            Self::NoSamples(file) => write!(
+                f,
+                "{} has no samples; rocprofv3 takes them with --pc-sampling-beta-enabled",
+                file.display()
+            ),
+            Self::Superseded { file, by } => {
+                write!(f, "{} is left out, since {} has its samples", file.display(), by.display())
+            }
+            Self::NoKernelTrace(file) => write!(
+                f,
+                "{} has no kernel trace beside it to name its kernels; rocprofv3 writes one with \
+                 --kernel-trace",
+                file.display()
+            ),
+            Self::RoundedMasks(file) => write!(
+                f,
+                "{} has Exec_Mask values that a spreadsheet has rounded, so its active lanes are \
+                 not counted; use the file as the profiler wrote it",
+                file.display()
+            ),
+            Self::OtherInstructions(object) => write!(
+                f,
+                "{object} has the size and kernels in the profile, but other instructions at \
+                 many sampled addresses; check that it is the build that ran"
+            ),
+            Self::Unreadable(message) => f.write_str(message),
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! A report's sites, summed in each of the ways that it can be asked for.
+
+use std::cmp::{Ordering, Reverse};
+
+use super::tally::add;
+use super::{Activity, Function, Place, Report, Site, Tally, Unresolved};
+use crate::intern::{Id, Map};
+
+/// What to total by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum By {
+    /// The kernel that was running.
+    Kernel,
+    /// The innermost function, inlined or not.
+    Function,
+    /// The innermost source line.
+    Line,
+    /// The instruction.
+    Instruction,
+    /// The instruction's class.
+    Class,
+    /// Whether the wave issued, and if not, why.
+    Stall,
+}
+
+impl By {
+    /// Every way to total.
+    pub const ALL: [Self; 6] =
+        [Self::Kernel, Self::Function, Self::Line, Self::Instruction, Self::Class, Self::Stall];
+
+    /// The name in lower case, such as `line`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Function => "function",
+            Self::Line => "line",
+            Self::Instruction => "instruction",
+            Self::Class => "class",
+            Self::Stall => "stall",
+        }
+    }
+}
+
+/// Which of its two weights puts a total first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rank {
+    /// Its own.
+    #[default]
+    Own,
+    /// That with all that was inlined into it. Lines that only hold calls are then listed too.
+    Inclusive,
+}
+
+/// What a total is of.
+#[derive(Clone, Copy, Debug)]
+pub enum Subject<'r> {
+    /// A kernel or another function.
+    Function(Function<'r>),
+    /// A file and a line in it, which is 0 where the compiler gave none.
+    Line(&'r str, u32),
+    /// An instruction.
+    Instruction(Site<'r>),
+    /// The name of a class of instructions.
+    Class(&'r str),
+    /// Issuing, or a reason not to.
+    Activity(Activity),
+    /// The samples that have none of what was asked for, for this reason.
+    Unresolved(Unresolved),
+}
+
+impl Subject<'_> {
+    /// Orders equal weights by content, so that the order of the inputs does not show.
+    fn order(&self, other: &Self) -> Ordering {
+        let unresolved = |subject: &Self| match subject {
+            Self::Unresolved(reason) => Some(*reason),
+            _ => None,
+        };
+        match (self, other) {
+            (Self::Function(a), Self::Function(b)) => a.cmp(b),
+            (Self::Line(a, m), Self::Line(b, n)) => (a, m).cmp(&(b, n)),
+            (Self::Instruction(a), Self::Instruction(b)) => (a.address().cmp(&b.address()))
+                .then_with(|| (a.function(), a.text()).cmp(&(b.function(), b.text())))
+                .then_with(|| a.frames().cmp(b.frames())),
+            (Self::Class(a), Self::Class(b)) => a.cmp(b),
+            (Self::Activity(a), Self::Activity(b)) => a.cmp(b),
+            _ => unresolved(self).cmp(&unresolved(other)),
+        }
+    }
+}
+
+/// One row of totals.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Total<'r> {
+    /// What it is of.
+    pub subject: Subject<'r>,
+    /// Its own samples. These add up to [`Report::total`] over all rows.
+    pub own: Tally,
+    /// Its own weight, and that of the code inlined into a function or at a line.
+    pub inclusive: u64,
+    /// Whether any of it [is inferred](Site::is_inferred).
+    pub inferred: bool,
+}
+
+/// The instructions of one function, in the order of their addresses.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Listing<'r> {
+    /// The function, if it is known.
+    pub function: Option<Function<'r>>,
+    /// The sum of its instructions.
+    pub total: Tally,
+    /// Each instruction once, with its samples from every kernel that ran it.
+    pub instructions: Vec<(Site<'r>, Tally)>,
+}
+
+/// A [`Subject`] that is cheap to hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Function(Id),
+    Line(Id, u32),
+    Class(Id),
+    Activity(Activity),
+    Unresolved(Unresolved),
+}
+
+/// Totals in the making.
+struct Sums<'r> {
+    report: &'r Report,
+    /// With each, the last turn that added to it: recursion must not count twice.
+    totals: Map<Key, (Total<'r>, usize)>,
+    turn: usize,
+}
+
+impl<'r> Sums<'r> {
+    /// Adds a site to its own key, and to the keys of those that it was inlined into.
+    fn add(&mut self, site: Site<'r>, tally: &Tally, own: Key, outer: impl Iterator<Item = Key>) {
+        self.turn += 1;
+        for key in std::iter::once(own).chain(outer) {
+            let tables = &self.report.tables;
+            let (total, turn) = self.totals.entry(key).or_insert_with(|| {
+                let subject = match key {
+                    Key::Function(id) => Subject::Function(tables.function(id)),
+                    Key::Line(file, line) => Subject::Line(&tables.strings[file], line),
+                    Key::Class(id) => Subject::Class(&tables.strings[id]),
+                    Key::Activity(activity) => Subject::Activity(activity),
+                    Key::Unresolved(reason) => Subject::Unresolved(reason),
+                };
+                (Total { subject, own: Tally::default(), inclusive: 0, inferred: false }, 0)
+            });
+            if std::mem::replace(turn, self.turn) != self.turn {
+                add(&mut total.inclusive, tally.weight());
+                total.inferred |= site.is_inferred();
+                if key == own {
+                    total.own += tally;
+                }
+            }
+        }
+    }
+
+    fn add_by(&mut self, by: By, site: Site<'r>, tally: &Tally) {
+        let or = |key: Option<Key>, why| key.unwrap_or(Key::Unresolved(site.unresolved(why)));
+        let (place, none) = (site.place, std::iter::empty);
+        match by {
+            By::Kernel => {
+                let kernel = place.kernel.map(Key::Function);
+                self.add(site, tally, or(kernel, Unresolved::NoSymbol), none());
+            }
+            By::Function => {
+                let mut functions = site.function_ids().map(Key::Function);
+                self.add(site, tally, or(functions.next(), Unresolved::NoSymbol), functions);
+            }
+            By::Line => {
+                let calls = site.tables.calls(place.stack);
+                let mut lines = calls.map(|call| Some(Key::Line(call.file?, call.line)));
+                let own = lines.next().flatten().unwrap_or(Key::Unresolved(no_line(site)));
+                self.add(site, tally, own, lines.flatten());
+            }
+            // Instructions that are known never come here.
+            By::Class | By::Instruction => {
+                self.add(
+                    site,
+                    tally,
+                    or(place.class.map(Key::Class), Unresolved::Undecoded),
+                    none(),
+                );
+            }
+            By::Stall => {
+                let told = Activity::all().map(|activity| (Some(activity), tally.count(activity)));
+                let untold = (None, tally.weight().saturating_sub(tally.stochastic()));
+                for (activity, count) in told.chain([untold]).filter(|&(_, count)| count > 0) {
+                    let mut part = Tally::default();
+                    part.add_samples(count, activity);
+                    let key = activity.map(Key::Activity);
+                    self.add(
+                        site,
+                        &part,
+                        key.unwrap_or(Key::Unresolved(Unresolved::NotStochastic)),
+                        none(),
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// A kernel trace would not have given a site its line.
+fn no_line(site: Site<'_>) -> Unresolved {
+    match site.unresolved(Unresolved::NoLine) {
+        Unresolved::UnknownDispatch => Unresolved::NoLine,
+        reason => reason,
+    }
+}
+
+impl Report {
+    /// The totals of one kind, largest first. Samples that have nothing of the kind get a row for
+    /// each reason, so the rows' own weights always add up to [`total`](Self::total).
+    pub fn totals(&self, by: By, rank: Rank) -> Vec<Total<'_>> {
+        let mut sums = Sums { report: self, totals: Map::default(), turn: 0 };
+        let mut totals = Vec::new();
+        let sampled = self.sites().filter(|(_, tally)| tally.weight() > 0);
+        if by == By::Instruction {
+            let (known, unknown): (Vec<_>, Vec<_>) =
+                sampled.partition(|(site, _)| is_listed(*site));
+            totals.reserve_exact(known.len());
+            for_each_instruction(known, |site, own, inferred| {
+                let subject = Subject::Instruction(site);
+                totals.push(Total { subject, inclusive: own.weight(), own, inferred });
+            });
+            unknown.into_iter().for_each(|(site, tally)| sums.add_by(by, site, tally));
+        } else {
+            sampled.for_each(|(site, tally)| sums.add_by(by, site, tally));
+        }
+        totals.extend(sums.totals.into_values().map(|(total, _)| total));
+
+        if (by, rank) == (By::Line, Rank::Own) {
+            totals.retain(|total| total.own.weight() > 0);
+        }
+        let weights = |total: &Total<'_>| match rank {
+            Rank::Own => (total.own.weight(), total.inclusive),
+            Rank::Inclusive => (total.inclusive, total.own.weight()),
+        };
+        totals.sort_unstable_by(|a, b| {
+            weights(b).cmp(&weights(a)).then_with(|| a.subject.order(&b.subject))
+        });
+        totals
+    }
+
+    /// The instructions of each function that has samples, hottest function first.
+    ///
+    /// Those without samples are there if [`Options::unsampled`](crate::Options::unsampled) was
+    /// set, or if the profile lists them.
+    pub fn listings(&self) -> Vec<Listing<'_>> {
+        let mut listings = Map::default();
+        let listed = self.sites().filter(|(site, _)| is_listed(*site)).collect();
+        for_each_instruction(listed, |site, tally, _| {
+            let listing =
+                listings.entry((site.place.object, site.place.function)).or_insert_with(|| {
+                    Listing {
+                        function: site.function(),
+                        total: Tally::default(),
+                        instructions: Vec::new(),
+                    }
+                });
+            listing.total += &tally;
+            listing.instructions.push((site, tally));
+        });
+        let mut listings: Vec<_> =
+            listings.into_values().filter(|listing| listing.total.weight() > 0).collect();
+        listings.sort_by_key(|listing| (Reverse(listing.total.weight()), listing.function));
+        listings
+    }
+}
+
+fn is_listed(site: Site<'_>) -> bool {
+    site.place.address.is_some() || site.place.text.is_some()
+}
+
+/// Sums the sites that are one instruction, by object, function and address.
+fn for_each_instruction<'r>(
+    mut sites: Vec<(Site<'r>, &Tally)>,
+    mut each: impl FnMut(Site<'r>, Tally, bool),
+) {
+    let instruction = |site: Site<'_>| Place { kernel: None, inferred: false, ..*site.place };
+    sites.sort_by_key(|(site, _)| site.place);
+    for same in sites.chunk_by(|(a, _), (b, _)| instruction(*a) == instruction(*b)) {
+        let mut sum = Tally::default();
+        same.iter().for_each(|(_, tally)| sum += tally);
+        each(same[0].0, sum, same.iter().any(|(site, _)| site.is_inferred()));
+    }
+}

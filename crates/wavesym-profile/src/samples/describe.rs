@@ -1,0 +1,163 @@
+//! Enters the text, functions and inline stack of a place into a report's tables.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+use wavesym::isa::TEXT_CAPACITY;
+use wavesym::source::Remap;
+use wavesym::{Frame, Site};
+
+use super::class;
+use super::profile::Spot;
+use crate::intern::{Id, Strings};
+use crate::report::{Call, Note, Place, Report, Unresolved};
+
+/// A frame's function, file and line.
+type Named<'a> = (Option<&'a str>, Option<&'a str>, u32);
+
+/// Describes the places of one object, which come in the order of their addresses.
+pub(super) struct Describer<'a> {
+    pub(super) report: &'a mut Report,
+    /// The profile's strings.
+    strings: &'a Strings,
+    remap: &'a [Remap],
+    /// Mangled names are long, so each is only hashed once for each place that it is stored in.
+    functions: HashMap<(*const u8, usize), Id>,
+    files: HashMap<&'a str, Id>,
+    /// The stack for each of the profile's source strings, in some function.
+    told_stacks: HashMap<(Id, Option<Id>), Option<Id>>,
+    /// The last stack, outermost first, with the id of each call.
+    last: Vec<(Named<'a>, Id)>,
+    frames: Vec<Named<'a>>,
+    dwarf_failed: bool,
+}
+
+impl<'a> Describer<'a> {
+    pub(super) fn new(report: &'a mut Report, strings: &'a Strings, remap: &'a [Remap]) -> Self {
+        Self {
+            report,
+            strings,
+            remap,
+            functions: HashMap::default(),
+            files: HashMap::default(),
+            told_stacks: HashMap::default(),
+            last: Vec::new(),
+            frames: Vec::new(),
+            dwarf_failed: false,
+        }
+    }
+
+    /// Fills in `base` with what the object in the file `source` says of `site`.
+    pub(super) fn describe(&mut self, site: Site<'a>, base: Place, source: &str) -> Place {
+        let function = site.function().map(|function| self.function(function.symbol()));
+        let mut place =
+            Place { address: Some(site.address().0), function, kernel: function, ..base };
+
+        if let Ok(decoded) = site.instruction() {
+            let (strings, mut text) = (&mut self.report.tables.strings, [0; TEXT_CAPACITY]);
+            let length = decoded.write(&mut text);
+            place.text = str::from_utf8(&text[..length]).ok().map(|text| strings.add(text));
+            place.class = decoded.instruction.ok().map(|known| strings.add(known.class().name()));
+        }
+
+        self.frames.clear();
+        match site.frames() {
+            Ok(frames) => {
+                let named = |frame: Frame<'a>| (frame.linkage_name(), frame.file(), frame.line());
+                self.frames.extend(frames.map(named));
+            }
+            Err(error) if !std::mem::replace(&mut self.dwarf_failed, true) => {
+                self.report.note(Note::Unreadable(format!("{source}: {error}")));
+            }
+            Err(_) => {}
+        }
+        place.stack = self.stack(None);
+        place
+    }
+
+    /// Adds a spot's samples at `place`. The profile's text stands in if the place has none, and
+    /// its lines if they are wanted.
+    pub(super) fn add(&mut self, mut place: Place, spot: &mut Spot, needs_lines: bool) {
+        if let Some(text) = self.told_text(spot).filter(|_| place.text.is_none()) {
+            let strings = &mut self.report.tables.strings;
+            place.text = Some(strings.add(text));
+            place.class = class::of_text(text).map(|class| strings.add(class.name()));
+        }
+        if let Some(source) = spot.source.filter(|_| needs_lines) {
+            place.stack = self.told_stack(source, place.function);
+        }
+        self.report.tables.add_site(place, std::mem::take(&mut spot.tally));
+    }
+
+    pub(super) fn add_outside(&mut self, spot: &mut Spot) {
+        let place = Place { problem: Some(Unresolved::OutsideCode), ..Place::default() };
+        self.report.tables.add_site(place, std::mem::take(&mut spot.tally));
+    }
+
+    pub(super) fn told_text(&self, spot: &Spot) -> Option<&'a str> {
+        spot.text.map(|id| &self.strings[id])
+    }
+
+    /// The kernel of a spot's dispatch.
+    pub(super) fn dispatched(&mut self, spot: &Spot) -> Option<Id> {
+        let strings = self.strings;
+        spot.kernel.map(|name| self.function(&strings[name]))
+    }
+
+    pub(super) fn function(&mut self, symbol: &'a str) -> Id {
+        let add = || self.report.tables.add_function(symbol);
+        *self.functions.entry((symbol.as_ptr(), symbol.len())).or_insert_with(add)
+    }
+
+    fn file(&mut self, path: &'a str) -> Id {
+        let remapped = || Remap::apply(self.remap, Path::new(path));
+        let add = || self.report.tables.strings.add(&remapped().to_string_lossy());
+        *self.files.entry(path).or_insert_with(add)
+    }
+
+    fn told_stack(&mut self, source: Id, function: Option<Id>) -> Option<Id> {
+        if let Some(&stack) = self.told_stacks.get(&(source, function)) {
+            return stack;
+        }
+        let strings = self.strings;
+        self.frames.clear();
+        self.frames.extend(strings[source].split(" -> ").map(told_frame));
+        self.last.clear();
+        let stack = self.stack(function);
+        self.last.clear();
+        self.told_stacks.insert((source, function), stack);
+        stack
+    }
+
+    /// Enters `self.frames`, whose outermost is in `function` unless it names its own.
+    fn stack(&mut self, function: Option<Id>) -> Option<Id> {
+        let same = self.last.iter().zip(self.frames.iter().rev());
+        let shared = same.take_while(|((last, _), frame)| last == *frame).count();
+        self.last.truncate(shared);
+        for index in (0..self.frames.len() - shared).rev() {
+            let frame @ (name, file, line) = self.frames[index];
+            let caller = self.last.last().map(|&(_, id)| id);
+            let function =
+                name.map(|name| self.function(name)).or(function.filter(|_| caller.is_none()));
+            let call = Call { function, file: file.map(|path| self.file(path)), line, caller };
+            self.last.push((frame, self.report.tables.add_call(call)));
+        }
+        self.last.last().map(|&(_, id)| id)
+    }
+}
+
+/// Reads AMD's `file:line`. Until 2025 it joined the rows of one address with spaces, and the
+/// last of them is the one in force.
+fn told_frame(text: &str) -> Named<'_> {
+    let split = |text| {
+        let (file, line) = str::rsplit_once(text, ':')?;
+        Some((file, if line == "?" { 0 } else { line.parse().ok()? }))
+    };
+    let rows = text.rmatch_indices(" /").find(|&(at, _)| {
+        let before = text[..at].trim_end_matches(|c: char| c.is_ascii_digit());
+        before.len() < at && before.ends_with(':')
+    });
+    let text = rows.map_or(text, |(at, _)| &text[at + 1..]).trim();
+    let (file, line) = split(text).unwrap_or((text, 0));
+    (None, Some(file).filter(|file| !["", "??"].contains(file)), line)
+}

@@ -1,0 +1,66 @@
+//! Tells a file's format from its first bytes.
+
+use std::path::Path;
+
+use super::{listing, pcs, plan, results, table};
+use crate::ReadError;
+use crate::read::csv::has_columns;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    /// `results.json` or `code.json`; the keys tell which.
+    Json,
+    Samples,
+    Stats,
+    KernelTrace,
+    Pcs,
+}
+
+/// Files that users have at hand and that are no profile, with what to do instead.
+const OTHERS: [(&[u8], &str); 5] = [
+    (
+        b"SQLite format 3",
+        "this is a rocpd database, which is not read; run rocprofv3 with --output-format json",
+    ),
+    (b"\x7fELF", "this is a binary, not a profile; give it with --code-objects"),
+    (b"\x1f\x8b", "this file is compressed; unpack it, or pipe it in as /dev/stdin"),
+    (b"\x28\xb5\x2f\xfd", "this file is compressed; unpack it, or pipe it in as /dev/stdin"),
+    (b"PK\x03\x04", "this is a zip archive or a workbook; unpack it, or save it as CSV"),
+];
+pub(super) const UNKNOWN: &str = "this is none of rocprofv3's results.json or PC-sampling CSV \
+    (which has the columns Dispatch_Id and Instruction), a thread trace's code.json or stats CSV \
+    (CodeObj, Vaddr, Instruction and Latency), or a list of PCs";
+
+impl Format {
+    pub(super) fn of(head: &[u8], path: &Path) -> Result<Self, ReadError> {
+        let other = OTHERS.iter().find(|(magic, _)| head.starts_with(magic));
+        Ok(match head.trim_ascii_start() {
+            _ if let Some((_, advice)) = other => return Err(ReadError::Content((*advice).into())),
+            // rocprofv3 makes its files before it fills them.
+            [] if plan::is_named_as_profile(path) => return Err(ReadError::CutOff),
+            [] => return Err(ReadError::Content("the file is empty".into())),
+            [b'{', ..] => Self::Json,
+            _ if has_columns(head, table::SAMPLE_COLUMNS) => Self::Samples,
+            _ if has_columns(head, listing::COLUMNS) => Self::Stats,
+            _ if has_columns(head, table::KERNEL_COLUMNS) => Self::KernelTrace,
+            _ if pcs::is_list(head) => Self::Pcs,
+            _ => return Err(ReadError::Content(UNKNOWN.into())),
+        })
+    }
+
+    /// Whether a file that was merely found in a folder is a profile. A trace folder has many
+    /// other JSON files, and any list of numbers looks like PCs.
+    pub(super) fn is_profile(head: &[u8], path: &Path) -> bool {
+        let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+        match Self::of(head, path) {
+            Ok(Self::Json) => {
+                let rows =
+                    head.split(|&byte| byte == b'"').skip_while(|part| *part != b"code").nth(1);
+                let rows = rows.into_iter().flatten().filter(|byte| !byte.is_ascii_whitespace());
+                has(&format!("\"{}\"", results::KEY)) || rows.eq(b":[[")
+            }
+            Ok(Self::Samples | Self::Stats) | Err(ReadError::CutOff) => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Listings with a row for each instruction: a thread trace's stats CSV, and the `code.json` of
+//! ROCprof Compute Viewer, which has either a thread trace's cycles or PC samples.
+
+use wavesym::ElfAddress;
+
+use super::profile::{Profile, Spot, kernel_name};
+use crate::objects::Landmark;
+use crate::read::{Result, Text, csv, json};
+use crate::report::{Activity, Stall, Tally, Traced, Unit};
+
+/// The key of `code.json`'s rows.
+pub(super) const KEY: &str = "code";
+pub(super) const COLUMNS: &[&str] = &["CodeObj", "Vaddr", "Instruction", "Latency"];
+
+#[derive(Default)]
+struct Row {
+    text: String,
+    source: String,
+    object: u64,
+    address: u64,
+    latency: u64,
+    traced: Traced,
+    issued: u64,
+    stalled: u64,
+    reasons: [u64; Stall::ALL.len() - 1],
+}
+
+/// The rows that have been read. Only all of them together tell what the listing counts.
+#[derive(Default)]
+pub(super) struct Listing {
+    rows: Vec<Row>,
+}
+
+impl Listing {
+    pub(super) fn read_csv(&mut self, text: Text<'_>) -> Result<()> {
+        let mut csv = csv::Reader::new(text, COLUMNS)?;
+        let (object, address) = (csv.required("CodeObj")?, csv.required("Vaddr")?);
+        let (text, latency) = (csv.required("Instruction")?, csv.required("Latency")?);
+        let [hits, stall, idle, source] =
+            ["Hitcount", "Stall", "Idle", "Source"].map(|name| csv.column(name));
+        while csv.next_row()? {
+            let count = |column: Option<usize>| column.map_or(Ok(0), |column| csv.number(column));
+            self.rows.push(Row {
+                text: csv.text(text).into(),
+                source: source.map(|column| csv.text(column).into()).unwrap_or_default(),
+                object: csv.number(object)?,
+                address: csv.number(address)?,
+                latency: csv.number(latency)?,
+                traced: Traced { hits: count(hits)?, stall: count(stall)?, idle: count(idle)? },
+                ..Row::default()
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_json(&mut self, json: &mut json::Reader<'_>) -> Result<()> {
+        json.array(|json| {
+            let (mut row, mut column) = (Row::default(), 0);
+            json.array(|json| {
+                match column {
+                    0 => row.text = json.string()?,
+                    3 => row.source = json.scalar()?.str().unwrap_or_default().into(),
+                    4 => row.object = json.u64()?,
+                    5 => row.address = json.u64()?,
+                    6 => row.traced.hits = json.u64()?,
+                    7 => row.latency = json.u64()?,
+                    8 => row.traced.stall = json.u64()?,
+                    9 => row.traced.idle = json.u64()?,
+                    10 => row.issued = json.u64()?,
+                    11 => row.stalled = json.u64()?,
+                    12 if json.peek()? == b'[' => {
+                        let mut reasons = row.reasons.iter_mut();
+                        json.array(|json| {
+                            *reasons.next().unwrap_or(&mut 0) = json.u64()?;
+                            Ok(())
+                        })?;
+                    }
+                    _ => json.skip()?,
+                }
+                column += 1;
+                Ok(())
+            })?;
+            if column < 8 {
+                return Err(json.expected("a row of code.json, with a latency in its eighth place"));
+            }
+            self.rows.push(row);
+            Ok(())
+        })
+    }
+
+    pub(super) fn into_profile(self) -> Profile {
+        let traced = self.rows.iter().any(|row| row.latency > 0);
+        let unit = if traced { Unit::Cycles } else { Unit::Samples };
+        let mut profile = Profile { unit, ..Profile::default() };
+        for row in self.rows {
+            let (object, loaded) = profile.object(row.object);
+            loaded.labelled = true;
+            if let Some(label) = row.text.strip_prefix(';') {
+                let (symbol, address) = (kernel_name(label.trim()), ElfAddress(row.address));
+                loaded
+                    .wanted
+                    .landmarks
+                    .push(Landmark { symbol: symbol.into(), address: Some(address) });
+                continue;
+            }
+            profile.spots.push(Spot {
+                object: Some(object),
+                address: row.address,
+                text: profile.strings.add_known(row.text.trim()),
+                source: profile.strings.add_known(row.source.trim()),
+                tally: if traced {
+                    Tally::of_trace(row.latency, row.traced)
+                } else {
+                    row.samples()
+                },
+                ..Spot::default()
+            });
+        }
+        profile
+    }
+}
+
+impl Row {
+    /// Stalled samples that no reason accounts for are those of host-trap sampling.
+    fn samples(&self) -> Tally {
+        let mut tally = Tally::default();
+        tally.add_samples(self.issued, Some(Activity::Issued));
+        let mut left = self.stalled;
+        for (stall, count) in Stall::ALL.into_iter().zip(self.reasons) {
+            tally.add_samples(count.min(left), Some(Activity::Stalled(stall)));
+            left = left.saturating_sub(count);
+        }
+        tally.add_samples(left, None);
+        tally
+    }
+}

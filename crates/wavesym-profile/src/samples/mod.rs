@@ -1,0 +1,253 @@
+//! From the files that profilers write to a [`Report`].
+//!
+//! Each file is read into a `Profile` for each process, in one pass and without its objects.
+//! Then the objects are found, each distinct place is looked up once, and the result is merged.
+
+mod class;
+mod describe;
+mod format;
+mod listing;
+mod pcs;
+mod plan;
+mod profile;
+mod results;
+mod symbolize;
+mod table;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use wavesym::{Recording, parallel};
+
+use crate::intern::Set;
+use crate::objects::{Finder, Search};
+use crate::read::{self, Text, json};
+use crate::report::{Note, Report};
+use crate::{Error, ReadError};
+use format::Format;
+use listing::Listing;
+use plan::{Job, Plan};
+use profile::Profile;
+use table::Table;
+
+/// How to read profiles.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Where to look for code objects. Its limits and threads apply to the profiles too.
+    pub search: Search,
+    /// Whether to add the instructions without samples of each function that has some, for
+    /// [`Report::listings`].
+    pub unsampled: bool,
+    /// Is told now and then how many bytes have been read, and how many there are in all.
+    pub progress: &'a (dyn Fn(u64, u64) + Sync),
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { search: Search::default(), unsampled: false, progress: &|_, _| () }
+    }
+}
+
+impl Report {
+    /// Reads and merges profiles, each known by its content. A folder stands for the profiles
+    /// under it, and a saved recording explains the lists of PCs that are given with it.
+    ///
+    /// A file that is cut off is no error: see [`is_complete`](Self::is_complete).
+    pub fn read(paths: &[impl AsRef<Path>], options: &Options<'_>) -> Result<Self, Error> {
+        let plan = Plan::new(paths, &options.search.limits)?;
+        let sizes = plan.jobs.iter().filter_map(|job| Some(job.path.metadata().ok()?.len()));
+        let reader = Reader {
+            finder: Finder::new(&options.search)?,
+            total: sizes.sum(),
+            done: AtomicU64::new(0),
+            plan: &plan,
+            options,
+        };
+        let mut report = Self::default();
+        let read = |job| reader.job(job);
+        parallel::in_order(&plan.jobs, options.search.threads, read, |_, part| {
+            report.merge(part?)
+        })?;
+
+        // Of many processes, some may well have run nothing on a GPU.
+        if report.total().weight() > 0 {
+            report.notes.retain(|note| !matches!(note, Note::NoSamples(_)));
+        }
+        for problem in reader.finder.problems() {
+            report.note(Note::Unreadable(problem.to_string()));
+        }
+        Ok(report)
+    }
+
+    /// Like [`read`](Self::read), for one profile that is in no file. `name` stands for it in
+    /// messages, and no kernel trace or recording is looked for.
+    pub fn from_reader(
+        name: &str,
+        source: impl Read,
+        options: &Options<'_>,
+    ) -> Result<Self, Error> {
+        let (finder, plan) = (Finder::new(&options.search)?, &Plan::default());
+        let reader = Reader { finder, total: 0, done: AtomicU64::new(0), plan, options };
+        reader.report(Path::new(name), Text::new(source, &options.search.limits), false)
+    }
+}
+
+struct Reader<'a> {
+    options: &'a Options<'a>,
+    plan: &'a Plan,
+    finder: Finder,
+    done: AtomicU64,
+    total: u64,
+}
+
+/// What one file holds.
+#[derive(Default)]
+struct Contents {
+    profiles: Vec<Profile>,
+    notes: Vec<Note>,
+}
+
+impl Reader<'_> {
+    fn job(&self, job: &Job) -> Result<Report, Error> {
+        let mut report = self.file(&job.path)?;
+        // Both are written at the end of a run, so a kill may cut one off and leave the other whole.
+        let superseded = report.total().weight() > 0 && report.is_complete();
+        let mut copies = Report::default();
+        for copy in job.copies.iter().filter(|_| !superseded) {
+            copies.merge(self.file(copy)?)?;
+        }
+        if copies.total().weight() > report.total().weight() {
+            copies.notes.append(&mut report.notes);
+            return Ok(copies);
+        }
+        for file in job.copies.iter().cloned() {
+            report.note(Note::Superseded { file, by: job.path.clone() });
+        }
+        Ok(report)
+    }
+
+    fn file(&self, path: &Path) -> Result<Report, Error> {
+        let file = File::open(path).map_err(|error| ReadError::from(error).in_file(path))?;
+        self.report(path, Text::new(Metered(file, self), &self.options.search.limits), true)
+    }
+
+    fn report(&self, path: &Path, text: Text<'_>, on_disk: bool) -> Result<Report, Error> {
+        let mut contents = Contents::default();
+        let outcome = self.contents(path, text, on_disk, &mut contents);
+        let Contents { profiles, mut notes } = contents;
+        match outcome {
+            Err(Error::Read { cause: ReadError::CutOff, .. }) => {
+                notes.push(Note::CutOff(path.into()))
+            }
+            Err(error) => return Err(error),
+            Ok(()) if profiles.iter().any(Profile::has_samples) => {}
+            Ok(()) => notes.push(Note::NoSamples(path.into())),
+        }
+
+        let mut report = Report { notes, ..Report::default() };
+        for mut profile in profiles.into_iter().filter(Profile::has_samples) {
+            for (&id, loaded) in &mut profile.objects {
+                loaded.wanted.id.get_or_insert(id);
+                loaded.wanted.mentioned_in = on_disk.then(|| path.into());
+            }
+            report.merge(symbolize::report(profile, &self.finder, self.options))?;
+            report.files = vec![path.into()];
+        }
+        Ok(report)
+    }
+
+    /// What came before an error is still added to `contents`.
+    fn contents(
+        &self,
+        path: &Path,
+        mut text: Text<'_>,
+        on_disk: bool,
+        contents: &mut Contents,
+    ) -> Result<(), Error> {
+        let in_file = |cause: ReadError| cause.in_file(path);
+        let outcome = match text.head().and_then(|head| Format::of(head, path)).map_err(in_file)? {
+            Format::Json => read_json(text, &mut contents.profiles),
+            Format::Stats => {
+                let mut listing = Listing::default();
+                let outcome = listing.read_csv(text);
+                contents.profiles.push(listing.into_profile());
+                outcome
+            }
+            Format::Samples => {
+                let trace = on_disk.then(|| self.plan.kernel_trace(path)).flatten();
+                let mut table = self.table(trace.as_deref(), &mut contents.notes)?;
+                contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
+                let outcome = table.read_samples(text);
+                contents.notes.extend(table.rounded.then(|| Note::RoundedMasks(path.into())));
+                contents.profiles.push(table.into_profile());
+                outcome
+            }
+            Format::Pcs => {
+                let mut unreadable = Set::default();
+                let profile = pcs::read(text, &self.recording(path)?, &mut unreadable);
+                contents.notes.extend(unreadable.into_iter().map(Note::Unreadable));
+                profile.map(|profile| contents.profiles.push(profile))
+            }
+            Format::KernelTrace => Err(ReadError::Content(plan::NO_SAMPLES_OF_ITS_OWN.into())),
+        };
+        outcome.map_err(in_file)
+    }
+
+    /// A table for samples, which knows the kernels in `trace`.
+    fn table(&self, trace: Option<&Path>, notes: &mut Vec<Note>) -> Result<Table, Error> {
+        let mut table = Table::default();
+        let Some(trace) = trace else { return Ok(table) };
+        match Text::open(trace, &self.options.search.limits)
+            .and_then(|text| table.read_kernels(text))
+        {
+            Err(ReadError::CutOff) => notes.push(Note::CutOff(trace.into())),
+            outcome => outcome.map_err(|cause| cause.in_file(trace))?,
+        }
+        Ok(table)
+    }
+
+    /// The recording for a list of PCs: the one that was given, or that the list is in.
+    fn recording(&self, list: &Path) -> Result<Recording, Error> {
+        let given = self.plan.recordings.iter().chain(&self.options.search.paths);
+        let given: Set<_> =
+            given.filter(|path| Recording::is_at(path)).map(|path| &**path).collect();
+        let around = list.parent().filter(|folder| Recording::is_at(folder));
+        let Some(path) = given.first().copied().filter(|_| given.len() == 1).or(around) else {
+            let advice =
+                "a list of PCs needs the one recording of its process; give its folder too";
+            return Err(ReadError::Content(advice.into()).in_file(list));
+        };
+        Ok(Recording::open_with(path, &self.options.search.limits)?)
+    }
+}
+
+fn read_json(text: Text<'_>, profiles: &mut Vec<Profile>) -> read::Result<()> {
+    let (mut json, mut listing, mut known) = (json::Reader::new(text), Listing::default(), false);
+    let outcome = json.object(|json, key| {
+        known |= [results::KEY, listing::KEY].contains(&key);
+        match key {
+            results::KEY => json.array(|json| results::read_process(json, profiles)),
+            listing::KEY if json.peek()? == b'[' => listing.read_json(json),
+            _ => json.skip(),
+        }
+    });
+    profiles.push(listing.into_profile());
+    outcome?;
+    if known { json.finish() } else { Err(ReadError::Content(format::UNKNOWN.into())) }
+}
+
+/// A file whose reading counts as progress.
+struct Metered<'a>(File, &'a Reader<'a>);
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Self(file, Reader { options, done, total, .. }) = self;
+        let length = file.read(buffer)?;
+        let done = done.fetch_add(length as u64, Relaxed) + length as u64;
+        (options.progress)(done, done.max(*total));
+        Ok(length)
+    }
+}

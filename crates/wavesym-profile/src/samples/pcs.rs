@@ -1,0 +1,89 @@
+//! A plain list of PCs, one a line, which a saved recording explains.
+
+use foldhash::HashMap;
+use wavesym::{Load, Pc, Recording, ResolveError, TranslateError};
+
+use super::profile::{Profile, Spot};
+use crate::intern::{Id, Map, Set};
+use crate::read::{Lines, Result, Text};
+use crate::report::{Tally, Unresolved};
+
+/// Whether a file that starts with `head` is such a list.
+pub(super) fn is_list(head: &[u8]) -> bool {
+    let mut lines = head.split(|byte| b"\r\n".contains(byte)).filter_map(content);
+    lines.next().is_some_and(|line| parse(line).is_some())
+}
+
+/// A line without its comment and white space, unless that is all there is.
+fn content(line: &[u8]) -> Option<&[u8]> {
+    let line = line.split(|&byte| byte == b'#').next()?.trim_ascii();
+    (!line.is_empty()).then_some(line)
+}
+
+/// A PC, and after an `@` the time at which it was sampled.
+fn parse(line: &[u8]) -> Option<(Pc, Option<u64>)> {
+    let line = str::from_utf8(line).ok()?;
+    Some(match line.split_once('@') {
+        Some((pc, time)) => (pc.parse().ok()?, Some(time.trim().parse().ok()?)),
+        None => (line.parse().ok()?, None),
+    })
+}
+
+/// Reads a list. `unreadable` is told why each object that has PCs is not to be had.
+pub(super) fn read(
+    text: Text<'_>,
+    recording: &Recording,
+    unreadable: &mut Set<String>,
+) -> Result<Profile> {
+    let mut profile = Profile::default();
+    // An id may have been loaded twice, so loads are told apart by where they are stored.
+    let records: HashMap<*const Load, _> = (0..)
+        .zip(recording.records())
+        .map(|(n, record)| (record.load() as _, (n, record)))
+        .collect();
+    let mut counts: Map<std::result::Result<(Id, u64), Unresolved>, Tally> = Map::default();
+
+    let mut lines = Lines::new(text);
+    while let Some(line) = lines.next_line()? {
+        let Some(line) = content(line) else { continue };
+        let Some((pc, time)) = parse(line) else {
+            let found = String::from_utf8_lossy(line).into_owned();
+            return Err(lines.error(format!(
+                "\"{found:.60}\" is not a PC; write ADDRESS or ID:OFFSET in hex, one a line"
+            )));
+        };
+        let place = recording.resolve(pc, time).map_err(|error| why(&error, unreadable));
+        let place = place.and_then(|resolved| {
+            let site = resolved.gpu().ok_or(Unresolved::UnknownObject)?;
+            let (number, record) = records[&std::ptr::from_ref(resolved.load())];
+            let (object, loaded) = profile.object(number);
+            if loaded.recorded.is_none() {
+                loaded.recorded = record.image().ok().and_then(|image| image.module().cloned());
+                loaded.wanted.id = Some(record.load().id().0);
+                loaded.wanted.uri = Some(record.uri().to_owned()).filter(|uri| !uri.is_empty());
+            }
+            Ok((object, site.address().0))
+        });
+        counts.entry(place).or_default().add_sample(None, None);
+    }
+
+    profile.spots.extend(counts.into_iter().map(|(place, tally)| match place {
+        Ok((object, address)) => Spot { object: Some(object), address, tally, ..Spot::default() },
+        Err(problem) => Spot { problem: Some(problem), tally, ..Spot::default() },
+    }));
+    Ok(profile)
+}
+
+fn why(error: &ResolveError, unreadable: &mut Set<String>) -> Unresolved {
+    match error {
+        ResolveError::Translate(TranslateError::PastEnd { .. }) | ResolveError::NotCode { .. } => {
+            Unresolved::OutsideCode
+        }
+        ResolveError::AddressReused { .. } | ResolveError::IdReused(_) => Unresolved::Reused,
+        ResolveError::NotCopied { .. } | ResolveError::Unreadable { .. } => {
+            unreadable.insert(error.to_string());
+            Unresolved::ObjectMissing
+        }
+        _ => Unresolved::UnknownObject,
+    }
+}

@@ -1,0 +1,145 @@
+//! Which files to read, and which of them belong together.
+//!
+//! rocprofv3 writes the same samples in each format that it is asked for, and only the names of
+//! its files say so. Reading them all would count every sample twice.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+use wavesym::Recording;
+
+use super::format::Format;
+use crate::intern::{Map, Set};
+use crate::read::Text;
+use crate::{Error, Limits, ReadError};
+
+const RESULTS: &str = "results.json";
+const SAMPLES: &str = "pc_sampling_";
+const KERNEL_TRACE: &str = "kernel_trace.csv";
+const STATS: &str = "stats_";
+pub(super) const NO_SAMPLES_OF_ITS_OWN: &str =
+    "a kernel trace or a recording has no samples of its own; give it together with them";
+/// How much of a file in a folder is read to tell whether it is a profile.
+const SNIFFED: u64 = 8 << 10;
+
+/// A file to read.
+pub(super) struct Job {
+    pub(super) path: PathBuf,
+    /// Files with the same samples, to read only if this one has none.
+    pub(super) copies: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) jobs: Vec<Job>,
+    pub(super) recordings: Vec<PathBuf>,
+    /// The kernel traces that were named.
+    kernel_traces: Vec<PathBuf>,
+}
+
+impl Plan {
+    pub(super) fn new(paths: &[impl AsRef<Path>], limits: &Limits) -> Result<Self, Error> {
+        let mut plan = Self::default();
+        // By real path, so that a file that is given twice counts once.
+        let mut files = Map::default();
+        for path in paths.iter().map(AsRef::as_ref) {
+            let found = if Recording::is_at(path) {
+                plan.recordings.push(path.into());
+                continue;
+            } else if path.is_dir() {
+                profiles_under(path, limits)?
+            } else if sniff(path, limits, |head| Format::of(head, path).ok())
+                == Some(Some(Format::KernelTrace))
+            {
+                plan.kernel_traces.push(path.into());
+                continue;
+            } else {
+                vec![path.into()]
+            };
+            for path in found {
+                files.entry(real(&path)).or_insert(path);
+            }
+        }
+
+        let original = |path: &PathBuf| files.get_index_of(&real(&original_of(path)?));
+        let mut jobs: Map<usize, Job> = Map::default();
+        for (index, path) in files.values().enumerate() {
+            let owner = original(path).unwrap_or(index);
+            let job = || Job { path: files[owner].clone(), copies: Vec::new() };
+            let copies = &mut jobs.entry(owner).or_insert_with(job).copies;
+            copies.extend((owner != index).then(|| path.clone()));
+        }
+        plan.jobs = jobs.into_values().collect();
+
+        let helper = plan.kernel_traces.first().or(plan.recordings.first());
+        match helper.filter(|_| plan.jobs.is_empty()) {
+            Some(path) => Err(ReadError::Content(NO_SAMPLES_OF_ITS_OWN.into()).in_file(path)),
+            None => Ok(plan),
+        }
+    }
+
+    /// The kernel trace of the process that wrote a CSV file. Dispatch ids belong to a process,
+    /// so one with another name is only taken if there is no other process that it could be from.
+    pub(super) fn kernel_trace(&self, samples: &Path) -> Option<PathBuf> {
+        let prefix = name(samples).rsplit_once(SAMPLES).map(|(prefix, _)| prefix);
+        let beside = prefix.map(|prefix| samples.with_file_name(format!("{prefix}{KERNEL_TRACE}")));
+        let process = |job: &Job| original_of(&job.path).unwrap_or_else(|| job.path.clone());
+        match &self.kernel_traces[..] {
+            _ if beside.as_deref().is_some_and(Path::is_file) => beside,
+            [only] if self.jobs.iter().map(process).collect::<Set<_>>().len() == 1 => {
+                Some(only.clone())
+            }
+            named => {
+                let mut same =
+                    named.iter().filter(|named| Some(name(named)) == beside.as_deref().map(name));
+                same.next().filter(|_| same.next().is_none()).cloned()
+            }
+        }
+    }
+}
+
+pub(super) fn is_named_as_profile(path: &Path) -> bool {
+    name(path).ends_with(&format!("_{RESULTS}")) || original_of(path).is_some()
+}
+
+/// The file that has the same samples as this one, and says more about them.
+fn original_of(path: &Path) -> Option<PathBuf> {
+    let stem = name(path).strip_suffix(".csv")?;
+    match stem.rsplit_once(SAMPLES) {
+        Some((prefix, _)) => Some(path.with_file_name(format!("{prefix}{RESULTS}"))),
+        None => Some(path.with_file_name(stem.strip_prefix(STATS)?).join("code.json")),
+    }
+}
+
+fn profiles_under(folder: &Path, limits: &Limits) -> Result<Vec<PathBuf>, Error> {
+    let mut profiles = Vec::new();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry.map_err(|error| ReadError::Io(error.into()).in_file(folder))?.into_path();
+        // One that cannot be opened must not go unnoticed.
+        let is_profile = sniff(&path, limits, |head| Format::is_profile(head, &path));
+        if is_profile.unwrap_or_else(|| path.is_file() && is_named_as_profile(&path)) {
+            profiles.push(path);
+        }
+    }
+    if profiles.is_empty() {
+        let advice = "this folder has no results.json, PC-sampling CSV, code.json or stats CSV";
+        return Err(ReadError::Content(advice.into()).in_file(folder));
+    }
+    Ok(profiles)
+}
+
+/// Looks at the start of a regular file. A pipe cannot be read twice, so it is left alone.
+fn sniff<T>(path: &Path, limits: &Limits, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    let file = path.is_file().then(|| File::open(path))?.ok()?;
+    Text::new(file.take(SNIFFED), limits).head().ok().map(look)
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

@@ -1,0 +1,62 @@
+//! What a profile says of one process, before any code object is opened.
+
+use wavesym::Module;
+
+use crate::intern::{Id, Map, Strings};
+use crate::objects::Wanted;
+use crate::report::{Tally, Unit, Unresolved};
+
+/// The samples of one process. Object ids mean something only here.
+#[derive(Default)]
+pub(super) struct Profile {
+    pub(super) unit: Unit,
+    pub(super) objects: Map<u64, Loaded>,
+    pub(super) strings: Strings,
+    pub(super) spots: Vec<Spot>,
+}
+
+/// A code object that the process had loaded.
+#[derive(Default)]
+pub(super) struct Loaded {
+    pub(super) wanted: Wanted,
+    /// Whether `wanted` names every function, not only the kernels, so that the entry at or
+    /// below an address is certainly the one that holds it.
+    pub(super) labelled: bool,
+    /// The ELF address at which its loaded segments end.
+    pub(super) end: Option<u64>,
+    /// Set when a recording has the object, and there is no need to look for it.
+    pub(super) recorded: Option<Module>,
+}
+
+/// Samples at one place, and what the profiler itself made of it.
+#[derive(Default)]
+pub(super) struct Spot {
+    /// The object's position among the profile's.
+    pub(super) object: Option<Id>,
+    /// The ELF address; only meaningful with an object.
+    pub(super) address: u64,
+    /// The kernel of the samples' dispatch.
+    pub(super) kernel: Option<Id>,
+    pub(super) text: Option<Id>,
+    /// In AMD's form, `a.h:2 -> k.hip:9`.
+    pub(super) source: Option<Id>,
+    pub(super) problem: Option<Unresolved>,
+    pub(super) tally: Tally,
+}
+
+impl Profile {
+    /// The object with this id, which is added if it is new, and its position.
+    pub(super) fn object(&mut self, id: u64) -> (Id, &mut Loaded) {
+        let entry = self.objects.entry(id);
+        (Id::new(entry.index()), entry.or_default())
+    }
+
+    pub(super) fn has_samples(&self) -> bool {
+        self.spots.iter().any(|spot| spot.tally.weight() > 0)
+    }
+}
+
+/// A kernel's name, given that of its descriptor in either of the ways that rocprofv3 prints it.
+pub(super) fn kernel_name(name: &str) -> &str {
+    [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
+}

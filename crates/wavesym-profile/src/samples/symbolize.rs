@@ -1,0 +1,164 @@
+//! Gives each sampled place its instruction, function and inline stack: from its code object,
+//! or failing that from what the profile says.
+
+use wavesym::{ElfAddress, Module};
+use wavesym_ranges::IntervalIndex;
+
+use super::Options;
+use super::describe::Describer;
+use super::profile::{Loaded, Profile, Spot};
+use crate::objects::{Finder, Found, content_hash};
+use crate::report::{Note, Object, Origin, Place, Report, Tally, Unresolved};
+
+/// How many of an object's sampled instructions are held against the profile's text for them.
+const COMPARED: usize = 1000;
+
+pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -> Report {
+    let Profile { unit, objects, strings, mut spots } = profile;
+    // In the order of addresses, neighbours share their function and most of their stack.
+    spots.sort_unstable_by_key(|spot| (spot.object, spot.address));
+    let mut report = Report { unit, ..Report::default() };
+    report.tables.reserve_sites(spots.len());
+
+    let sought = objects.values().filter(|loaded| loaded.recorded.is_none());
+    let mut sought = finder.find(sought.map(|loaded| &loaded.wanted)).into_iter();
+    let find = |loaded: &Loaded| match loaded.recorded.clone() {
+        Some(module) => Some(Ok(Found {
+            module,
+            source: "the recording".into(),
+            inferred: false,
+            passed_over: None,
+        })),
+        None => sought.next(),
+    };
+    let outcomes: Vec<_> = objects.values().filter_map(find).collect();
+
+    for spots in spots.chunk_by_mut(|a, b| a.object == b.object) {
+        let mut describer = Describer::new(&mut report, &strings, &options.search.remap);
+        match spots[0].object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
+            None => add_without_address(&mut describer, spots),
+            Some((loaded, Ok(found))) => add_found(describer, loaded, found, spots, options),
+            Some((loaded, Err(why))) => add_missing(&mut describer, loaded, why.to_string(), spots),
+        }
+    }
+    report
+}
+
+/// Rows of a CSV file, and samples in no object.
+fn add_without_address(describer: &mut Describer<'_>, spots: &mut [Spot]) {
+    for spot in spots {
+        let kernel = describer.dispatched(spot);
+        let place = Place { function: kernel, kernel, problem: spot.problem, ..Place::default() };
+        describer.add(place, spot, true);
+    }
+}
+
+fn add_missing<'a>(
+    describer: &mut Describer<'a>,
+    loaded: &'a Loaded,
+    why: String,
+    spots: &mut [Spot],
+) {
+    let wanted = &loaded.wanted;
+    let object = Object { name: wanted.name(), origin: Origin::Missing(why) };
+    let object = Some(describer.report.tables.add_object(wanted.fingerprint(), object));
+
+    // Profiles give no sizes, so each function reaches to the next.
+    let entries = wanted.landmarks.iter().filter_map(|mark| Some((mark.address?.0, &*mark.symbol)));
+    let mut entries: Vec<_> = entries.collect();
+    entries.sort_unstable();
+    let ends = entries.iter().skip(1).map(|&(next, _)| next).chain([u64::MAX]);
+    let entries: IntervalIndex<_> =
+        entries.iter().zip(ends).map(|(&(start, symbol), end)| (start..end, symbol)).collect();
+
+    for spot in spots {
+        if spot.text.is_none() && loaded.end.is_some_and(|end| spot.address >= end) {
+            describer.add_outside(spot);
+            continue;
+        }
+        let nearest = entries.get(spot.address).map(|symbol| describer.function(symbol));
+        let dispatched = describer.dispatched(spot);
+        let place = Place {
+            object,
+            address: Some(spot.address),
+            // If another kernel's dispatch came here, this is a device function with no name.
+            function: dispatched.map_or(nearest, |kernel| {
+                nearest.is_none_or(|nearest| nearest == kernel).then_some(kernel)
+            }),
+            kernel: dispatched.or(nearest),
+            inferred: dispatched.is_none() && nearest.is_some() && !loaded.labelled,
+            problem: Some(Unresolved::ObjectMissing),
+            ..Place::default()
+        };
+        describer.add(place, spot, true);
+    }
+}
+
+fn add_found<'a>(
+    mut describer: Describer<'a>,
+    loaded: &'a Loaded,
+    found: &'a Found,
+    spots: &mut [Spot],
+    options: &Options<'_>,
+) {
+    let Found { module, source, inferred, passed_over } = found;
+    if has_other_instructions(&describer, module, spots) {
+        // Another LLVM may spell instructions otherwise, so a matching size outweighs this.
+        if loaded.wanted.image_size().is_none() {
+            let why = format!("{source} was rebuilt, so it is not used: its instructions differ");
+            return add_missing(&mut describer, loaded, why, spots);
+        }
+        describer.report.note(Note::OtherInstructions(source.clone()));
+    }
+    if let Some(rebuilt) = passed_over {
+        describer.report.note(Note::Unreadable(rebuilt.to_string()));
+    }
+    let origin = if *inferred { Origin::Inferred } else { Origin::Named }(source.clone());
+    let object = Object { name: loaded.wanted.name(), origin };
+    let object = Some(describer.report.tables.add_object(content_hash(module), object));
+    let base = Place { object, inferred: *inferred, ..Place::default() };
+
+    // The profiler's lines spill over into code that has none, so they are only a last resort.
+    let needs_lines = !module.object().has_debug_info();
+    let mut sampled = Vec::new();
+    for spot in &mut *spots {
+        let Ok(site) = module.lookup(ElfAddress(spot.address)) else {
+            describer.add_outside(spot);
+            continue;
+        };
+        let mut place = describer.describe(site, base, source);
+        if site.function().is_none_or(|function| !function.is_kernel()) {
+            place.kernel = describer.dispatched(spot).or(place.kernel);
+        }
+        if spot.tally.weight() > 0 && sampled.last() != site.function().as_ref() {
+            sampled.extend(site.function());
+        }
+        describer.add(place, spot, needs_lines);
+    }
+
+    let listed = sampled.iter().filter(|_| options.unsampled);
+    for decoded in listed.flat_map(|function| function.instructions()).flatten() {
+        if spots.binary_search_by_key(&decoded.address.0, |spot| spot.address).is_err()
+            && let Ok(site) = module.lookup(decoded.address)
+        {
+            let place = describer.describe(site, base, source);
+            describer.report.tables.add_site(place, Tally::default());
+        }
+    }
+}
+
+/// Whether the profile has another operation than the object for over a tenth of the places.
+fn has_other_instructions(describer: &Describer<'_>, module: &Module, spots: &[Spot]) -> bool {
+    fn operation(text: &str) -> Option<&str> {
+        let mnemonic = text.split_ascii_whitespace().next()?;
+        Some(mnemonic.trim_end_matches("_e32").trim_end_matches("_e64"))
+    }
+    let differs = |spot: &Spot| {
+        let told = operation(describer.told_text(spot)?)?;
+        let decoded = module.lookup(ElfAddress(spot.address)).ok()?.instruction().ok()?;
+        Some(operation(decoded.instruction.ok()?.mnemonic()) != Some(told))
+    };
+    let compared: Vec<_> =
+        spots.iter().step_by(spots.len().div_ceil(COMPARED)).filter_map(differs).collect();
+    compared.iter().filter(|&&differs| differs).count() * 10 > compared.len()
+}

@@ -1,0 +1,98 @@
+//! rocprofv3's PC-sampling CSV, and the kernel trace that names its kernels.
+//!
+//! A row has no PC, only the profiler's text and source for it, so that is what is counted.
+
+use foldhash::HashMap;
+
+use super::profile::{Profile, Spot, kernel_name};
+use crate::intern::{Id, Map};
+use crate::read::csv::Reader;
+use crate::read::{Result, Text};
+use crate::report::{Activity, Stall, Tally, Unresolved};
+
+pub(super) const SAMPLE_COLUMNS: &[&str] = &["Dispatch_Id", "Instruction"];
+pub(super) const KERNEL_COLUMNS: &[&str] = &["Dispatch_Id", "Kernel_Name"];
+/// How the comment of a sample in no code object starts.
+const NO_OBJECT: &[u8] = b"Unrecognized code object id";
+
+/// One process's CSV files, as far as they have been read.
+#[derive(Default)]
+pub(super) struct Table {
+    profile: Profile,
+    kernels: HashMap<u64, Id>,
+    /// By kernel, text and source; or under `None` for samples in no code object.
+    counts: Map<Option<[Option<Id>; 3]>, Tally>,
+    /// Whether some execution mask has lost digits.
+    pub(super) rounded: bool,
+}
+
+impl Table {
+    pub(super) fn read_kernels(&mut self, text: Text<'_>) -> Result<()> {
+        let mut csv = Reader::new(text, KERNEL_COLUMNS)?;
+        let (dispatch, name) = (csv.required("Dispatch_Id")?, csv.required("Kernel_Name")?);
+        while csv.next_row()? {
+            let name = self.profile.strings.add_known(kernel_name(&csv.text(name)));
+            self.kernels.extend(Some(csv.number(dispatch)?).zip(name));
+        }
+        Ok(())
+    }
+
+    pub(super) fn read_samples(&mut self, text: Text<'_>) -> Result<()> {
+        let mut csv = Reader::new(text, SAMPLE_COLUMNS)?;
+        let (dispatch, instruction) = (csv.required("Dispatch_Id")?, csv.required("Instruction")?);
+        let [comment, mask, issued, reason] =
+            ["Instruction_Comment", "Exec_Mask", "Wave_Issued_Instruction", "Stall_Reason"]
+                .map(|name| csv.column(name));
+
+        while csv.next_row()? {
+            let kernel = self.kernels.get(&csv.number(dispatch)?).copied();
+            let activity = issued.map(|issued| activity(&csv, issued, reason)).transpose()?;
+            let lanes = mask.and_then(|mask| self.lanes(&csv, mask));
+            let in_object = !comment.is_some_and(|at| csv.bytes(at).starts_with(NO_OBJECT));
+            let mut add = |column| self.profile.strings.add_known(&csv.text(column));
+            let key = in_object.then(|| [kernel, add(instruction), comment.and_then(add)]);
+            self.counts.entry(key).or_default().add_sample(lanes, activity.flatten());
+        }
+        Ok(())
+    }
+
+    /// A spreadsheet keeps 15 digits of a mask, and writes `1.84467E+19` or pads with zeros.
+    fn lanes(&mut self, csv: &Reader<'_>, column: usize) -> Option<u32> {
+        let cell = csv.bytes(column);
+        let padded = cell.len() >= 19 && cell[15..].iter().all(|&digit| digit == b'0');
+        let mask = csv.try_number(column).filter(|_| !padded);
+        self.rounded |= mask.is_none() && !cell.is_empty();
+        mask.map(u64::count_ones)
+    }
+
+    pub(super) fn into_profile(mut self) -> Profile {
+        let spot = |(key, mut tally): (Option<[Option<Id>; 3]>, Tally)| {
+            // The masks that survived are those with few lanes, so their mean would mislead.
+            if self.rounded {
+                tally.forget_lanes();
+            }
+            let [kernel, text, source] = key.unwrap_or_default();
+            let problem = match key {
+                None => Some(Unresolved::UnknownObject),
+                Some(_) => kernel.is_none().then_some(Unresolved::UnknownDispatch),
+            };
+            Spot { kernel, text, source, problem, tally, ..Spot::default() }
+        };
+        self.profile.spots = self.counts.into_iter().map(spot).collect();
+        self.profile
+    }
+}
+
+/// A wave that issued has a stall reason too, which means nothing.
+fn activity(csv: &Reader<'_>, issued: usize, reason: Option<usize>) -> Result<Option<Activity>> {
+    let is = |word: &str| csv.bytes(issued).eq_ignore_ascii_case(word.as_bytes());
+    match csv.try_number(issued) {
+        number if number == Some(1) || is("true") => Ok(Some(Activity::Issued)),
+        number if number == Some(0) || is("false") => {
+            let stall = reason.map_or(Stall::Unknown, |reason| Stall::parse(csv.bytes(reason)));
+            Ok(Some(Activity::Stalled(stall)))
+        }
+        _ if is("") => Ok(None),
+        _ => Err(csv.bad_cell(issued, "0 or 1")),
+    }
+}
