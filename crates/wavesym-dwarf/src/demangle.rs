@@ -29,7 +29,7 @@ const NESTING: u32 = 256;
 /// ```
 pub fn demangle(name: &str) -> Cow<'_, str> {
     let limit = Limits::default().demangled_length;
-    demangle_within(name, limit).map_or(Cow::Borrowed(name), Cow::Owned)
+    demangle_within(name, limit, DemangleOptions::new()).map_or(Cow::Borrowed(name), Cow::Owned)
 }
 
 /// A function's name, which is demangled at most once.
@@ -59,12 +59,19 @@ impl Name {
     /// The name as [`demangle`] gives it.
     #[inline]
     pub fn demangled(&self) -> &str {
-        let demangle = || Box::new(demangle_within(&self.mangled, self.length_limit));
+        let demangle = || Box::new(demangle_within(&self.mangled, self.length_limit, DemangleOptions::new()));
         self.demangled.get_or_init(demangle).as_deref().unwrap_or(&self.mangled)
+    }
+
+    /// The demangled name without its return type and parameters. It is not kept.
+    pub fn without_signature(&self) -> Cow<'_, str> {
+        let printing = DemangleOptions::new().no_return_type().no_params();
+        let name = demangle_within(&self.mangled, self.length_limit, printing);
+        name.map_or(Cow::Borrowed(&self.mangled), Cow::Owned)
     }
 }
 
-fn demangle_within(name: &str, limit: u32) -> Option<String> {
+fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<String> {
     let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
     let mut out = Bounded { text: String::new(), limit: limit as usize };
     if is_rust(name) {
@@ -73,9 +80,8 @@ fn demangle_within(name: &str, limit: u32) -> Option<String> {
         let suffix_start = [name.find('.'), name.find("$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
         let parsing = ParseOptions::default().recursion_limit(NESTING);
-        let printing = DemangleOptions::new().recursion_limit(NESTING);
         let symbol = Symbol::new_with_options(name, &parsing).ok()?;
-        symbol.structured_demangle(&mut out, &printing).ok()?;
+        symbol.structured_demangle(&mut out, &printing.recursion_limit(NESTING)).ok()?;
         if !suffix.is_empty() {
             write!(out, " [clone {suffix}]").ok()?;
         }

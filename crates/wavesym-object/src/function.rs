@@ -62,7 +62,12 @@ impl<'a> Function<'a> {
 
     /// Its instructions, from the first.
     pub fn instructions(&self) -> Result<Instructions<'a>, Unsupported> {
-        Span::new(self.object, self.record.entry..self.record.end, Some(*self)).instructions()
+        self.span().instructions()
+    }
+
+    /// All its code, with any function that lies inside it.
+    pub fn span(&self) -> Span<'a> {
+        Span::new(self.object, self.record.entry..self.record.end, Some(*self))
     }
 }
 

@@ -100,6 +100,22 @@ pub enum Error {
         /// What is wrong there.
         cause: CatalogError,
     },
+    /// An object's kernel metadata is damaged, so its kernels are known by their descriptors only.
+    #[error("{origin}: {cause}")]
+    Metadata {
+        /// The object.
+        origin: String,
+        /// What is wrong with its metadata.
+        cause: crate::kernels::MetadataError,
+    },
+    /// An object's instructions were needed, and there are no tables for its processor.
+    #[error("{origin}: {cause}")]
+    Undecodable {
+        /// The object.
+        origin: String,
+        /// What the decoder lacks.
+        cause: crate::isa::Unsupported,
+    },
     /// Bytes are not a sound code object.
     #[error("{}{cause}", origin.as_ref().map(|origin| format!("{origin}: ")).unwrap_or_default())]
     Object {

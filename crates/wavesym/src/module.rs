@@ -105,6 +105,10 @@ impl Module {
         WeakModule(Arc::downgrade(&self.0))
     }
 
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.borrow_owner().limits
+    }
+
     fn from_file(
         range: Range<u64>,
         mut file: InputFile,

@@ -1,6 +1,7 @@
 //! Work on all cores, with results in a stable order and few of them waiting at once.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
@@ -31,6 +32,21 @@ pub fn in_order<'i, I: Sync, T: Send, E>(
     consume: impl FnMut(&'i I, T) -> Result<(), E>,
 ) -> Result<(), E> {
     in_order_by_size(items, threads, |_| 0, work, consume)
+}
+
+/// The results of `work` on each item, in order, for items as small as one name to demangle.
+pub fn map<'i, I: Sync, T: Send>(
+    items: &'i [I],
+    threads: NonZeroUsize,
+    work: impl Fn(&'i I) -> T + Sync,
+) -> Vec<T> {
+    let (batches, mut all) = (Vec::from_iter(items.chunks(64)), Vec::with_capacity(items.len()));
+    let work = |batch: &&'i [I]| Vec::from_iter(batch.iter().map(&work));
+    let Ok(()) = in_order(&batches, threads, work, |_, results| {
+        all.extend(results);
+        Ok::<_, Infallible>(())
+    });
+    all
 }
 
 /// Like [`in_order`], for items that need `size` bytes from their start until they are consumed.

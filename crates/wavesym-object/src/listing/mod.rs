@@ -53,7 +53,7 @@ pub struct Label<'a> {
 }
 
 /// What a [`Label`] is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LabelName<'a> {
     /// The name that the assembly source gave it.
     Written(&'a [u8]),

@@ -1,0 +1,247 @@
+//! Pairs the kernels of two builds, and judges what changed.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Figure, Listed};
+use crate::Target;
+
+/// The kernels of two builds, paired by target and name.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Diff<'a> {
+    /// From the oldest processor to the newest.
+    pub targets: Vec<TargetDiff<'a>>,
+}
+
+/// A target of one build, and the one in the other whose code runs on the same GPU, if any.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TargetDiff<'a> {
+    /// The target in the old build.
+    pub old: Option<Target>,
+    /// The target in the new build.
+    pub new: Option<Target>,
+    /// Every kernel of either, changed or not, in the order of the mangled names.
+    pub pairs: Vec<Pair<'a>>,
+}
+
+/// One kernel in two builds, at least one of which has it.
+#[derive(Clone, Copy, Debug)]
+pub struct Pair<'a> {
+    old: Option<&'a Listed<'a>>,
+    new: Option<&'a Listed<'a>>,
+    either: &'a Listed<'a>,
+    pub(super) code_differs: Option<bool>,
+}
+
+/// What became of a kernel, from the most to the least pressing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verdict {
+    /// It has more spills or scratch, or fewer waves, whatever else got better.
+    Regressed,
+    /// It has fewer spills, less scratch or more waves.
+    Improved,
+    /// Only other figures changed, or its instructions, if they were compared.
+    Changed,
+    /// Only the new build has it.
+    Added,
+    /// Only the old build has it.
+    Removed,
+    /// Nothing that was compared differs.
+    Same,
+}
+
+/// A figure that differs between the builds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// Which one.
+    pub figure: Figure,
+    /// Its value in the old build, if known.
+    pub old: Option<u64>,
+    /// Its value in the new build, if known.
+    pub new: Option<u64>,
+}
+
+/// A target's kernels by name. A template has a copy in each object that uses it.
+type Copies<'a> = BTreeMap<&'a str, Vec<&'a Listed<'a>>>;
+
+impl<'a> Diff<'a> {
+    /// Pairs the kernels. A target that only one build has is compared with the other build's code
+    /// for the same GPU, if it has some: `gfx90a` with `gfx90a:xnack-`, or with a generic target.
+    pub fn new(old: &'a [Listed<'a>], new: &'a [Listed<'a>]) -> Self {
+        let (old, new) = (by_target(old), by_target(new));
+        let best = |device: Target, build: &BTreeMap<Target, _>| {
+            let fits = build.keys().filter_map(|&target| Some((target.fit(device)?, target)));
+            fits.max().map(|(_, target)| target)
+        };
+        let forward = old.keys().filter_map(|&target| Some((target, best(target, &new)?)));
+        let backward = new.keys().filter_map(|&target| Some((best(target, &old)?, target)));
+        let paired: BTreeSet<_> = forward.chain(backward).collect();
+
+        let removed = old.keys().filter(|&&target| !paired.iter().any(|pair| pair.0 == target));
+        let added = new.keys().filter(|&&target| !paired.iter().any(|pair| pair.1 == target));
+        let targets = (paired.iter().map(|&(old, new)| (Some(old), Some(new))))
+            .chain(removed.map(|&old| (Some(old), None)))
+            .chain(added.map(|&new| (None, Some(new))));
+        let none = Copies::new();
+        let mut targets = Vec::from_iter(targets.map(|(from, to)| TargetDiff {
+            pairs: pair_by_name(from.map_or(&none, |t| &old[&t]), to.map_or(&none, |t| &new[&t])),
+            old: from,
+            new: to,
+        }));
+        targets.sort_by_key(|diff| {
+            let processor = diff.new.or(diff.old).map(|target| target.processor);
+            processor.map(|processor| (processor.version(), processor.name()))
+        });
+        Self { targets }
+    }
+
+    /// The pairs of all targets.
+    pub fn pairs(&self) -> impl Iterator<Item = &Pair<'a>> + Clone {
+        self.targets.iter().flat_map(|target| &target.pairs)
+    }
+
+    /// Whether any kernel has [regressed](Verdict::Regressed).
+    pub fn has_regression(&self) -> bool {
+        self.pairs().any(|pair| pair.verdict() == Verdict::Regressed)
+    }
+}
+
+fn by_target<'a>(kernels: &'a [Listed<'a>]) -> BTreeMap<Target, Copies<'a>> {
+    let mut targets = BTreeMap::<_, Copies<'a>>::new();
+    for kernel in kernels {
+        targets.entry(kernel.target).or_default().entry(kernel.symbol()).or_default().push(kernel);
+    }
+    for copies in targets.values_mut().flat_map(BTreeMap::values_mut) {
+        copies.sort_by_key(|copy| copy.resources);
+        copies.dedup_by_key(|copy| copy.resources);
+    }
+    targets
+}
+
+fn pair_by_name<'a>(old: &Copies<'a>, new: &Copies<'a>) -> Vec<Pair<'a>> {
+    let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let mut pairs = Vec::with_capacity(names.len());
+    for name in names {
+        let [old, new] = [old, new].map(|build| build.get(name).map_or(&[][..], Vec::as_slice));
+        pair_copies(old, new, &mut pairs);
+    }
+    pairs
+}
+
+/// Copies that need the same resources in both builds pair up, and then the others in the order of
+/// their objects. One that is left over is held against a copy of the other build, so that it
+/// cannot hide a regression.
+fn pair_copies<'a>(old: &[&'a Listed<'a>], new: &[&'a Listed<'a>], pairs: &mut Vec<Pair<'a>>) {
+    let twin = |kernel: &Listed<'_>, among: &[&'a Listed<'a>]| {
+        among.binary_search_by_key(&kernel.resources, |copy| copy.resources).ok().map(|n| among[n])
+    };
+    pairs.extend(old.iter().filter_map(|&kernel| Pair::of(Some(kernel), Some(twin(kernel, new)?))));
+
+    let [old_only, new_only] = [(old, new), (new, old)].map(|(own, other)| {
+        let mut only = Vec::from_iter(own.iter().filter(|kernel| twin(kernel, other).is_none()));
+        only.sort_by_key(|kernel| kernel.entry.index());
+        only
+    });
+    pairs.extend((0..old_only.len().max(new_only.len())).filter_map(|n| {
+        let old = old_only.get(n).copied().or(old.first());
+        Pair::of(old.copied(), new_only.get(n).copied().or(new.first()).copied())
+    }));
+}
+
+impl<'a> Pair<'a> {
+    fn of(old: Option<&'a Listed<'a>>, new: Option<&'a Listed<'a>>) -> Option<Self> {
+        Some(Self { old, new, either: new.or(old)?, code_differs: None })
+    }
+
+    /// The kernel in the old build.
+    pub fn before(&self) -> Option<&'a Listed<'a>> {
+        self.old
+    }
+
+    /// The kernel in the new build.
+    pub fn after(&self) -> Option<&'a Listed<'a>> {
+        self.new
+    }
+
+    /// The kernel in the new build or, if it was removed, in the old.
+    pub fn either(&self) -> &'a Listed<'a> {
+        self.either
+    }
+
+    /// Whether its instructions differ, if [they were compared](Diff::compare_code).
+    pub fn code_differs(&self) -> Option<bool> {
+        self.code_differs
+    }
+
+    /// The figures that differ, those that matter most first; none unless both builds have it.
+    pub fn changes(&self) -> impl Iterator<Item = Change> + Clone + use<'a> {
+        self.old.zip(self.new).into_iter().flat_map(|(old, new)| {
+            let change = |figure: Figure| {
+                Change { figure, old: figure.of(&old.resources), new: figure.of(&new.resources) }
+            };
+            Figure::ALL.into_iter().map(change).filter(|change| change.old != change.new)
+        })
+    }
+
+    /// Whether it now needs a dynamic stack, if that has changed. That is scratch without a bound.
+    pub fn stack_change(&self) -> Option<bool> {
+        let (old, new) = (self.old?.resources.dynamic_stack, self.new?.resources.dynamic_stack);
+        (old != new).then_some(new)
+    }
+
+    /// What became of it.
+    pub fn verdict(&self) -> Verdict {
+        match (self.old, self.new) {
+            (None, _) => Verdict::Added,
+            (_, None) => Verdict::Removed,
+            _ => (self.changes().map(|change| change.verdict()))
+                .chain(self.stack_change().map(Verdict::worse_if))
+                .chain((self.code_differs == Some(true)).then_some(Verdict::Changed))
+                .min()
+                .unwrap_or(Verdict::Same),
+        }
+    }
+
+    /// A key that sorts the most pressing first: by verdict, then by the figure that matters most
+    /// among those that earned it, then by how far that moved.
+    pub fn urgency(&self) -> impl Ord + use<> {
+        let verdict = self.verdict();
+        let first = self.changes().find(|change| change.verdict() == verdict);
+        let moved = first.map(|c| (c.figure, Reverse(c.old.unwrap_or(0).abs_diff(c.new.unwrap_or(0)))));
+        (verdict, moved.is_none(), moved)
+    }
+}
+
+impl Change {
+    /// What this change alone would make of its kernel.
+    pub fn verdict(&self) -> Verdict {
+        match (self.figure, self.old.zip(self.new)) {
+            (Figure::Waves, Some((old, new))) => Verdict::worse_if(new < old),
+            (Figure::VgprSpills | Figure::SgprSpills | Figure::Scratch, Some((old, new))) => {
+                Verdict::worse_if(new > old)
+            }
+            _ => Verdict::Changed,
+        }
+    }
+}
+
+impl Verdict {
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Regressed => "regressed",
+            Self::Improved => "improved",
+            Self::Changed => "changed",
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Same => "same",
+        }
+    }
+
+    fn worse_if(worse: bool) -> Self {
+        if worse { Self::Regressed } else { Self::Improved }
+    }
+}

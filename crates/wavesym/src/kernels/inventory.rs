@@ -1,0 +1,108 @@
+//! The kernels of many code objects, kept without the objects.
+
+use std::convert::Infallible;
+use std::num::NonZeroUsize;
+
+use wavesym_dwarf::Name;
+
+use super::{Argument, Kernel, Resources};
+use crate::catalog::{self, Entry};
+use crate::{ElfAddress, Error, NamePattern, Target, parallel};
+
+/// How to read an [`Inventory`].
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Options<'a> {
+    /// Keeps only the kernels whose name matches.
+    pub pattern: Option<&'a NamePattern>,
+    /// Whether to read each kernel's arguments.
+    pub arguments: bool,
+    /// How many threads may work at once. One, the default, starts none.
+    pub threads: NonZeroUsize,
+    /// Is told how many of the objects have been read, and how many there are.
+    pub progress: &'a (dyn Fn(u64, u64) + Sync),
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { pattern: None, arguments: false, threads: NonZeroUsize::MIN, progress: &|_, _| () }
+    }
+}
+
+/// The kernels of some of a catalog's entries.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Inventory<'c> {
+    /// In the order of the entries, and in each, of the addresses.
+    pub kernels: Vec<Listed<'c>>,
+    /// The objects, and the metadata, that could not be read.
+    pub problems: Vec<Error>,
+}
+
+/// A kernel in an [`Inventory`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Listed<'c> {
+    /// The code object that has it.
+    pub entry: &'c Entry,
+    /// What that was built for.
+    pub target: Target,
+    /// The address of its function there.
+    pub address: ElfAddress,
+    /// What it needs of the GPU.
+    pub resources: Resources,
+    /// Its arguments, if they were asked for and the object records them.
+    pub arguments: Option<Vec<Argument>>,
+    pub(super) name: Name,
+}
+
+impl<'c> Inventory<'c> {
+    /// Opens each entry in turn. One that cannot be read does not cost the others.
+    pub fn read(entries: &[&'c Entry], options: &Options<'_>) -> Self {
+        let (mut all, mut done) = (Self::default(), 0);
+        let read = |entry| Self::of_one(entry, options.arguments);
+        let Ok(()) = catalog::for_each(entries, options.threads, read, |_, mut one| {
+            all.kernels.append(&mut one.kernels);
+            all.problems.append(&mut one.problems);
+            done += 1;
+            (options.progress)(done, entries.len() as u64);
+            Ok::<_, Infallible>(())
+        });
+        if let Some(pattern) = options.pattern {
+            let matches = |kernel: &Listed<'_>| pattern.matches(kernel.symbol(), || kernel.name());
+            let mut wanted = parallel::map(&all.kernels, options.threads, matches).into_iter();
+            all.kernels.retain(|_| wanted.next() == Some(true));
+        }
+        all
+    }
+
+    fn of_one(entry: &'c Entry, with_arguments: bool) -> Self {
+        let module = match entry.open() {
+            Ok(module) => module,
+            Err(error) => return Self { kernels: Vec::new(), problems: vec![error] },
+        };
+        let kernels = module.object().kernels();
+        let list = |kernel: &Kernel<'_>| Listed {
+            entry,
+            target: module.object().target(),
+            address: kernel.function().address(),
+            resources: kernel.resources(),
+            arguments: with_arguments.then(|| kernel.arguments()).flatten(),
+            name: Name::new(kernel.symbol().as_bytes(), &module.limits().debug_info),
+        };
+        let problem = kernels.problem.map(|cause| Error::Metadata { origin: entry.to_string(), cause });
+        Self { kernels: kernels.all.iter().map(list).collect(), problems: Vec::from_iter(problem) }
+    }
+}
+
+impl Listed<'_> {
+    /// Its mangled name, without `.kd`.
+    pub fn symbol(&self) -> &str {
+        self.name.mangled()
+    }
+
+    /// Its demangled name, which is worked out once.
+    pub fn name(&self) -> &str {
+        self.name.demangled()
+    }
+}

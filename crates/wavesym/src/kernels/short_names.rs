@@ -1,0 +1,163 @@
+//! Names of a few dozen characters, for templates whose own have thousands.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+
+use wavesym_dwarf::Name;
+
+use super::Listed;
+use crate::parallel;
+
+/// A name that is no longer than this without its scopes keeps all its template arguments.
+const ROOMY: usize = 64;
+const GAP: &str = "…";
+
+/// A short name for each kernel, such that different kernels have different names.
+///
+/// The return type, the parameters and the scopes are left out. If that is still long, so is each
+/// template argument that is not needed to tell the kernel from the others:
+/// `reduce<…, 256, pair<…, float>, …>`. Where names would then be alike, scopes come back, and
+/// then all the rest.
+pub fn short_names(kernels: &[&Listed<'_>], threads: NonZeroUsize) -> Vec<String> {
+    // A library has each kernel once for every target.
+    let (mut names, mut numbers) = (Vec::new(), HashMap::new());
+    let places: Vec<usize> = kernels
+        .iter()
+        .map(|kernel| {
+            *numbers.entry(kernel.symbol()).or_insert_with(|| {
+                names.push(&kernel.name);
+                names.len() - 1
+            })
+        })
+        .collect();
+    let short = shorten(&names, threads);
+    places.into_iter().map(|place| short[place].clone()).collect()
+}
+
+fn shorten(names: &[&Name], threads: NonZeroUsize) -> Vec<String> {
+    let paths = parallel::map(names, threads, |name| name.without_signature());
+    let paths: Vec<&str> = paths.iter().map(|path| &**path).collect();
+    let forks = forks(&paths);
+    let abridged = |n: usize, scopes| abridge(paths[n], &forks[n], scopes);
+
+    let mut short: Vec<_> = (0..names.len()).map(|n| abridged(n, false)).collect();
+    let longer: [&dyn Fn(usize) -> String; 3] =
+        [&|n| abridged(n, true), &|n| names[n].demangled().into(), &|n| names[n].mangled().into()];
+    for longer in longer {
+        let alike = alike(&short);
+        if alike.is_empty() {
+            break;
+        }
+        alike.into_iter().for_each(|n| short[n] = longer(n));
+    }
+    short
+}
+
+/// The places of the names that occur more than once.
+fn alike(names: &[String]) -> Vec<usize> {
+    let mut counts = HashMap::<&str, usize>::with_capacity(names.len());
+    names.iter().for_each(|name| *counts.entry(name).or_default() += 1);
+    let has_twin = |&n: &usize| counts.len() < names.len() && counts[&*names[n]] > 1;
+    (0..names.len()).filter(has_twin).collect()
+}
+
+/// For each path, the offsets at which it first differs from some other path, in order.
+///
+/// In sorted order, what two paths have in common is the least that any neighbours between them
+/// have. So a path's forks are the record lows of those lengths, looking each way from it.
+fn forks(paths: &[&str]) -> Vec<Vec<usize>> {
+    let mut order: Vec<usize> = (0..paths.len()).collect();
+    order.sort_unstable_by_key(|&n| paths[n]);
+    let common = |pair: &[usize]| {
+        let length = paths[pair[0]].bytes().zip(paths[pair[1]].bytes()).take_while(|(a, b)| a == b);
+        (length.count(), pair[0], pair[1])
+    };
+    let neighbours: Vec<_> = order.windows(2).map(common).collect();
+
+    let mut forks = vec![Vec::new(); paths.len()];
+    let mut sweep = |steps: &mut dyn Iterator<Item = (usize, usize)>| {
+        let mut lows = Vec::new();
+        for (length, n) in steps {
+            lows.truncate(lows.partition_point(|&low| low < length));
+            lows.push(length);
+            forks[n].extend(&lows);
+        }
+    };
+    sweep(&mut neighbours.iter().map(|&(length, _, after)| (length, after)));
+    sweep(&mut neighbours.iter().rev().map(|&(length, before, _)| (length, before)));
+    forks.iter_mut().for_each(|forks| forks.sort_unstable());
+    forks
+}
+
+/// A path with all its template arguments if that is short, and otherwise with those at `forks`.
+fn abridge(path: &str, forks: &[usize], scopes: bool) -> String {
+    let mut whole = String::new();
+    let fits = words(path).all(|(_, word, mark)| {
+        whole.extend([if scopes { word } else { unscoped(word, whole.ends_with('>')) }, mark]);
+        whole.len() <= ROOMY
+    });
+    if fits {
+        return whole;
+    }
+
+    // Each template argument is written, and is taken back at its end unless it has a fork.
+    struct Argument {
+        start: usize,
+        is_needed: bool,
+    }
+    let (mut out, mut open) = (String::new(), Vec::<Argument>::new());
+    let mut forks = forks.iter().peekable();
+    for (end, word, mark) in words(path) {
+        out.push_str(if scopes { word } else { unscoped(word, out.ends_with('>')) });
+        let mut has_fork = false;
+        while forks.next_if(|&&fork| fork < end).is_some() {
+            has_fork = true;
+        }
+        if has_fork {
+            let unmarked = open.iter_mut().rev().take_while(|argument| !argument.is_needed);
+            unmarked.for_each(|argument| argument.is_needed = true);
+        }
+        if mark != "<"
+            && let Some(Argument { start, is_needed: false }) = open.pop()
+        {
+            out.truncate(start);
+            match out.strip_suffix(", ") {
+                Some(before) if before.ends_with(GAP) => out.truncate(before.len()),
+                _ => out.push_str(GAP),
+            }
+        }
+        out.push_str(mark);
+        if mark == "<" || mark == ", " {
+            open.push(Argument { start: out.len(), is_needed: false });
+        }
+    }
+    out
+}
+
+/// Cuts a path after each `<`, `>` and `,`: where the piece ends, its word, and that mark.
+fn words(path: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let rest = path.get(end..).filter(|rest| !rest.is_empty())?;
+        let length = memchr::memchr3(b'<', b'>', b',', rest.as_bytes()).unwrap_or(rest.len());
+        let mark = match rest.as_bytes().get(length) {
+            Some(b'<') => "<",
+            Some(b'>') => ">",
+            Some(_) => ", ",
+            None => "",
+        };
+        end += length + 1;
+        Some((end, rest[..length].trim_ascii(), mark))
+    })
+}
+
+/// `ns::pair` as `pair`, and `(unsigned int)8` as `8`. A member of a template keeps its `::`.
+fn unscoped(word: &str, follows_template: bool) -> &str {
+    let bytes = word.as_bytes();
+    let is_number = word.starts_with('(') && bytes.last().is_some_and(u8::is_ascii_digit);
+    match memchr::memrchr2(b':', if is_number { b')' } else { b':' }, bytes) {
+        Some(last) if follows_template => word.get(last.saturating_sub(1)..).unwrap_or(word),
+        Some(last) => &word[last + 1..],
+        None => word,
+    }
+}
