@@ -59,7 +59,8 @@ impl Name {
     /// The name as [`demangle`] gives it.
     #[inline]
     pub fn demangled(&self) -> &str {
-        let demangle = || Box::new(demangle_within(&self.mangled, self.length_limit, DemangleOptions::new()));
+        let demangle =
+            || Box::new(demangle_within(&self.mangled, self.length_limit, DemangleOptions::new()));
         self.demangled.get_or_init(demangle).as_deref().unwrap_or(&self.mangled)
     }
 

@@ -1,8 +1,10 @@
 //! The subcommands. Each has its `Args`, whose doc comment is its help, and a `run`.
 
 mod decode;
+mod diff;
 mod disasm;
 mod extract;
+mod kernels;
 mod lookup;
 mod ls;
 mod manual;
@@ -18,6 +20,8 @@ pub(crate) enum Command {
     Decode(decode::Args),
     Ls(ls::Args),
     Extract(extract::Args),
+    Kernels(kernels::Args),
+    Diff(diff::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -31,6 +35,8 @@ impl Command {
             Self::Decode(args) => decode::run(args, console),
             Self::Ls(args) => ls::run(args, console),
             Self::Extract(args) => extract::run(args, console),
+            Self::Kernels(args) => kernels::run(args, console),
+            Self::Diff(args) => diff::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

@@ -6,11 +6,13 @@
 mod code;
 mod escape;
 mod json;
+mod kernel;
 mod progress;
 mod table;
 mod text;
 
 pub(crate) use json::{Row, Shown, Value};
+pub(crate) use kernel::Names;
 pub(crate) use progress::Progress;
 pub(crate) use table::{Align, Table};
 pub(crate) use text::{Style, Text, hex_width};

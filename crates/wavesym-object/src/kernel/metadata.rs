@@ -2,6 +2,7 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 
 use wavesym_bundle::msgpack::{self, Reader};
 use wavesym_elf::Elf;
@@ -158,6 +159,18 @@ impl Argument {
             }
         }
         Some(argument)
+    }
+}
+
+/// What is known of it: `0..8 global_buffer global float* out`.
+impl fmt::Display for Argument {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.offset.zip(self.size) {
+            Some((offset, size)) => write!(f, "{offset}..{}", offset.saturating_add(size))?,
+            None => f.write_str("?")?,
+        }
+        let words = [&self.kind, &self.address_space, &self.type_name, &self.name];
+        words.into_iter().flatten().try_for_each(|word| write!(f, " {word}"))
     }
 }
 

@@ -66,6 +66,14 @@ pub struct Resources {
     pub origin: Origin,
 }
 
+impl Resources {
+    /// Whether it spills registers, or keeps anything else in scratch memory.
+    pub fn spills_or_uses_scratch(&self) -> bool {
+        let amounts = [self.vgpr_spills, self.sgpr_spills, Some(self.scratch_bytes)];
+        self.dynamic_stack || amounts.into_iter().flatten().any(|amount| amount > 0)
+    }
+}
+
 /// Where a kernel's [`Resources`] come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Origin {

@@ -58,9 +58,11 @@ impl<'a> Diff<'a> {
         mut consume: impl FnMut(&Pair<'a>, Result<CodeDiff, Error>) -> Result<(), E>,
     ) -> Result<(), E> {
         let pairs = self.targets.iter_mut().flat_map(|target| &mut target.pairs);
-        let mut pairs = Vec::from_iter(pairs.filter_map(|pair| Some(((pair.before()?, pair.after()?), pair))));
+        let mut pairs =
+            Vec::from_iter(pairs.filter_map(|pair| Some(((pair.before()?, pair.after()?), pair))));
         // Each pair of objects is opened once, and in the order in which they lie in their files.
-        let objects = |(old, new): &(&Listed<'_>, &Listed<'_>)| (new.entry.index(), old.entry.index());
+        let objects =
+            |(old, new): &(&Listed<'_>, &Listed<'_>)| (new.entry.index(), old.entry.index());
         pairs.sort_by_key(|(kernels, _)| (objects(kernels), kernels.1.address));
         for run in pairs.chunk_by_mut(|(a, _), (b, _)| objects(a) == objects(b)) {
             let kernels = Vec::from_iter(run.iter().map(|(kernels, _)| *kernels));
@@ -92,7 +94,8 @@ impl<'a> Diff<'a> {
 fn open(kernel: &Listed<'_>) -> Result<Module, Error> {
     let module = kernel.entry.open()?;
     let function = module.object().function_at(kernel.address);
-    let undecodable = |cause: Unsupported| Error::Undecodable { origin: kernel.entry.to_string(), cause };
+    let undecodable =
+        |cause: Unsupported| Error::Undecodable { origin: kernel.entry.to_string(), cause };
     function.map(|function| function.instructions().map_err(undecodable)).transpose()?;
     Ok(module)
 }
@@ -127,11 +130,20 @@ impl Script {
         let _ = listing.walk(&function.span(), |line| match line {
             Line::Label(label) => pending = Some(number(label.name)),
             Line::Code(code) => {
-                let (start, offset) = (script.text.len(), code.decoded.address.0 - function.address().0);
-                script.rows.extend(pending.take().map(|n| Row { text: 0..0, offset, label: Some(n) }));
+                let (start, offset) =
+                    (script.text.len(), code.decoded.address.0 - function.address().0);
+                script.rows.extend(pending.take().map(|n| Row {
+                    text: 0..0,
+                    offset,
+                    label: Some(n),
+                }));
                 let length = code.write(&mut msb, &mut buffer);
                 let label = write_portably(code, &buffer[..length], after_sum, &mut script.text);
-                script.rows.push(Row { text: start..script.text.len(), offset, label: label.map(&mut number) });
+                script.rows.push(Row {
+                    text: start..script.text.len(),
+                    offset,
+                    label: label.map(&mut number),
+                });
                 after_sum = code.computes.is_some();
             }
             _ => {}
@@ -154,10 +166,16 @@ impl Script {
 
 /// Appends an instruction's `text` with any address in it replaced, and gives the label, if any,
 /// that takes the place of its last operand.
-fn write_portably<'a>(code: &Code<'a>, text: &[u8], after_sum: bool, out: &mut Vec<u8>) -> Option<LabelName<'a>> {
+fn write_portably<'a>(
+    code: &Code<'a>,
+    text: &[u8],
+    after_sum: bool,
+    out: &mut Vec<u8>,
+) -> Option<LabelName<'a>> {
     let head = || &text[..text.iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1)];
     // The upper half of a distance is 0 or -1, according to which side its target lies on.
-    let is_carry = after_sum && (text.starts_with(b"s_addc_u32") || text.starts_with(b"s_add_co_ci_u32"));
+    let is_carry =
+        after_sum && (text.starts_with(b"s_addc_u32") || text.starts_with(b"s_add_co_ci_u32"));
     let (head, operand) = match code.branch.or(code.computes) {
         None if !is_carry => (text, ""),
         None => (head(), "<carry>"),
@@ -181,10 +199,13 @@ impl CodeDiff {
         }
         // One new label would renumber all later ones. So the code is first lined up with all
         // labels alike, and those that then face each other get one number.
-        let mut operations = capture_diff_slices(Algorithm::Myers, &old.keys(|_| 0), &new.keys(|_| 0));
+        let mut operations =
+            capture_diff_slices(Algorithm::Myers, &old.keys(|_| 0), &new.keys(|_| 0));
         let mut numbers = Vec::from_iter(old.labels..old.labels + new.labels);
         for (old, new) in facing(&operations).map(|(o, n)| (&old.rows[o], &new.rows[n])) {
-            if let (Some(old_label), Some(new_label), true) = (old.label, new.label, old.text.is_empty()) {
+            if let (Some(old_label), Some(new_label), true) =
+                (old.label, new.label, old.text.is_empty())
+            {
                 numbers[new_label] = old_label;
             }
         }
@@ -197,9 +218,13 @@ impl CodeDiff {
             let (text, label) = change.value();
             let mut text = String::from_utf8_lossy(text).into_owned();
             if let Some(label) = label {
-                text = if text.is_empty() { format!("L{label}:") } else { format!("{text}L{label}") };
+                text =
+                    if text.is_empty() { format!("L{label}:") } else { format!("{text}L{label}") };
             }
-            let row = change.new_index().map(|n| &new.rows[n]).or(change.old_index().map(|n| &old.rows[n]));
+            let row = change
+                .new_index()
+                .map(|n| &new.rows[n])
+                .or(change.old_index().map(|n| &old.rows[n]));
             let side = match change.tag() {
                 ChangeTag::Equal => Side::Both,
                 ChangeTag::Delete => Side::Old,
@@ -208,7 +233,11 @@ impl CodeDiff {
             DiffLine { side, offset: row.map_or(0, |row| row.offset), text }
         };
         let hunk = |operations: Vec<DiffOp>| {
-            operations.iter().flat_map(|op| op.iter_changes(&old_keys, &new_keys)).map(line).collect()
+            operations
+                .iter()
+                .flat_map(|op| op.iter_changes(&old_keys, &new_keys))
+                .map(line)
+                .collect()
         };
         Self { hunks: group_diff_ops(operations, CONTEXT).into_iter().map(hunk).collect() }
     }

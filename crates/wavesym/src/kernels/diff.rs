@@ -179,8 +179,10 @@ impl<'a> Pair<'a> {
     /// The figures that differ, those that matter most first; none unless both builds have it.
     pub fn changes(&self) -> impl Iterator<Item = Change> + Clone + use<'a> {
         self.old.zip(self.new).into_iter().flat_map(|(old, new)| {
-            let change = |figure: Figure| {
-                Change { figure, old: figure.of(&old.resources), new: figure.of(&new.resources) }
+            let change = |figure: Figure| Change {
+                figure,
+                old: figure.of(&old.resources),
+                new: figure.of(&new.resources),
             };
             Figure::ALL.into_iter().map(change).filter(|change| change.old != change.new)
         })
@@ -210,7 +212,8 @@ impl<'a> Pair<'a> {
     pub fn urgency(&self) -> impl Ord + use<> {
         let verdict = self.verdict();
         let first = self.changes().find(|change| change.verdict() == verdict);
-        let moved = first.map(|c| (c.figure, Reverse(c.old.unwrap_or(0).abs_diff(c.new.unwrap_or(0)))));
+        let moved =
+            first.map(|c| (c.figure, Reverse(c.old.unwrap_or(0).abs_diff(c.new.unwrap_or(0)))));
         (verdict, moved.is_none(), moved)
     }
 }

@@ -90,7 +90,8 @@ impl<'c> Inventory<'c> {
             arguments: with_arguments.then(|| kernel.arguments()).flatten(),
             name: Name::new(kernel.symbol().as_bytes(), &module.limits().debug_info),
         };
-        let problem = kernels.problem.map(|cause| Error::Metadata { origin: entry.to_string(), cause });
+        let problem =
+            kernels.problem.map(|cause| Error::Metadata { origin: entry.to_string(), cause });
         Self { kernels: kernels.all.iter().map(list).collect(), problems: Vec::from_iter(problem) }
     }
 }

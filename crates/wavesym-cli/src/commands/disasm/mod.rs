@@ -3,14 +3,12 @@
 mod json;
 mod listing;
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use regex::Regex;
 use wavesym::isa::Unsupported;
 use wavesym::source::{Remap, Sources};
-use wavesym::{CodeObject, Span, WaveSize, parallel};
+use wavesym::{CodeObject, NamePattern, Span, WaveSize, parallel};
 
 use crate::arguments;
 use crate::console::{Console, Status};
@@ -29,7 +27,7 @@ pub(crate) struct Args {
     selection: Selection,
     /// List only the functions whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
-    kernel: Option<Regex>,
+    kernel: Option<NamePattern>,
     /// Show the source line and inline stack of the instructions
     #[arg(long, short)]
     lines: bool,
@@ -59,20 +57,11 @@ impl Args {
     fn choose<'a>(&self, object: &'a CodeObject, console: &Console) -> Vec<Span<'a>> {
         let spans: Vec<_> = object.spans().collect();
         let Some(pattern) = &self.kernel else { return spans };
-        // A pasted name is full of characters that a regex takes for operators.
-        let pasted = pattern.as_str().trim_end_matches(".kd");
-        let matches = |name: &str| pattern.is_match(name) || name.contains(pasted);
-        let is_wanted = |span: &&Span| {
-            span.function().is_some_and(|f| matches(f.symbol()) || matches(f.name()))
+        let is_wanted = |span: &Span<'a>| {
+            span.function().filter(|f| pattern.matches(f.symbol(), || f.name())).map(|_| *span)
         };
         // Demangling is slow enough to share out.
-        let (pieces, mut chosen) = (Vec::from_iter(spans.chunks(64)), Vec::new());
-        let filter = |piece: &&[Span<'a>]| Vec::from_iter(piece.iter().filter(is_wanted).copied());
-        let Ok(()) = parallel::in_order(&pieces, console.threads(), filter, |_, wanted| {
-            chosen.extend(wanted);
-            Ok::<_, Infallible>(())
-        });
-        chosen
+        parallel::map(&spans, console.threads(), is_wanted).into_iter().flatten().collect()
     }
 }
 

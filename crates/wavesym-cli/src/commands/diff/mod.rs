@@ -1,0 +1,157 @@
+//! `wavesym diff`: what changed in the kernels between two builds.
+
+mod summary;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use wavesym::NamePattern;
+use wavesym::Target;
+use wavesym::catalog::Choice;
+use wavesym::kernels::{CodeDiff, Diff, Listed, Pair, Side, Verdict};
+
+use super::kernels;
+use crate::console::{Console, Status};
+use crate::input;
+use crate::output::{Names, Progress, Row, Shown, Style, Text};
+
+/// Compare the kernels of two builds; exits 1 if any has more spills or scratch, or fewer waves
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The earlier build: a file or folder that holds GPU code, or a code object URI
+    old: PathBuf,
+    /// The later build
+    new: PathBuf,
+    /// Only the code that this GPU would run, such as gfx942 or gfx90a:xnack-
+    #[arg(long, value_name = "TARGET")]
+    arch: Option<Target>,
+    /// Only the code object with this index in `wavesym ls`, or one index for each build
+    #[arg(long, value_name = "N[,M]", value_parser = indices)]
+    object: Option<[usize; 2]>,
+    /// Only the kernels whose mangled or demangled name matches
+    #[arg(long, short, value_name = "REGEX")]
+    kernel: Option<NamePattern>,
+    /// List every change on every target, and not just a screenful
+    #[arg(long, short)]
+    all: bool,
+    /// Compare the instructions too, whatever their addresses and padding
+    #[arg(long, short)]
+    instructions: bool,
+    /// How to show names
+    #[arg(long, value_enum, default_value_t)]
+    names: Names,
+}
+
+fn indices(text: &str) -> Result<[usize; 2]> {
+    let (old, new) = text.split_once(',').unwrap_or((text, text));
+    Ok([old.trim().parse()?, new.trim().parse()?])
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let catalogs = [input::open(&args.old, console)?, input::open(&args.new, console)?];
+    let choice =
+        |side: usize| Choice { arch: args.arch, index: args.object.map(|both| both[side]) };
+    let entries = [catalogs[0].objects(choice(0))?, catalogs[1].objects(choice(1))?];
+    let [old, new] =
+        entries.map(|entries| kernels::read(&entries, args.kernel.as_ref(), false, console));
+    // Status 1 is for a regression. What cannot be read may hide one, or may not.
+    if catalogs.iter().any(|catalog| !catalog.problems().is_empty()) {
+        console.raise(Status::Unusable);
+    }
+    for problem in old.problems.iter().chain(&new.problems) {
+        console.error(Status::Unusable, problem);
+    }
+    if let (Some(pattern), [], []) = (&args.kernel, &old.kernels[..], &new.kernels[..]) {
+        anyhow::bail!("no kernel's name matches '{pattern}' in either build");
+    }
+
+    let mut diff = Diff::new(&old.kernels, &new.kernels);
+    if diff.has_regression() {
+        console.raise(Status::Failed);
+    }
+    if args.instructions {
+        print_code(&mut diff, console)?;
+    }
+    if console.json() {
+        // Those whose code was compared have been printed with it.
+        let rest =
+            diff.pairs().filter(|p| p.verdict() != Verdict::Same && p.code_differs().is_none());
+        console.in_order(
+            &Vec::from_iter(Vec::from_iter(rest).chunks(32)),
+            |piece, text| piece.iter().for_each(|pair| _ = text.row(|row| _ = pair_row(row, pair))),
+            |_, ()| (),
+        )?;
+    } else {
+        summary::print(&diff, args, console)?;
+    }
+    if !diff.pairs().any(|pair| pair.before().is_some() && pair.after().is_some()) {
+        console.warn("no kernel has the same name and target in both builds, so none was compared");
+    }
+    Ok(())
+}
+
+fn print_code(diff: &mut Diff, console: &mut Console) -> Result<()> {
+    let progress = Progress::beside_output("comparing");
+    let (mut done, total) = (0, diff.pairs().count() as u64);
+    Ok(diff.compare_code(console.threads(), |pair, code| {
+        done += 1;
+        progress.set(done, total);
+        match code {
+            Err(error) => console.error(Status::Unusable, error),
+            Ok(_) if pair.verdict() == Verdict::Same => {}
+            Ok(code) if console.json() => {
+                _ = console.row(|row| hunks_row(pair_row(row, pair), &code))
+            }
+            Ok(code) => print_hunks(console, pair, &code),
+        }
+        console.spill()
+    })?)
+}
+
+fn print_hunks(text: &mut Text, pair: &Pair, code: &CodeDiff) {
+    let (kernel, mut heading) = (pair.either(), true);
+    for hunk in &code.hunks {
+        if std::mem::take(&mut heading) {
+            text.styled(Style::Function, kernel.name()).line(format_args!(" on {}", kernel.target));
+        } else {
+            text.styled(Style::Faint, "   ...").push("\n");
+        }
+        for line in hunk {
+            let (sign, style) = match line.side {
+                Side::Both => (" ", Style::Plain),
+                Side::Old => ("-", Style::Error),
+                Side::New => ("+", Style::Good),
+            };
+            text.style(style).push(sign).push(" ").hex_digits(line.offset, 5);
+            text.push(if line.text.ends_with(':') { "  " } else { "    " }).name(&line.text);
+            text.style(Style::Plain).push("\n");
+        }
+    }
+    text.push(if heading { "" } else { "\n" });
+}
+
+fn pair_row<'r, 't>(row: &'r mut Row<'t>, pair: &Pair) -> &'r mut Row<'t> {
+    let kernel = pair.either();
+    row.field("symbol", kernel.symbol()).field("name", kernel.name());
+    row.field("target", Shown(kernel.target)).field("verdict", pair.verdict().name());
+    let mut side = |key, kernel: Option<&Listed>| match kernel {
+        Some(kernel) => _ = row.object(key, |row| _ = row.kernel(kernel)),
+        None => _ = row.field(key, None::<u64>),
+    };
+    side("old", pair.before());
+    side("new", pair.after());
+    row
+}
+
+fn hunks_row(row: &mut Row, code: &CodeDiff) {
+    row.objects("hunks", &code.hunks, |row, hunk| {
+        row.objects("lines", hunk, |row, line| {
+            let side = match line.side {
+                Side::Both => "both",
+                Side::Old => "old",
+                Side::New => "new",
+            };
+            row.field("side", side).field("offset", line.offset).field("text", &line.text);
+        });
+    });
+}

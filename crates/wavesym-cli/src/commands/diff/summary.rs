@@ -1,0 +1,138 @@
+//! What people see of a diff: the totals, and the changes that matter most.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use anyhow::Result;
+use wavesym::kernels::{Diff, Pair, TargetDiff, Verdict};
+
+use super::Args;
+use crate::console::Console;
+use crate::output::{Align, Style, Table};
+
+/// How many kernels a summary names. With its other lines, that fills a screen.
+const ROWS: usize = 14;
+/// How many changes a summary shows for each.
+const CHANGES: usize = 2;
+const LINE_WIDTH: usize = 100;
+
+const VERDICTS: [(Verdict, Style); 6] = [
+    (Verdict::Regressed, Style::Error),
+    (Verdict::Improved, Style::Good),
+    (Verdict::Changed, Style::Plain),
+    (Verdict::Added, Style::Plain),
+    (Verdict::Removed, Style::Plain),
+    (Verdict::Same, Style::Plain),
+];
+
+pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<()> {
+    let in_both = |target: &&TargetDiff| target.old.is_some() && target.new.is_some();
+    let compared = diff.targets.iter().filter(in_both).flat_map(|target| &target.pairs);
+    // A target that came or went would drown the rest in kernels that did the same.
+    let mut listed =
+        if args.all { Vec::from_iter(diff.pairs()) } else { compared.clone().collect() };
+    listed.retain(|pair| pair.verdict() != Verdict::Same);
+    listed.sort_by_cached_key(|pair| pair.urgency());
+    if !listed.is_empty() {
+        print_kernels(&listed, args, console)?;
+    }
+
+    let targets = |keep: &dyn Fn(&TargetDiff) -> bool| {
+        Vec::from_iter(diff.targets.iter().filter(|t| keep(t)))
+    };
+    print_targets("compared", &targets(&|target| in_both(&target)), console);
+    print_targets("only old", &targets(&|target| target.new.is_none()), console);
+    print_targets("only new", &targets(&|target| target.old.is_none()), console);
+    console.styled(Style::Heading, "kernels ").push(" ");
+    for (verdict, style) in VERDICTS {
+        let count = compared.clone().filter(|pair| pair.verdict() == verdict).count();
+        let style = if count > 0 { style } else { Style::Faint };
+        console.push(" ").styled(style, format_args!("{count} {}", verdict.name()));
+        console.push(if verdict == Verdict::Same { "\n" } else { "," });
+    }
+    Ok(())
+}
+
+fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result<()> {
+    // A summary shows a kernel once for each verdict, on the target where it is most pressing.
+    let (mut rows, mut places) = (Vec::<(&Pair, usize)>::new(), HashMap::new());
+    for &pair in listed {
+        let key = (pair.either().symbol(), pair.verdict());
+        match places.get(&key).filter(|_| !args.all) {
+            Some(&place) => _ = rows.get_mut::<usize>(place).map(|(_, others)| *others += 1),
+            None => {
+                places.insert(key, rows.len());
+                rows.push((pair, 0));
+            }
+        }
+    }
+    let hidden = if args.all { 0 } else { rows.len().saturating_sub(ROWS) };
+    rows.truncate(rows.len() - hidden);
+
+    let kernels = Vec::from_iter(rows.iter().map(|(pair, _)| pair.either()));
+    let mut table = Table::new(&["", "target", "change", "kernel"].map(|name| (name, Align::Left)));
+    for (&(pair, others), name) in rows.iter().zip(args.names.of(&kernels, console.threads())) {
+        let (verdict, target) = (pair.verdict(), pair.either().target);
+        table.styled(VERDICTS[verdict as usize].1, verdict.name());
+        match others {
+            0 => table.cell(target),
+            _ => table.cell(format_args!("{target} +{others}")),
+        };
+        table.cell(changes(pair, if args.all { usize::MAX } else { CHANGES }));
+        table.styled(Style::Function, name);
+    }
+    table.print(console)?;
+    if hidden > 0 {
+        let note = format_args!(
+            "and {hidden} more; --all lists them, and --arch or --kernel narrows them"
+        );
+        console.styled(Style::Faint, note).push("\n");
+    }
+    console.push("\n");
+    Ok(())
+}
+
+/// Up to `most` of a kernel's changes, those that earned its verdict first.
+fn changes(pair: &Pair, most: usize) -> String {
+    let mut changes = Vec::from_iter(pair.changes());
+    changes.sort_by_key(|change| change.verdict());
+    let known = |value: Option<u64>| {
+        fmt::from_fn(move |f| match value {
+            Some(value) => write!(f, "{value}"),
+            None => f.write_str("?"),
+        })
+    };
+    let stack =
+        pair.stack_change().map(|now| if now { "dynamic stack" } else { "no dynamic stack" });
+    let mut parts = Vec::from_iter(stack.map(String::from));
+    parts.extend(
+        changes.iter().map(|c| format!("{} {} -> {}", c.figure, known(c.old), known(c.new))),
+    );
+    if parts.is_empty() && pair.code_differs() == Some(true) {
+        parts.push("instructions".into());
+    }
+    if parts.len() > most {
+        parts.splice(most.., ["…".into()]);
+    }
+    parts.join(", ")
+}
+
+fn print_targets(heading: &'static str, targets: &[&TargetDiff], console: &mut Console) {
+    let mut column = LINE_WIDTH;
+    for (number, target) in targets.iter().enumerate() {
+        let name = match (target.old, target.new) {
+            (Some(old), Some(new)) if old != new => format!("{old}->{new}"),
+            (old, new) => new.or(old).map(|target| target.to_string()).unwrap_or_default(),
+        };
+        if column + 1 + name.len() > LINE_WIDTH {
+            match number {
+                0 => console.styled(Style::Heading, heading).push(" "),
+                _ => console.push("\n").spaces(heading.len() + 1),
+            };
+            column = heading.len() + 1;
+        }
+        console.push(" ").name(&name);
+        column += 1 + name.len();
+    }
+    console.push(if targets.is_empty() { "" } else { "\n" });
+}

@@ -1,0 +1,247 @@
+//! `wavesym kernels`: what each kernel needs of the GPU.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use wavesym::NamePattern;
+use wavesym::catalog::Entry;
+use wavesym::kernels::{Argument, Figure, Inventory, Listed, Options, Origin};
+
+use crate::console::{Console, Status};
+use crate::input::{self, Selection};
+use crate::output::{Align, Names, Progress, Row, Style, Table};
+
+/// A thread demangles and prints this many rows at a time.
+const PIECE_SIZE: usize = 32;
+
+/// Show each kernel's registers, spills, memory and occupancy
+#[derive(clap::Args)]
+#[command(
+    after_help = "A FIGURE is waves, vgprs, agprs, sgprs, vspills, sspills, scratch, lds, lanes or size."
+)]
+pub(crate) struct Args {
+    /// Files or folders that hold GPU code, or code object URIs
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    selection: Selection,
+    /// Only the kernels whose mangled or demangled name matches
+    #[arg(long, short, value_name = "REGEX")]
+    kernel: Option<NamePattern>,
+    /// Only the kernels that spill registers or use scratch memory
+    #[arg(long)]
+    spills: bool,
+    /// Only the kernels with at least this much, such as vgprs=128; may be repeated
+    #[arg(long, value_name = "FIGURE=N", value_parser = bound)]
+    min: Vec<(Figure, u64)>,
+    /// Only the kernels with at most this much, such as waves=4; may be repeated
+    #[arg(long, value_name = "FIGURE=N", value_parser = bound)]
+    max: Vec<(Figure, u64)>,
+    /// Sort by name, or by a figure with the worst first: the fewest waves, the most of any other
+    #[arg(long, value_name = "name|FIGURE", value_parser = order)]
+    sort: Option<Order>,
+    /// Only the first N
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Show each kernel's arguments
+    #[arg(long)]
+    args: bool,
+    /// How to show names
+    #[arg(long, value_enum, default_value_t)]
+    names: Names,
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    Name,
+    Figure(Figure),
+}
+
+fn order(text: &str) -> Result<Order> {
+    Ok(if text.eq_ignore_ascii_case("name") { Order::Name } else { Order::Figure(text.parse()?) })
+}
+
+fn bound(text: &str) -> Result<(Figure, u64)> {
+    let (figure, number) = text.split_once('=').context("write it like vgprs=128")?;
+    Ok((figure.parse()?, number.trim().parse()?))
+}
+
+impl Args {
+    fn wants(&self, kernel: &Listed) -> bool {
+        let value = |figure: Figure| figure.of(&kernel.resources);
+        (!self.spills || kernel.resources.spills_or_uses_scratch())
+            && self.min.iter().all(|&(figure, least)| value(figure).is_some_and(|n| n >= least))
+            && self.max.iter().all(|&(figure, most)| value(figure).is_some_and(|n| n <= most))
+    }
+}
+
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
+    let mut entries = Vec::new();
+    input::each(&args.inputs, console, |input, console| {
+        entries.extend(
+            input::open(input, console)?.objects(args.selection.choice())?.into_iter().cloned(),
+        );
+        Ok(())
+    })?;
+    if entries.is_empty() {
+        return Ok(());
+    }
+    let inventory = read(&Vec::from_iter(&entries), args.kernel.as_ref(), args.args, console);
+    let status = if inventory.kernels.is_empty() { Status::Unusable } else { Status::Failed };
+    inventory.problems.iter().for_each(|problem| console.error(status, problem));
+    if let (Some(pattern), []) = (&args.kernel, &inventory.kernels[..]) {
+        console.error(Status::Failed, format_args!("no kernel's name matches '{pattern}'"));
+        return Ok(());
+    }
+
+    let mut kernels = Vec::from_iter(inventory.kernels.iter().filter(|kernel| args.wants(kernel)));
+    match args.sort {
+        Some(Order::Name) => {
+            Names::Full.of(&kernels, console.threads());
+            kernels.sort_by_key(|kernel| kernel.name());
+        }
+        Some(Order::Figure(figure)) => kernels.sort_by_key(|k| figure.worst_first(&k.resources)),
+        None => {}
+    }
+    kernels.truncate(args.top.unwrap_or(usize::MAX));
+    if console.json() {
+        print_rows(&kernels, args, console)
+    } else if kernels.is_empty() {
+        console.line(format_args!("no kernels to show, of {}", inventory.kernels.len()));
+        Ok(())
+    } else {
+        print_table(&kernels, args, console)
+    }
+}
+
+/// Reads the kernels of `entries` on all cores, with a progress bar.
+pub(super) fn read<'c>(
+    entries: &[&'c Entry],
+    pattern: Option<&NamePattern>,
+    arguments: bool,
+    console: &Console,
+) -> Inventory<'c> {
+    let progress = Progress::new("reading kernels");
+    let progress = |done, total| progress.set(done, total);
+    let mut options = Options::default();
+    (options.pattern, options.arguments) = (pattern, arguments);
+    (options.threads, options.progress) = (console.threads(), &progress);
+    Inventory::read(entries, &options)
+}
+
+fn print_rows(kernels: &[&Listed], args: &Args, console: &mut Console) -> Result<()> {
+    let fill = |row: &mut Row, kernel: &Listed| {
+        row.field("symbol", kernel.symbol()).field("name", kernel.name()).kernel(kernel);
+        match &kernel.arguments {
+            Some(arguments) => _ = row.objects("arguments", arguments, argument_row),
+            None if args.args => _ = row.field("arguments", None::<u64>),
+            None => {}
+        }
+    };
+    Ok(console.in_order(
+        &Vec::from_iter(kernels.chunks(PIECE_SIZE)),
+        |piece, text| piece.iter().for_each(|kernel| _ = text.row(|row| fill(row, kernel))),
+        |_, ()| (),
+    )?)
+}
+
+fn argument_row(row: &mut Row, argument: &Argument) {
+    row.field("offset", argument.offset)
+        .field("size", argument.size)
+        .field("kind", argument.kind.as_deref())
+        .field("address_space", argument.address_space.as_deref())
+        .field("name", argument.name.as_deref())
+        .field("type", argument.type_name.as_deref());
+}
+
+/// A column that would say the same in every row is left out.
+struct Columns {
+    file: bool,
+    object: bool,
+    origin: bool,
+    figures: Vec<Figure>,
+}
+
+impl Columns {
+    fn of(kernels: &[&Listed]) -> Self {
+        use Figure::*;
+        let varies = |differ: &dyn Fn(&Entry, &Entry) -> bool| {
+            kernels.iter().any(|k| differ(k.entry, kernels[0].entry))
+        };
+        let has_agprs = kernels.iter().any(|kernel| kernel.resources.agprs.is_some_and(|n| n > 0));
+        let figures = [Size, WaveSize, Vgprs, Agprs, Sgprs, VgprSpills, SgprSpills, Scratch, Lds];
+        Self {
+            file: varies(&|a, b| a.file() != b.file() || a.members().ne(b.members())),
+            object: varies(&|a, b| a.index() != b.index()),
+            origin: kernels.iter().any(|kernel| kernel.resources.origin == Origin::Descriptor),
+            figures: figures.into_iter().filter(|&figure| figure != Agprs || has_agprs).collect(),
+        }
+    }
+
+    fn headings(&self) -> Vec<(&'static str, Align)> {
+        let mut headings = Vec::from_iter(self.file.then_some(("file", Align::Left)));
+        headings.extend(self.object.then_some(("object", Align::Right)));
+        headings.push(("target", Align::Left));
+        headings.extend(self.figures.iter().map(|figure| (figure.label(), Align::Right)));
+        headings.extend([("waves", Align::Right), ("limit", Align::Left)]);
+        headings.extend(self.origin.then_some(("from", Align::Left)));
+        headings.push(("kernel", Align::Left));
+        headings
+    }
+
+    /// Adds every cell of a kernel's row but its name.
+    fn fill(&self, table: &mut Table, kernel: &Listed) {
+        let resources = &kernel.resources;
+        if self.file {
+            table.cell(kernel.entry.source());
+        }
+        if self.object {
+            table.cell(kernel.entry.index());
+        }
+        table.cell(kernel.target);
+        for &figure in &self.figures {
+            match (figure, figure.of(resources)) {
+                (Figure::Scratch, Some(bytes)) if resources.dynamic_stack => {
+                    table.styled(Style::Warning, format_args!("{bytes}+"))
+                }
+                (Figure::Scratch | Figure::VgprSpills | Figure::SgprSpills, Some(count @ 1..)) => {
+                    table.styled(Style::Warning, count)
+                }
+                (_, value) => table.maybe(value),
+            };
+        }
+        match resources.occupancy {
+            Some(fit) => table.cell(format_args!("{}/{}", fit.waves, fit.max_waves)),
+            None => table.maybe(None::<u8>),
+        };
+        match resources.occupancy.and_then(|fit| fit.limiter) {
+            Some(limiter) => table.cell(limiter),
+            None => table.cell(""),
+        };
+        if self.origin {
+            table.cell(resources.origin);
+        }
+    }
+}
+
+fn print_table(kernels: &[&Listed], args: &Args, console: &mut Console) -> Result<()> {
+    let columns = Columns::of(kernels);
+    let headings = columns.headings();
+    let mut table = Table::new(&headings);
+    for (kernel, name) in kernels.iter().zip(args.names.of(kernels, console.threads())) {
+        columns.fill(&mut table, kernel);
+        table.styled(Style::Function, name);
+        for argument in kernel.arguments.iter().flatten() {
+            headings[1..].iter().for_each(|_| _ = table.cell(""));
+            let style = if argument.is_hidden() { Style::Faint } else { Style::Plain };
+            table.styled(style, format_args!("  {argument}"));
+        }
+    }
+    table.print(console)?;
+    if columns.origin {
+        let note =
+            "descriptor: the kernel has no metadata, so its register counts may be rounded up";
+        console.push("\n").styled(Style::Faint, note).push("\n");
+    }
+    Ok(())
+}
