@@ -8,6 +8,7 @@ mod arguments;
 mod commands;
 mod console;
 mod input;
+mod limits;
 mod output;
 mod stdin;
 
@@ -15,7 +16,6 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 use clap::{ColorChoice, CommandFactory, Parser};
-use wavesym::Limits;
 
 use crate::commands::Command;
 use crate::console::{Console, Status};
@@ -47,16 +47,8 @@ struct Options {
     #[arg(long, short = 'j', global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Change a limit on input, such as inflated_size=8000000000; may be repeated
-    #[arg(long = "limit", global = true, value_name = "NAME=NUMBER", value_parser = limit)]
-    limits: Vec<(String, u64)>,
-}
-
-fn limit(text: &str) -> Result<(String, u64), String> {
-    let (name, number) = text.split_once('=').ok_or("expected NAME=NUMBER")?;
-    if !Limits::NAMES.contains(&name) {
-        return Err(format!("the limits are {}", Limits::NAMES.join(", ")));
-    }
-    Ok((name.into(), number.parse().map_err(|_| format!("'{number}' is not a whole number"))?))
+    #[arg(long = "limit", global = true, value_name = "NAME=NUMBER")]
+    limits: Vec<limits::Change>,
 }
 
 /// Runs the command with these arguments, of which the first is the program's name, and gives its

@@ -4,15 +4,18 @@ use std::io::{self, BufRead, Read};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use wavesym_profile::Limits;
 
 /// Enough for every core to have work, and small enough to stay in a cache.
 const READ_SIZE: usize = 256 << 10;
-/// A whole kernel's bytes on one line are far below this.
-const LONGEST_LINE: usize = 64 << 20;
+
 const FAILED: &str = "cannot read standard input";
 
 /// Calls `handle` with all the whole lines that have arrived, until the input ends.
-pub(crate) fn for_each_batch(mut handle: impl FnMut(&str) -> Result<()>) -> Result<()> {
+pub(crate) fn for_each_batch(
+    limits: Limits,
+    mut handle: impl FnMut(&str) -> Result<()>,
+) -> Result<()> {
     let mut stdin = io::stdin().lock();
     // The decoder waits for three bytes, which a first line such as `0` does not have.
     let mut input: Box<dyn Read> = match stdin.fill_buf().context(FAILED)? {
@@ -35,8 +38,9 @@ pub(crate) fn for_each_batch(mut handle: impl FnMut(&str) -> Result<()>) -> Resu
         }
         pending.extend(&arrived[whole..]);
         ensure!(
-            pending.len() <= LONGEST_LINE,
-            "a line of standard input is over the limit of 64 MiB"
+            pending.len() <= limits.line_bytes,
+            "a line of standard input is over the line_bytes limit of {}",
+            limits.line_bytes
         );
     }
 }

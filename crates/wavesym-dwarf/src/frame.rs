@@ -105,6 +105,11 @@ impl<'a> Frame<'a> {
         self.file?.text.as_deref()
     }
 
+    /// The MD5 digest of the source file that the compiler read. DWARF has it from version 5 on.
+    pub fn source_md5(&self) -> Option<[u8; 16]> {
+        self.file?.md5
+    }
+
     /// The line, from 1; 0 where the compiler gave none.
     #[inline]
     pub fn line(&self) -> u32 {

@@ -28,6 +28,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let processor = args.arch.processor;
     let decoder = Decoder::new(processor, args.wave.unwrap_or(processor.default_wave_size()))?;
+    let limits = console.text_limits();
     let (mut number, mut bytes) = (0, Vec::new());
     let mut decode_lines = |batch: &str| {
         for line in stdin::lines(batch) {
@@ -45,7 +46,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         Ok(console.flush()?)
     };
     if args.hex.is_empty() {
-        stdin::for_each_batch(decode_lines)
+        stdin::for_each_batch(limits, decode_lines)
     } else {
         decode_lines(&args.hex.join(" "))
     }

@@ -15,6 +15,7 @@ use crate::info::Unit;
 pub(crate) struct SourceFile {
     pub(crate) path: Option<Box<str>>,
     pub(crate) text: Option<Box<str>>,
+    pub(crate) md5: Option<[u8; 16]>,
 }
 
 /// The files, each at the index that rows and entries know it by.
@@ -43,6 +44,7 @@ pub(super) fn read<'s>(
         Ok(SourceFile {
             path: name.map(|name| text(join([root, directory, name]))),
             text: source.map(|source| text(source.to_vec())),
+            md5: Some(*file.md5()).filter(|md5| *md5 != [0; 16]),
         })
     };
     // Before DWARF 5, files count from 1.

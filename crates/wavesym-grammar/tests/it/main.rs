@@ -1,5 +1,6 @@
 //! The rules of each grammar, and that printing and parsing undo each other.
 
+mod encoding;
 mod funcmap;
 mod marker;
 mod target;

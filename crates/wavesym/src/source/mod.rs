@@ -54,7 +54,7 @@ impl Sources {
     pub fn of_frame(&self, frame: &Frame<'_>) -> Option<Outcome> {
         let path = frame.file()?;
         Some(match frame.embedded_source() {
-            Some(text) => self.cached(path, || Ok(SourceFile::new(text))),
+            Some(text) => self.cached(path, || Ok(SourceFile::new(text.as_bytes()))),
             None => self.file(path),
         })
     }
@@ -88,7 +88,7 @@ impl Sources {
                 limit: self.limits.source_size,
             });
         }
-        Ok(SourceFile::new(&String::from_utf8_lossy(&file.all(Access::Read, &self.limits)?)))
+        Ok(SourceFile::new(&file.all(Access::Read, &self.limits)?))
     }
 }
 
@@ -97,14 +97,26 @@ impl Sources {
 pub struct SourceFile {
     text: String,
     line_starts: Vec<usize>,
+    /// Of the file as it is, and as it would be with LF and with CRLF, since checkouts change those.
+    digests: [[u8; 16]; 3],
 }
 
 impl SourceFile {
-    fn new(text: &str) -> Self {
+    fn new(bytes: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(bytes);
         // Compilers skip a byte order mark, and count each of the three line ends as one.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let with_crlf = text.replace('\n', "\r\n");
+        let digests =
+            [bytes, text.as_bytes(), with_crlf.as_bytes()].map(|form| md5::compute(form).0);
         let starts = text.match_indices('\n').map(|(at, _)| at + 1);
-        Self { line_starts: std::iter::once(0).chain(starts).collect(), text }
+        Self { line_starts: std::iter::once(0).chain(starts).collect(), text, digests }
+    }
+
+    /// Whether it is known to differ from the file that `frame` was compiled from, so that the
+    /// frame's line may be another by now.
+    pub fn has_changed_since(&self, frame: &Frame<'_>) -> bool {
+        frame.source_md5().is_some_and(|compiled| !self.digests.contains(&compiled))
     }
 
     /// All of it, with LF for line ends.

@@ -50,6 +50,9 @@ impl Printer<'_> {
         if let Some(sources) = self.sources {
             let file = innermost.and_then(|frame| sources.of_frame(&frame)?.ok());
             row.field("source", file.as_ref().and_then(|file| file.line(innermost?.line())));
+            if file.zip(innermost).is_some_and(|(file, frame)| file.has_changed_since(&frame)) {
+                row.field("source_changed", true);
+            }
         }
     }
 }

@@ -113,6 +113,9 @@ impl<'a> Printer<'a> {
         let file = self.sources.and_then(|sources| sources.of_frame(&innermost)?.ok());
         let line = file.as_ref().and_then(|file| file.line(innermost.line()));
         text.style(Style::Location).push("; ");
+        if file.as_ref().is_some_and(|file| file.has_changed_since(&innermost)) {
+            text.styled(Style::Warning, "(edited since the build) ").style(Style::Location);
+        }
         if let Some(line) = line.map(str::trim) {
             let shown = &line[..line.floor_char_boundary(LONGEST_SOURCE)];
             for words in shown.split('\t') {

@@ -48,7 +48,7 @@ fn answer_all(
     check: impl Fn(&[&str]) -> Result<()>,
     answer: impl Fn(&str, &mut Answers) + Sync,
 ) -> Result<()> {
-    let json = console.json();
+    let (json, limits) = (console.json(), console.text_limits());
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
         check(queries)?;
@@ -62,7 +62,7 @@ fn answer_all(
         Ok(console.flush()?)
     };
     if args.pcs.is_empty() {
-        stdin::for_each_batch(|batch| {
+        stdin::for_each_batch(limits, |batch| {
             let queries = stdin::lines(batch).map(bare).filter(|query| !query.is_empty());
             answer_batch(&queries.collect::<Vec<_>>())
         })?;
