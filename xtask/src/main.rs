@@ -6,6 +6,7 @@ mod corpus;
 mod fixtures;
 mod fuzz;
 mod product;
+mod profiles;
 mod reference;
 mod tool;
 
@@ -23,6 +24,7 @@ enum Task {
     Fixtures(fixtures::Args),
     Corpus(corpus::Args),
     Compare(compare::Args),
+    CheckReport(profiles::check::Args),
     Bench(bench::Args),
 }
 
@@ -32,6 +34,7 @@ fn main() -> Result<()> {
         Task::Fixtures(args) => fixtures::run(&args),
         Task::Corpus(args) => corpus::run(&args),
         Task::Compare(args) => compare::run(&args),
+        Task::CheckReport(args) => profiles::check::run(&args),
         Task::Bench(args) => bench::run(&args),
     }
 }

@@ -57,6 +57,10 @@ impl Reference {
         Ok(Self { path: path.to_owned(), processor: processor.to_owned(), functions })
     }
 
+    pub(crate) fn processor(&self) -> &str {
+        &self.processor
+    }
+
     /// Every instruction of every function, by address.
     pub(crate) fn instructions(&self) -> Result<Vec<Instruction<'_>>> {
         let mut instructions = Vec::new();

@@ -5,6 +5,7 @@
 mod disasm;
 mod lookup;
 mod measure;
+mod report;
 
 use std::path::PathBuf;
 
@@ -19,6 +20,7 @@ type Topic = fn(&Bench) -> Result<()>;
 const TOPICS: &[(&str, Topic)] = &[
     ("disasm", disasm::run), //
     ("lookup", lookup::run),
+    ("report", report::run),
 ];
 
 /// Time wavesym beside its peers (needs LLVM's tools, and fetches the corpus).
