@@ -1,6 +1,6 @@
 //! Values that several commands take as arguments.
 
-use wavesym::{CodeObject, WaveSize};
+use wavesym::{CodeObject, Limits, WaveSize};
 use wavesym_ranges::{Pc, RuntimeAddress};
 
 pub(crate) fn wave_size(text: &str) -> Result<WaveSize, &'static str> {
@@ -19,4 +19,13 @@ pub(crate) fn address(text: &str) -> Result<u64, &'static str> {
 /// What turns an ELF address into a run-time one, if the first segment lies at `load_address`.
 pub(crate) fn displacement(object: &CodeObject, load_address: u64) -> u64 {
     load_address.wrapping_sub(object.elf().load_range().map_or(0, |range| range.start.0))
+}
+
+/// `NAME=NUMBER`, for a limit that exists.
+pub(crate) fn limit(text: &str) -> Result<(String, u64), String> {
+    let (name, number) = text.split_once('=').ok_or("expected NAME=NUMBER")?;
+    if !Limits::NAMES.contains(&name) {
+        return Err(format!("the limits are {}", Limits::NAMES.join(", ")));
+    }
+    Ok((name.into(), number.parse().map_err(|_| format!("'{number}' is not a whole number"))?))
 }

@@ -10,10 +10,10 @@ use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anyhow::Result;
 use clap::ColorChoice;
-use wavesym::parallel;
+use wavesym::{Limits, parallel};
 
 use crate::Options;
-use crate::limits::Limits;
+
 use crate::output::{Style, Text};
 
 /// Output is passed on in pieces of about this size, which is what a pipe holds.
@@ -50,14 +50,13 @@ impl Console {
         self.options.json
     }
 
-    /// The limits on binary files, with the user's changes.
-    pub(crate) fn limits(&self) -> wavesym::Limits {
-        Limits::with(&self.options.limits).binary
-    }
-
-    /// The limits on profiles, logs and standard input, with the user's changes.
-    pub(crate) fn text_limits(&self) -> wavesym_profile::Limits {
-        Limits::with(&self.options.limits).text
+    /// The limits on input, with the user's changes.
+    pub(crate) fn limits(&self) -> Limits {
+        let mut limits = Limits::default();
+        for (name, number) in &self.options.limits {
+            limits.set(name, *number).expect("the name was checked as an argument");
+        }
+        limits
     }
 
     /// How many threads may work at once.

@@ -8,7 +8,6 @@ mod arguments;
 mod commands;
 mod console;
 mod input;
-mod limits;
 mod output;
 mod stdin;
 
@@ -47,8 +46,8 @@ struct Options {
     #[arg(long, short = 'j', global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// Change a limit on input, such as inflated_size=8000000000; may be repeated
-    #[arg(long = "limit", global = true, value_name = "NAME=NUMBER")]
-    limits: Vec<limits::Change>,
+    #[arg(long = "limit", global = true, value_name = "NAME=NUMBER", value_parser = arguments::limit)]
+    limits: Vec<(String, u64)>,
 }
 
 /// Runs the command with these arguments, of which the first is the program's name, and gives its

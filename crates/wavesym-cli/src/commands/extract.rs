@@ -76,7 +76,7 @@ fn print(entry: &Entry, path: &Path, console: &mut Console) {
 fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
     ensure!(!io::stdin().is_terminal(), "give an INPUT, or pipe URIs to standard input");
     let (mut inputs, mut compressed) = (Vec::new(), 0);
-    stdin::for_each_batch(console.text_limits(), |batch| {
+    stdin::for_each_batch(console.limits(), |batch| {
         for line in stdin::lines(batch).map(|line| line.trim().trim_matches('"')) {
             let start = ["file://", "memory://"].iter().find_map(|scheme| line.find(scheme));
             match start.and_then(|start| line[start..].split('"').next()) {

@@ -48,7 +48,7 @@ fn answer_all(
     check: impl Fn(&[&str]) -> Result<()>,
     answer: impl Fn(&str, &mut Answers) + Sync,
 ) -> Result<()> {
-    let (json, limits) = (console.json(), console.text_limits());
+    let (json, limits) = (console.json(), console.limits());
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
         check(queries)?;
