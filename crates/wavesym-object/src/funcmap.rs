@@ -9,8 +9,11 @@
 //! assert_eq!(funcmap.warnings()[0].problem, Problem::Duplicate { id: 1, earlier_row: 1 });
 //! ```
 
+use alloc::borrow::Cow;
+use alloc::string::String;
 use alloc::vec::Vec;
 
+use wavesym_dwarf::demangle;
 use wavesym_elf::{Claims, ElfAddress};
 pub use wavesym_grammar::funcmap::{Kind, RowError};
 use wavesym_grammar::funcmap::{Line, Row, lines};
@@ -43,6 +46,16 @@ pub struct Entry<'a> {
     pub module: usize,
     /// Its row's number, from 1.
     pub row: usize,
+}
+
+impl<'a> Entry<'a> {
+    /// Its name for people.
+    pub fn demangled(&self) -> Cow<'a, str> {
+        match (String::from_utf8_lossy(self.name), self.kind) {
+            (Cow::Borrowed(symbol), Kind::Function | Kind::Kernel) => demangle(symbol),
+            (name, _) => name,
+        }
+    }
 }
 
 /// Something wrong with one row. The rest of the funcmap stands.
