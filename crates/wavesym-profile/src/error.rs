@@ -21,6 +21,21 @@ pub enum Error {
     /// Reports of samples and of cycles were to be merged.
     #[error("a thread trace's cycles cannot be added to PC samples; report each on its own")]
     MixedUnits,
+    /// Two objects of one listing for the viewer have the same id.
+    #[error(
+        "{} and {} would both have the id {id}, which is the number that ends a file's name; \
+         choose one with --arch or --object, and give its id with --id",
+        objects[0], objects[1]
+    )]
+    SameId {
+        /// The id.
+        id: u64,
+        /// The objects.
+        objects: [String; 2],
+    },
+    /// A new listing would replace the one that a profiler wrote.
+    #[error("{} has the profiler's own counts; choose another folder", .0.display())]
+    ProfilersListing(PathBuf),
 }
 
 /// What is wrong with a file of text, CSV or JSON.

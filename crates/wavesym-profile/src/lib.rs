@@ -20,11 +20,13 @@
 mod error;
 mod export;
 mod intern;
+pub mod markers;
 pub mod objects;
 #[doc(hidden)] // Public for the fuzz targets only.
 pub mod read;
 pub mod report;
 mod samples;
+pub mod viewer;
 
 pub use error::{Error, ReadError};
 pub use samples::Options;

@@ -22,6 +22,8 @@ pub struct Limits {
     pub line_bytes: usize,
     /// How deeply the arrays and objects of a profile's JSON may nest.
     pub json_depth: usize,
+    /// How deeply the scopes of a thread trace's markers may nest.
+    pub marker_depth: usize,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
     /// The limits on debug info and names.
@@ -36,6 +38,7 @@ impl Default for Limits {
             inflation_ratio: 1000,
             line_bytes: 16 << 20,
             json_depth: 256,
+            marker_depth: 1024,
             containers: Default::default(),
             debug_info: Default::default(),
         }
@@ -71,6 +74,7 @@ named! {
     "source_size" => source_size: u64,
     "line_bytes" => line_bytes: usize,
     "json_depth" => json_depth: usize,
+    "marker_depth" => marker_depth: usize,
     "inflated_size" => containers.inflated_size: u64,
     "debug_section_size" => debug_info.debug_section_size: u64,
     "debug_expansion" => debug_info.debug_expansion: u32,

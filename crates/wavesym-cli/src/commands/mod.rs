@@ -4,10 +4,12 @@ mod decode;
 mod diff;
 mod disasm;
 mod extract;
+mod funcmap;
 mod kernels;
 mod lookup;
 mod ls;
 mod manual;
+mod markers;
 
 use anyhow::Result;
 
@@ -22,6 +24,8 @@ pub(crate) enum Command {
     Extract(extract::Args),
     Kernels(kernels::Args),
     Diff(diff::Args),
+    Funcmap(funcmap::Args),
+    Markers(markers::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -37,6 +41,8 @@ impl Command {
             Self::Extract(args) => extract::run(args, console),
             Self::Kernels(args) => kernels::run(args, console),
             Self::Diff(args) => diff::run(args, console),
+            Self::Funcmap(args) => funcmap::run(args, console),
+            Self::Markers(args) => markers::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

@@ -20,6 +20,7 @@ use wavesym::source::Remap;
 use wavesym::{Module, Uri};
 
 use saved::Saved;
+pub(crate) use saved::dumps_near;
 pub use wanted::{Landmark, Wanted};
 
 /// Where to look for code objects, besides where a profile says that they are.

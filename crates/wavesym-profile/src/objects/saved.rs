@@ -67,6 +67,16 @@ pub(super) fn home(wanted: &Wanted) -> Option<(PathBuf, usize)> {
     Some((folder.into(), if wanted.uri.is_none() { 2 } else { 1 }))
 }
 
+/// The dumps in and below `folder` or, if that is one trace's, those beside it.
+pub(crate) fn dumps_near(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let above = folder.canonicalize().ok().filter(|folder| is_trace_folder(folder));
+    let above = above.as_deref().and_then(Path::parent).map(|parent| Saved::under(parent, 2));
+    let saved = above.unwrap_or_else(|| Saved::under(folder, depth));
+    let mut dumps: Vec<_> = saved.by_id.into_values().flatten().collect();
+    dumps.sort();
+    dumps
+}
+
 fn is_trace_folder(path: &Path) -> bool {
     file_name(path).starts_with(TRACE_FOLDER)
 }

@@ -1,5 +1,6 @@
 //! `wavesym disasm`: every instruction of some code objects.
 
+mod code_json;
 mod json;
 mod listing;
 
@@ -46,6 +47,21 @@ pub(crate) struct Args {
     /// Decode with this wave size, whatever each kernel says
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
     wave: Option<WaveSize>,
+    /// Write for another tool; with --source, copy the source files too
+    #[arg(long, conflicts_with_all = ["json", "bytes", "load_address"])]
+    format: Option<Format>,
+    /// Write code.json into this folder, or to this .json file
+    #[arg(long, short, value_name = "PATH", requires = "format")]
+    output: Option<PathBuf>,
+    /// The object's id in the trace [default: the number that ends its file's name, or 0]
+    #[arg(long, value_name = "N", requires = "format")]
+    id: Option<u64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The listing that ROCprof Compute Viewer needs beside a thread trace
+    CodeJson,
 }
 
 impl Args {
@@ -87,6 +103,11 @@ struct Lister<'a> {
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let sources = args.source.then(|| Sources::new(args.remap.clone(), &console.limits()));
     let mut lister = Lister { args, sources, listed: 0, has_debug_info: false };
+    if let Some(Format::CodeJson) = args.format {
+        code_json::run(args, lister.sources.as_ref(), console)?;
+        lister.warn_of_missing_sources(console);
+        return Ok(());
+    }
     let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
     let entries = match args.load_address {
         Some(_) => vec![catalog.one(choice)?],
@@ -161,6 +182,10 @@ impl Lister<'_> {
             }
             _ => {}
         }
+        self.warn_of_missing_sources(console);
+    }
+
+    fn warn_of_missing_sources(&self, console: &mut Console) {
         if let [first, others @ ..] =
             &self.sources.iter().flat_map(Sources::failures).collect::<Vec<_>>()[..]
         {

@@ -1,0 +1,203 @@
+//! The JSON files of one trace.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use wavesym::ElfAddress;
+use wavesym::funcmap::{ClockPacking, Funcmap, Kind};
+use wavesym_grammar::funcmap::{Entry, Row};
+
+use super::{Funcmaps, Record, Slot, Trace};
+use crate::ReadError;
+use crate::read::Result;
+use crate::read::json::Reader;
+
+const RECORD_COLUMNS: [&str; 6] = ["time", "value", "cu", "simd", "wave_id", "flags"];
+
+impl Trace {
+    /// Adds the records of a `shaderdata_*.json`; after an error, those before it.
+    #[doc(hidden)] // Public for the fuzz target.
+    pub fn read_records(&mut self, engine: u8, mut json: Reader<'_>) -> Result<()> {
+        let (mut found, mut promised) = (None, None);
+        json.object(|json, key| match key {
+            "records" => {
+                let found = found.insert(0);
+                json.array(|json| {
+                    let [time, word, cu, simd, wave, flags] = numbers(json)?;
+                    let slot = slot(json, engine, [cu, simd, wave])?;
+                    self.push(Record { time, word: word as u32, slot, flags: flags as u8 });
+                    *found += 1;
+                    Ok(())
+                })
+            }
+            "records_count" => json.u64().map(|count| promised = Some(count)),
+            "records_schema" => {
+                let mut columns = Vec::new();
+                json.array(|json| json.string().map(|name| columns.push(name)))?;
+                if columns.iter().take(RECORD_COLUMNS.len()).eq(RECORD_COLUMNS) {
+                    return Ok(());
+                }
+                let known = RECORD_COLUMNS.join(", ");
+                Err(ReadError::Content(format!("its records do not start with {known}")))
+            }
+            _ => json.skip(),
+        })?;
+        json.finish()?;
+        match (found, promised) {
+            (None, None | Some(1..)) => Err(ReadError::Content("it has no `records`".to_owned())),
+            (Some(found), Some(promised)) if found < promised => Err(ReadError::CutOff),
+            _ => Ok(()),
+        }
+    }
+
+    /// Adds the launches and kernel names of an `occupancy.json`.
+    #[doc(hidden)] // Public for the fuzz target.
+    pub fn read_occupancy(&mut self, mut json: Reader<'_>) -> Result<()> {
+        json.object(|json, key| match (key, key.parse()) {
+            _ if json.peek()? == b'n' => json.skip(),
+            ("dispatches", _) => json.object(|json, id| {
+                let id = id.parse().map_err(|_| json.expected("a dispatch's number as the key"))?;
+                json.string().map(|kernel| self.name_kernel(id, kernel))
+            }),
+            (_, Ok(engine)) => json.array(|json| {
+                let [time, cu, simd, wave, is_launch, dispatch] = numbers(json)?;
+                match (slot(json, engine, [cu, simd, wave])?, is_launch) {
+                    (slot, 0) => self.retire(slot, time),
+                    (slot, _) => self.launch(slot, time, dispatch as u64),
+                }
+                Ok(())
+            }),
+            _ => json.skip(),
+        })?;
+        json.finish()
+    }
+}
+
+/// The first six of an array of numbers, each as its 64 bits.
+#[inline(always)]
+fn numbers(json: &mut Reader<'_>) -> Result<[i64; 6]> {
+    let (mut row, mut length) = ([0; 6], 0);
+    json.array(|json| {
+        let Some(cell) = row.get_mut(length) else { return json.skip() };
+        let value = json.scalar()?;
+        let number = value.u64().map(u64::cast_signed).or_else(|| match value.raw() {
+            b"true" => Some(1),
+            b"false" => Some(0),
+            _ => value.i64(),
+        });
+        *cell = number.ok_or_else(|| json.expected("a whole number"))?;
+        length += 1;
+        Ok(())
+    })?;
+    if length == row.len() { Ok(row) } else { Err(json.expected("a row of six numbers")) }
+}
+
+#[inline(always)]
+fn slot(json: &Reader<'_>, engine: u8, place: [i64; 3]) -> Result<Slot> {
+    match place.map(u8::try_from) {
+        [Ok(cu), Ok(simd), Ok(wave)] => Ok(Slot { engine, cu, simd, wave }),
+        _ => Err(json.expected("a compute unit, SIMD and slot from 0 to 255")),
+    }
+}
+
+/// The files of records that a `filenames.json` lists, each with its shader engine.
+pub(super) fn read_file_names(mut json: Reader<'_>) -> Result<Vec<(u8, String)>> {
+    let mut files = Vec::new();
+    json.object(|json, key| {
+        if key != "shaderdata_filenames" || json.peek()? != b'{' {
+            return json.skip();
+        }
+        json.object(|json, engine| {
+            let engine = engine.parse().map_err(|_| json.expected("a shader engine as the key"))?;
+            json.array(|json| {
+                let name = cells(json)?.into_iter().next();
+                files.push((engine, name.ok_or_else(|| json.expected("a file's name"))?));
+                Ok(())
+            })
+        })
+    })?;
+    json.finish().map(|()| files)
+}
+
+/// An array of strings and numbers, as text.
+fn cells(json: &mut Reader<'_>) -> Result<Vec<String>> {
+    let mut cells = Vec::new();
+    json.array(|json| {
+        let cell = json.scalar()?;
+        let unquoted = || String::from_utf8_lossy(cell.raw()).replace("null", "").into();
+        cells.push(cell.str().unwrap_or_else(unquoted).into_owned());
+        Ok(())
+    })?;
+    Ok(cells)
+}
+
+/// One object's part of a `code.json`, turned back into the section that it came from.
+#[derive(Default)]
+struct Section {
+    rows: String,
+    /// The `M` and `R` rows, which go last.
+    settings: String,
+    /// The ids of the module being written. An id that comes again starts the next one.
+    ids: foldhash::HashSet<u32>,
+    kernels: Vec<(String, ElfAddress)>,
+}
+
+impl Section {
+    fn add(&mut self, table: &str, cells: &[String]) -> Option<()> {
+        let row = match (table, cells) {
+            ("sqtt_funcmap_layout", [bits, shift, ..]) => {
+                Row::Clock(ClockPacking::new(bits.parse().ok()?, shift.parse().ok()?)?)
+            }
+            ("sqtt_funcmap_payloads", [id, count, ..]) => {
+                Row::Payload { id: id.parse().ok()?, count: count.parse().ok()? }
+            }
+            ("sqtt_funcmap", [id, kind, name, rest @ ..]) => {
+                let kind = Kind::from_letter(kind.chars().next()?)?;
+                let id = if kind == Kind::Kernel { None } else { Some(id.parse().ok()?) };
+                let address = rest.get(1).and_then(|address| address.parse().ok());
+                match id {
+                    None => self.kernels.extend(address.map(|at| (name.clone(), ElfAddress(at)))),
+                    Some(id) if self.ids.insert(id) => {}
+                    Some(id) => {
+                        self.ids = [id].into_iter().collect();
+                        self.rows.push('\0');
+                    }
+                }
+                let location = rest.first().map(String::as_bytes);
+                Row::Entry(Entry { kind, id, name: name.as_bytes(), location })
+            }
+            _ => return None,
+        };
+        let rows = if matches!(row, Row::Entry(_)) { &mut self.rows } else { &mut self.settings };
+        writeln!(rows, "{row}").ok()
+    }
+}
+
+impl Funcmaps {
+    /// Adds the funcmaps that a `code.json` has copies of.
+    #[doc(hidden)] // Public for the fuzz target.
+    pub fn read_listing(&mut self, origin: &str, mut json: Reader<'_>) -> Result<()> {
+        let mut sections = BTreeMap::<u64, Section>::new();
+        json.object(|json, table| match table {
+            "sqtt_funcmap" | "sqtt_funcmap_layout" | "sqtt_funcmap_payloads"
+                if json.peek()? == b'[' =>
+            {
+                json.array(|json| {
+                    let added = cells(json)?.split_first().and_then(|(object, cells)| {
+                        sections.entry(object.parse().ok()?).or_default().add(table, cells)
+                    });
+                    added.ok_or_else(|| json.expected("a funcmap's row"))
+                })
+            }
+            _ => json.skip(),
+        })?;
+        json.finish()?;
+        for (id, Section { rows, settings, kernels, .. }) in sections {
+            let rows = rows + &settings;
+            let kernels = kernels.iter().map(|(symbol, address)| (symbol.as_str(), *address));
+            let origin = format!("object {id} of {origin}");
+            self.add_funcmap(origin, Some(id), &Funcmap::parse(rows.as_bytes()), true, kernels);
+        }
+        Ok(())
+    }
+}

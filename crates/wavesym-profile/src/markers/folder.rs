@@ -1,0 +1,169 @@
+//! The folder that `rocprofv3 --att` writes: its traces, and the objects saved beside them.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+use wavesym::file::InputFile;
+use wavesym::{Module, parallel};
+
+use super::files::read_file_names;
+use super::{Event, Funcmaps, Options, Stacks, Tally, Trace};
+use crate::objects::dumps_near;
+use crate::read::json::Reader;
+use crate::read::{self, Text};
+use crate::{Error, Limits, ReadError};
+
+const FILE_NAMES: &str = "filenames.json";
+const OCCUPANCY: &str = "occupancy.json";
+const LISTING: &str = "code.json";
+/// How far below the given folder a trace may be. Each MPI rank can have a folder of its own.
+const DEPTH: usize = 4;
+
+/// One trace or many, on disk.
+#[derive(Clone, Debug)]
+pub struct TraceFolder {
+    /// Each trace's folder, and its files of records with their shader engines.
+    traces: Vec<(PathBuf, Vec<(u8, PathBuf)>)>,
+    dumps: Vec<PathBuf>,
+    options: Options,
+}
+
+impl TraceFolder {
+    /// Finds the traces in or below `folder`: the folders that have `shaderdata_*.json` files.
+    pub fn open(folder: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        let refuse = |why: &str| Err(ReadError::Content(why.to_owned()).in_file(folder));
+        if !folder.metadata().map_err(|error| ReadError::from(error).in_file(folder))?.is_dir() {
+            return refuse("this is not a folder; give the one that has the shaderdata files");
+        }
+        let mut traces = Vec::new();
+        let walk = WalkDir::new(folder).max_depth(DEPTH).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || entry.file_type().is_dir()) {
+            let trace = entry.map_err(|e| ReadError::Io(e.into()).in_file(folder))?.into_path();
+            let files = record_files(&trace, &options.limits)?;
+            if !files.is_empty() {
+                traces.push((trace, files));
+            }
+        }
+        if traces.is_empty() {
+            return refuse(
+                "there is no shaderdata_*.json here; rocprofv3 --att writes them into its \
+                 ui_output folders when the traced code has markers",
+            );
+        }
+        Ok(Self { traces, dumps: dumps_near(folder, DEPTH), options: *options })
+    }
+
+    /// The files that a replay may read, so that no output replaces one.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let of_traces = self.traces.iter().flat_map(|(folder, records)| {
+            let others = [FILE_NAMES, OCCUPANCY, LISTING].map(|name| folder.join(name));
+            records.iter().map(|(_, path)| path.clone()).chain(others)
+        });
+        of_traces.chain(self.dumps.iter().cloned())
+    }
+
+    /// Reads each trace in turn, and hands `visit` its events.
+    ///
+    /// Markers are named by `given`; failing that by the objects saved beside the traces, and then
+    /// by the trace's `code.json`. A file that is cut off gives what it has, and is in the tally.
+    pub fn replay<E: From<Error>>(
+        &self,
+        given: &Funcmaps,
+        mut visit: impl FnMut(Event<'_>) -> Result<(), E>,
+    ) -> Result<Tally, E> {
+        let (mut tally, mut saved) = (Tally::default(), Funcmaps::default());
+        for dump in &self.dumps {
+            let Options { access, limits, .. } = &self.options;
+            let added = Module::open_with(dump, *access, limits)
+                .and_then(|module| saved.add_module(dump.display().to_string(), dump, &module));
+            tally.damaged_files.extend(added.err().map(|error| error.to_string()));
+        }
+        for (folder, files) in &self.traces {
+            let mut trace = self.read(folder, files, &mut tally)?;
+            let (mut listed, listing) = (Funcmaps::default(), folder.join(LISTING));
+            if listing.exists() && !trace.is_named_by(&[given, &saved]) {
+                let origin = listing.display().to_string();
+                let read = |json: Reader<'_>| listed.read_listing(&origin, json);
+                go_on(read_json(&listing, &self.options.limits, read), &mut tally)?;
+            }
+            trace.replay(&[given, &saved, &listed], &self.options, &mut tally, &mut visit)?;
+        }
+        Ok(tally)
+    }
+
+    /// Sums all traces into stacks; see [`replay`](Self::replay).
+    pub fn stacks(&self, given: &Funcmaps) -> Result<(Stacks, Tally), Error> {
+        let mut stacks = Stacks::default();
+        let tally = self.replay(given, |event| {
+            stacks.add(event);
+            Ok::<_, Error>(())
+        })?;
+        Ok((stacks, tally))
+    }
+
+    fn read(
+        &self,
+        folder: &Path,
+        files: &[(u8, PathBuf)],
+        tally: &mut Tally,
+    ) -> Result<Trace, Error> {
+        let limits = &self.options.limits;
+        let mut trace =
+            Trace::new(folder.file_name().unwrap_or(folder.as_os_str()).display().to_string());
+        let occupancy = folder.join(OCCUPANCY);
+        if occupancy.exists() {
+            go_on(read_json(&occupancy, limits, |json| trace.read_occupancy(json)), tally)?;
+        }
+        let read = |(engine, path): &(u8, PathBuf)| {
+            let mut part = Trace::default();
+            let outcome = read_json(path, limits, |json| part.read_records(*engine, json));
+            (part, outcome)
+        };
+        parallel::in_order(files, self.options.threads, read, |_, (part, outcome)| {
+            trace.append_records(part);
+            go_on(outcome, tally)
+        })?;
+        Ok(trace)
+    }
+}
+
+/// The files of records in one folder, in the order in which they were written.
+fn record_files(folder: &Path, limits: &Limits) -> Result<Vec<(u8, PathBuf)>, Error> {
+    // The list leaves out what an earlier run left behind. A killed job never writes it.
+    let listed = read_json(&folder.join(FILE_NAMES), limits, read_file_names).unwrap_or_default();
+    if !listed.is_empty() {
+        let inside = |name: &str| folder.join(Path::new(name).file_name().unwrap_or_default());
+        return Ok(listed.iter().map(|(engine, name)| (*engine, inside(name))).collect());
+    }
+    let numbers = |path: &Path| -> Option<(u8, u64)> {
+        let name = path.file_name()?.to_str()?.strip_prefix("shaderdata_")?;
+        let (engine, part) = name.strip_suffix(".json")?.split_once('_')?;
+        Some((engine.parse().ok()?, part.parse().ok()?))
+    };
+    let entries = folder.read_dir().map_err(|error| ReadError::from(error).in_file(folder))?;
+    let paths = entries.flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = paths.filter_map(|path| Some((numbers(&path)?, path))).collect();
+    files.sort();
+    Ok(files.into_iter().map(|((engine, _), path)| (engine, path)).collect())
+}
+
+fn read_json<T>(
+    path: &Path,
+    limits: &Limits,
+    read: impl FnOnce(Reader<'_>) -> read::Result<T>,
+) -> Result<T, Error> {
+    let file = InputFile::open(path)?.into_file();
+    read(Reader::new(Text::new(file, limits))).map_err(|cause| cause.in_file(path))
+}
+
+/// A file that is cut off or missing does not cost the rest of the trace.
+fn go_on(outcome: Result<(), Error>, tally: &mut Tally) -> Result<(), Error> {
+    match outcome {
+        Err(error @ (Error::Read { cause: ReadError::CutOff, .. } | Error::File(_))) => {
+            tally.damaged_files.push(error.to_string());
+            Ok(())
+        }
+        other => other,
+    }
+}

@@ -1,0 +1,202 @@
+//! The funcmaps at hand, and which of them names a wave's markers.
+
+use std::borrow::Cow;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use wavesym::catalog::{self, Entry};
+use wavesym::funcmap::{ClockPacking, Funcmap, Kind, Warning};
+use wavesym::{CodeObject, ElfAddress, Error, Module, ObjectError, demangle};
+
+use super::labels::{Label, Labels};
+use crate::viewer::object_id;
+
+/// How a trace spells the kernel of waves that it knows nothing about.
+const NO_KERNEL: &str = "0 / 0x0";
+
+/// The funcmaps of some code objects, and the kernels that each one is for.
+#[derive(Clone, Debug, Default)]
+pub struct Funcmaps {
+    tables: Vec<Table>,
+    /// By each way that a trace may spell it.
+    kernels: HashMap<String, Vec<Kernel>>,
+}
+
+/// One object's funcmap, which is empty if it was not instrumented.
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    pub(super) origin: String,
+    pub(super) warnings: Vec<Warning>,
+    labels: Labels,
+}
+
+#[derive(Clone, Debug)]
+struct Kernel {
+    symbol: Arc<str>,
+    table: usize,
+    module: Option<usize>,
+}
+
+impl Funcmaps {
+    /// Adds an object. `origin` names it in messages, and `id` is what the trace calls it.
+    pub fn add(
+        &mut self,
+        origin: impl Into<String>,
+        id: Option<u64>,
+        object: &CodeObject<'_>,
+    ) -> Result<(), ObjectError> {
+        let funcmap = object.funcmap()?.unwrap_or_default();
+        let may_call = object.functions().any(|function| !function.is_kernel());
+        self.add_funcmap(origin.into(), id, &funcmap, may_call, object.kernel_symbols());
+        Ok(())
+    }
+
+    /// Adds a funcmap without its object, for the kernels of its `K` rows.
+    pub fn add_section(&mut self, origin: impl Into<String>, funcmap: &Funcmap<'_>) {
+        self.add_funcmap(origin.into(), None, funcmap, true, std::iter::empty());
+    }
+
+    /// Adds some entries of a catalog. One whose file's name ends in a number has that id.
+    pub fn add_entries(&mut self, entries: &[&Entry], threads: NonZeroUsize) -> Result<(), Error> {
+        catalog::for_each(entries, threads, Entry::open, |entry, module| {
+            self.add_module(entry.to_string(), entry.file(), &module?)
+        })
+    }
+
+    pub(super) fn add_module(
+        &mut self,
+        name: String,
+        file: &Path,
+        module: &Module,
+    ) -> Result<(), Error> {
+        let added = self.add(&name, object_id(file), module.object());
+        added.map_err(|cause| Error::Object { origin: Some(name), cause })
+    }
+
+    /// Adds a funcmap, for the kernels of its `K` rows and for `kernels`.
+    pub(super) fn add_funcmap<'k>(
+        &mut self,
+        origin: String,
+        id: Option<u64>,
+        funcmap: &Funcmap<'_>,
+        may_call: bool,
+        kernels: impl Iterator<Item = (&'k str, ElfAddress)>,
+    ) {
+        let labels = Labels::new(funcmap, may_call);
+        let mut found: HashMap<Cow<str>, _> =
+            kernels.map(|(symbol, address)| (symbol.into(), (Some(address), None))).collect();
+        for row in funcmap.entries().iter().filter(|entry| entry.kind == Kind::Kernel) {
+            let symbol = String::from_utf8_lossy(row.name).into_owned();
+            found.entry(symbol.into()).or_default().1 = Some(row.module);
+        }
+        for (symbol, (address, module)) in found {
+            let kernel =
+                Kernel { symbol: symbol.as_ref().into(), table: self.tables.len(), module };
+            // Demangling all kernels of a library would take longer than reading the trace.
+            let demangled = (!labels.is_empty()).then(|| demangle(&symbol).into_owned());
+            let demangled = demangled.filter(|name| *name != symbol);
+            let place = address.map(|address| place(id, address.0));
+            for spelling in [Some(symbol.into_owned()), demangled, place].into_iter().flatten() {
+                self.kernels.entry(spelling).or_default().push(kernel.clone());
+            }
+        }
+        self.tables.push(Table { origin, warnings: funcmap.warnings().to_vec(), labels });
+    }
+
+    /// Every way in which these objects could name the markers of a kernel, or of an unknown one.
+    fn candidates(&self, spelling: Option<&str>) -> Vec<(Key<'_>, Option<&str>)> {
+        let Some(spelling) = spelling else {
+            let instrumented = self.tables.iter().filter(|table| !table.labels.is_empty());
+            return instrumented
+                .map(|table| (Key { table: Some(table), module: None }, None))
+                .collect();
+        };
+        let kernels = self.kernels.get(spelling).into_iter().flatten();
+        let key = |kernel: &Kernel| Key {
+            table: Some(&self.tables[kernel.table]),
+            module: kernel.module,
+        };
+        kernels.map(|kernel| (key(kernel), Some(&*kernel.symbol))).collect()
+    }
+}
+
+/// How a trace spells a kernel whose name it does not know.
+fn place(id: Option<u64>, address: u64) -> String {
+    format!("{} / {address:#x}", id.map(|id| id.to_string()).unwrap_or_default())
+}
+
+/// What unlocks the markers of one dispatch. The default names none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Key<'a> {
+    pub(super) table: Option<&'a Table>,
+    module: Option<usize>,
+}
+
+impl<'a> Key<'a> {
+    #[inline]
+    pub(super) fn label(self, id: u32) -> Option<&'a Label> {
+        self.table?.labels.get(id, self.module)
+    }
+
+    pub(super) fn clock(self) -> ClockPacking {
+        self.table.map(|table| table.labels.clock).unwrap_or_default()
+    }
+
+    /// One image that was loaded on several GPUs is dumped once for each.
+    fn means_the_same(self, other: Self) -> bool {
+        self.module == other.module
+            && self.table.map(|table| &table.labels) == other.table.map(|table| &table.labels)
+    }
+}
+
+/// How a dispatch's funcmap was found, or why it was not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Outcome {
+    Found,
+    /// The trace does not lead to it, but no other one fits.
+    Inferred,
+    Missing,
+    /// These two objects fit, and differ.
+    Ambiguous([String; 2]),
+}
+
+/// The kernel and funcmap of one dispatch.
+pub(super) struct Match<'a> {
+    /// Demangled.
+    pub(super) kernel: Option<String>,
+    pub(super) key: Key<'a>,
+    pub(super) outcome: Outcome,
+}
+
+impl<'a> Match<'a> {
+    /// Asks each of `sources` in turn, until one has a single answer.
+    pub(super) fn find(sources: &[&'a Funcmaps], kernel: Option<&str>) -> Self {
+        let kernel = kernel.filter(|&kernel| !kernel.is_empty() && kernel != NO_KERNEL);
+        let kernel =
+            kernel.map(|name| name.trim_end_matches(".kd").trim_end_matches(" [clone .kd]"));
+        // An object whose id is unknown can still have a kernel at the trace's address.
+        let address = kernel.and_then(|place| place.get(place.find(" / 0x")?..));
+        let exact = if kernel.is_some() { Outcome::Found } else { Outcome::Inferred };
+        let spellings = [(kernel, exact)].into_iter();
+
+        let name = |symbol: Option<&str>| symbol.or(kernel).map(|name| demangle(name).into_owned());
+        let mut failure = Outcome::Missing;
+        for (spelling, outcome) in spellings.chain(address.map(|at| (Some(at), Outcome::Inferred)))
+        {
+            for source in sources {
+                let candidates = source.candidates(spelling);
+                let Some((&(key, symbol), others)) = candidates.split_first() else { continue };
+                let Some(&(rival, _)) =
+                    others.iter().find(|(other, _)| !key.means_the_same(*other))
+                else {
+                    return Self { kernel: name(symbol), key, outcome };
+                };
+                let origin = |key: Key<'_>| key.table.map(|t| t.origin.clone()).unwrap_or_default();
+                failure = Outcome::Ambiguous([key, rival].map(origin));
+            }
+        }
+        Self { kernel: name(None), key: Key::default(), outcome: failure }
+    }
+}

@@ -1,0 +1,195 @@
+//! `code.json`: a row for each instruction, with its source and its counts.
+
+use std::collections::BTreeSet;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use serde_json::{Value, json};
+use wavesym::funcmap::Funcmap;
+use wavesym::source::Sources;
+use wavesym::{CodeObject, ElfAddress, Frame, Function};
+
+/// The version of rocprofv3's files that have this layout.
+const VERSION: &str = "3.0.0";
+const COLUMNS: [&str; 10] =
+    ["ISA", "_", "LineNumber", "Source", "Codeobj", "Vaddr", "Hit", "Latency", "Stall", "Idle"];
+const SAMPLE_COLUMNS: [&str; 3] = ["PC_Issued", "PC_Stalled", "Stall_Reasons"];
+
+/// What was measured at one instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// A trace's hits, and its cycles of latency, stall and idling.
+    pub traced: [u64; 4],
+    /// The PC samples, which only [`CodeJson::for_samples`] writes.
+    pub samples: Samples,
+}
+
+/// The PC samples at one instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Samples {
+    /// Those that found it issuing.
+    pub issued: u64,
+    /// Those that found it stalled.
+    pub stalled: u64,
+    /// The stalled ones by reason, in rocprofiler-sdk's order.
+    pub reasons: [u64; 10],
+}
+
+/// Writes a `code.json` row by row.
+pub struct CodeJson<W> {
+    out: W,
+    has_samples: bool,
+    rows: u64,
+    /// The row being written, so that `out` is called once for each.
+    line: Vec<u8>,
+    /// The small tables that follow the rows.
+    tables: serde_json::Map<String, Value>,
+    source_files: BTreeSet<String>,
+}
+
+impl<W: Write> CodeJson<W> {
+    /// Starts the listing for a thread trace.
+    pub fn for_trace(out: W) -> io::Result<Self> {
+        Self::new(out, false)
+    }
+
+    /// Starts a listing of PC samples.
+    pub fn for_samples(out: W) -> io::Result<Self> {
+        Self::new(out, true)
+    }
+
+    fn new(mut out: W, has_samples: bool) -> io::Result<Self> {
+        out.write_all(br#"{"code":["#)?;
+        let (line, tables, source_files) = Default::default();
+        Ok(Self { out, has_samples, rows: 0, line, tables, source_files })
+    }
+
+    /// Lists the code of those functions that `keep` accepts, and copies the object's funcmap.
+    /// `id` is what the trace calls the object; `keep` is given `None` for code in no function.
+    /// With `sources`, the source files are read into that, from the debug info if it has them.
+    pub fn object(
+        &mut self,
+        id: u64,
+        object: &CodeObject<'_>,
+        sources: Option<&Sources>,
+        mut keep: impl FnMut(Option<Function<'_>>) -> bool,
+    ) -> io::Result<()> {
+        let (mut text, mut source) = ([0; wavesym::isa::TEXT_CAPACITY], String::new());
+        let mut last_frames = Vec::new();
+        for span in object.spans().filter(|span| keep(span.function())) {
+            let start = span.range().start;
+            if let Some(function) = span.function().filter(|f| f.code_range().start == start) {
+                self.label(id, start, function.symbol(), function.name())?;
+            }
+            for decoded in span.instructions().map_err(io::Error::other)? {
+                let frames = object.frames(decoded.address).map_err(io::Error::other)?;
+                let places = frames.clone().map(|frame| (frame.file(), frame.line()));
+                // Most instructions are from the line of the one before.
+                if !places.clone().eq(last_frames.iter().copied()) {
+                    last_frames.clear();
+                    last_frames.extend(places);
+                    source.clear();
+                    _ = write!(source, "{frames}");
+                    frames.for_each(|frame| self.note_source(&frame, sources));
+                }
+                let length = decoded.write(&mut text);
+                let text = str::from_utf8(&text[..length]).unwrap_or_default();
+                self.instruction(id, decoded.address, text, &source, &Counts::default())?;
+            }
+        }
+        let funcmap = object.funcmap().map_err(io::Error::other)?;
+        funcmap.inspect(|funcmap| self.funcmap(id, funcmap));
+        Ok(())
+    }
+
+    /// Adds the row that heads a function.
+    pub fn label(
+        &mut self,
+        object: u64,
+        at: ElfAddress,
+        symbol: &str,
+        name: &str,
+    ) -> io::Result<()> {
+        let kernel = json!({"address": at.0, "codeobj": object, "name": symbol, "demangled": name});
+        self.append("kernels", kernel);
+        self.instruction(object, at, &format!("; {symbol}"), name, &Counts::default())
+    }
+
+    /// Adds an instruction's row. `source` is its inline stack, as `a.h:2 -> k.hip:9`.
+    pub fn instruction(
+        &mut self,
+        object: u64,
+        at: ElfAddress,
+        text: &str,
+        source: &str,
+        counts: &Counts,
+    ) -> io::Result<()> {
+        let line = &mut self.line;
+        line.clear();
+        line.extend_from_slice(if self.rows == 0 { b"\n" } else { b",\n" });
+        let ([hits, latency, stall, idle], row) = (counts.traced, self.rows);
+        let Samples { issued, stalled, reasons } = counts.samples;
+        if self.has_samples {
+            let row = (
+                text, 0, row, source, object, at.0, hits, latency, stall, idle, issued, stalled,
+                reasons,
+            );
+            serde_json::to_writer(&mut *line, &row)?;
+        } else {
+            let row = (text, 0, row, source, object, at.0, hits, latency, stall, idle);
+            serde_json::to_writer(&mut *line, &row)?;
+        }
+        self.rows += 1;
+        self.out.write_all(line)
+    }
+
+    fn funcmap(&mut self, object: u64, funcmap: &Funcmap<'_>) {
+        let text = String::from_utf8_lossy;
+        for entry in funcmap.entries() {
+            let (id, address) = (entry.id.unwrap_or(0), entry.address.map_or(0, |at| at.0));
+            let (name, location) = (text(entry.name), text(entry.location.unwrap_or_default()));
+            let row = json!([object, id, entry.kind.letter(), name, location, address]);
+            self.append("sqtt_funcmap", row);
+            if entry.payload > 0 {
+                self.append("sqtt_funcmap_payloads", json!([object, id, entry.payload]));
+            }
+        }
+        let clock = funcmap.clock();
+        if clock.bits() > 0 {
+            self.append("sqtt_funcmap_layout", json!([object, clock.bits(), clock.shift()]));
+        }
+    }
+
+    fn append(&mut self, table: &str, row: Value) {
+        if let Value::Array(rows) = self.tables.entry(table).or_insert(json!([])) {
+            rows.push(row);
+        }
+    }
+
+    fn note_source(&mut self, frame: &Frame<'_>, sources: Option<&Sources>) {
+        if let Some(file) = frame.file().filter(|&file| !self.source_files.contains(file)) {
+            self.source_files.insert(file.to_owned());
+            sources.map(|sources| sources.of_frame(frame));
+        }
+    }
+
+    /// The source files that the rows from [`object`](Self::object) name.
+    pub fn source_files(&self) -> impl Iterator<Item = &str> {
+        self.source_files.iter().map(String::as_str)
+    }
+
+    /// Ends the file, and gives back the writer.
+    pub fn finish(mut self) -> io::Result<W> {
+        // The viewer tells the two layouts apart by the header's type.
+        let header = match self.has_samples {
+            true => json!([&COLUMNS[..], &SAMPLE_COLUMNS].concat()),
+            false => json!(COLUMNS.join(", ")),
+        };
+        write!(self.out, "\n],\n\"header\":{header},\n\"version\":\"{VERSION}\"")?;
+        for (name, rows) in &self.tables {
+            write!(self.out, ",\n\"{name}\":{rows}")?;
+        }
+        self.out.write_all(b"}\n")?;
+        Ok(self.out)
+    }
+}

@@ -1,0 +1,45 @@
+//! What the viewer takes from the names of files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use wavesym::catalog::Entry;
+
+use crate::Error;
+
+/// The id that the viewer gives the code object in this file: the number that ends its name, as in
+/// `77_gfx942_code_object_id_2.out` and `codeobj_2.out`.
+pub(crate) fn object_id(file: &Path) -> Option<u64> {
+    file.file_stem()?.to_str()?.rsplit_once('_')?.1.parse().ok()
+}
+
+/// Each object with the number that ends its file's name, or else with 0, in the order of those.
+///
+/// A trace finds instructions by id and address, so two objects cannot share an id.
+pub fn with_ids<'c>(objects: &[&'c Entry]) -> Result<Vec<(u64, &'c Entry)>, Error> {
+    let mut by_id = BTreeMap::new();
+    for &object in objects {
+        let id = object_id(object.file()).unwrap_or(0);
+        if let Some(other) = by_id.insert(id, object) {
+            return Err(Error::SameId { id, objects: [other.to_string(), object.to_string()] });
+        }
+    }
+    Ok(by_id.into_iter().collect())
+}
+
+/// Where to write a listing: `output` if its name ends in `.json`, or else `code.json` in that
+/// folder, which is made. The listing in a profiler's own folder is refused, as it has the counts.
+pub fn listing_path(output: &Path) -> Result<PathBuf, Error> {
+    let is_file = output.extension().is_some_and(|extension| extension == "json");
+    if !is_file {
+        std::fs::create_dir_all(output).map_err(wavesym::Error::writing(output))?;
+    }
+    let path = if is_file { output.to_owned() } else { output.join("code.json") };
+    if path.ends_with("code.json")
+        && path.exists()
+        && path.with_file_name("filenames.json").exists()
+    {
+        return Err(Error::ProfilersListing(path));
+    }
+    Ok(path)
+}
