@@ -4,7 +4,7 @@ use zerocopy::little_endian::{U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
 use crate::read::Image;
-use crate::{Error, FileKind, MAGIC, Machine, OsAbi, Part};
+use crate::{Error, FileKind, FileOffset, MAGIC, Machine, OsAbi, Part};
 
 const CLASS_64: u8 = 2;
 const LITTLE_ENDIAN: u8 = 1;
@@ -71,7 +71,7 @@ impl Header {
     }
 
     /// Where the section table starts; 0 if there is none.
-    pub fn section_table(&self) -> crate::FileOffset {
-        crate::FileOffset(self.sections_offset.get())
+    pub fn section_table(&self) -> FileOffset {
+        FileOffset(self.sections_offset.get())
     }
 }
