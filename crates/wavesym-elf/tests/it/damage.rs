@@ -11,7 +11,12 @@ use crate::{oracle, seeded};
 
 fn fixtures() -> Vec<Vec<u8>> {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures");
-    let names = ["objects/image-gfx942.o", "objects/image-gfx942-zlib.co", "kernels/version2.co", "containers/launch.o"];
+    let names = [
+        "objects/image-gfx942.o",
+        "objects/image-gfx942-zlib.co",
+        "kernels/version2.co",
+        "containers/launch.o",
+    ];
     names.map(|name| fs::read(format!("{folder}/{name}")).unwrap()).into()
 }
 
@@ -44,7 +49,8 @@ fn damaged_files_read_as_in_the_object_crate() {
 #[test]
 fn the_header_says_what_a_file_is_instead() {
     let file = File { segments: vec![(1, 0, 0, 0, 0)], ..File::default() };
-    let error = |offset, value, width| Elf::parse(&changed(&file, offset, value, width)).unwrap_err();
+    let error =
+        |offset, value, width| Elf::parse(&changed(&file, offset, value, width)).unwrap_err();
     assert_eq!(error(1, 0, 1), Error::NotElf);
     assert_eq!(error(4, 1, 1), Error::Class(1));
     assert_eq!(error(5, 2, 1), Error::ByteOrder(2));
@@ -90,7 +96,8 @@ fn an_unreadable_name_may_be_the_one_that_is_wanted() {
 #[test]
 fn a_name_must_end_inside_its_table() {
     let names = |table: &[u8], offset| {
-        let symbols = Section { link: 2, ..section("", 2, &[fields(&[(offset, 4)]), vec![0; 20]].concat()) };
+        let symbols =
+            Section { link: 2, ..section("", 2, &[fields(&[(offset, 4)]), vec![0; 20]].concat()) };
         let bytes = File::of([symbols, section("", 3, table)]).bytes();
         let symbols = Elf::parse(&bytes).unwrap().symbols(SectionKind::SYMTAB).unwrap();
         symbols.get(0).unwrap().name().map(<[u8]>::len)
@@ -116,8 +123,10 @@ fn tables_hold_whole_records() {
 #[test]
 fn a_corrupt_note_ends_only_its_own_section() {
     let note = |size| fields(&[(0, 4), (size, 4), (7, 4)]);
-    let bytes = File::of([section("", 7, &[note(99), note(0)].concat()), section("", 7, &note(0))]).bytes();
-    let kinds = Vec::from_iter(Elf::parse(&bytes).unwrap().notes().map(|note| note.map(|n| n.kind)));
+    let bytes =
+        File::of([section("", 7, &[note(99), note(0)].concat()), section("", 7, &note(0))]).bytes();
+    let kinds =
+        Vec::from_iter(Elf::parse(&bytes).unwrap().notes().map(|note| note.map(|n| n.kind)));
     assert_eq!(kinds, [Err(Error::Note(Part::Section(SectionIndex(1)))), Ok(7)]);
 }
 

@@ -98,9 +98,11 @@ proptest! {
 
 #[test]
 fn symbols_have_their_sections_even_past_65279() {
-    let symbol = |name, section| fields(&[(name, 4), (0x12, 1), (7, 1), (section, 2), (0x100, 8), (8, 8)]);
+    let symbol =
+        |name, section| fields(&[(name, 4), (0x12, 1), (7, 1), (section, 2), (0x100, 8), (8, 8)]);
     let records = [symbol(0, 0), symbol(1, 0xfeff), symbol(2, 0xff00), symbol(4, 0xffff)].concat();
-    let extension = |link, last| Section { link, ..section("", 18, &fields(&[(0, 8), (0, 4), (last, 4)])) };
+    let extension =
+        |link, last| Section { link, ..section("", 18, &fields(&[(0, 8), (0, 4), (last, 4)])) };
     let table = Section { link: 2, ..section(".symtab", 2, &records) };
     let names = section(".strtab", 3, b"\0ab\0c\0");
     let bytes = File::of([table, names, extension(2, 5), extension(1, 70_000)]).bytes();
@@ -125,7 +127,9 @@ fn relocations_come_with_and_without_addends() {
         let section = elf.section(SectionIndex(index)).unwrap();
         (section.relocated_section(), Vec::from_iter(section.relocations().unwrap()))
     };
-    let one = |addend| vec![Relocation { offset: 0x10, kind: RelocationKind::AMDGPU_REL64, symbol: 9, addend }];
+    let one = |addend| {
+        vec![Relocation { offset: 0x10, kind: RelocationKind::AMDGPU_REL64, symbol: 9, addend }]
+    };
     assert_eq!(read(1), (Some(SectionIndex(3)), one(Some(-4))));
     assert_eq!(read(2), (Some(SectionIndex(3)), one(None)));
     assert_eq!(read(3), (None, vec![]));
@@ -144,7 +148,10 @@ fn a_compressed_section_says_how_and_to_what_size() {
 
 #[test]
 fn codes_and_places_print() {
-    assert_eq!(format!("{} {} {:?}", Machine(224), Machine(9999), Machine(62)), "AMDGPU 9999 Machine(X86_64)");
+    assert_eq!(
+        format!("{} {} {:?}", Machine(224), Machine(9999), Machine(62)),
+        "AMDGPU 9999 Machine(X86_64)"
+    );
     let address = ElfAddress(0x1b);
     assert_eq!(format!("{address} {address:?} {address:04x}"), "0x1b ElfAddress(0x1b) 001b");
 }

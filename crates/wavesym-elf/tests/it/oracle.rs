@@ -12,9 +12,10 @@ type Header = FileHeader64<LE>;
 
 /// Whether both could read the file's tables.
 pub(crate) fn compare(bytes: &[u8]) -> bool {
-    let tables = Header::parse(bytes).ok().filter(|header| header.endian().is_ok()).and_then(|h| {
-        Some((h, h.sections(LE, bytes).ok()?, h.program_headers(LE, bytes).ok()?))
-    });
+    let tables = Header::parse(bytes)
+        .ok()
+        .filter(|header| header.endian().is_ok())
+        .and_then(|h| Some((h, h.sections(LE, bytes).ok()?, h.program_headers(LE, bytes).ok()?)));
     let parsed = Elf::parse(bytes).inspect(walk);
     let Some((header, sections, segments)) = tables else { return false };
     let elf = match parsed {
@@ -33,7 +34,10 @@ pub(crate) fn compare(bytes: &[u8]) -> bool {
     for (ours, theirs) in elf.segments().zip(segments) {
         assert_eq!(ours.kind().0, theirs.p_type(LE).0);
         assert_eq!(ours.is_executable(), theirs.p_flags(LE).0 & 1 != 0);
-        assert_eq!((ours.address().0, ours.memory_size()), (theirs.p_vaddr(LE), theirs.p_memsz(LE)));
+        assert_eq!(
+            (ours.address().0, ours.memory_size()),
+            (theirs.p_vaddr(LE), theirs.p_memsz(LE))
+        );
         assert_eq!((ours.offset().0, ours.file_size()), theirs.file_range(LE));
         assert_eq!(ours.data().ok(), theirs.data(LE, bytes).ok());
     }
@@ -73,7 +77,10 @@ fn compare_section(ours: &Section<'_>, theirs: &SectionHeader64<LE>, bytes: &[u8
     assert_eq!(ours.kind().0, theirs.sh_type(LE).0);
     assert_eq!((ours.is_allocated(), ours.is_executable()), (flags & 2 != 0, flags & 4 != 0));
     assert_eq!((ours.address().0, ours.offset().0), (theirs.sh_addr(LE), theirs.sh_offset(LE)));
-    assert_eq!((ours.size(), ours.alignment()), (theirs.sh_size(LE), theirs.sh_addralign(LE).max(1)));
+    assert_eq!(
+        (ours.size(), ours.alignment()),
+        (theirs.sh_size(LE), theirs.sh_addralign(LE).max(1))
+    );
     // The fields of an unused header mean nothing, or hold the extended counts.
     if ours.kind() == SectionKind::NULL {
         return;
@@ -82,11 +89,16 @@ fn compare_section(ours: &Section<'_>, theirs: &SectionHeader64<LE>, bytes: &[u8
 
     if let (Ok(data), Ok(compression)) = (ours.data(), theirs.compression(LE, bytes)) {
         let ours = ours.compressed().unwrap().map(|c| (c.method.0, c.size, c.data));
-        let theirs = compression.map(|(c, ..)| (c.ch_type.get(LE).0, c.ch_size.get(LE), &data[24..]));
+        let theirs =
+            compression.map(|(c, ..)| (c.ch_type.get(LE).0, c.ch_size.get(LE), &data[24..]));
         assert_eq!(ours, theirs);
     }
 
-    let relocations = || Vec::from_iter(ours.relocations().unwrap().map(|r| (r.offset, r.kind.0, r.symbol, r.addend)));
+    let relocations = || {
+        Vec::from_iter(
+            ours.relocations().unwrap().map(|r| (r.offset, r.kind.0, r.symbol, r.addend)),
+        )
+    };
     if let Ok(Some((table, _))) = theirs.rela(LE, bytes) {
         let fields = table.iter().map(|r| {
             (r.r_offset(LE), r.r_type(LE, false).0, r.r_sym(LE, false), Some(r.r_addend(LE)))
