@@ -46,6 +46,13 @@ pub(crate) struct Frame {
     pub(crate) column: u64,
 }
 
+impl std::fmt::Display for Frame {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { function_name, file_name, line, column } = self;
+        write!(f, "{function_name} {}:{line}:{column}", file_name.display())
+    }
+}
+
 impl Reference {
     /// Reads a linked code object, or an unlinked one whose code is all in one section.
     pub(crate) fn open(path: &Path) -> Result<Self> {
@@ -80,27 +87,40 @@ impl Reference {
         Ok(instructions)
     }
 
-    /// The frames of each address, innermost first, with mangled names; none without debug info.
+    /// The [`frames`] of each address.
     pub(crate) fn frames(&self, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> {
-        #[derive(Deserialize)]
-        struct Answer {
-            #[serde(rename = "Symbol")]
-            frames: Vec<Frame>,
-        }
-        let mut symbolizer = llvm("llvm-symbolizer");
-        symbolizer.args(["--output-style=JSON", "--no-demangle", "--obj"]).arg(&self.path);
-        let output = symbolizer.pipe(one_a_line(addresses).as_bytes())?;
-        let mut stacks = Vec::new();
-        for Answer { mut frames } in json_lines(&output)? {
-            // Without debug info, the symbolizer makes up a frame from the symbol table.
-            if frames.iter().all(|frame| frame.file_name.as_os_str().is_empty()) {
-                frames.clear();
-            }
-            stacks.push(frames);
-        }
-        ensure!(stacks.len() == addresses.len(), "llvm-symbolizer left addresses unanswered");
-        Ok(stacks)
+        frames(&self.path, addresses)
     }
+}
+
+/// The frames of each address, innermost first, with mangled names; none without debug info.
+pub(crate) fn frames(path: &Path, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> {
+    #[derive(Deserialize)]
+    struct Answer {
+        #[serde(rename = "Symbol")]
+        frames: Vec<Frame>,
+    }
+    let mut symbolizer = llvm("llvm-symbolizer");
+    symbolizer.args(["--output-style=JSON", "--no-demangle", "--obj"]).arg(path);
+    let output = symbolizer.pipe(one_a_line(addresses).as_bytes())?;
+    let mut stacks = Vec::new();
+    for Answer { mut frames } in json_lines(&output)? {
+        // Without debug info, the symbolizer makes up a frame from the symbol table.
+        if frames.iter().all(|frame| frame.file_name.as_os_str().is_empty()) {
+            frames.clear();
+        }
+        stacks.push(frames);
+    }
+    ensure!(stacks.len() == addresses.len(), "llvm-symbolizer left addresses unanswered");
+    Ok(stacks)
+}
+
+/// The addresses of a host binary's `.text`.
+pub(crate) fn host_code(path: &Path) -> Result<std::ops::Range<u64>> {
+    let bytes = std::fs::read(path)?;
+    let file = object::File::parse(&*bytes)?;
+    let text = file.section_by_name(".text").context("no .text")?;
+    Ok(text.address()..text.address() + text.size())
 }
 
 /// Addresses as `llvm-symbolizer` and `wavesym lookup` read them.

@@ -1,7 +1,33 @@
 //! Values that several commands take as arguments.
 
-use wavesym::{CodeObject, Limits, WaveSize};
+use std::path::PathBuf;
+
+use wavesym::file::Access;
+use wavesym::{CodeObject, Limits, WaveSize, host};
 use wavesym_ranges::{Pc, RuntimeAddress};
+
+use crate::console::Console;
+
+// How host binaries are read.
+#[derive(clap::Args)]
+pub(crate) struct HostOptions {
+    /// Look for host binaries' separate debug files here, before /usr/lib/debug; may be repeated
+    #[arg(long, value_name = "DIR")]
+    debug_dir: Vec<PathBuf>,
+    /// Read only host binaries' symbol tables
+    #[arg(long, conflicts_with = "debug_dir")]
+    pub(crate) no_debug_info: bool,
+}
+
+impl HostOptions {
+    pub(crate) fn with(&self, console: &Console) -> host::Options {
+        let mut options = host::Options::default();
+        options.debug_info = !self.no_debug_info;
+        options.debug_folders.splice(..0, self.debug_dir.clone());
+        (options.access, options.limits) = (Access::Map, console.limits());
+        options
+    }
+}
 
 pub(crate) fn wave_size(text: &str) -> Result<WaveSize, &'static str> {
     text.parse().ok().and_then(WaveSize::from_lanes).ok_or("a wave has 32 or 64 lanes")

@@ -5,6 +5,7 @@ mod diff;
 mod disasm;
 mod extract;
 mod funcmap;
+mod host;
 mod kernels;
 mod lookup;
 mod ls;
@@ -26,6 +27,7 @@ pub(crate) enum Command {
     Diff(diff::Args),
     Funcmap(funcmap::Args),
     Markers(markers::Args),
+    Host(host::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -43,6 +45,7 @@ impl Command {
             Self::Diff(args) => diff::run(args, console),
             Self::Funcmap(args) => funcmap::run(args, console),
             Self::Markers(args) => markers::run(args, console),
+            Self::Host(args) => host::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

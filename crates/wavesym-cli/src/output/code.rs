@@ -64,12 +64,23 @@ impl Text {
             }
             None => self.styled(Style::Faint, "(not decoded)"),
         };
-        match (site.function(), frames.is_empty()) {
-            (Some(function), true) => self.push("\n ").within(Some(function.name())),
+        self.stack(site.function().map(|function| function.name()), site.function_offset(), frames)
+    }
+
+    /// Ends the line, and adds one for each frame, or else one for `function`.
+    #[inline]
+    pub(crate) fn stack(
+        &mut self,
+        function: Option<&str>,
+        offset: Option<u64>,
+        frames: Frames,
+    ) -> &mut Self {
+        match (function, frames.is_empty()) {
+            (Some(_), true) => self.push("\n ").within(function),
             (None, true) => self.push("\n  in no function"),
             (_, false) => self.frames(frames),
         };
-        if let Some(offset) = site.function_offset() {
+        if let Some(offset) = offset {
             self.push(" + ").hex(offset);
         }
         self.push("\n")
@@ -128,10 +139,13 @@ impl Row<'_> {
     /// The field `frames`, innermost first.
     #[inline]
     pub(crate) fn frames(&mut self, frames: Frames) -> &mut Self {
-        self.objects("frames", frames, |row, frame| {
-            row.field("function", frame.function()).field("linkage_name", frame.linkage_name());
-            row.field("file", frame.file()).field("line", frame.line());
-            row.field("column", frame.column());
-        })
+        self.objects("frames", frames, |row, frame| _ = row.frame(&frame))
+    }
+
+    /// The fields of one frame.
+    #[inline]
+    pub(crate) fn frame(&mut self, frame: &Frame) -> &mut Self {
+        self.field("function", frame.function()).field("linkage_name", frame.linkage_name());
+        self.field("file", frame.file()).field("line", frame.line()).field("column", frame.column())
     }
 }

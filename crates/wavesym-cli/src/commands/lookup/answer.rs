@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use wavesym::Site;
+use wavesym::{Site, host};
 
 use crate::console::{Console, Status};
 use crate::output::{Shown, Style, Text};
@@ -68,6 +68,48 @@ impl<'a> Answers<'a> {
                 .push(": ")
                 .styled(Style::Error, "error: ")
                 .line(cause);
+        }
+    }
+
+    /// Says that a run-time address lies before its object.
+    pub(super) fn below(&mut self, query: &str, pc: u64, load_address: u64) {
+        self.failure(
+            query,
+            Some(pc),
+            format_args!("it is below the load address, {load_address:#x}"),
+        );
+    }
+
+    /// The address that `query` spells. If it spells none, that is its answer.
+    #[inline]
+    pub(super) fn address(&mut self, query: &str) -> Option<u64> {
+        crate::arguments::address(query).map_err(|cause| self.failure(query, None, cause)).ok()
+    }
+
+    /// Host code is not decoded, so its binary and ELF address stand where the instruction would.
+    #[inline]
+    pub(super) fn host_site(&mut self, pc: u64, site: &host::Site) {
+        self.tally.asked += 1;
+        let frames = noting(site.frames(), &mut self.tally.damaged).unwrap_or_default();
+        let (binary, function) = (site.binary().path(), site.function());
+        if self.json {
+            self.text.row(|row| {
+                row.field("pc", pc).field("binary", &*binary.to_string_lossy());
+                row.field("address", site.address().0);
+                row.field("file_offset", site.file_offset().map(|offset| offset.0));
+                row.field("size", None::<u64>).field("text", None::<&str>);
+                row.field("symbol", function.map(|function| function.symbol()));
+                row.field("symbol_offset", site.function_offset()).frames(frames);
+            });
+        } else {
+            self.text.style(Style::Address).hex(pc).style(Style::Plain).push(": ");
+            self.text.name(binary.file_name().unwrap_or_default().as_encoded_bytes());
+            self.text.push(" + ").hex(site.address().0);
+            self.text.stack(
+                function.map(|function| function.name()),
+                site.function_offset(),
+                frames,
+            );
         }
     }
 

@@ -1,6 +1,7 @@
 //! `wavesym lookup`: what lies at each of some program counters.
 
 mod answer;
+mod host;
 mod objects;
 
 use std::io::Write;
@@ -19,9 +20,11 @@ const QUERIES_PER_PIECE: usize = 256;
 
 /// Show the instruction, function, source line and inline stack at program counters
 #[derive(clap::Args)]
+#[command(mut_group("HostOptions", |group| group.requires("host")))]
 pub(crate) struct Args {
-    /// A file that holds code objects, or a code object URI
-    input: PathBuf,
+    /// A file that holds code objects, or a code object URI; with --host, a program or library
+    #[arg(required_unless_present = "pid")]
+    input: Option<PathBuf>,
     /// Addresses in hex, with or without 0x, or KERNEL+OFFSET. Without any, each line of standard
     /// input is one, and is answered as it arrives
     #[arg(value_name = "PC")]
@@ -34,16 +37,29 @@ pub(crate) struct Args {
     /// Decode with this wave size, whatever each kernel says
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
     wave: Option<WaveSize>,
+    /// Ask about code for the CPU, not the GPU code that the file may also hold
+    #[arg(long, conflicts_with_all = ["arch", "object", "wave"])]
+    host: bool,
+    /// With --host: the PCs are run-time addresses in this process, and INPUT is not needed
+    #[arg(long, requires = "host", conflicts_with = "load_address")]
+    pid: Option<u32>,
+    #[command(flatten)]
+    host_options: arguments::HostOptions,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    objects::run(args, console)
+    match (args.pid, &args.input) {
+        (Some(pid), _) => host::in_process(pid, args, console),
+        (None, Some(input)) if args.host => host::in_file(input, args, console),
+        (None, Some(input)) => objects::run(input, args, console),
+        (None, None) => anyhow::bail!("INPUT is missing"),
+    }
 }
 
-/// Puts each PC of the arguments, or else of standard input, to `answer`, on all cores.
+/// Puts each of `pcs`, or else each PC of standard input, to `answer`, on all cores.
 /// `check` sees them first, and ends the command if they cannot be meant.
 fn answer_all(
-    args: &Args,
+    pcs: &[String],
     console: &mut Console,
     check: impl Fn(&[&str]) -> Result<()>,
     answer: impl Fn(&str, &mut Answers) + Sync,
@@ -61,13 +77,13 @@ fn answer_all(
         console.in_order(&pieces, render, |console, tally| total.add(tally, console))?;
         Ok(console.flush()?)
     };
-    if args.pcs.is_empty() {
+    if pcs.is_empty() {
         stdin::for_each_batch(limits, |batch| {
             let queries = stdin::lines(batch).map(bare).filter(|query| !query.is_empty());
             answer_batch(&queries.collect::<Vec<_>>())
         })?;
     } else {
-        answer_batch(&args.pcs.iter().map(|pc| bare(pc)).collect::<Vec<_>>())?;
+        answer_batch(&pcs.iter().map(|pc| bare(pc)).collect::<Vec<_>>())?;
     }
     if total.unanswered > 0 && total.asked > 1 {
         let Tally { unanswered, asked, .. } = total;

@@ -1,5 +1,7 @@
 //! Answers from the code objects of a file: by address if one is chosen, and by `KERNEL+OFFSET`.
 
+use std::path::Path;
+
 use anyhow::Result;
 use wavesym::catalog::{FunctionOffset, Functions};
 use wavesym::{CodeObject, ElfAddress, Module};
@@ -9,8 +11,8 @@ use super::{Args, answer_all};
 use crate::console::Console;
 use crate::{arguments, input};
 
-pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
+pub(super) fn run(path: &Path, args: &Args, console: &mut Console) -> Result<()> {
+    let (catalog, choice) = (input::open(path, console)?, args.selection.choice());
     let entries = catalog.objects(choice)?;
     let only = if let [only] = entries[..] { Some(input::module(only, args.wave)?) } else { None };
     let functions = Functions::new(entries, console.threads()).with_wave_size(args.wave);
@@ -22,7 +24,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         }
         Ok(())
     };
-    answer_all(args, console, check, |query, answers| {
+    answer_all(&args.pcs, console, check, |query, answers| {
         match (arguments::address(query), only.as_ref().map(Module::object)) {
             (Ok(pc), Some(object)) => by_address(object, args.load_address, query, pc, answers),
             _ => by_name(&functions, args.load_address, query, answers),
@@ -40,10 +42,7 @@ fn by_address(
 ) {
     let address = match load_address {
         None => pc,
-        Some(start) if pc < start => {
-            let cause = format_args!("it is below the load address, {start:#x}");
-            return answers.failure(query, Some(pc), cause);
-        }
+        Some(start) if pc < start => return answers.below(query, pc, start),
         Some(start) => pc.wrapping_sub(arguments::displacement(object, start)),
     };
     match object.lookup(ElfAddress(address)) {
