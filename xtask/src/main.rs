@@ -5,6 +5,7 @@ mod compare;
 mod corpus;
 mod fixtures;
 mod fuzz;
+mod isa;
 mod product;
 mod profiles;
 mod reference;
@@ -21,6 +22,9 @@ use clap::Parser;
 enum Task {
     /// Run the fuzz targets.
     Fuzz(fuzz::Args),
+    ImportIsa(isa::import::Args),
+    Gen(isa::generate::Args),
+    CheckIsa(isa::check::Args),
     Fixtures(fixtures::Args),
     Corpus(corpus::Args),
     Compare(compare::Args),
@@ -31,6 +35,9 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Fuzz(args) => fuzz::run(&args),
+        Task::ImportIsa(args) => isa::import::run(&args),
+        Task::Gen(args) => isa::generate::run(&args),
+        Task::CheckIsa(args) => isa::check::run(&args),
         Task::Fixtures(args) => fixtures::run(&args),
         Task::Corpus(args) => corpus::run(&args),
         Task::Compare(args) => compare::run(&args),

@@ -1,0 +1,308 @@
+//! The shape of the instruction tables, which `cargo xtask gen` fills.
+//!
+//! An instruction's top nine bits pick a [`Root`], which says where its opcode lies. The opcode
+//! picks a short run of [`Form`]s, and the first that fits gives the mnemonic and a [`Layout`]:
+//! the [`Slot`]s of its operands. Most slots are read by looking their bits up in a vocabulary of
+//! [`Word`]s, and a [`Dialect`] says which vocabularies a processor speaks.
+
+// A build without some families leaves variants and constructors unused.
+#![cfg_attr(not(feature = "all-families"), allow(dead_code, unused_imports))]
+
+#[rustfmt::skip]
+mod generated;
+
+pub(crate) use generated::dialect;
+use generated::words::{FILTERS, TEXT, WORDS};
+
+use crate::{Access, Class, Encoding, RegisterFile};
+
+/// The tables of one family of processors.
+pub(crate) struct Family {
+    pub(crate) roots: &'static [Root; 512],
+    /// For each opcode, where its forms start.
+    pub(crate) opcodes: &'static [u16],
+    pub(crate) forms: &'static [Form],
+    pub(crate) layouts: &'static [Layout],
+    /// The layouts' lists of slots.
+    pub(crate) lists: &'static [u16],
+    pub(crate) slots: &'static [Slot],
+    pub(crate) images: &'static [Image],
+    /// Padded at the end, so that a copy of fixed length may start at any mnemonic.
+    pub(crate) mnemonics: &'static str,
+}
+
+/// What the processors that decode alike, at one wave size, have in common.
+pub(crate) struct Dialect {
+    pub(crate) family: &'static Family,
+    /// For each vocabulary, where each page of 256 words starts.
+    pub(crate) pages: &'static [[u16; 4]],
+    /// This dialect's bit in [`Form::dialects`].
+    pub(crate) bit: u16,
+    /// The most bytes that an instruction may have, with its literal.
+    pub(crate) longest: u8,
+    /// The bit that a [`Probe`] sets when it has doubts about this wave size.
+    pub(crate) doubt: u8,
+}
+
+impl Dialect {
+    /// What `code` means in one vocabulary.
+    #[inline(always)]
+    pub(crate) fn word(&self, vocabulary: u16, code: u32) -> &'static Word {
+        let page =
+            self.pages.get(usize::from(vocabulary)).and_then(|p| p.get(code as usize >> 8 & 3));
+        let word = page.and_then(|&page| WORDS.get(usize::from(page) + (code as usize & 255)));
+        word.unwrap_or(&Word(0, NO_TEXT, Meaning::Invalid, 0, 0))
+    }
+}
+
+/// Where the opcode lies in an instruction's first word: in up to two runs of bits, each given as
+/// a shift and the mask to apply after it.
+pub(crate) struct Root {
+    pub(crate) start: u16,
+    pub(crate) shifts: [u8; 2],
+    pub(crate) masks: [u16; 2],
+}
+
+/// One opcode with one layout.
+pub(crate) struct Form {
+    /// The fixed bits of the first two words.
+    pub(crate) value: u64,
+    pub(crate) mnemonic: u16,
+    pub(crate) mnemonic_length: u8,
+    /// Among forms of one rank, only the first whose fixed bits match is tried. The top bit marks
+    /// an opcode's last form.
+    rank: u8,
+    pub(crate) layout: u16,
+    pub(crate) dialects: u16,
+}
+
+impl Form {
+    pub(crate) fn rank(&self) -> u8 {
+        self.rank & 0x7f
+    }
+
+    pub(crate) fn is_last(&self) -> bool {
+        self.rank & 0x80 != 0
+    }
+}
+
+/// What many opcodes share: which bits are fixed, and what the others mean.
+pub(crate) struct Layout {
+    /// Which bits of the first two words are fixed.
+    pub(crate) mask: u64,
+    /// The mask and value of the fixed bits in the next two words.
+    pub(crate) upper: [u64; 2],
+    pub(crate) probes: [Probe; 4],
+    /// While these bits are zero, only the first `head` slots have any text.
+    pub(crate) tail_bits: u64,
+    pub(crate) list: u16,
+    pub(crate) head: u8,
+    pub(crate) count: u8,
+    /// The size in bytes, unless a source asks for a literal.
+    pub(crate) size: u8,
+    /// The word in which a 64-bit literal starts.
+    pub(crate) wide_literal_at: u8,
+    pub(crate) image: u16,
+    pub(crate) encoding: Encoding,
+    pub(crate) class: Class,
+    pub(crate) flow: Flow,
+}
+
+/// What an instruction means for those after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    Continues,
+    /// It ends a basic block.
+    Ends,
+    /// It ends a basic block, and its low 16 bits say where the next may be.
+    Jumps,
+    /// Its low 16 bits say where a function is.
+    Calls,
+    SetsVgprMsb,
+}
+
+/// A quick test of nine bits, which spares decoding a look at each operand: a bit position and
+/// the filter that judges the bits from there on. A verdict is the low bits of an ASCII digit.
+#[derive(Clone, Copy)]
+pub(crate) struct Probe(pub(crate) u8, pub(crate) u8);
+
+impl Probe {
+    /// The verdict that the bits ask for a 32-bit literal. Other verdicts are [`Dialect::doubt`]s.
+    pub(crate) const LITERAL: u8 = 1;
+
+    #[inline(always)]
+    pub(crate) fn verdict(self, words: &[u32; 5]) -> u8 {
+        let Self(position, filter) = self;
+        let word = words.get(usize::from(position >> 5 & 3)).copied().unwrap_or(0);
+        let filter = FILTERS.get(usize::from(filter));
+        filter
+            .and_then(|f| f.get(word.wrapping_shr(position.into()) as usize & 511))
+            .map_or(0, |v| *v)
+    }
+}
+
+/// Bits in a row, within one word: their position in the instruction, and how many they are.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece(pub(crate) u8, pub(crate) u8);
+
+/// Where one operand lies and how it reads. The printer and the structured view both follow it.
+pub(crate) struct Slot {
+    /// While these bits of the first two words are zero, the operand is just its first piece,
+    /// without modifiers.
+    pub(crate) unusual: u64,
+    /// Below this value of the first piece, the vocabulary has the text, even for a number.
+    pub(crate) limit: u16,
+    /// The field's bits, lowest first.
+    pub(crate) pieces: [Piece; 4],
+    /// The text before the operand.
+    pub(crate) lead: Text,
+    /// The name, as `" name:"`.
+    pub(crate) label: Text,
+    pub(crate) vocabulary: u16,
+    pub(crate) style: Style,
+    pub(crate) access: Access,
+    /// The positions of the bits that negate, take the absolute value and sign-extend.
+    pub(crate) modifiers: [Piece; 3],
+    /// Which pair of `s_set_vgpr_msb`'s bits extends the register's number.
+    pub(crate) msb: Option<u8>,
+}
+
+/// How a slot's bits become a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// Through the vocabulary. A literal that the word asks for has this type.
+    Word(Number),
+    /// The field is a number.
+    Number(Notation),
+    /// A number after its label, left out when it is zero.
+    Optional(Notation),
+    /// The field is the instruction's literal, which sources may name too.
+    Literal,
+    /// Eight lane numbers of three bits each.
+    Lanes,
+    /// An image's data registers, whose count follows from other fields.
+    ImageData,
+    /// An image's address registers: this entry of their list.
+    ImageAddress(u8),
+}
+
+/// How a number in a field of its own is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notation {
+    Decimal,
+    SignedDecimal,
+    Hex,
+    SignedHex,
+    /// As the inline constant of the same bits if there is one, else in hex.
+    Constant,
+}
+
+/// The type of a source, as far as it changes how a literal is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Number {
+    B32,
+    I16,
+    F16,
+    Bf16,
+    I64,
+    F64,
+    /// Two `f16`s.
+    PackedF16,
+    /// Two `f16`s, in a field that is meant for inline constants only.
+    InlineF16,
+    /// Two `f16`s, which an inline constant fills both of.
+    SplatF16,
+    PackedBf16,
+    /// A type that has no inline constants.
+    Raw,
+}
+
+/// How many registers an image instruction has, which no field says outright.
+pub(crate) struct Image {
+    pub(crate) dmask: Piece,
+    /// The bit that packs two channels into a register.
+    pub(crate) d16: Piece,
+    /// The bit that asks for a status register.
+    pub(crate) tfe: Piece,
+    /// The dimension, and the bit that packs two coordinates into a register.
+    pub(crate) dim_and_a16: [Piece; 2],
+    /// For each value of those four bits, how many address registers there are, or 0 if the opcode
+    /// has no such form.
+    pub(crate) addresses: [u8; 16],
+    /// Bit `n` is set if the opcode has a form with `n` data registers.
+    pub(crate) data_counts: u8,
+    /// How many entries the encoding's list of addresses has. The last takes all that remain.
+    pub(crate) entries: u8,
+    /// It reads four texels of one channel.
+    pub(crate) gathers: bool,
+    /// Several registers in a row must start at an even one.
+    pub(crate) aligned: bool,
+}
+
+/// A piece of the shared text: its offset and length.
+#[derive(Clone, Copy)]
+pub(crate) struct Text(pub(crate) u16, pub(crate) u8);
+
+/// One value of a field: the offset and length of its text, what it means, and two bytes that say
+/// more (see [`Meaning`]).
+pub(crate) struct Word(
+    pub(crate) u32,
+    pub(crate) u8,
+    pub(crate) Meaning,
+    pub(crate) u8,
+    pub(crate) u8,
+);
+
+/// The length of a word that has no ready-made text.
+pub(crate) const NO_TEXT: u8 = u8::MAX;
+
+/// The shared text from `offset` on. It is padded at the end, for copies of fixed length.
+#[inline(always)]
+pub(crate) fn text_from(offset: usize) -> &'static [u8] {
+    TEXT.as_bytes().get(offset..).unwrap_or_default()
+}
+
+fn text(offset: usize, length: u8) -> &'static str {
+    TEXT.get(offset..offset + usize::from(length)).unwrap_or_default()
+}
+
+impl Text {
+    pub(crate) fn as_str(self) -> &'static str {
+        text(self.0.into(), self.1)
+    }
+}
+
+impl Word {
+    pub(crate) fn as_str(&self) -> &'static str {
+        text(self.0 as usize, self.1)
+    }
+}
+
+/// What a [`Word`] stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    /// The field may not have this value.
+    Invalid,
+    /// The 32 bits after the instruction.
+    Literal,
+    /// The 64 bits after the instruction.
+    WideLiteral,
+    /// Punctuation, or nothing.
+    Syntax,
+    /// A named choice. The word's two bytes are its code.
+    Symbol,
+    Mnemonic,
+    /// The word's first byte, signed.
+    Integer,
+    /// The inline constant that the word's first byte numbers.
+    Float,
+    /// The word's two bytes are the first register and the count.
+    Register(RegisterFile),
+    LowHalf,
+    HighHalf,
+}
+
+/// A [`Form`], in the few characters that suit a table of thousands.
+const fn form(value: u64, mnemonic: u16, length: u8, rank: u8, layout: u16, dialects: u16) -> Form {
+    Form { value, mnemonic, mnemonic_length: length, rank, layout, dialects }
+}

@@ -1,0 +1,92 @@
+//! The index from an instruction's first word to the few forms that it may be.
+
+use std::cmp::Reverse;
+
+use super::pool::Pool;
+
+/// The most bits that index the opcodes under one root.
+const WIDEST_KEY: u32 = 11;
+const ROOT_SHIFT: u32 = 23;
+
+/// A form, as far as the index must know it.
+pub(super) struct Candidate {
+    pub(super) mask: u128,
+    pub(super) value: u128,
+    /// LLVM tries longer encodings first, then lower ranks.
+    pub(super) turn: (Reverse<u8>, u8),
+    /// DPP and SDWA. They hide behind source codes that the plain form refuses, so that one, which
+    /// is far more common, can be tried first.
+    pub(super) is_extension: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    /// Each as Rust.
+    pub(super) roots: Vec<String>,
+    pub(super) opcodes: Pool<usize>,
+    /// Each form's number among the candidates, and its rank as the decoder reads it.
+    pub(super) forms: Pool<(usize, u8)>,
+}
+
+impl Index {
+    pub(super) fn new(candidates: &[Candidate]) -> Self {
+        let mut order: Vec<_> = candidates.iter().enumerate().collect();
+        order.sort_by_key(|(_, c)| (c.is_extension, c.turn, Reverse(c.mask.count_ones())));
+
+        let mut index = Self::default();
+        for root in 0..1 << (32 - ROOT_SHIFT) {
+            let is_under = |c: &Candidate| {
+                (c.value as u32 ^ root << ROOT_SHIFT) & c.mask as u32 >> ROOT_SHIFT << ROOT_SHIFT
+                    == 0
+            };
+            let under: Vec<_> = order.iter().copied().filter(|(_, c)| is_under(c)).collect();
+            let [(low, low_width), (high, high_width)] = key_runs(&under);
+            let (shifts, masks) = (
+                [low, high.saturating_sub(low_width)],
+                [(1 << low_width) - 1, ((1 << high_width) - 1) << low_width],
+            );
+
+            let mut buckets = vec![Vec::new(); 1 << (low_width + high_width)];
+            for &(n, candidate) in &under {
+                let word = candidate.value as u32;
+                buckets[(word >> shifts[0] & masks[0] | word >> shifts[1] & masks[1]) as usize]
+                    .push((n, candidate));
+            }
+            let starts: Vec<_> = buckets.iter().map(|bucket| index.add_forms(bucket)).collect();
+            let start = index.opcodes.run(&starts);
+            index.roots.push(format!("Root{{start:{start},shifts:{shifts:?},masks:{masks:?}}}"));
+        }
+        index
+    }
+
+    fn add_forms(&mut self, bucket: &[(usize, &Candidate)]) -> usize {
+        let ranks = bucket.chunk_by(|a, b| a.1.turn == b.1.turn).zip(0..);
+        let mut forms: Vec<_> =
+            ranks.flat_map(|(same, rank)| same.iter().map(move |&(n, _)| (n, rank))).collect();
+        let Some((_, last)) = forms.last_mut() else { return u16::MAX.into() };
+        *last |= 0x80;
+        self.forms.run(&forms)
+    }
+}
+
+/// Up to two runs of bits that all these forms fix and that tell them apart best, the lower first,
+/// each as a position and a width.
+fn key_runs(forms: &[(usize, &Candidate)]) -> [(u32, u32); 2] {
+    let fixed = forms.iter().fold((1 << ROOT_SHIFT) - 1, |all, (_, c)| all & c.mask as u32);
+    let first = forms.first().map_or(0, |(_, c)| c.value);
+    let varying = forms.iter().fold(0, |any, (_, c)| any | (c.value ^ first) as u32) & fixed;
+
+    let positions: Vec<u32> = (0..ROOT_SHIFT).filter(|n| varying >> n & 1 == 1).collect();
+    let mut runs: Vec<_> =
+        positions.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run.len() as u32)).collect();
+    runs.sort_by_key(|&(position, width)| Reverse((width, position)));
+    runs.resize(2, (ROOT_SHIFT, 0));
+    // Of a run that is too long, the top bits are the opcode.
+    let mut room = WIDEST_KEY;
+    for (position, width) in &mut runs {
+        let kept = room.min(*width);
+        (*position, *width, room) = (*position + *width - kept, kept, room - kept);
+    }
+    runs.sort();
+    [runs[0], runs[1]]
+}

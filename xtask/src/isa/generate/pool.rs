@@ -1,0 +1,45 @@
+//! Keeps each distinct thing once.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+/// Runs of items, laid end to end.
+pub(super) struct Pool<T> {
+    pub(super) items: Vec<T>,
+    starts: HashMap<Vec<T>, usize>,
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), starts: HashMap::new() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    /// Where the run starts.
+    pub(super) fn run(&mut self, run: &[T]) -> usize {
+        if let Some(&start) = self.starts.get(run) {
+            return start;
+        }
+        self.starts.insert(run.to_vec(), self.items.len());
+        self.items.extend_from_slice(run);
+        self.items.len() - run.len()
+    }
+
+    pub(super) fn one(&mut self, item: T) -> usize {
+        self.run(&[item])
+    }
+}
+
+impl Pool<u8> {
+    /// The text as a Rust string, with room after its end for the printer's longest copy.
+    pub(super) fn literal(&self) -> String {
+        let padded = [&self.items[..], &[b' '; 80]].concat();
+        // A line that continues a string loses its leading spaces.
+        let line = |bytes: &[u8]| {
+            let text = String::from_utf8_lossy(bytes).replace('"', "\\\"");
+            text.strip_prefix(' ').map_or(text.clone(), |rest| format!("\\x20{rest}"))
+        };
+        format!("\"\\\n{}\"", padded.chunks(96).map(line).collect::<Vec<_>>().join("\\\n"))
+    }
+}
