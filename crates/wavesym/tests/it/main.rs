@@ -1,6 +1,8 @@
 //! The library, on the fixtures.
 
+mod catalog;
 mod context;
+mod parallel;
 mod recorder;
 mod recorder_model;
 mod recording;
