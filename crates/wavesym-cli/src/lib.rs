@@ -9,6 +9,7 @@ mod commands;
 mod console;
 mod input;
 mod output;
+mod search;
 mod stdin;
 
 use std::ffi::OsString;

@@ -11,6 +11,7 @@ mod lookup;
 mod ls;
 mod manual;
 mod markers;
+mod report;
 
 use anyhow::Result;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     Funcmap(funcmap::Args),
     Markers(markers::Args),
     Host(host::Args),
+    Report(report::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -46,6 +48,7 @@ impl Command {
             Self::Funcmap(args) => funcmap::run(args, console),
             Self::Markers(args) => markers::run(args, console),
             Self::Host(args) => host::run(args, console),
+            Self::Report(args) => report::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

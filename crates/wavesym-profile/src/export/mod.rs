@@ -2,6 +2,7 @@
 
 mod csv;
 pub(crate) mod folded;
+mod viewer;
 
 use std::borrow::Cow;
 

@@ -26,7 +26,7 @@ pub use code_diff::{CodeDiff, DiffLine, Side};
 pub use diff::{Change, Diff, Pair, TargetDiff, Verdict};
 pub use figure::{Figure, UnknownFigure};
 pub use inventory::{Inventory, Listed, Options};
-pub use short_names::short_names;
+pub use short_names::{short_names, short_symbols};
 pub use wavesym_object::{
     Argument, Kernel, Kernels, Limiter, MetadataError, Occupancy, Origin, Resources,
 };

@@ -34,6 +34,13 @@ pub fn short_names(kernels: &[&Listed<'_>], threads: NonZeroUsize) -> Vec<String
     places.into_iter().map(|place| short[place].clone()).collect()
 }
 
+/// Like [`short_names`], for distinct functions that are known only by their mangled names.
+pub fn short_symbols(symbols: &[&str], threads: NonZeroUsize) -> Vec<String> {
+    let name = |symbol: &&str| Name::new(symbol.as_bytes(), &Default::default());
+    let names: Vec<_> = symbols.iter().map(name).collect();
+    shorten(&Vec::from_iter(&names), threads)
+}
+
 fn shorten(names: &[&Name], threads: NonZeroUsize) -> Vec<String> {
     let paths = parallel::map(names, threads, |name| name.without_signature());
     let paths: Vec<&str> = paths.iter().map(|path| &**path).collect();

@@ -11,13 +11,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use regex::Regex;
+use wavesym::NamePattern;
 use wavesym::source::Sources;
 use wavesym_profile::Options;
 use wavesym_profile::report::{By, Cell, Origin, Rank, Report};
 
 use crate::console::{Console, Status};
-use crate::output::{Progress, Text, Value};
+use crate::output::{Names, Progress, Text, Value};
 use crate::search::SearchArgs;
 use export::Format;
 
@@ -45,7 +45,10 @@ pub(crate) struct Args {
     top: Option<usize>,
     /// Count only the kernels whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
-    kernel: Option<Regex>,
+    kernel: Option<NamePattern>,
+    /// How tables name kernels and functions
+    #[arg(long, value_name = "FORM", default_value = "short")]
+    names: Names,
     /// List the sampled functions instruction by instruction, hottest first
     #[arg(long, short, conflicts_with_all = ["by", "format", "output", "json"])]
     annotate: bool,
@@ -83,8 +86,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     }
     warn(&report, console);
     if let Some(pattern) = &args.kernel {
-        let is_named = crate::arguments::name_matcher(pattern);
-        report.retain_kernels(|kernel| is_named(kernel.symbol) || is_named(kernel.name));
+        report.retain_kernels(|kernel| pattern.matches(kernel.symbol, || kernel.name));
         ensure!(report.total().weight() > 0, "no kernel with samples matches {pattern}");
     }
 
@@ -93,7 +95,10 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     match (format, args.by) {
         (Some(format), _) => format.export(&report, args, &sources, console)?,
         (None, by) if console.json() => rows(&report, by.unwrap_or(By::Kernel), args, console)?,
-        (None, Some(by)) => table::print_all(&report, by, args, console)?,
+        (None, Some(by)) => {
+            let rows = report.totals(by, args.rank());
+            table::print(&report, (by, &rows), args.top.unwrap_or(usize::MAX), args, console)?;
+        }
         (None, None) if annotate => {
             listing::print(&report, args.top, args.source.then_some(&sources), console)?;
         }

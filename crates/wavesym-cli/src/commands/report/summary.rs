@@ -5,7 +5,7 @@ use std::io;
 use wavesym_profile::report::{Activity, By, Rank, Report, Subject, Unit};
 
 use super::Args;
-use super::table::{Share, Totals};
+use super::table::{self, Share};
 use crate::console::Console;
 use crate::output::Style;
 
@@ -29,7 +29,7 @@ pub(super) fn print(report: &Report, args: &Args, console: &mut Console) -> io::
         };
         if says_something {
             console.push("\n");
-            Totals { report, by, rows, brief: true }.print(args.top.unwrap_or(TOP), console)?;
+            table::print(report, (by, rows), args.top.unwrap_or(TOP), args, console)?;
         }
     }
     Ok(())

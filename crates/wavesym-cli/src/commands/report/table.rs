@@ -3,15 +3,19 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io;
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
 
-use wavesym_profile::report::{By, Function, Report, Site, Subject, Tally, Total, Unresolved};
+use wavesym::kernels::short_symbols;
+use wavesym_profile::report::Unresolved::Undecoded;
+use wavesym_profile::report::{By, Function, Report, Site, Subject, Tally, Total, Unit};
 
 use super::Args;
 use crate::console::Console;
-use crate::output::{Align, Style, Table};
+use crate::output::{Align, Names, Style, Table};
 
 /// The most characters of a name in the summary, and of an instruction.
-const NAME_WIDTH: usize = 60;
+const NAME_WIDTH: usize = 72;
 const TEXT_WIDTH: usize = 40;
 
 /// A part of a whole, as a percentage.
@@ -26,124 +30,159 @@ impl Display for Share {
     }
 }
 
-/// A table's rows, and how to show them.
-pub(super) struct Totals<'a> {
-    pub(super) report: &'a Report,
-    pub(super) by: By,
-    pub(super) rows: &'a [Total<'a>],
-    /// Whether to shorten names and paths to fit a screen.
-    pub(super) brief: bool,
+/// Prints the first `top` of `rows`. The unresolved are never hidden, and the rest are summed.
+pub(super) fn print(
+    report: &Report,
+    (by, rows): (By, &[Total<'_>]),
+    top: usize,
+    args: &Args,
+    console: &mut Console,
+) -> io::Result<()> {
+    let (first, others) = rows.split_at(top.min(rows.len()));
+    let is_unresolved = |row: &&Total<'_>| matches!(row.subject, Subject::Unresolved(_));
+    let (unresolved, hidden): (Vec<_>, Vec<_>) = others.iter().partition(is_unresolved);
+    let shown: Vec<_> = first.iter().chain(unresolved).collect();
+
+    let (whole, brief) = (report.total(), args.by.is_none());
+    let layout = Layout {
+        whole: whole.weight(),
+        inclusive: rows.iter().any(|row| row.inclusive != row.own.weight()),
+        lanes: whole.mean_lanes().is_some() && by != By::Stall && !brief,
+        stalls: whole.stochastic() > 0 && by != By::Stall,
+        addresses: by == By::Instruction && report.objects().len() > 0,
+        places: by == By::Instruction,
+        brief,
+        names: names(&shown, args.names),
+    };
+    let mut table = layout.table(by, report.unit());
+    for row in shown {
+        layout.counts(&row.own, Some(row.inclusive), &mut table);
+        layout.subject(row, &mut table);
+    }
+    if !hidden.is_empty() {
+        let mut rest = Tally::default();
+        hidden.iter().for_each(|row| rest += &row.own);
+        layout.counts(&rest, None, &mut table);
+        layout.remark(Style::Faint, format_args!("({} more)", hidden.len()), &mut table);
+    }
+    table.print(console)
 }
 
-pub(super) fn print_all(report: &Report, by: By, args: &Args, console: &mut Console) -> io::Result<()> {
-    let rows = &report.totals(by, args.rank());
-    Totals { report, by, rows, brief: false }.print(args.top.unwrap_or(usize::MAX), console)
+/// What to call each function in these rows.
+fn names<'r>(rows: &[&Total<'r>], form: Names) -> HashMap<&'r str, String> {
+    let function = |row: &&Total<'r>| match row.subject {
+        Subject::Function(function) => Some(function),
+        Subject::Instruction(site) => site.function().filter(|_| line(site).is_none()),
+        _ => None,
+    };
+    let functions: HashMap<_, _> = rows.iter().filter_map(function).map(|f| (f.symbol, f.name)).collect();
+    let symbols = Vec::from_iter(functions.keys().copied());
+    let names = match form {
+        Names::Short => short_symbols(&symbols, NonZeroUsize::MIN),
+        Names::Full => functions.values().map(ToString::to_string).collect(),
+        Names::Mangled => symbols.iter().map(ToString::to_string).collect(),
+    };
+    symbols.into_iter().zip(names).collect()
 }
 
-impl Totals<'_> {
-    /// Prints the first `top` rows. The unresolved are never hidden, and the rest are summed.
-    pub(super) fn print(&self, top: usize, console: &mut Console) -> io::Result<()> {
-        let whole = self.report.total();
-        let nested = self.rows.iter().any(|row| row.inclusive != row.own.weight());
-        let lanes = whole.mean_lanes().is_some() && self.by != By::Stall && !self.brief;
-        let stalls = whole.stochastic() > 0 && self.by != By::Stall;
-        let is_instruction = self.by == By::Instruction;
-        let addresses = is_instruction && self.report.objects().len() > 0;
+fn line(site: Site<'_>) -> Option<(&str, u32)> {
+    site.frames().next().and_then(|frame| Some((frame.file?, frame.line)))
+}
 
+/// Which columns a table has.
+struct Layout<'r> {
+    whole: u64,
+    inclusive: bool,
+    lanes: bool,
+    stalls: bool,
+    addresses: bool,
+    /// Whether each row says which line or function it is in.
+    places: bool,
+    /// Whether to shorten text and paths to fit a screen.
+    brief: bool,
+    names: HashMap<&'r str, String>,
+}
+
+impl Layout<'_> {
+    fn table(&self, by: By, unit: Unit) -> Table {
         let headings = [
-            (true, if nested { "own" } else { "share" }, Align::Right),
-            (nested, "inclusive", Align::Right),
-            (true, self.report.unit().name(), Align::Right),
-            (lanes, "lanes", Align::Right),
-            (stalls, "top stall", Align::Left),
-            (addresses, "address", Align::Right),
-            (true, self.by.name(), Align::Left),
-            (is_instruction, "in", Align::Left),
+            Some((if self.inclusive { "own" } else { "share" }, Align::Right)),
+            self.inclusive.then_some(("inclusive", Align::Right)),
+            Some((unit.name(), Align::Right)),
+            self.lanes.then_some(("lanes", Align::Right)),
+            self.stalls.then_some(("top stall", Align::Left)),
+            self.addresses.then_some(("address", Align::Right)),
+            Some((by.name(), Align::Left)),
+            self.places.then_some(("in", Align::Left)),
         ];
-        let headings: Vec<_> =
-            headings.iter().filter(|(shown, ..)| *shown).map(|&(_, name, align)| (name, align)).collect();
-        let mut table = Table::new(&headings);
-
-        let mut add = |own: &Tally, row: Option<&Total<'_>>, name: (Style, Cow<'_, str>)| {
-            let site = row.and_then(|row| match row.subject {
-                Subject::Instruction(site) => Some(site),
-                _ => None,
-            });
-            table.cell(Share(own.weight(), whole.weight()));
-            if nested {
-                table.maybe(row.map(|row| Share(row.inclusive, whole.weight())));
-            }
-            table.cell(own.weight());
-            if lanes {
-                table.maybe(own.mean_lanes().map(|lanes| format!("{lanes:.1}")));
-            }
-            if stalls {
-                table.maybe(top_stall(own));
-            }
-            if addresses {
-                table.maybe(site.and_then(Site::address));
-            }
-            let inferred = if row.is_some_and(|row| row.inferred) { " (inferred)" } else { "" };
-            match site {
-                Some(site) => table.styled(name.0, name.1).cell(format_args!("{}{inferred}", self.place(site))),
-                None => table.styled(name.0, format_args!("{}{inferred}", name.1)),
-            };
-            if is_instruction && site.is_none() {
-                table.cell("");
-            }
-        };
-
-        let (mut rest, mut hidden) = (Tally::default(), 0);
-        for (rank, row) in self.rows.iter().enumerate() {
-            if rank < top || matches!(row.subject, Subject::Unresolved(_)) {
-                add(&row.own, Some(row), self.name(row.subject));
-            } else {
-                rest += &row.own;
-                hidden += 1;
-            }
-        }
-        if hidden > 0 {
-            add(&rest, None, (Style::Faint, format!("({hidden} more)").into()));
-        }
-        table.print(console)
+        Table::new(&Vec::from_iter(headings.into_iter().flatten()))
     }
 
-    fn name<'r>(&self, subject: Subject<'r>) -> (Style, Cow<'r, str>) {
-        let unresolved = |why: Unresolved| (Style::Warning, format!("[{why}]").into());
-        match subject {
+    fn counts(&self, own: &Tally, inclusive: Option<u64>, table: &mut Table) {
+        table.cell(Share(own.weight(), self.whole));
+        if self.inclusive {
+            table.maybe(inclusive.map(|inclusive| Share(inclusive, self.whole)));
+        }
+        table.cell(own.weight());
+        if self.lanes {
+            table.maybe(own.mean_lanes().map(|lanes| format!("{lanes:.1}")));
+        }
+        if self.stalls {
+            table.cell(top_stall(own).unwrap_or_default());
+        }
+    }
+
+    fn subject(&self, row: &Total<'_>, table: &mut Table) {
+        let inferred = if row.inferred { " (inferred)" } else { "" };
+        let (style, name) = match row.subject {
+            Subject::Unresolved(why) => return self.remark(Style::Warning, format_args!("[{why}]"), table),
             Subject::Function(function) => (Style::Function, self.function(function)),
-            Subject::Line(file, line) => (Style::Location, self.line(file, line).into()),
-            Subject::Instruction(site) => match site.text() {
-                Some(text) => (Style::Plain, self.cut(text, TEXT_WIDTH)),
-                None => unresolved(site.unresolved(Unresolved::Undecoded)),
-            },
+            Subject::Line(file, line) => (Style::Location, self.line(file, line)),
             Subject::Class(name) => (Style::Plain, name.into()),
             Subject::Activity(activity) => (Style::Plain, activity.name().into()),
-            Subject::Unresolved(why) => unresolved(why),
+            Subject::Instruction(site) => {
+                if self.addresses {
+                    table.maybe(site.address());
+                }
+                match site.text() {
+                    Some(text) => table.cell(self.cut(text, TEXT_WIDTH)),
+                    None => table.styled(Style::Warning, format_args!("[{}]", site.unresolved(Undecoded))),
+                };
+                match (line(site), site.function()) {
+                    (Some((file, line)), _) => (Style::Location, self.line(file, line)),
+                    (None, Some(function)) => (Style::Function, self.function(function)),
+                    (None, None) => (Style::Plain, "".into()),
+                }
+            }
+        };
+        table.styled(style, format_args!("{name}{inferred}"));
+    }
+
+    /// Ends a row that is of nothing in particular.
+    fn remark(&self, style: Style, text: impl Display, table: &mut Table) {
+        if self.addresses {
+            table.cell("");
+        }
+        table.styled(style, text);
+        if self.places {
+            table.cell("");
         }
     }
 
-    /// An instruction's line, or failing that its function.
-    fn place<'r>(&self, site: Site<'r>) -> Cow<'r, str> {
-        match site.frames().next().and_then(|frame| Some((frame.file?, frame.line))) {
-            Some((file, line)) => self.line(file, line).into(),
-            None => site.function().map(|function| self.function(function)).unwrap_or_default(),
-        }
+    fn function(&self, function: Function<'_>) -> Cow<'_, str> {
+        self.cut(&self.names[function.symbol], NAME_WIDTH)
     }
 
-    fn function<'r>(&self, function: Function<'r>) -> Cow<'r, str> {
-        self.cut(function.name, NAME_WIDTH)
-    }
-
-    fn line(&self, file: &str, line: u32) -> String {
+    fn line(&self, file: &str, line: u32) -> Cow<'_, str> {
         let name = file.rsplit(['/', '\\']).next().filter(|_| self.brief);
-        location(name.unwrap_or(file), line)
+        location(name.unwrap_or(file), line).into()
     }
 
     fn cut<'t>(&self, text: &'t str, width: usize) -> Cow<'t, str> {
-        match text.char_indices().nth(width - 1).filter(|_| self.brief && text.len() > width) {
-            Some((end, _)) => format!("{}…", &text[..end]).into(),
-            None => text.into(),
+        let mut ends = text.char_indices().map(|(end, _)| end).skip(width - 1);
+        match (ends.next(), ends.next()) {
+            (Some(end), Some(_)) if self.brief => format!("{}…", &text[..end]).into(),
+            _ => text.into(),
         }
     }
 }
