@@ -1,0 +1,199 @@
+//! Finding a profile's objects, and doing without them.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+use wavesym_profile::Options;
+use wavesym_profile::report::{By, Note, Origin, Report};
+
+use crate::profiles::*;
+
+fn object() -> Vec<u8> {
+    fs::read(fixture(OBJECT)).unwrap()
+}
+
+/// Another build, of the same size and with the same kernels at the same addresses.
+fn lookalike() -> Vec<u8> {
+    let mut bytes = object();
+    let name = bytes.windows(7).position(|window| window == b"blend.h").unwrap();
+    bytes[name] = b'B';
+    bytes
+}
+
+fn origin(report: &Report) -> &Origin {
+    assert_eq!(report.objects().len(), 1);
+    &report.objects().next().unwrap().origin
+}
+
+#[track_caller]
+fn assert_missing(report: &Report, why: &str) {
+    assert!(matches!(origin(report), Origin::Missing(text) if text.contains(why)), "{:?}", origin(report));
+}
+
+/// So that no answer can come from the profile.
+fn undecoded(mut process: Value) -> Value {
+    samples(&mut process).iter_mut().for_each(|sample| sample["inst_index"] = (-1).into());
+    process
+}
+
+#[test]
+fn an_object_in_memory_is_inferred_from_a_compressed_bundle_a_wheel_or_a_folder() {
+    for path in ["containers/zstd-v3.hipfb", "containers/image-1.0-py3-none-any.whl", "objects"] {
+        let report = read(&undecoded(process_in_memory(1)), &searching(&[&fixture(path)]));
+        assert_true(&report, &KINDS, 1);
+        assert!(matches!(origin(&report), Origin::Inferred(source) if source.contains(path)));
+        let rows = rows(&report, By::Line);
+        assert!(rows.iter().all(|row| row["inferred"] == row["unresolved"].is_null()));
+    }
+}
+
+#[test]
+fn two_different_objects_that_fit_are_refused_but_copies_are_not() {
+    let (process, different) = (undecoded(process_in_memory(1)), lookalike());
+    let copies = folder(&[("a", &object()), ("b", &object())]);
+    assert_true(&read(&process, &searching(&[copies.path()])), &KINDS, 1);
+
+    let rivals = folder(&[("a", &object()), ("b", &object()), ("c", &different)]);
+    let report = read(&process, &searching(&[rivals.path()]));
+    assert_missing(&report, "fit it, but they differ");
+    assert!(rows(&report, By::Instruction).iter().all(|row| row["text"].is_null()));
+}
+
+#[test]
+fn the_gpu_tells_apart_builds_that_differ_in_nothing_else() {
+    const FLAGS: usize = 48;
+    let mut gfx950 = object();
+    gfx950[FLAGS] = 0x4f;
+    let both = folder(&[("a", &gfx950), ("b", &object())]);
+    let report = read(&process_in_memory(1), &searching(&[both.path()]));
+    assert!(matches!(origin(&report), Origin::Inferred(source) if source.ends_with('b')));
+    assert_missing(&read(&process_in_memory(1), &searching(&[&both.path().join("a")])), "no file has it");
+}
+
+#[test]
+fn a_uri_may_name_a_range_of_a_file_that_has_moved() {
+    let host = folder(&[("lib/app", &[&[0; 4096], &object()[..], &[0; 99]].concat())]);
+    let process = undecoded(process_with(&format!("file:///gone/app#offset=4096&size={}", object().len())));
+    assert_missing(&read(&process, &Options::default()), "--remap");
+
+    let mut options = Options::default();
+    options.search.remap.push(format!("/gone={}/lib", host.path().display()).parse().unwrap());
+    let report = read(&process, &options);
+    assert_true(&report, &KINDS, 1);
+    assert!(matches!(origin(&report), Origin::Named(_)));
+}
+
+#[test]
+fn sources_are_remapped_too() {
+    for process in [process(), process_in_memory(1)] {
+        let mut options = Options::default();
+        options.search.remap.push("./fixtures/src=/here".parse().unwrap());
+        let files = sums(&rows(&read(&process, &options), By::Line), "file");
+        assert!(files.contains_key("/here/image.hip"), "{files:?}");
+    }
+}
+
+#[test]
+fn a_rebuilt_file_is_not_used() {
+    let host = folder(&[("app", &[&[0; 4096], &object()[..], &[0; 4096]].concat())]);
+    let in_host = |offset: usize, size: usize| {
+        process_with(&format!("{}#offset={offset}&size={size}", file_uri(&host.path().join("app"))))
+    };
+    let mut moved = process();
+    let entry = &mut moved["kernel_symbols"][1]["kernel_address"]["handle"];
+    *entry = (entry.as_u64().unwrap() + 0x100).into();
+    let mut renamed = process();
+    renamed["kernel_symbols"][1]["kernel_name"] = "gone.kd".into();
+    let size = object().len();
+
+    for (process, difference) in [
+        (process_with(&file_uri(&fixture("objects/image-gfx942-zlib.co"))), "bytes, not"),
+        (moved, "brightness is at 0x1c00, not 0x1d00"),
+        (renamed, "no function gone"),
+        (in_host(4096, size + 64), "smaller than it was"),
+        (in_host(4096, size - 64), "no object of that size"),
+        (in_host(0, size), "no object of that size"),
+        (in_host(8192, 2 * size), "no object of that size"),
+    ] {
+        let report = read(&process, &Options::default());
+        assert_missing(&report, "was rebuilt");
+        assert_missing(&report, difference);
+    }
+}
+
+#[test]
+fn the_right_build_is_used_instead_and_the_rebuilt_one_is_named() {
+    let process = process_with(&file_uri(&fixture("objects/image-gfx942-zlib.co")));
+    let report = read(&undecoded(process), &searching(&[&fixture(OBJECT)]));
+    assert_true(&report, &KINDS, 1);
+    assert!(report.notes()[0].to_string().contains("image-gfx942-zlib.co was rebuilt"));
+}
+
+#[test]
+fn other_instructions_in_the_profile_are_pointed_out() {
+    let mut process = process();
+    process["strings"]["pc_sample_instructions"].as_array_mut().unwrap().fill("s_sleep 1".into());
+    assert!(matches!(read(&process, &Options::default()).notes(), [Note::OtherInstructions(_)]));
+}
+
+#[test]
+fn each_rank_gets_its_own_dump() {
+    let profile = results(&undecoded(process_in_memory(1)));
+    let mut named = undecoded(process_in_memory(1));
+    named["strings"]["code_object_snapshot_filenames"] = serde_json::json!(["", "", "1_gfx942_code_object_id_2.out"]);
+    let folder = folder(&[
+        ("1_results.json", profile.as_bytes()),
+        ("renamed.json", results(&named).as_bytes()),
+        ("unknown.json", profile.as_bytes()),
+        ("1_gfx942_code_object_id_2.out", &object()),
+        ("11_gfx942_code_object_id_2.out", &lookalike()),
+    ]);
+    let read = |name| Report::read(&[folder.path().join(name)], &Options::default()).unwrap();
+    for report in ["1_results.json", "renamed.json"].map(read) {
+        assert_true(&report, &KINDS, 1);
+        assert!(matches!(origin(&report), Origin::Named(_)));
+    }
+    assert!(matches!(origin(&read("unknown.json")), Origin::Missing(_)));
+}
+
+#[test]
+fn the_debug_agents_copy_is_known_by_its_name() {
+    let name = format!("3_memory___1_offset_0x7000_size_{}", object().len());
+    let saved = folder(&[(&name, &object()), ("other", &lookalike())]);
+    let report = read(&undecoded(process_in_memory(1)), &searching(&[saved.path()]));
+    assert!(matches!(origin(&report), Origin::Named(source) if source.ends_with(&name)));
+}
+
+#[test]
+fn with_no_object_the_profile_stands_in() {
+    let mut report = read(&process_in_memory(1), &Options::default());
+    report.merge(read(&process_in_memory(2), &Options::default())).unwrap();
+    assert_missing(&report, "--code-objects");
+    assert_true(&report, &[By::Kernel, By::Line], 2);
+
+    let (found, expected) = (rows(&report, By::Instruction), true_rows(By::Instruction));
+    for row in expected.iter().filter(|row| row["address"].is_u64()) {
+        let at: Vec<_> = found.iter().filter(|found| found["address"] == row["address"]).cloned().collect();
+        assert_eq!(sums(&at, "text")[row["text"].as_str().unwrap()], 2 * row["samples"].as_u64().unwrap());
+        assert_eq!(at.len(), 1, "{at:#?}");
+    }
+}
+
+#[test]
+fn with_no_dispatch_either_the_nearest_kernel_is_inferred() {
+    let mut process = undecoded(process_in_memory(1));
+    process["buffer_records"]["kernel_dispatch"] = Value::Array(Vec::new());
+    let report = read(&process, &Options::default());
+    let kernels = rows(&report, By::Kernel);
+    assert_eq!(sums(&kernels, "symbol")["brightness"], sums(&true_rows(By::Instruction), "symbol")["brightness"]);
+    assert!(kernels.iter().all(|row| row["inferred"] == row["symbol"].is_string()));
+    assert_eq!(rows(&report, By::Line)[0]["unresolved"], "code object not found");
+}
+
+#[test]
+fn a_search_path_that_does_not_exist_is_an_error() {
+    let options = searching(&[Path::new("no/such/library")]);
+    let error = Report::read(&[fixture(CSV)], &options).unwrap_err();
+    assert!(error.to_string().contains("no/such/library"));
+}
