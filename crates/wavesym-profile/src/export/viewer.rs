@@ -35,7 +35,13 @@ impl Report {
         }
         for total in self.totals(By::Instruction, Rank::Own) {
             if let Subject::Unresolved(why) = total.subject {
-                code.instruction(0, ElfAddress(0), &format!("[{why}]"), "", &self.counts(&total.own))?;
+                code.instruction(
+                    0,
+                    ElfAddress(0),
+                    &format!("[{why}]"),
+                    "",
+                    &self.counts(&total.own),
+                )?;
             }
         }
         code.finish()?.flush()
@@ -43,7 +49,11 @@ impl Report {
 
     /// Writes a folder that the viewer opens: `code.json`, and the `filenames.json` that says what
     /// kind it is. Neither replaces one of `inputs`.
-    pub fn write_viewer_folder(&self, folder: &Path, inputs: &[PathBuf]) -> Result<(), wavesym::Error> {
+    pub fn write_viewer_folder(
+        &self,
+        folder: &Path,
+        inputs: &[PathBuf],
+    ) -> Result<(), wavesym::Error> {
         std::fs::create_dir_all(folder).map_err(wavesym::Error::writing(folder))?;
         let path = folder.join("code.json");
         let mut code = OutputFile::create(&path, inputs)?;
@@ -65,7 +75,8 @@ impl Report {
     }
 
     fn counts(&self, tally: &Tally) -> Counts {
-        let (Traced { hits, stall, idle }, issued) = (tally.traced(), tally.count(Activity::Issued));
+        let (Traced { hits, stall, idle }, issued) =
+            (tally.traced(), tally.count(Activity::Issued));
         let reasons = std::array::from_fn(|n| tally.count(Activity::Stalled(Stall::ALL[n])));
         let latency = if self.unit() == Unit::Cycles { tally.weight() } else { 0 };
         Counts {

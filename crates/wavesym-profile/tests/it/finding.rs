@@ -28,7 +28,11 @@ fn origin(report: &Report) -> &Origin {
 
 #[track_caller]
 fn assert_missing(report: &Report, why: &str) {
-    assert!(matches!(origin(report), Origin::Missing(text) if text.contains(why)), "{:?}", origin(report));
+    assert!(
+        matches!(origin(report), Origin::Missing(text) if text.contains(why)),
+        "{:?}",
+        origin(report)
+    );
 }
 
 /// So that no answer can come from the profile.
@@ -68,13 +72,17 @@ fn the_gpu_tells_apart_builds_that_differ_in_nothing_else() {
     let both = folder(&[("a", &gfx950), ("b", &object())]);
     let report = read(&process_in_memory(1), &searching(&[both.path()]));
     assert!(matches!(origin(&report), Origin::Inferred(source) if source.ends_with('b')));
-    assert_missing(&read(&process_in_memory(1), &searching(&[&both.path().join("a")])), "no file has it");
+    assert_missing(
+        &read(&process_in_memory(1), &searching(&[&both.path().join("a")])),
+        "no file has it",
+    );
 }
 
 #[test]
 fn a_uri_may_name_a_range_of_a_file_that_has_moved() {
     let host = folder(&[("lib/app", &[&[0; 4096], &object()[..], &[0; 99]].concat())]);
-    let process = undecoded(process_with(&format!("file:///gone/app#offset=4096&size={}", object().len())));
+    let process =
+        undecoded(process_with(&format!("file:///gone/app#offset=4096&size={}", object().len())));
     assert_missing(&read(&process, &Options::default()), "--remap");
 
     let mut options = Options::default();
@@ -141,7 +149,8 @@ fn other_instructions_in_the_profile_are_pointed_out() {
 fn each_rank_gets_its_own_dump() {
     let profile = results(&undecoded(process_in_memory(1)));
     let mut named = undecoded(process_in_memory(1));
-    named["strings"]["code_object_snapshot_filenames"] = serde_json::json!(["", "", "1_gfx942_code_object_id_2.out"]);
+    named["strings"]["code_object_snapshot_filenames"] =
+        serde_json::json!(["", "", "1_gfx942_code_object_id_2.out"]);
     let folder = folder(&[
         ("1_results.json", profile.as_bytes()),
         ("renamed.json", results(&named).as_bytes()),
@@ -174,8 +183,12 @@ fn with_no_object_the_profile_stands_in() {
 
     let (found, expected) = (rows(&report, By::Instruction), true_rows(By::Instruction));
     for row in expected.iter().filter(|row| row["address"].is_u64()) {
-        let at: Vec<_> = found.iter().filter(|found| found["address"] == row["address"]).cloned().collect();
-        assert_eq!(sums(&at, "text")[row["text"].as_str().unwrap()], 2 * row["samples"].as_u64().unwrap());
+        let at: Vec<_> =
+            found.iter().filter(|found| found["address"] == row["address"]).cloned().collect();
+        assert_eq!(
+            sums(&at, "text")[row["text"].as_str().unwrap()],
+            2 * row["samples"].as_u64().unwrap()
+        );
         assert_eq!(at.len(), 1, "{at:#?}");
     }
 }
@@ -186,7 +199,10 @@ fn with_no_dispatch_either_the_nearest_kernel_is_inferred() {
     process["buffer_records"]["kernel_dispatch"] = Value::Array(Vec::new());
     let report = read(&process, &Options::default());
     let kernels = rows(&report, By::Kernel);
-    assert_eq!(sums(&kernels, "symbol")["brightness"], sums(&true_rows(By::Instruction), "symbol")["brightness"]);
+    assert_eq!(
+        sums(&kernels, "symbol")["brightness"],
+        sums(&true_rows(By::Instruction), "symbol")["brightness"]
+    );
     assert!(kernels.iter().all(|row| row["inferred"] == row["symbol"].is_string()));
     assert_eq!(rows(&report, By::Line)[0]["unresolved"], "code object not found");
 }

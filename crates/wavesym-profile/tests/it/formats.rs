@@ -19,7 +19,10 @@ fn read_folder(files: &[(&str, &[u8])]) -> Result<Report, Error> {
 
 fn read_table(samples: &[u8]) -> Result<Report, Error> {
     let kernels = fixture_text(KERNEL_TRACE);
-    read_folder(&[("7_pc_sampling_stochastic.csv", samples), ("7_kernel_trace.csv", kernels.as_bytes())])
+    read_folder(&[
+        ("7_pc_sampling_stochastic.csv", samples),
+        ("7_kernel_trace.csv", kernels.as_bytes()),
+    ])
 }
 
 /// The table as a spreadsheet saves it, with each cell changed by `edit`.
@@ -27,7 +30,9 @@ fn resaved(separator: u8, edit: impl Fn(usize, &str) -> String) -> String {
     let mut reader = csv::ReaderBuilder::new().has_headers(false).from_path(fixture(CSV)).unwrap();
     let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
     for row in reader.records() {
-        writer.write_record(row.unwrap().iter().enumerate().map(|(n, cell)| edit(n, cell))).unwrap();
+        writer
+            .write_record(row.unwrap().iter().enumerate().map(|(n, cell)| edit(n, cell)))
+            .unwrap();
     }
     String::from_utf8(writer.into_inner().unwrap()).unwrap()
 }
@@ -36,7 +41,10 @@ fn resaved(separator: u8, edit: impl Fn(usize, &str) -> String) -> String {
 fn the_csv_has_the_generators_totals() {
     let report = Report::read(&[fixture(CSV)], &Options::default()).unwrap();
     assert_true(&report, &[By::Kernel, By::Line], 1);
-    assert_eq!(sums(&rows(&report, By::Instruction), "text"), sums(&true_rows(By::Instruction), "text"));
+    assert_eq!(
+        sums(&rows(&report, By::Instruction), "text"),
+        sums(&true_rows(By::Instruction), "text")
+    );
     assert_eq!(report.notes(), []);
 }
 
@@ -53,7 +61,11 @@ fn the_csv_reads_alike_however_it_was_saved() {
         format!("\u{feff}Run of Tuesday\n\n{}\n\n{body},,,\n", header.to_lowercase()).into(),
         format!("{header}\n{}{header}\n{}", halves.0, halves.1).into(),
         format!("sep=;\n{}", resaved(b';', |_, cell| format!(" {cell} "))).into(),
-        resaved(b',', |n, cell| if n == 2 && cell.len() < 3 { format!("{cell}.0") } else { cell.into() }).into(),
+        resaved(
+            b',',
+            |n, cell| if n == 2 && cell.len() < 3 { format!("{cell}.0") } else { cell.into() },
+        )
+        .into(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         assert_true(&read_table(&variant).unwrap(), &[By::Kernel, By::Line], 1);
@@ -63,7 +75,9 @@ fn the_csv_reads_alike_however_it_was_saved() {
 #[test]
 fn masks_that_a_spreadsheet_rounded_are_not_counted() {
     for rounded in ["1.84467E+19", "18446744073709500000", "18446744073709600000"] {
-        let report = read_table(fixture_text(CSV).replace("18446744073709551615", rounded).as_bytes()).unwrap();
+        let report =
+            read_table(fixture_text(CSV).replace("18446744073709551615", rounded).as_bytes())
+                .unwrap();
         assert_eq!((report.total().weight(), report.total().mean_lanes()), (SAMPLES, None));
         assert!(matches!(report.notes(), [Note::RoundedMasks(_)]));
     }
@@ -89,7 +103,10 @@ fn a_csv_that_is_cut_off_gives_its_whole_rows() {
 #[test]
 fn another_process_does_not_name_the_kernels() {
     let (samples, kernels) = (fixture_text(CSV), fixture_text(KERNEL_TRACE));
-    let files = [("1_pc_sampling_stochastic.csv", samples.as_bytes()), ("2_kernel_trace.csv", kernels.as_bytes())];
+    let files = [
+        ("1_pc_sampling_stochastic.csv", samples.as_bytes()),
+        ("2_kernel_trace.csv", kernels.as_bytes()),
+    ];
     let report = read_folder(&files).unwrap();
     assert!(matches!(report.notes(), [Note::NoKernelTrace(_)]));
     assert_eq!(rows(&report, By::Kernel)[0]["unresolved"], "dispatch not in a kernel trace");
@@ -107,7 +124,8 @@ fn one_run_in_two_formats_counts_once() {
 
     for cut in [0, 50_000] {
         let (json, csv) = (&fixture_text("profiles/image_results.json")[..cut], fixture_text(CSV));
-        let files = [("1_results.json", json.as_bytes()), ("1_pc_sampling_stochastic.csv", csv.as_bytes())];
+        let files =
+            [("1_results.json", json.as_bytes()), ("1_pc_sampling_stochastic.csv", csv.as_bytes())];
         let report = read_folder(&files).unwrap();
         assert_eq!((report.total().weight(), report.is_complete()), (SAMPLES, false));
     }
@@ -121,14 +139,41 @@ fn trace(edit: impl Fn(&str) -> &str) -> (String, String, Vec<Value>) {
         let address = u64::from_str_radix(&cells[0][2..], 16).unwrap();
         let (symbol, latency) = (cells[2], cells[3].parse::<u64>().unwrap());
         if latency == 0 {
-            code.push(json!([format!("; {symbol}"), 0, 0, "demangled(int, int)", 3, address, 0, 0, 0, 0]));
+            code.push(json!([
+                format!("; {symbol}"),
+                0,
+                0,
+                "demangled(int, int)",
+                3,
+                address,
+                0,
+                0,
+                0,
+                0
+            ]));
         }
-        code.push(json!([edit(cells[4]), 0, code.len(), "a.h:1 -> k.hip:2", 3, address, 2, latency, latency / 2, 5]));
-        truth.push(json!({"symbol": symbol, "function": cells[5].split(' ').next(), "samples": latency}));
+        code.push(json!([
+            edit(cells[4]),
+            0,
+            code.len(),
+            "a.h:1 -> k.hip:2",
+            3,
+            address,
+            2,
+            latency,
+            latency / 2,
+            5
+        ]));
+        truth.push(
+            json!({"symbol": symbol, "function": cells[5].split(' ').next(), "samples": latency}),
+        );
     }
-    let mut stats = r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#.to_owned();
+    let mut stats =
+        r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#
+            .to_owned();
     for row in &code {
-        write!(stats, "\n{}", [4, 5, 0, 6, 7, 8, 9, 3].map(|n| row[n].to_string()).join(",")).unwrap();
+        write!(stats, "\n{}", [4, 5, 0, 6, 7, 8, 9, 3].map(|n| row[n].to_string()).join(","))
+            .unwrap();
     }
     (json!({"code": code, "version": "3.0.0"}).to_string(), stats, truth)
 }
@@ -161,7 +206,9 @@ fn a_thread_trace_gets_inlined_functions_from_its_dump_unless_that_is_other_code
     assert_eq!(found, expected);
 
     let report = read_folder(&[(CODE, trace(|_| "s_nop 0").0.as_bytes()), dump]).unwrap();
-    assert!(matches!(&report.objects().next().unwrap().origin, Origin::Missing(why) if why.contains("rebuilt")));
+    assert!(
+        matches!(&report.objects().next().unwrap().origin, Origin::Missing(why) if why.contains("rebuilt"))
+    );
 }
 
 #[test]
@@ -174,7 +221,10 @@ fn classes_from_text_are_the_decoders() {
             writeln!(table, "1\t{decoded}").unwrap();
             truth.push(json!({"class": class, "samples": 1}));
         }
-        assert_eq!(sums(&rows(&read_text(table).unwrap(), By::Class), "class"), sums(&truth, "class"));
+        assert_eq!(
+            sums(&rows(&read_text(table).unwrap(), By::Class), "class"),
+            sums(&truth, "class")
+        );
     }
 }
 
@@ -183,7 +233,8 @@ fn a_recording_explains_a_list_of_pcs() {
     // Objects 1 and 2 are one image; object 3 took the address of 1 at time 600.
     let list = "# PCs\r\n2:0x1c00\r\n\r\n7F0000011C00  # the same\n0x7f0000001c00@200\n0x7f0000001300\n0x10\n2:0x2\n";
     let folder = folder(&[("pcs.txt", list.as_bytes()), ("bad.txt", b"0x10\nnonsense\n")]);
-    let read = |name| Report::read(&[folder.path().join(name), fixture("recording")], &Options::default());
+    let read =
+        |name| Report::read(&[folder.path().join(name), fixture("recording")], &Options::default());
     let rows = rows(&read("pcs.txt").unwrap(), By::Instruction);
     assert_eq!((&rows[0]["address"], &rows[0]["samples"]), (&json!(0x1c00), &json!(3)));
     assert_eq!(rows[0]["symbol"], "brightness");
@@ -204,7 +255,10 @@ fn the_viewers_listing_reads_back() {
     for (by, key) in [(By::Stall, "stall"), (By::Line, "file"), (By::Class, "class")] {
         assert_eq!(sums(&rows(&again, by), key), sums(&rows(&report, by), key));
     }
-    assert_eq!(sums(&rows(&again, By::Kernel), "symbol"), sums(&true_rows(By::Instruction), "symbol"));
+    assert_eq!(
+        sums(&rows(&again, By::Kernel), "symbol"),
+        sums(&true_rows(By::Instruction), "symbol")
+    );
 }
 
 #[test]
@@ -215,7 +269,9 @@ fn folded_stacks_run_from_the_kernel_to_the_innermost_function() {
         let (frames, samples) = line.rsplit_once(' ').unwrap();
         let frames = || frames.split(';').filter(|frame| !frame.starts_with('['));
         let samples: u64 = samples.parse().unwrap();
-        stacks.push(json!({"root": frames().next(), "leaf": frames().next_back(), "samples": samples}));
+        stacks.push(
+            json!({"root": frames().next(), "leaf": frames().next_back(), "samples": samples}),
+        );
     }
     assert_eq!(sums(&stacks, "root"), sums(&rows(&report, By::Kernel), "name"));
     let mut functions = sums(&rows(&report, By::Function), "function");
@@ -230,7 +286,8 @@ fn names_stay_text_in_exports() {
     let report = read(&process, &Options::default());
 
     let table = export(|out| report.write_csv(By::Kernel, Rank::Own, out));
-    let records: Vec<_> = csv::Reader::from_reader(table.as_bytes()).records().map(Result::unwrap).collect();
+    let records: Vec<_> =
+        csv::Reader::from_reader(table.as_bytes()).records().map(Result::unwrap).collect();
     assert_eq!(records.iter().map(|row| row[0].parse::<u64>().unwrap()).sum::<u64>(), SAMPLES);
     assert!(records.iter().any(|row| &row[1] == r#"'=cmd|"a",b;\u{a}\u{1b}[2J"#), "{table}");
     assert!(export(|out| report.write_folded(out)).contains(r#"=cmd|"a",b\u{3b}\u{a}\u{1b}[2J "#));

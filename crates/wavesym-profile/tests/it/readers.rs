@@ -28,7 +28,8 @@ fn value() -> impl Strategy<Value = Value> {
 
 /// Arrays in which most elements have the shape of the one before.
 fn like_elements() -> impl Strategy<Value = Vec<Value>> {
-    let like = (value(), any::<u32>()).prop_map(|(a, n)| json!({"b": {"a": n, "long key of b": 1}, "a": a}));
+    let like = (value(), any::<u32>())
+        .prop_map(|(a, n)| json!({"b": {"a": n, "long key of b": 1}, "a": a}));
     prop::collection::vec(prop_oneof![4 => like, 1 => value()], 0..12)
 }
 

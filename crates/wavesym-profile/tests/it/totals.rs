@@ -17,7 +17,8 @@ fn plain(process: &Value) -> Report {
 #[test]
 fn every_kind_equals_the_generators() {
     // The fixture's URI is relative, and is found from a folder above the profile.
-    let report = Report::read(&[fixture("profiles/image_results.json")], &Options::default()).unwrap();
+    let report =
+        Report::read(&[fixture("profiles/image_results.json")], &Options::default()).unwrap();
     assert_true(&report, &KINDS, 1);
     assert_eq!(report.notes(), []);
     for by in By::ALL {
@@ -32,11 +33,14 @@ fn the_order_of_keys_and_white_space_do_not_matter() {
     let records = process["buffer_records"].take();
     let members = |object: &Value| {
         let members = object.as_object().unwrap().iter().filter(|(_, value)| !value.is_null());
-        Vec::from_iter(members.rev().map(|(key, value)| format!("\"{key}\"\t: {value:#}"))).join(" ,\r\n")
+        Vec::from_iter(members.rev().map(|(key, value)| format!("\"{key}\"\t: {value:#}")))
+            .join(" ,\r\n")
     };
     let (records, tables) = (members(&records), members(&process));
     assert!(records.find("pc_sample") < records.find("kernel_dispatch"));
-    let text = format!("\u{feff} {{\"rocprofiler-sdk-tool\": [{{\"buffer_records\": {{{records}}}, {tables}}}]}}\n");
+    let text = format!(
+        "\u{feff} {{\"rocprofiler-sdk-tool\": [{{\"buffer_records\": {{{records}}}, {tables}}}]}}\n"
+    );
     assert_true(&read_text(&text).unwrap(), &KINDS, 1);
     let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_true(&read_text(utf16).unwrap(), &KINDS, 1);
@@ -49,7 +53,8 @@ fn stall_reasons_count_only_for_samples_that_did_not_issue() {
         record if record["wave_issued"] == 1 => "issued".into(),
         record => record["snapshot"]["stall_reason"].as_str().unwrap()[54..].to_lowercase(),
     };
-    let each = samples(&mut process).iter().map(|sample| json!({"stall": name(sample), "samples": 1}));
+    let each =
+        samples(&mut process).iter().map(|sample| json!({"stall": name(sample), "samples": 1}));
     let expected = sums(&Vec::from_iter(each), "stall");
     assert_eq!(sums(&rows(&plain(&process), By::Stall), "stall"), expected);
 }
@@ -64,7 +69,9 @@ fn host_trap_samples_have_no_stall_columns() {
     process["buffer_records"]["pc_sample_host_trap"] = samples.into();
     let report = plain(&process);
     assert_eq!(sums(&rows(&report, By::Kernel), "symbol"), sums(&true_rows(By::Kernel), "symbol"));
-    assert!(report.columns(By::Line).names().all(|name| !name.contains("stall") && name != "issued"));
+    assert!(
+        report.columns(By::Line).names().all(|name| !name.contains("stall") && name != "issued")
+    );
     assert_eq!(rows(&report, By::Stall)[0]["unresolved"], "only stochastic sampling tells stalls");
 }
 
@@ -84,7 +91,8 @@ fn offsets_count_from_the_load_base_and_not_the_delta() {
 fn what_cannot_be_resolved_has_a_row_with_the_reason() {
     let mut process = process();
     let at = |id: u64, offset: u64| json!({"record": {"pc": {"code_object_id": id, "code_object_offset": offset}}});
-    *samples(&mut process) = vec![at(0, 9), at(77, 0x1b00), at(2, 0x1b02), at(2, 0), at(2, u64::MAX), at(2, 0x1b00)];
+    *samples(&mut process) =
+        vec![at(0, 9), at(77, 0x1b00), at(2, 0x1b02), at(2, 0), at(2, u64::MAX), at(2, 0x1b00)];
     let report = plain(&process);
     let expected = json!({"in no known code object": 2, "not at an instruction of its code object": 3, "null": 1});
     for by in KINDS {
@@ -105,8 +113,13 @@ fn without_a_dispatch_a_device_function_stands_for_its_kernel() {
 fn ranks_merge_by_content_though_their_ids_differ() {
     let mut other = process_in_memory(2);
     other["code_objects"][1]["code_object_id"] = 5.into();
-    other["kernel_symbols"].as_array_mut().unwrap().iter_mut().for_each(|k| k["code_object_id"] = 5.into());
-    let ids = samples(&mut other).iter_mut().map(|sample| &mut sample["record"]["pc"]["code_object_id"]);
+    other["kernel_symbols"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|k| k["code_object_id"] = 5.into());
+    let ids =
+        samples(&mut other).iter_mut().map(|sample| &mut sample["record"]["pc"]["code_object_id"]);
     ids.filter(|id| **id == 2).for_each(|id| *id = 5.into());
     let both = json!({"rocprofiler-sdk-tool": [process(), other]}).to_string();
     let folder = folder(&[
@@ -141,7 +154,8 @@ fn a_file_that_is_cut_off_gives_the_samples_before_the_cut() {
 #[test]
 fn inclusive_rank_puts_callers_first_and_adds_the_lines_of_calls() {
     let report = plain(&process());
-    let (own, inclusive) = (report.totals(By::Line, Rank::Own), report.totals(By::Line, Rank::Inclusive));
+    let (own, inclusive) =
+        (report.totals(By::Line, Rank::Own), report.totals(By::Line, Rank::Inclusive));
     assert!(inclusive.is_sorted_by_key(|total| std::cmp::Reverse(total.inclusive)));
     let calls = inclusive.iter().filter(|total| total.own.weight() == 0).count();
     assert!(calls > 0 && inclusive.len() == own.len() + calls);
@@ -159,7 +173,10 @@ fn a_listing_has_every_instruction_of_a_sampled_function() {
     assert_eq!(report.listings().len(), 4);
     for listing in report.listings() {
         let expected = llvm.iter().filter(|row| row[2] == listing.function.unwrap().symbol);
-        let listed = listing.instructions.iter().map(|(site, _)| (site.address().unwrap().to_string(), site.text()));
+        let listed = listing
+            .instructions
+            .iter()
+            .map(|(site, _)| (site.address().unwrap().to_string(), site.text()));
         assert!(listed.eq(expected.map(|row| (row[0].into(), Some(row[4])))));
     }
 }
@@ -194,11 +211,17 @@ fn what_is_no_profile_is_refused_with_the_cause() {
         (br#"{"traceEvents": []}"#, "none of"),
         (br#"{"rocprofiler-sdk-tool": {}}"#, "an array at byte 25"),
         (br#"{"rocprofiler-sdk-tool": []} x"#, "the end of the file"),
-        (br#"{"rocprofiler-sdk-tool": [{"buffer_records": {"pc_sample_host_trap": [{}]}}]}"#, "a sample with"),
+        (
+            br#"{"rocprofiler-sdk-tool": [{"buffer_records": {"pc_sample_host_trap": [{}]}}]}"#,
+            "a sample with",
+        ),
         (b"0x7f0000001b00\n", "recording"),
     ] {
         let error = read_text(text).unwrap_err();
-        assert!(matches!(error, Error::Read { .. }) && error.to_string().contains(cause), "{error}");
+        assert!(
+            matches!(error, Error::Read { .. }) && error.to_string().contains(cause),
+            "{error}"
+        );
     }
     let empty = read_text(r#"{"rocprofiler-sdk-tool": [{}]}"#).unwrap();
     assert_eq!(empty.notes(), [Note::NoSamples("profile".into())]);

@@ -61,8 +61,10 @@ impl Format {
             report.write_viewer_folder(path, &inputs)?;
             if args.source {
                 let sampled = report.sites().filter(|(_, tally)| tally.weight() > 0);
-                let files: BTreeSet<_> =
-                    sampled.flat_map(|(site, _)| site.frames()).filter_map(|frame| frame.file).collect();
+                let files: BTreeSet<_> = sampled
+                    .flat_map(|(site, _)| site.frames())
+                    .filter_map(|frame| frame.file)
+                    .collect();
                 for file in write_snapshots(path, files, sources, &inputs)? {
                     console.line(format_args!("copied {file}"));
                 }

@@ -35,12 +35,19 @@ pub(super) fn print(
         instructions(listing, sources, console)?;
     }
     if rest > 0 {
-        console.push("\n").styled(Style::Faint, format_args!("({rest} {unit} are not listed)")).push("\n");
+        console
+            .push("\n")
+            .styled(Style::Faint, format_args!("({rest} {unit} are not listed)"))
+            .push("\n");
     }
     Ok(())
 }
 
-fn instructions(listing: &Listing<'_>, sources: Option<&Sources>, console: &mut Console) -> io::Result<()> {
+fn instructions(
+    listing: &Listing<'_>,
+    sources: Option<&Sources>,
+    console: &mut Console,
+) -> io::Result<()> {
     let whole = listing.total.weight();
     let digits = whole.to_string().len();
     let margin = SHARE_WIDTH + digits + 4;
@@ -54,7 +61,8 @@ fn instructions(listing: &Listing<'_>, sources: Option<&Sources>, console: &mut 
         match tally.weight() {
             0 => console.spaces(margin),
             weight => {
-                let style = if weight >= whole.div_ceil(100 / HOT) { Style::Error } else { Style::Plain };
+                let style =
+                    if weight >= whole.div_ceil(100 / HOT) { Style::Error } else { Style::Plain };
                 let share = Share(weight, whole);
                 console.styled(style, format_args!("{share:SHARE_WIDTH$}  {weight:digits$}  "))
             }
@@ -88,7 +96,8 @@ fn instruction(site: Site<'_>, tally: &Tally, console: &mut Console) {
     }
     match site.text() {
         Some(text) => console.name(text),
-        None => console.styled(Style::Warning, format_args!("[{}]", site.unresolved(Unresolved::Undecoded))),
+        None => console
+            .styled(Style::Warning, format_args!("[{}]", site.unresolved(Unresolved::Undecoded))),
     };
     if let Some(stall) = top_stall(tally) {
         console.spaces(TEXT_WIDTH.saturating_sub(site.text().map_or(0, str::len)) + 1);

@@ -144,7 +144,10 @@ fn rows(report: &Report, by: By, args: &Args, console: &mut Console) -> Result<(
     let columns = report.columns(by);
     for total in report.totals(by, args.rank()).iter().take(args.top.unwrap_or(usize::MAX)) {
         console.row(|row| {
-            columns.names().zip(columns.cells(total)).for_each(|(key, cell)| _ = row.field(key, cell));
+            columns
+                .names()
+                .zip(columns.cells(total))
+                .for_each(|(key, cell)| _ = row.field(key, cell));
         });
         console.spill()?;
     }

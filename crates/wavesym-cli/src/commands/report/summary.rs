@@ -56,7 +56,8 @@ fn headline(report: &Report, console: &mut Console) {
     }
     console.push("\n");
 
-    let stalls = total.stalls().into_iter().take(TOP - 1).map(|(stall, count)| (stall.name(), count));
+    let stalls =
+        total.stalls().into_iter().take(TOP - 1).map(|(stall, count)| (stall.name(), count));
     shares("stalls: ", stalls, total.stochastic(), console);
     let classes = report.totals(By::Class, Rank::Own);
     let classes = classes.iter().filter_map(|row| match row.subject {
@@ -73,7 +74,8 @@ fn shares<'a>(
     whole: u64,
     console: &mut Console,
 ) {
-    let parts: Vec<_> = parts.map(|(name, part)| format!("{:.0} {name}", Share(part, whole))).collect();
+    let parts: Vec<_> =
+        parts.map(|(name, part)| format!("{:.0} {name}", Share(part, whole))).collect();
     if !parts.is_empty() {
         console.styled(Style::Faint, title).push(" ").line(parts.join(", "));
     }

@@ -1,9 +1,9 @@
 //! Totals of one kind, as a table for people.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::io;
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
 
 use wavesym::kernels::short_symbols;
@@ -75,7 +75,8 @@ fn names<'r>(rows: &[&Total<'r>], form: Names) -> HashMap<&'r str, String> {
         Subject::Instruction(site) => site.function().filter(|_| line(site).is_none()),
         _ => None,
     };
-    let functions: HashMap<_, _> = rows.iter().filter_map(function).map(|f| (f.symbol, f.name)).collect();
+    let functions: HashMap<_, _> =
+        rows.iter().filter_map(function).map(|f| (f.symbol, f.name)).collect();
     let symbols = Vec::from_iter(functions.keys().copied());
     let names = match form {
         Names::Short => short_symbols(&symbols, NonZeroUsize::MIN),
@@ -135,7 +136,9 @@ impl Layout<'_> {
     fn subject(&self, row: &Total<'_>, table: &mut Table) {
         let inferred = if row.inferred { " (inferred)" } else { "" };
         let (style, name) = match row.subject {
-            Subject::Unresolved(why) => return self.remark(Style::Warning, format_args!("[{why}]"), table),
+            Subject::Unresolved(why) => {
+                return self.remark(Style::Warning, format_args!("[{why}]"), table);
+            }
             Subject::Function(function) => (Style::Function, self.function(function)),
             Subject::Line(file, line) => (Style::Location, self.line(file, line)),
             Subject::Class(name) => (Style::Plain, name.into()),
@@ -146,7 +149,8 @@ impl Layout<'_> {
                 }
                 match site.text() {
                     Some(text) => table.cell(self.cut(text, TEXT_WIDTH)),
-                    None => table.styled(Style::Warning, format_args!("[{}]", site.unresolved(Undecoded))),
+                    None => table
+                        .styled(Style::Warning, format_args!("[{}]", site.unresolved(Undecoded))),
                 };
                 match (line(site), site.function()) {
                     (Some((file, line)), _) => (Style::Location, self.line(file, line)),

@@ -1,0 +1,7 @@
+//! Tests of the library, on generated profiles and traces.
+
+mod finding;
+mod formats;
+mod profiles;
+mod readers;
+mod totals;
