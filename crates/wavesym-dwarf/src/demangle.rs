@@ -5,13 +5,10 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use core::fmt::{self, Write};
 
-use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
+use cpp_demangle::{DemangleOptions, Symbol};
 use once_cell::race::OnceBox;
 
 use crate::Limits;
-
-/// Template libraries for GPUs nest deeper than the demangler allows by default.
-const NESTING: u32 = 256;
 
 /// Demangles a C++ or Rust name. Any other name, and one that is malformed or too long, comes back
 /// as it is.
@@ -44,7 +41,7 @@ impl Name {
     /// Copies a name. Bytes that are not UTF-8 become U+FFFD.
     pub fn new(mangled: &[u8], limits: &Limits) -> Self {
         Self {
-            mangled: String::from_utf8_lossy(mangled).into(),
+            mangled: crate::text(mangled),
             demangled: OnceBox::new(),
             length_limit: limits.demangled_length,
         }
@@ -80,9 +77,8 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     } else if name.starts_with("_Z") {
         let suffix_start = [name.find('.'), name.find("$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
-        let parsing = ParseOptions::default().recursion_limit(NESTING);
-        let symbol = Symbol::new_with_options(name, &parsing).ok()?;
-        symbol.structured_demangle(&mut out, &printing.recursion_limit(NESTING)).ok()?;
+        Symbol::new(name).ok()?.structured_demangle(&mut out, &printing).ok()?;
+        out.text = mend_pointers(&shorten_literals(&out.text));
         if !suffix.is_empty() {
             write!(out, " [clone {suffix}]").ok()?;
         }
@@ -91,6 +87,46 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     }
     out.write_str(version).ok()?;
     Some(out.text)
+}
+
+/// cpp_demangle prints `f<(unsigned int)1>` where GNU's, LLVM's and so AMD's tools print `f<1u>`.
+/// Most GPU kernels have such arguments, and people search for the names that they saw there.
+fn shorten_literals(name: &str) -> String {
+    const CASTS: [(&str, &str); 5] = [
+        ("(unsigned int)", "u"),
+        ("(long)", "l"),
+        ("(unsigned long)", "ul"),
+        ("(long long)", "ll"),
+        ("(unsigned long long)", "ull"),
+    ];
+    let (mut short, mut rest) = (String::with_capacity(name.len()), name);
+    while let Some((before, from)) = rest.find('(').map(|at| rest.split_at(at)) {
+        let literal = CASTS.iter().find_map(|(cast, suffix)| {
+            let value = from.strip_prefix(cast)?;
+            let digits = value.strip_prefix('-').unwrap_or(value);
+            let after = digits.trim_start_matches(|c: char| c.is_ascii_digit());
+            (after.len() < digits.len()).then_some((value.strip_suffix(after)?, *suffix, after))
+        });
+        let (value, suffix, after) = literal.unwrap_or(("(", "", from.split_at(1).1));
+        short.extend([before, value, suffix]);
+        rest = after;
+    }
+    short + rest
+}
+
+/// cpp_demangle prints a pointer to a template's member type as `T<int>*::type`, which is no C++.
+fn mend_pointers(name: &str) -> String {
+    let mut parts = name.split(">*::");
+    let mut mended = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let after =
+            part.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | ':'));
+        match part.strip_suffix(after).filter(|_| !after.starts_with('<')) {
+            Some(member) => mended.extend([">::", member, "*", after]),
+            None => mended.extend([">*::", part]),
+        }
+    }
+    mended
 }
 
 /// Rust's older names are C++ names whose last part is `h` and a hash.

@@ -201,7 +201,7 @@ impl Index {
             Box::new(package)
         });
         package.clone().and_then(unit_in).or_else(|| {
-            let mut files = find(skeleton.split_file()?).into_iter().filter_map(open);
+            let mut files = find(skeleton.split_file(meter)?).into_iter().filter_map(open);
             files.find_map(|file| {
                 let size = file.size();
                 unit_in(file).inspect(|_| self.budget.allow_for(size))

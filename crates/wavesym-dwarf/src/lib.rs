@@ -44,5 +44,11 @@ pub use frame::{Frame, Frames};
 pub use limits::Limits;
 pub use lines::Row;
 
+/// Bytes that are not UTF-8 become U+FFFD. The strict check comes first, being many times faster.
+fn text(bytes: &[u8]) -> alloc::boxed::Box<str> {
+    str::from_utf8(bytes)
+        .map_or_else(|_| alloc::string::String::from_utf8_lossy(bytes).into(), Into::into)
+}
+
 /// How gimli reads a section.
 type Slice<'a> = gimli::EndianSlice<'a, gimli::LittleEndian>;

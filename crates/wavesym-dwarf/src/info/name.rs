@@ -33,10 +33,10 @@ impl<'s> Unit<'_, 's> {
 
     fn name_within(&self, entry: &Entry<'s>, references: u32, meter: &Meter) -> Search {
         let copy = |bytes: &[u8], is_linkage_name| -> Search {
-            meter.charge(size_of::<Name>() + bytes.len())?;
+            meter.charge(size_of::<Name>())?;
             Ok(Some(Found { name: Arc::new(Name::new(bytes, self.info.limits)), is_linkage_name }))
         };
-        if let Some(linkage_name) = self.string(entry.linkage_name)? {
+        if let Some(linkage_name) = self.string(entry.linkage_name, meter)? {
             return copy(linkage_name, true);
         }
         let inherited = match (entry.origin, references.checked_sub(1)) {
@@ -46,7 +46,7 @@ impl<'s> Unit<'_, 's> {
         if inherited.as_ref().is_some_and(|name| name.is_linkage_name) {
             return Ok(inherited);
         }
-        self.string(entry.name)?.map_or(Ok(inherited), |name| copy(name, false))
+        self.string(entry.name, meter)?.map_or(Ok(inherited), |name| copy(name, false))
     }
 
     fn referenced_name(&self, origin: AttributeValue<Slice<'s>>, references: u32) -> Search {

@@ -6,7 +6,7 @@ use core::ops::Range;
 use gimli::{
     Abbreviation, Abbreviations, Attribute, AttributeValue, DebugAbbrevOffset, DebugAddrBase,
     DebugInfoOffset, DebugLineOffset, DebugLocListsBase, DebugRngListsBase, DebugStrOffsetsBase,
-    DwoId, EntriesRaw, SectionId, UnitOffset, UnitType,
+    DwForm, DwoId, EntriesRaw, Reader, Section, SectionId, UnitOffset, UnitType,
 };
 
 use super::Info;
@@ -99,23 +99,33 @@ impl<'i, 's> Info<'i, 's> {
 
     fn abbreviations(self, offset: DebugAbbrevOffset) -> Result<&'i Arc<Abbreviations>, Error> {
         self.budget.once(self.cache.abbreviations.at(offset.0), |meter| {
-            // Nothing is parsed once the budget is spent.
-            meter.charge(1)?;
-            let table = (self.dwarf.debug_abbrev.abbreviations(offset))
-                .map_err(|error| Fault::from(error).at(SectionId::DebugAbbrev, offset.0));
-            // gimli tells no length, so tables that overlap are found by the codes that they define.
-            let size = match &table {
-                Ok(table) => (1..).map_while(|code| table.get(code)).map(cost).sum(),
-                Err(_) => gimli::Section::reader(&self.dwarf.debug_abbrev).len(),
-            };
-            meter.charge(size)?;
-            table.map(Arc::new)
+            let section = self.dwarf.debug_abbrev;
+            meter.charge(table_size(section.reader().get(offset.0..).unwrap_or_default()))?;
+            let place = |error| Fault::Unplaced(error).at(SectionId::DebugAbbrev, offset.0);
+            section.abbreviations(offset).map(Arc::new).map_err(place)
         })
     }
 }
 
-fn cost(abbreviation: &Abbreviation) -> usize {
-    1 + abbreviation.attributes().len()
+/// How many of `bytes` the table of abbreviations at their start takes, which gimli does not tell.
+fn table_size(bytes: &[u8]) -> usize {
+    let mut rest = Slice::new(bytes, gimli::LittleEndian);
+    let mut skip_abbreviation = || -> gimli::Result<bool> {
+        if rest.read_uleb128()? == 0 {
+            return Ok(false);
+        }
+        rest.skip_leb128()?;
+        rest.skip(1)?;
+        loop {
+            match (rest.read_uleb128()?, DwForm(rest.read_uleb128_u16()?)) {
+                (0, _) => return Ok(true),
+                (_, gimli::DW_FORM_implicit_const) => rest.skip_leb128()?,
+                _ => {}
+            }
+        }
+    };
+    while skip_abbreviation() == Ok(true) {}
+    bytes.len() - rest.len()
 }
 
 impl<'s> Unit<'_, 's> {
@@ -146,14 +156,14 @@ impl<'s> Unit<'_, 's> {
         self.inner.dwo_id
     }
 
-    pub(crate) fn split_file(&self) -> Option<Companion<'s>> {
-        let path = self.string(self.split_path).ok()??;
-        Some(Companion::SplitUnit { path, directory: self.directory().ok()? })
+    pub(crate) fn split_file(&self, meter: &Meter) -> Option<Companion<'s>> {
+        let path = self.string(self.split_path, meter).ok()??;
+        Some(Companion::SplitUnit { path, directory: self.directory(meter).ok()? })
     }
 
     /// Where the compiler ran; empty if that is unknown.
-    pub(crate) fn directory(&self) -> Result<&'s [u8], gimli::Error> {
-        Ok(self.string(self.directory)?.unwrap_or_default())
+    pub(crate) fn directory(&self, meter: &Meter) -> Result<&'s [u8], Fault> {
+        Ok(self.string(self.directory, meter)?.unwrap_or_default())
     }
 
     pub(crate) fn address_size(&self) -> u8 {
@@ -161,12 +171,30 @@ impl<'s> Unit<'_, 's> {
     }
 
     /// A string is unknown, not corrupt, if it lies in a supplement that was not found.
-    pub(crate) fn string(&self, value: Value<'s>) -> Result<Option<&'s [u8]>, gimli::Error> {
-        match value {
-            Some(AttributeValue::DebugStrRefSup(_)) if self.info.dwarf.sup.is_none() => Ok(None),
-            Some(value) => Ok(Some(self.info.dwarf.attr_string(&self.inner, value)?.slice())),
-            None => Ok(None),
-        }
+    pub(crate) fn string(
+        &self,
+        value: Value<'s>,
+        meter: &Meter,
+    ) -> Result<Option<&'s [u8]>, Fault> {
+        let dwarf = self.info.dwarf;
+        let (section, offset) = match (value, dwarf.sup()) {
+            (Some(AttributeValue::String(text)), _) => return Ok(Some(text.slice())),
+            (Some(AttributeValue::DebugStrRef(at)), _) => (dwarf.debug_str.reader(), at.0),
+            (Some(AttributeValue::DebugLineStrRef(at)), _) => (dwarf.debug_line_str.reader(), at.0),
+            (Some(AttributeValue::DebugStrOffsetsIndex(index)), _) => {
+                (dwarf.debug_str.reader(), dwarf.string_offset(&self.inner, index)?.0)
+            }
+            (Some(AttributeValue::DebugStrRefSup(at)), Some(other)) => {
+                (other.debug_str.reader(), at.0)
+            }
+            (Some(AttributeValue::DebugStrRefSup(_)) | None, _) => return Ok(None),
+            _ => return Err(gimli::Error::ExpectedStringAttributeValue.into()),
+        };
+        // gimli looks for the end a byte at a time, and names run to kilobytes.
+        let rest = section.slice().get(offset..).unwrap_or_default();
+        let end = memchr::memchr(0, rest);
+        meter.charge(end.unwrap_or(rest.len()))?;
+        Ok(rest.get(..end.ok_or(gimli::Error::OffsetOutOfBounds(offset as u64))?))
     }
 
     fn address(&self, value: Value<'s>) -> Result<Option<u64>, gimli::Error> {
@@ -225,7 +253,7 @@ impl<'e, 's> Entries<'e, 's> {
     pub(super) fn next(&mut self) -> Result<Option<&'e Abbreviation>, Fault> {
         let abbreviation = self.raw.read_abbreviation()?;
         // An attribute can take time and yet no bytes.
-        self.meter.charge(abbreviation.map_or(1, cost))?;
+        self.meter.charge(1 + abbreviation.map_or(0, |entry| entry.attributes().len()))?;
         Ok(abbreviation)
     }
 

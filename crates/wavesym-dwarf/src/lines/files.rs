@@ -1,15 +1,14 @@
 //! The table of source files.
 
 use alloc::boxed::Box;
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use gimli::{FileEntry, LineProgramHeader};
 
-use crate::Slice;
 use crate::cache::Meter;
 use crate::error::Fault;
 use crate::info::Unit;
+use crate::{Slice, text};
 
 #[derive(Default)]
 pub(crate) struct SourceFile {
@@ -24,26 +23,18 @@ pub(super) fn read<'s>(
     header: &LineProgramHeader<Slice<'s>>,
     meter: &Meter,
 ) -> Result<Box<[SourceFile]>, Fault> {
-    let compiled_in = unit.directory()?;
-    let text = |bytes: Vec<u8>| -> Box<str> {
-        let lossy =
-            |error: alloc::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into();
-        String::from_utf8(bytes).map_or_else(lossy, String::into_boxed_str)
-    };
+    let compiled_in = unit.directory(meter)?;
     let read_file = |file: &FileEntry<Slice<'s>>| -> Result<SourceFile, Fault> {
-        let directory = unit.string(file.directory(header))?.unwrap_or_default();
+        let directory = unit.string(file.directory(header), meter)?.unwrap_or_default();
         // From DWARF 5 on, directory 0 is itself the one that the compiler ran in.
         let is_root = header.version() >= 5 && file.directory_index() == 0;
         let root = if is_root { &[] } else { compiled_in };
-        let name = unit.string(Some(file.path_name()))?;
-        let source = unit.string(file.source())?.filter(|source| !source.is_empty());
-        let parts = [Some(root), Some(directory), name, source];
-        meter.charge(
-            size_of::<SourceFile>() + parts.iter().flatten().map(|p| p.len()).sum::<usize>(),
-        )?;
+        let name = unit.string(Some(file.path_name()), meter)?;
+        let source = unit.string(file.source(), meter)?.filter(|source| !source.is_empty());
+        meter.charge(size_of::<SourceFile>() + root.len() + directory.len())?;
         Ok(SourceFile {
-            path: name.map(|name| text(join([root, directory, name]))),
-            text: source.map(|source| text(source.to_vec())),
+            path: name.map(|name| text(&join([root, directory, name]))),
+            text: source.map(text),
             md5: Some(*file.md5()).filter(|md5| *md5 != [0; 16]),
         })
     };

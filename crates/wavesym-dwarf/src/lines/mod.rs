@@ -7,11 +7,12 @@ mod program;
 use alloc::boxed::Box;
 use alloc::sync::Arc;
 
-use gimli::SectionId;
+use gimli::{Reader, Section, SectionId};
 
 pub(crate) use self::files::SourceFile;
 pub(crate) use self::program::Program;
 pub use self::program::Row;
+use crate::Slice;
 use crate::cache::{Memo, Meter};
 use crate::error::Fault;
 use crate::info::Unit;
@@ -43,8 +44,17 @@ impl Lines {
     ) -> Result<Self, Fault> {
         let Some(offset) = unit.line_program else { return Ok(Self::default()) };
         let place = |fault: Fault| fault.at(SectionId::DebugLine, offset.0);
-        let parsed = unit.info.dwarf.debug_line.program(offset, unit.address_size(), None, None);
-        let parsed = parsed.map_err(|error| place(error.into()))?;
+        let section = unit.info.dwarf.debug_line;
+        let parsed = match section.program(offset, unit.address_size(), None, None) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                // How far it got is unknown, but not past the length that the program states.
+                let rest = section.reader().slice().get(offset.0..).unwrap_or_default();
+                let stated = Slice::new(rest, gimli::LittleEndian).read_initial_length();
+                meter.charge(stated.map_or(0, |(length, _)| length.min(rest.len())))?;
+                return Err(place(error.into()).into());
+            }
+        };
         let header = parsed.header();
         meter.charge(header.header_length())?;
         let program = unit.info.budget.once(programs.at(offset.0), |meter| {

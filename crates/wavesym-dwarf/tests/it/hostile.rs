@@ -1,0 +1,118 @@
+//! Files that ask for more work than their size accounts for, and the limits that refuse them.
+
+use gimli::write::{self, AttributeValue, LineProgram, Unit, UnitEntryId};
+use gimli::{Encoding, Format};
+use wavesym_dwarf::{Dwarf, Error, Limits};
+use wavesym_elf::{Elf, ElfAddress};
+
+use crate::program::{CODE_SIZE, elf_of, elf_with, set_ranges};
+use crate::{fixture, open};
+
+/// A file of one unit with one function, which `fill` completes.
+fn with_function(fill: impl FnOnce(&mut Unit, &mut write::StringTable, UnitEntryId)) -> Vec<u8> {
+    let encoding = Encoding { version: 5, format: Format::Dwarf32, address_size: 8 };
+    let (mut dwarf, mut unit) = (write::Dwarf::new(), Unit::new(encoding, LineProgram::none()));
+    let root = unit.root();
+    let function = unit.add(root, gimli::DW_TAG_subprogram);
+    for entry in [root, function] {
+        set_ranges(&mut unit, entry, std::slice::from_ref(&(0..CODE_SIZE)));
+    }
+    fill(&mut unit, &mut dwarf.strings, function);
+    dwarf.units.add(unit);
+    elf_with(&mut dwarf)
+}
+
+fn depth_within(bytes: &[u8], change: impl FnOnce(&mut Limits)) -> Result<usize, Error> {
+    let mut limits = Limits::default();
+    change(&mut limits);
+    Ok(Dwarf::new(Elf::parse(bytes).unwrap(), limits).frames(ElfAddress(0))?.count())
+}
+
+#[track_caller]
+fn assert_names(result: Result<usize, Error>, limit: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(&format!("`{limit}`")), "{message}");
+}
+
+#[test]
+fn inline_depth_is_limited() {
+    let bytes = with_function(|unit, _, mut parent| {
+        for _ in 0..300 {
+            parent = unit.add(parent, gimli::DW_TAG_inlined_subroutine);
+            set_ranges(unit, parent, std::slice::from_ref(&(0..4)));
+        }
+    });
+    assert_eq!(depth_within(&bytes, |limits| limits.inline_depth = 300), Ok(301));
+    assert_names(depth_within(&bytes, |limits| limits.inline_depth = 299), "inline_depth");
+}
+
+#[test]
+fn the_size_of_an_inflated_section_is_limited() {
+    let bytes = fixture("objects/image-gfx942-zstd.co");
+    assert_names(
+        depth_within(&bytes, |limits| limits.debug_section_size = 100),
+        "debug_section_size",
+    );
+}
+
+#[test]
+fn many_calls_that_share_one_long_range_list_are_refused() {
+    let bytes = with_function(|unit, _, function| {
+        let ranges: Vec<_> = (0..1000).map(|at| 2 * at..2 * at + 1).collect();
+        let first = unit.add(function, gimli::DW_TAG_inlined_subroutine);
+        set_ranges(unit, first, &ranges);
+        let list = unit.get(first).get(gimli::DW_AT_ranges).unwrap().clone();
+        for _ in 0..200 {
+            let call = unit.add(function, gimli::DW_TAG_inlined_subroutine);
+            unit.get_mut(call).set(gimli::DW_AT_ranges, list.clone());
+        }
+    });
+    assert_names(depth_within(&bytes, |_| {}), "debug_expansion");
+    assert_eq!(depth_within(&bytes, |limits| limits.debug_expansion = 1000), Ok(2));
+}
+
+#[test]
+fn many_entries_that_share_one_long_name_are_refused() {
+    let bytes = with_function(|unit, strings, function| {
+        let name = strings.add("x".repeat(100_000));
+        for _ in 0..1000 {
+            let call = unit.add(function, gimli::DW_TAG_inlined_subroutine);
+            unit.get_mut(call).set(gimli::DW_AT_name, AttributeValue::StringRef(name));
+        }
+    });
+    assert_names(depth_within(&bytes, |_| {}), "debug_expansion");
+}
+
+#[test]
+fn an_entry_that_is_its_own_origin_has_no_name() {
+    let bytes = with_function(|unit, _, function| {
+        unit.get_mut(function).set(gimli::DW_AT_abstract_origin, AttributeValue::UnitRef(function));
+    });
+    let dwarf = open(&bytes);
+    let names: Vec<_> =
+        dwarf.frames(ElfAddress(0)).unwrap().map(|frame| frame.function()).collect();
+    assert_eq!(names, [None]);
+}
+
+/// Units of one bare entry, whose abbreviations start at these offsets into one long table.
+fn tiny_units(offsets: impl Iterator<Item = u32>) -> Vec<u8> {
+    // Every abbreviation takes six bytes, and the units use the last.
+    let code = |code: u16| [code as u8 | 0x80, (code >> 7) as u8];
+    let abbreviation = |number| [&code(number)[..], &[0x11, 0, 0, 0]].concat();
+    let table = (1..=10_000).flat_map(abbreviation).chain([0]).collect();
+    let unit = |offset: u32| {
+        [&[9, 0, 0, 0, 4, 0][..], &offset.to_le_bytes(), &[8], &code(10_000)].concat()
+    };
+    elf_of(&[(".debug_abbrev", table), (".debug_info", offsets.flat_map(unit).collect())])
+}
+
+#[test]
+fn many_units_may_share_one_table_of_abbreviations() {
+    assert_eq!(depth_within(&tiny_units((0..50_000).map(|_| 0)), |_| {}), Ok(0));
+}
+
+#[test]
+fn many_tables_of_abbreviations_that_overlap_are_refused() {
+    let bytes = tiny_units((0..10_000).map(|unit| unit * 6));
+    assert_names(depth_within(&bytes, |limits| limits.debug_expansion = 4), "debug_expansion");
+}
