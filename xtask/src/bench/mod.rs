@@ -6,6 +6,7 @@ mod disasm;
 mod lookup;
 mod measure;
 mod report;
+mod space;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("disasm", disasm::run), //
     ("lookup", lookup::run),
     ("report", report::run),
+    ("space", space::run),
 ];
 
 /// Time wavesym beside its peers (needs LLVM's tools, and fetches the corpus).

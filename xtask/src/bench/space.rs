@@ -1,0 +1,147 @@
+//! The address space and recordings, beside a `BTreeMap` and the addr2line crate.
+
+use std::collections::BTreeMap;
+use std::hint::black_box;
+use std::thread;
+
+use addr2line::gimli;
+use anyhow::{Context, Result, ensure};
+use wavesym::{
+    AddressSpace, CopyMode, Load, Module, ObjectId, Pc, Recorder, Recording, Resolved, RuntimeAddress,
+};
+
+use super::{Bench, Cost};
+use crate::corpus::Library;
+
+const SAMPLES: usize = 200_000;
+const OBJECTS: u64 = 10_000;
+const LOAD_SIZE: u64 = 0x5000;
+const TOP: u64 = 0x7f00_0000_0000;
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let small = Module::open(crate::root().join("fixtures/objects/image-gfx942.co"))?;
+    let cases: [(&str, &dyn Fn(&str) -> Result<()>); 4] = [
+        ("load", &|_| loading(bench, &small)),
+        ("address to object and offset, among 10,000", &|case| translating(bench, case, &small)),
+        ("address to function and frames, rocRAND gfx90a", &|case| resolving(bench, case)),
+        ("recording", &|_| recording(bench, &small)),
+    ];
+    cases.iter().filter(|(case, _)| bench.wants(case)).try_for_each(|(case, run)| run(case))
+}
+
+/// Each below the last, as the kernel hands out addresses. That leaves a tree's nodes half empty.
+fn loads(count: u64) -> impl Iterator<Item = Load> {
+    (1..=count).map(|id| {
+        Load::new(ObjectId(id), RuntimeAddress(TOP - (id << 16)), LOAD_SIZE).expect("it is in range")
+    })
+}
+
+fn space_with(count: u64, module: &Module) -> AddressSpace {
+    let space = AddressSpace::new();
+    loads(count).for_each(|load| drop(space.load(load, module.clone())));
+    space
+}
+
+/// Addresses of code, spread evenly over all objects.
+fn scattered() -> Vec<u64> {
+    let mut dice = fastrand::Rng::with_seed(1);
+    (0..SAMPLES).map(|_| TOP - (dice.u64(1..=OBJECTS) << 16) + 0x1b00 + dice.u64(..28) * 4).collect()
+}
+
+fn loading(bench: &Bench, module: &Module) -> Result<()> {
+    for (case, count) in [("load 10,000 objects one by one", OBJECTS), ("load 100,000 objects one by one", 10 * OBJECTS)] {
+        bench.record(case, Cost::per_item(1, || space_with(count, module))?, None);
+    }
+    Ok(())
+}
+
+fn translating(bench: &Bench, case: &str, module: &Module) -> Result<()> {
+    let (view, addresses) = (space_with(OBJECTS, module).snapshot(), scattered());
+    let mut map = BTreeMap::new();
+    map.extend(loads(OBJECTS).map(|load| (load.base().0, (load.size(), load.id()))));
+    let ours = |address| {
+        let place = view.translate(RuntimeAddress(address)).ok()?;
+        Some((place.object.load.id(), place.offset()))
+    };
+    let theirs = |address| {
+        let (base, &(size, id)) = map.range(..=address).next_back()?;
+        (address - base < size).then_some((id, address - base))
+    };
+    ensure!(addresses.iter().all(|&address| ours(address).is_some() && ours(address) == theirs(address)));
+    bench.record(case, each(&addresses, ours)?, Some(("BTreeMap", each(&addresses, theirs)?)));
+    Ok(())
+}
+
+fn resolving(bench: &Bench, case: &str) -> Result<()> {
+    let module = Module::open(bench.object(Library::Rocrand, "gfx90a")?)?;
+    let (object, space) = (module.object(), AddressSpace::new());
+    let size = object.elf().load_range().context("it is not linked")?.end.0;
+    space.load(Load::new(ObjectId(1), RuntimeAddress(TOP), size)?, module.clone());
+
+    let starts = object.functions().flat_map(|function| function.instructions()).flatten();
+    let starts: Vec<_> = starts.map(|decoded| decoded.address.0).collect();
+    let mut dice = fastrand::Rng::with_seed(1);
+    let addresses: Vec<_> = (0..SAMPLES).map(|_| starts[dice.usize(..starts.len())]).collect();
+
+    let section = |id: gimli::SectionId| -> Result<_> {
+        let data = object.elf().section_named(id.name())?.map(|section| section.data());
+        Ok(gimli::EndianSlice::new(data.transpose()?.unwrap_or_default(), gimli::LittleEndian))
+    };
+    let peer = addr2line::Context::from_dwarf(gimli::Dwarf::load(section)?)?;
+    let theirs = |address| {
+        let (mut frames, mut lines) = (peer.find_frames(address).skip_all_loads().ok()?, 0);
+        while let Some(frame) = frames.next().ok()? {
+            let (file, line) = frame.location.map_or((None, None), |place| (place.file, place.line));
+            black_box((frame.function, file));
+            lines += line.unwrap_or(0);
+        }
+        Some(lines)
+    };
+    let view = space.snapshot();
+    let ours = |address| walk(view.resolve(RuntimeAddress(TOP + address)).ok()?);
+    ensure!(addresses.iter().all(|&address| ours(address).is_some() && ours(address) == theirs(address)));
+    bench.record(case, each(&addresses, ours)?, Some(("addr2line crate", each(&addresses, theirs)?)));
+
+    let with_readers = |readers: usize| {
+        let read = || {
+            for batch in addresses.chunks(16) {
+                let view = space.snapshot();
+                let pcs = batch.iter().map(|address| RuntimeAddress(TOP + address));
+                view.resolve_all(pcs).flatten().for_each(|site| _ = black_box(walk(site)));
+            }
+        };
+        Cost::per_item(readers * SAMPLES, || thread::scope(|scope| (0..readers).for_each(|_| drop(scope.spawn(read)))))
+    };
+    let case = "the same on two threads, a snapshot every 16 samples";
+    bench.record(case, with_readers(2)?, Some(("one thread", with_readers(1)?)));
+    Ok(())
+}
+
+fn recording(bench: &Bench, module: &Module) -> Result<()> {
+    let (recorder, folder) = (Recorder::new(CopyMode::All), bench.scratch("recording"));
+    // Each range is used twice, so that a lookup needs its time.
+    for (load, time) in loads(OBJECTS).chain(loads(OBJECTS)).zip(1..) {
+        let load = Load::new(ObjectId(time), load.base(), load.size())?;
+        recorder.load(load, "", Some(module.bytes()), time)?;
+    }
+    recorder.recording().save(&folder)?;
+    bench.record("open a recording of 20,000 loads", Cost::per_item(1, || Recording::open(&folder))?, None);
+
+    let (recording, addresses) = (Recording::open(&folder)?, scattered());
+    let ours = |address| walk(recording.resolve(Pc::Loaded(RuntimeAddress(address)), Some(OBJECTS + address / 4 % OBJECTS)).ok()?);
+    ensure!(addresses.iter().all(|&address| ours(address).is_some()));
+    bench.record("address and time to function and frames in that recording", each(&addresses, ours)?, None);
+    Ok(())
+}
+
+/// Reads the function and every frame, and gives the sum of the lines.
+#[inline]
+fn walk(site: Resolved<'_>) -> Option<u32> {
+    black_box(site.function()?.symbol());
+    let frames = site.frames().ok()?;
+    Some(frames.map(|frame| black_box((frame.linkage_name(), frame.file(), frame.line())).2).sum())
+}
+
+fn each<T>(addresses: &[u64], answer: impl Fn(u64) -> T) -> Result<Cost> {
+    Cost::per_item(addresses.len(), || addresses.iter().for_each(|&address| drop(black_box(answer(address)))))
+}
