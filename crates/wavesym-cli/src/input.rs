@@ -63,7 +63,13 @@ pub(crate) fn open_with(
 
 /// Opens a code object, to be decoded with this wave size if one is given.
 pub(crate) fn module(entry: &Entry, wave: Option<WaveSize>) -> Result<Module, wavesym::Error> {
-    let module = entry.open()?;
+    with_wave_size(&entry.open()?, wave)
+}
+
+pub(crate) fn with_wave_size(
+    module: &Module,
+    wave: Option<WaveSize>,
+) -> Result<Module, wavesym::Error> {
     wave.map_or_else(|| Ok(module.clone()), |wave| module.with_wave_size(wave))
 }
 

@@ -3,14 +3,16 @@
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
+use wavesym_dwarf::Frames;
 use wavesym_isa::Unsupported;
 
-use crate::{Decoded, Site, Span};
+use crate::listing::have_same_lines;
+use crate::{CodeObject, Decoded, Site, Span};
 
 /// The instructions around a [`Site`], from its own function only.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Context<'a> {
+    object: &'a CodeObject<'a>,
     /// The instructions that lead up to it, in order.
     pub before: Vec<Decoded<'a>>,
     /// The instruction that holds it. This starts earlier if the address was inside one.
@@ -44,7 +46,12 @@ impl<'a> Site<'a> {
             window.push_back(decoded);
         }
         let at = window.pop_back().map_or_else(|| self.instruction(), Ok)?;
-        Ok(Context { before: window.into(), at, after: instructions.take(after).collect() })
+        Ok(Context {
+            object: self.object(),
+            before: window.into(),
+            at,
+            after: instructions.take(after).collect(),
+        })
     }
 }
 
@@ -52,5 +59,20 @@ impl<'a> Context<'a> {
     /// All its instructions, in order.
     pub fn instructions(&self) -> impl Iterator<Item = &Decoded<'a>> {
         self.before.iter().chain([&self.at]).chain(&self.after)
+    }
+
+    /// The inline stack of one of its instructions; empty without sound debug info.
+    pub fn frames(&self, decoded: &Decoded<'_>) -> Frames<'a> {
+        self.object.frames(decoded.address).unwrap_or_default()
+    }
+
+    /// All its instructions, each with its frames if they have other source lines than the one before.
+    pub fn lines(&self) -> impl Iterator<Item = (&Decoded<'a>, Option<Frames<'a>>)> {
+        self.instructions().scan(Frames::default(), |previous, decoded| {
+            let frames = self.frames(decoded);
+            let is_new = !have_same_lines(&frames, previous);
+            *previous = frames.clone();
+            Some((decoded, is_new.then_some(frames)))
+        })
     }
 }

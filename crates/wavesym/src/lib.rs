@@ -35,3 +35,9 @@ pub use wavesym_object::{
 pub use wavesym_ranges::{
     Load, LoadError, Object, ObjectId, ParsePcError, Pc, Place, RuntimeAddress, TranslateError,
 };
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/recordings.md")]
+struct Manual;

@@ -7,7 +7,8 @@ use std::thread;
 use addr2line::gimli;
 use anyhow::{Context, Result, ensure};
 use wavesym::{
-    AddressSpace, CopyMode, Load, Module, ObjectId, Pc, Recorder, Recording, Resolved, RuntimeAddress,
+    AddressSpace, CopyMode, Load, Module, ObjectId, Pc, Recorder, Recording, Resolved,
+    RuntimeAddress,
 };
 
 use super::{Bench, Cost};
@@ -32,7 +33,8 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 /// Each below the last, as the kernel hands out addresses. That leaves a tree's nodes half empty.
 fn loads(count: u64) -> impl Iterator<Item = Load> {
     (1..=count).map(|id| {
-        Load::new(ObjectId(id), RuntimeAddress(TOP - (id << 16)), LOAD_SIZE).expect("it is in range")
+        Load::new(ObjectId(id), RuntimeAddress(TOP - (id << 16)), LOAD_SIZE)
+            .expect("it is in range")
     })
 }
 
@@ -45,11 +47,16 @@ fn space_with(count: u64, module: &Module) -> AddressSpace {
 /// Addresses of code, spread evenly over all objects.
 fn scattered() -> Vec<u64> {
     let mut dice = fastrand::Rng::with_seed(1);
-    (0..SAMPLES).map(|_| TOP - (dice.u64(1..=OBJECTS) << 16) + 0x1b00 + dice.u64(..28) * 4).collect()
+    (0..SAMPLES)
+        .map(|_| TOP - (dice.u64(1..=OBJECTS) << 16) + 0x1b00 + dice.u64(..28) * 4)
+        .collect()
 }
 
 fn loading(bench: &Bench, module: &Module) -> Result<()> {
-    for (case, count) in [("load 10,000 objects one by one", OBJECTS), ("load 100,000 objects one by one", 10 * OBJECTS)] {
+    for (case, count) in [
+        ("load 10,000 objects one by one", OBJECTS),
+        ("load 100,000 objects one by one", 10 * OBJECTS),
+    ] {
         bench.record(case, Cost::per_item(1, || space_with(count, module))?, None);
     }
     Ok(())
@@ -67,7 +74,11 @@ fn translating(bench: &Bench, case: &str, module: &Module) -> Result<()> {
         let (base, &(size, id)) = map.range(..=address).next_back()?;
         (address - base < size).then_some((id, address - base))
     };
-    ensure!(addresses.iter().all(|&address| ours(address).is_some() && ours(address) == theirs(address)));
+    ensure!(
+        addresses
+            .iter()
+            .all(|&address| ours(address).is_some() && ours(address) == theirs(address))
+    );
     bench.record(case, each(&addresses, ours)?, Some(("BTreeMap", each(&addresses, theirs)?)));
     Ok(())
 }
@@ -91,7 +102,8 @@ fn resolving(bench: &Bench, case: &str) -> Result<()> {
     let theirs = |address| {
         let (mut frames, mut lines) = (peer.find_frames(address).skip_all_loads().ok()?, 0);
         while let Some(frame) = frames.next().ok()? {
-            let (file, line) = frame.location.map_or((None, None), |place| (place.file, place.line));
+            let (file, line) =
+                frame.location.map_or((None, None), |place| (place.file, place.line));
             black_box((frame.function, file));
             lines += line.unwrap_or(0);
         }
@@ -99,8 +111,16 @@ fn resolving(bench: &Bench, case: &str) -> Result<()> {
     };
     let view = space.snapshot();
     let ours = |address| walk(view.resolve(RuntimeAddress(TOP + address)).ok()?);
-    ensure!(addresses.iter().all(|&address| ours(address).is_some() && ours(address) == theirs(address)));
-    bench.record(case, each(&addresses, ours)?, Some(("addr2line crate", each(&addresses, theirs)?)));
+    ensure!(
+        addresses
+            .iter()
+            .all(|&address| ours(address).is_some() && ours(address) == theirs(address))
+    );
+    bench.record(
+        case,
+        each(&addresses, ours)?,
+        Some(("addr2line crate", each(&addresses, theirs)?)),
+    );
 
     let with_readers = |readers: usize| {
         let read = || {
@@ -110,7 +130,9 @@ fn resolving(bench: &Bench, case: &str) -> Result<()> {
                 view.resolve_all(pcs).flatten().for_each(|site| _ = black_box(walk(site)));
             }
         };
-        Cost::per_item(readers * SAMPLES, || thread::scope(|scope| (0..readers).for_each(|_| drop(scope.spawn(read)))))
+        Cost::per_item(readers * SAMPLES, || {
+            thread::scope(|scope| (0..readers).for_each(|_| drop(scope.spawn(read))))
+        })
     };
     let case = "the same on two threads, a snapshot every 16 samples";
     bench.record(case, with_readers(2)?, Some(("one thread", with_readers(1)?)));
@@ -125,12 +147,26 @@ fn recording(bench: &Bench, module: &Module) -> Result<()> {
         recorder.load(load, "", Some(module.bytes()), time)?;
     }
     recorder.recording().save(&folder)?;
-    bench.record("open a recording of 20,000 loads", Cost::per_item(1, || Recording::open(&folder))?, None);
+    bench.record(
+        "open a recording of 20,000 loads",
+        Cost::per_item(1, || Recording::open(&folder))?,
+        None,
+    );
 
     let (recording, addresses) = (Recording::open(&folder)?, scattered());
-    let ours = |address| walk(recording.resolve(Pc::Loaded(RuntimeAddress(address)), Some(OBJECTS + address / 4 % OBJECTS)).ok()?);
+    let ours = |address| {
+        walk(
+            recording
+                .resolve(Pc::Loaded(RuntimeAddress(address)), Some(OBJECTS + address / 4 % OBJECTS))
+                .ok()?,
+        )
+    };
     ensure!(addresses.iter().all(|&address| ours(address).is_some()));
-    bench.record("address and time to function and frames in that recording", each(&addresses, ours)?, None);
+    bench.record(
+        "address and time to function and frames in that recording",
+        each(&addresses, ours)?,
+        None,
+    );
     Ok(())
 }
 
@@ -143,5 +179,7 @@ fn walk(site: Resolved<'_>) -> Option<u32> {
 }
 
 fn each<T>(addresses: &[u64], answer: impl Fn(u64) -> T) -> Result<Cost> {
-    Cost::per_item(addresses.len(), || addresses.iter().for_each(|&address| drop(black_box(answer(address)))))
+    Cost::per_item(addresses.len(), || {
+        addresses.iter().for_each(|&address| drop(black_box(answer(address))))
+    })
 }

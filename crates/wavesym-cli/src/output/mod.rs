@@ -4,10 +4,12 @@
 #![allow(dead_code, unused_imports)]
 
 mod code;
+mod context;
 mod escape;
 mod json;
 mod kernel;
 mod progress;
+mod source;
 mod table;
 mod text;
 

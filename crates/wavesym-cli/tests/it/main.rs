@@ -1,6 +1,8 @@
 //! Tests that run the `wavesym` binary as a user would.
 
 mod containers;
+mod context;
 mod docs;
 mod frame;
+mod recording;
 mod support;

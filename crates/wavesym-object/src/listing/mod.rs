@@ -188,7 +188,7 @@ fn written_labels<'a>(object: &CodeObject<'a>) -> Vec<(ElfAddress, &'a [u8])> {
     labels
 }
 
-fn have_same_lines(one: &Frames<'_>, other: &Frames<'_>) -> bool {
+pub(crate) fn have_same_lines(one: &Frames<'_>, other: &Frames<'_>) -> bool {
     one.clone()
         .map(|frame| (frame.line(), frame.file()))
         .eq(other.clone().map(|frame| (frame.line(), frame.file())))

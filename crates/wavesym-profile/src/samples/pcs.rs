@@ -58,7 +58,7 @@ pub(super) fn read(
             let (number, record) = records[&std::ptr::from_ref(resolved.load())];
             let (object, loaded) = profile.object(number);
             if loaded.recorded.is_none() {
-                loaded.recorded = record.image().ok().and_then(|image| image.module().cloned());
+                loaded.recorded = record.module().ok().cloned();
                 loaded.wanted.id = Some(record.load().id().0);
                 loaded.wanted.uri = Some(record.uri().to_owned()).filter(|uri| !uri.is_empty());
             }

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 
 use super::{CopyMode, RecordError};
 use crate::cache::{Checksum, ModuleCache};
-use crate::{Error, Image, Module};
+use crate::{Error, Module};
 
 /// An image that has been seen: its checksum, and the way back to its bytes.
 #[derive(Debug)]
 pub(super) struct Kept {
     pub(super) checksum: Checksum,
     source: Source,
-    opened: OnceLock<Result<Image, Arc<Error>>>,
+    opened: OnceLock<Result<Module, Arc<Error>>>,
 }
 
 #[derive(Debug)]
@@ -43,10 +43,10 @@ impl Kept {
 
     /// Like [`open`](Self::open), but only the first call does any work.
     #[inline]
-    pub(super) fn image(&self) -> Option<Result<&Image, &Arc<Error>>> {
+    pub(super) fn module(&self) -> Option<Result<&Module, &Arc<Error>>> {
         let opened = self.opened.get().or_else(|| {
             let module = self.open()?;
-            Some(self.opened.get_or_init(|| module.map(Image::from).map_err(Arc::new)))
+            Some(self.opened.get_or_init(|| module.map_err(Arc::new)))
         });
         opened.map(Result::as_ref)
     }

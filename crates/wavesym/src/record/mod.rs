@@ -16,7 +16,7 @@ use kept::Kept;
 pub use recorder::{Capture, Recorder};
 pub use recording::Recording;
 
-use crate::{Image, Load, ResolveError};
+use crate::{Load, Module, ResolveError};
 
 /// One load of a code object: where it was, when, and what is left of it.
 #[derive(Clone, Debug)]
@@ -55,11 +55,11 @@ impl Record {
         self.kept.as_ref().is_some_and(|kept| kept.suits(CopyMode::All))
     }
 
-    /// Its image: the copy, or else the file that its URI names, if that is unchanged. A file is read once.
+    /// Its code object: the copy, or else the file that its URI names, if that is unchanged. A file is read once.
     #[inline]
-    pub fn image(&self) -> Result<&Image, ResolveError> {
+    pub fn module(&self) -> Result<&Module, ResolveError> {
         let id = self.load.id();
-        let opened = self.kept.as_ref().and_then(|kept| kept.image());
+        let opened = self.kept.as_ref().and_then(|kept| kept.module());
         let opened = opened.ok_or_else(|| ResolveError::NotCopied { id, uri: self.uri.clone() })?;
         opened.map_err(|cause| ResolveError::Unreadable { id, cause: Arc::clone(cause) })
     }

@@ -61,7 +61,7 @@ impl Recording {
                 (record, record.load.address_at(offset)?)
             }
         };
-        Resolved::new(&record.load, record.image()?, address)
+        Resolved::in_module(&record.load, record.module()?, address)
     }
 
     /// An answer for each PC and time, in order. One that fails does not cost the others.
@@ -77,8 +77,8 @@ impl Recording {
         let (space, mut missing) = (AddressSpace::new(), Vec::new());
         for record in self.records().iter().take_while(|record| record.loaded_at <= time) {
             let id = record.load.id();
-            match record.image() {
-                Ok(image) => drop(space.load(record.load, image.clone())),
+            match record.module() {
+                Ok(module) => drop(space.load(record.load, module.clone())),
                 Err(error) => {
                     space.forget(id);
                     missing.push(error);

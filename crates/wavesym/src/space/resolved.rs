@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::image::AnyFunction;
 use crate::{
-    DwarfError, ElfAddress, Error, Frames, Image, Load, LookupError, ObjectId, RuntimeAddress,
+    DwarfError, ElfAddress, Error, Frames, Load, LookupError, Module, ObjectId, RuntimeAddress,
     Site, Symbol, TranslateError, host,
 };
 
@@ -91,23 +91,27 @@ pub enum ResolveError {
 
 impl<'a> Resolved<'a> {
     #[inline]
-    pub(crate) fn new(
+    pub(crate) fn in_module(
         load: &'a Load,
-        image: &'a Image,
+        module: &'a Module,
         address: RuntimeAddress,
     ) -> Result<Self, ResolveError> {
-        let elf_address = load.elf_address(address);
-        let code = match image {
-            Image::Gpu(module) => Code::Gpu(
-                module
-                    .lookup(elf_address)
-                    .map_err(|cause| ResolveError::NotCode { id: load.id(), cause })?,
-            ),
-            Image::Host(binary) => Code::Host(binary.lookup(elf_address).map_err(|cause| {
-                ResolveError::NotHostCode { path: binary.path().into(), cause }
-            })?),
-        };
-        Ok(Self { load, address, code })
+        match module.lookup(load.elf_address(address)) {
+            Ok(site) => Ok(Self { load, address, code: Code::Gpu(site) }),
+            Err(cause) => Err(ResolveError::NotCode { id: load.id(), cause }),
+        }
+    }
+
+    #[inline]
+    pub(super) fn in_binary(
+        load: &'a Load,
+        binary: &'a host::Binary,
+        address: RuntimeAddress,
+    ) -> Result<Self, ResolveError> {
+        match binary.lookup(load.elf_address(address)) {
+            Ok(site) => Ok(Self { load, address, code: Code::Host(site) }),
+            Err(cause) => Err(ResolveError::NotHostCode { path: binary.path().into(), cause }),
+        }
     }
 
     /// The load that it is in.

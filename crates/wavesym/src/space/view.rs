@@ -27,7 +27,10 @@ impl View {
     #[inline]
     pub fn resolve(&self, pc: impl Into<Pc>) -> Result<Resolved<'_>, ResolveError> {
         let Place { object, address } = self.translate(pc)?;
-        Resolved::new(&object.load, &object.payload, address)
+        match &object.payload {
+            Image::Gpu(module) => Resolved::in_module(&object.load, module, address),
+            Image::Host(binary) => Resolved::in_binary(&object.load, binary, address),
+        }
     }
 
     /// An answer for each of `pcs`, in order. One that fails does not cost the others.

@@ -1,11 +1,11 @@
 //! `disasm --json`: a row for every instruction, padding included.
 
+use wavesym::Span;
 use wavesym::isa::Unsupported;
 use wavesym::source::Sources;
-use wavesym::{ElfAddress, Span};
 
 use super::{Args, Subject};
-use crate::output::{Row, Shown, Text};
+use crate::output::{Shown, Text};
 
 pub(super) struct Printer<'a> {
     pub(super) subject: &'a Subject<'a>,
@@ -36,23 +36,13 @@ impl Printer<'_> {
                     row.values("bytes", decoded.bytes);
                 }
                 if self.args.wants_lines() {
-                    self.lines(row, decoded.address);
+                    row.source_line(
+                        object.frames(decoded.address).unwrap_or_default(),
+                        self.sources,
+                    );
                 }
             });
         }
         Ok(())
-    }
-
-    fn lines(&self, row: &mut Row, address: ElfAddress) {
-        let frames = self.subject.object.frames(address).unwrap_or_default();
-        let innermost = frames.clone().next();
-        row.frames(frames);
-        if let Some(sources) = self.sources {
-            let file = innermost.and_then(|frame| sources.of_frame(&frame)?.ok());
-            row.field("source", file.as_ref().and_then(|file| file.line(innermost?.line())));
-            if file.zip(innermost).is_some_and(|(file, frame)| file.has_changed_since(&frame)) {
-                row.field("source_changed", true);
-            }
-        }
     }
 }

@@ -3,13 +3,10 @@
 use wavesym::isa::{Unsupported, VgprMsb};
 use wavesym::listing::{Code, Destination, LabelName, Line, Listing};
 use wavesym::source::Sources;
-use wavesym::{ElfAddress, Frames, Function, Span};
+use wavesym::{ElfAddress, Function, Span};
 
 use super::{Args, Subject};
 use crate::output::{Style, Text, hex_width};
-
-/// Generated source can be one line, which every instruction would repeat.
-const LONGEST_SOURCE: usize = 200;
 
 pub(super) struct Printer<'a> {
     subject: &'a Subject<'a>,
@@ -56,7 +53,9 @@ impl<'a> Printer<'a> {
                         text.style(Style::Faint).push("  ; loop").style(Style::Plain);
                     }
                 }
-                Line::Source(frames) => self.source(frames, text),
+                Line::Source(frames) => {
+                    _ = text.spaces(self.address_width + 4).source_line(frames, self.sources)
+                }
                 Line::Padding { address, size } => {
                     self.address(address, text).style(Style::Faint).push("; ").decimal(size);
                     text.push(" bytes of padding").style(Style::Plain);
@@ -100,41 +99,6 @@ impl<'a> Printer<'a> {
                 text.hex(address.0.wrapping_add(self.subject.displacement))
             }
         };
-    }
-
-    /// The line's text, if it is to be had, and then the inline stack, innermost first. Folders
-    /// would drown the stack, so only a first file that is not shown has its whole path.
-    fn source(&self, frames: &Frames, text: &mut Text) {
-        text.spaces(self.address_width + 4);
-        let Some(innermost) = frames.clone().next() else {
-            text.styled(Style::Faint, "; no source line");
-            return;
-        };
-        let file = self.sources.and_then(|sources| sources.of_frame(&innermost)?.ok());
-        let line = file.as_ref().and_then(|file| file.line(innermost.line()));
-        text.style(Style::Location).push("; ");
-        if file.as_ref().is_some_and(|file| file.has_changed_since(&innermost)) {
-            text.styled(Style::Warning, "(edited since the build) ").style(Style::Location);
-        }
-        if let Some(line) = line.map(str::trim) {
-            let shown = &line[..line.floor_char_boundary(LONGEST_SOURCE)];
-            for words in shown.split('\t') {
-                text.name(words).push(" ");
-            }
-            text.push(if shown.len() < line.len() { "... " } else { " " })
-                .style(Style::Faint)
-                .push("// ");
-        }
-        for (depth, frame) in frames.clone().enumerate() {
-            let path = frame.file().unwrap_or("??");
-            let name = || path.rsplit(['/', '\\']).next().unwrap_or(path);
-            if depth > 0 {
-                text.push(" -> ");
-            }
-            text.name(if depth == 0 && file.is_none() { path } else { name() });
-            text.push(":").decimal(frame.line());
-        }
-        text.style(Style::Plain);
     }
 }
 

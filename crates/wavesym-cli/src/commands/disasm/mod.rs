@@ -3,13 +3,14 @@
 mod code_json;
 mod json;
 mod listing;
+mod recording;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use wavesym::isa::Unsupported;
 use wavesym::source::{Remap, Sources};
-use wavesym::{CodeObject, NamePattern, Span, WaveSize, parallel};
+use wavesym::{CodeObject, NamePattern, Recording, Span, WaveSize, parallel};
 
 use crate::arguments;
 use crate::console::{Console, Status};
@@ -22,7 +23,7 @@ const PIECE_SIZE: usize = 32 << 10;
 /// List the instructions of code objects
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A file that holds code objects, or a code object URI
+    /// A file that holds code objects, a code object URI, or a saved recording
     input: PathBuf,
     #[command(flatten)]
     selection: Selection,
@@ -108,6 +109,17 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         lister.warn_of_missing_sources(console);
         return Ok(());
     }
+    if Recording::is_at(&args.input) {
+        recording::list(&mut lister, console)?;
+    } else {
+        list_catalog(&mut lister, console)?;
+    }
+    lister.finish(console);
+    Ok(())
+}
+
+fn list_catalog(lister: &mut Lister, console: &mut Console) -> Result<()> {
+    let args = lister.args;
     let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
     let entries = match args.load_address {
         Some(_) => vec![catalog.one(choice)?],
@@ -122,10 +134,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
             args.load_address.map_or(0, |start| arguments::displacement(object, start));
         let index = (catalog.entries().len() > 1).then_some(entry.index());
         lister.list(&Subject { object, name: entry.to_string(), index, displacement }, console)
-    })?;
-    drop(progress);
-    lister.finish(console);
-    Ok(())
+    })
 }
 
 impl Lister<'_> {
@@ -186,14 +195,8 @@ impl Lister<'_> {
     }
 
     fn warn_of_missing_sources(&self, console: &mut Console) {
-        if let [first, others @ ..] =
-            &self.sources.iter().flat_map(Sources::failures).collect::<Vec<_>>()[..]
-        {
-            let count = others.len() + 1;
-            let files = if count == 1 { "file is" } else { "files are" };
-            console.warn(format_args!(
-                "{count} source {files} not shown; --remap OLD=NEW says where to look\n{first}"
-            ));
+        if let Some(sources) = &self.sources {
+            console.warn_of_missing(sources);
         }
     }
 }

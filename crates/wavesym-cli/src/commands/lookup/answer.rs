@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use wavesym::{Site, host};
+use wavesym::source::Sources;
+use wavesym::{Load, Resolved, Site, host};
 
 use crate::console::{Console, Status};
 use crate::output::{Shown, Style, Text};
@@ -11,6 +12,8 @@ use crate::output::{Shown, Style, Text};
 pub(super) struct Answers<'a> {
     text: &'a mut Text,
     json: bool,
+    /// How many instructions to list on each side, and where their source is.
+    context: Option<(usize, &'a Sources)>,
     tally: Tally,
     /// The index of the object that answers, where the query did not say.
     pub(super) object: Option<usize>,
@@ -45,8 +48,12 @@ impl Tally {
 }
 
 impl<'a> Answers<'a> {
-    pub(super) fn new(text: &'a mut Text, json: bool) -> Self {
-        Self { text, json, tally: Tally::default(), object: None }
+    pub(super) fn new(
+        text: &'a mut Text,
+        json: bool,
+        context: Option<(usize, &'a Sources)>,
+    ) -> Self {
+        Self { text, json, context, tally: Tally::default(), object: None }
     }
 
     pub(super) fn finish(self) -> Tally {
@@ -115,7 +122,24 @@ impl<'a> Answers<'a> {
 
     #[inline]
     pub(super) fn site(&mut self, pc: u64, site: &Site) {
+        self.gpu(pc, site, None);
+    }
+
+    /// The answer from an object that a recording has chosen.
+    #[inline]
+    pub(super) fn recorded(&mut self, resolved: &Resolved) {
+        if let Some(site) = resolved.gpu() {
+            self.gpu(resolved.address().0, &site, Some(resolved.load()));
+        }
+    }
+
+    #[inline]
+    fn gpu(&mut self, pc: u64, site: &Site, load: Option<&Load>) {
         self.tally.asked += 1;
+        let displacement = pc.wrapping_sub(site.address().0);
+        let context = self
+            .context
+            .and_then(|(count, sources)| Some((site.context(count, count).ok()?, Some(sources))));
         let decoded = noting(site.containing_instruction(), &mut self.tally.undecodable);
         let frames = noting(site.frames(), &mut self.tally.damaged).unwrap_or_default();
         if self.json {
@@ -124,10 +148,27 @@ impl<'a> Answers<'a> {
                 if let Some(index) = self.object {
                     row.field("object", index);
                 }
+                if let Some(load) = load {
+                    row.field("object", load.id().0).field("object_offset", pc - load.base().0);
+                }
+                if let Some((context, sources)) = &context {
+                    row.context(context, displacement, *sources);
+                }
             });
         } else {
             self.text.style(Style::Address).hex(pc).style(Style::Plain).push(": ");
             self.text.site(site, decoded.as_ref(), frames);
+            if let Some(load) = load {
+                self.text
+                    .push("  in object ")
+                    .decimal(load.id().0)
+                    .push(" + ")
+                    .hex(pc - load.base().0)
+                    .push("\n");
+            }
+            if let Some((context, sources)) = &context {
+                self.text.push("\n").context(context, displacement, *sources).push("\n");
+            }
         }
     }
 }

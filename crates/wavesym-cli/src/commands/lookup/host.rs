@@ -16,6 +16,7 @@ pub(super) fn in_file(path: &Path, args: &Args, console: &mut Console) -> Result
     let start = args.load_address.filter(|&start| start != 0);
     let first_segment = binary.load_range().map_or(0, |range| range.start.0);
     answer_all(
+        args,
         &args.pcs,
         console,
         |_| Ok(()),
@@ -54,6 +55,7 @@ pub(super) fn in_process(pid: u32, args: &Args, console: &mut Console) -> Result
         }
     }
     answer_all(
+        args,
         &pcs,
         console,
         |_| Ok(()),

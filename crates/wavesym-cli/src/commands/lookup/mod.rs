@@ -3,12 +3,14 @@
 mod answer;
 mod host;
 mod objects;
+mod recording;
 
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wavesym::WaveSize;
+use wavesym::source::{Remap, Sources};
+use wavesym::{Recording, WaveSize};
 
 use self::answer::{Answers, Tally};
 use crate::console::{Console, Status};
@@ -22,11 +24,11 @@ const QUERIES_PER_PIECE: usize = 256;
 #[derive(clap::Args)]
 #[command(mut_group("HostOptions", |group| group.requires("host")))]
 pub(crate) struct Args {
-    /// A file that holds code objects, or a code object URI; with --host, a program or library
+    /// A file that holds code objects, a code object URI, or a saved recording; with --host, a program or library
     #[arg(required_unless_present = "pid")]
     input: Option<PathBuf>,
-    /// Addresses in hex, with or without 0x, or KERNEL+OFFSET. Without any, each line of standard
-    /// input is one, and is answered as it arrives
+    /// Addresses in hex, with or without 0x, or KERNEL+OFFSET; in a recording, run-time addresses
+    /// or ID:OFFSET. Without any, each line of standard input is one, and is answered as it arrives
     #[arg(value_name = "PC")]
     pcs: Vec<String>,
     #[command(flatten)]
@@ -34,6 +36,15 @@ pub(crate) struct Args {
     /// Where the object was loaded, which makes the PCs run-time addresses rather than ELF ones
     #[arg(long, value_name = "HEX", value_parser = arguments::address)]
     load_address: Option<u64>,
+    /// In a recording, when the PCs were sampled, by the recorder's clock
+    #[arg(long, conflicts_with = "host")]
+    time: Option<u64>,
+    /// List N instructions on each side of the PC, with their source lines
+    #[arg(long, short = 'C', value_name = "N", conflicts_with = "host")]
+    context: Option<usize>,
+    /// Look for the source files of folder OLD in folder NEW; may be repeated
+    #[arg(long, value_name = "OLD=NEW", requires = "context")]
+    remap: Vec<Remap>,
     /// Decode with this wave size, whatever each kernel says
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
     wave: Option<WaveSize>,
@@ -51,6 +62,10 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     match (args.pid, &args.input) {
         (Some(pid), _) => host::in_process(pid, args, console),
         (None, Some(input)) if args.host => host::in_file(input, args, console),
+        (None, Some(input)) if Recording::is_at(input) => recording::run(input, args, console),
+        (None, Some(input)) if args.time.is_some() => {
+            anyhow::bail!("--time is for a saved recording, and {} is none", input.display())
+        }
         (None, Some(input)) => objects::run(input, args, console),
         (None, None) => anyhow::bail!("INPUT is missing"),
     }
@@ -59,18 +74,23 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
 /// Puts each of `pcs`, or else each PC of standard input, to `answer`, on all cores.
 /// `check` sees them first, and ends the command if they cannot be meant.
 fn answer_all(
+    args: &Args,
     pcs: &[String],
     console: &mut Console,
     check: impl Fn(&[&str]) -> Result<()>,
     answer: impl Fn(&str, &mut Answers) + Sync,
 ) -> Result<()> {
     let (json, limits) = (console.json(), console.limits());
+    let sources = Sources::new(args.remap.clone(), &limits);
+    let context = args.context.map(|count| (count, &sources));
+    // Output in memory stays about the same size, however long the listings are.
+    let piece_size = (QUERIES_PER_PIECE / args.context.unwrap_or(0).max(1)).max(1);
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
         check(queries)?;
-        let pieces: Vec<_> = queries.chunks(QUERIES_PER_PIECE).collect();
+        let pieces: Vec<_> = queries.chunks(piece_size).collect();
         let render = |piece: &&[&str], text: &mut _| {
-            let mut answers = Answers::new(text, json);
+            let mut answers = Answers::new(text, json, context);
             piece.iter().for_each(|query| answer(query, &mut answers));
             answers.finish()
         };
@@ -85,6 +105,7 @@ fn answer_all(
     } else {
         answer_batch(&pcs.iter().map(|pc| bare(pc)).collect::<Vec<_>>())?;
     }
+    console.warn_of_missing(&sources);
     if total.unanswered > 0 && total.asked > 1 {
         let Tally { unanswered, asked, .. } = total;
         console

@@ -24,7 +24,7 @@ pub(super) fn run(path: &Path, args: &Args, console: &mut Console) -> Result<()>
         }
         Ok(())
     };
-    answer_all(&args.pcs, console, check, |query, answers| {
+    answer_all(args, &args.pcs, console, check, |query, answers| {
         match (arguments::address(query), only.as_ref().map(Module::object)) {
             (Ok(pc), Some(object)) => by_address(object, args.load_address, query, pc, answers),
             _ => by_name(&functions, args.load_address, query, answers),

@@ -1,0 +1,74 @@
+//! The source line of an instruction in a listing.
+
+use wavesym::Frames;
+use wavesym::source::Sources;
+
+use super::{Row, Style, Text};
+use crate::console::Console;
+
+/// Generated source can be one line, which every instruction would repeat.
+const LONGEST_SOURCE: usize = 200;
+
+impl Text {
+    /// The line's text, if it is to be had, and then the inline stack, innermost first. Folders
+    /// would drown the stack, so only a first file that is not shown has its whole path.
+    pub(crate) fn source_line(&mut self, frames: &Frames, sources: Option<&Sources>) -> &mut Self {
+        let Some(innermost) = frames.clone().next() else {
+            return self.styled(Style::Faint, "; no source line");
+        };
+        let file = sources.and_then(|sources| sources.of_frame(&innermost)?.ok());
+        let line = file.as_ref().and_then(|file| file.line(innermost.line()));
+        self.style(Style::Location).push("; ");
+        if file.as_ref().is_some_and(|file| file.has_changed_since(&innermost)) {
+            self.styled(Style::Warning, "(edited since the build) ").style(Style::Location);
+        }
+        if let Some(line) = line.map(str::trim) {
+            let shown = &line[..line.floor_char_boundary(LONGEST_SOURCE)];
+            for words in shown.split('\t') {
+                self.name(words).push(" ");
+            }
+            self.push(if shown.len() < line.len() { "... " } else { " " })
+                .style(Style::Faint)
+                .push("// ");
+        }
+        for (depth, frame) in frames.clone().enumerate() {
+            let path = frame.file().unwrap_or("??");
+            let name = || path.rsplit(['/', '\\']).next().unwrap_or(path);
+            if depth > 0 {
+                self.push(" -> ");
+            }
+            self.name(if depth == 0 && file.is_none() { path } else { name() });
+            self.push(":").decimal(frame.line());
+        }
+        self.style(Style::Plain)
+    }
+}
+
+impl Row<'_> {
+    /// The field `frames` and, given `sources`, the innermost line's text as `source`.
+    pub(crate) fn source_line(&mut self, frames: Frames, sources: Option<&Sources>) -> &mut Self {
+        let innermost = frames.clone().next();
+        self.frames(frames);
+        if let Some(sources) = sources {
+            let file = innermost.and_then(|frame| sources.of_frame(&frame)?.ok());
+            self.field("source", file.as_ref().and_then(|file| file.line(innermost?.line())));
+            if file.zip(innermost).is_some_and(|(file, frame)| file.has_changed_since(&frame)) {
+                self.field("source_changed", true);
+            }
+        }
+        self
+    }
+}
+
+impl Console {
+    /// Says, once for all, that some source files could not be read.
+    pub(crate) fn warn_of_missing(&mut self, sources: &Sources) {
+        if let [first, others @ ..] = &sources.failures()[..] {
+            let count = others.len() + 1;
+            let files = if count == 1 { "file is" } else { "files are" };
+            self.warn(format_args!(
+                "{count} source {files} not shown; --remap OLD=NEW says where to look\n{first}"
+            ));
+        }
+    }
+}
