@@ -30,11 +30,16 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(fitting.iter().any(|other| other.index() == index));
 
         let Ok(module) = entry.open() else { continue };
-        assert_eq!((entry.kind(), entry.target()), (CodeKind::Object, Some(module.object().target())));
+        assert_eq!(
+            (entry.kind(), entry.target()),
+            (CodeKind::Object, Some(module.object().target()))
+        );
         assert_eq!(entry.summary().unwrap().kernels, module.object().kernel_count());
         if let Some(function) = module.object().functions().next() {
             let functions = Functions::new(vec![entry], NonZeroUsize::MIN);
-            if let Ok((.., address)) = functions.locate(FunctionOffset { name: function.name(), offset: 0 }) {
+            if let Ok((.., address)) =
+                functions.locate(FunctionOffset { name: function.name(), offset: 0 })
+            {
                 assert!(module.object().function_at(address).is_some());
             }
         }

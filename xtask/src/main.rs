@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod corpus;
+mod fault_log;
 mod fixtures;
 mod fuzz;
 mod isa;

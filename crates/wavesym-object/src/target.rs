@@ -65,6 +65,15 @@ impl Target {
         }
     }
 
+    /// The target of an AMD GPU ELF image, of which only the header is read if that is enough.
+    pub fn of_image(bytes: &[u8]) -> Option<Self> {
+        let stated = Self::in_header(Header::parse(bytes).ok()?);
+        match stated.processor.machine() {
+            0 => Elf::parse(bytes).ok().map(|elf| Self::of(&elf)),
+            _ => Some(stated),
+        }
+    }
+
     /// How well code for this target suits `device`, if it runs there at all. A feature that either
     /// side leaves out matches both settings.
     pub fn fit(self, device: Self) -> Option<Fit> {

@@ -19,6 +19,7 @@
 
 mod error;
 mod export;
+pub mod fault;
 mod intern;
 pub mod markers;
 pub mod objects;

@@ -24,6 +24,8 @@ pub struct Limits {
     pub json_depth: usize,
     /// How deeply the scopes of a thread trace's markers may nest.
     pub marker_depth: usize,
+    /// How many different prefixes, loads and PCs one fault log may have.
+    pub log_places: usize,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
     /// The limits on debug info and names.
@@ -39,6 +41,7 @@ impl Default for Limits {
             line_bytes: 16 << 20,
             json_depth: 256,
             marker_depth: 1024,
+            log_places: 1 << 20,
             containers: Default::default(),
             debug_info: Default::default(),
         }
@@ -75,6 +78,7 @@ named! {
     "line_bytes" => line_bytes: usize,
     "json_depth" => json_depth: usize,
     "marker_depth" => marker_depth: usize,
+    "log_places" => log_places: usize,
     "inflated_size" => containers.inflated_size: u64,
     "debug_section_size" => debug_info.debug_section_size: u64,
     "debug_expansion" => debug_info.debug_expansion: u32,

@@ -2,7 +2,9 @@
 //!
 //! Each topic has a file here.
 
+mod containers;
 mod disasm;
+mod fault;
 mod lookup;
 mod measure;
 mod report;
@@ -23,6 +25,8 @@ const TOPICS: &[(&str, Topic)] = &[
     ("lookup", lookup::run),
     ("report", report::run),
     ("space", space::run),
+    ("containers", containers::run),
+    ("fault", fault::run),
 ];
 
 /// Time wavesym beside its peers (needs LLVM's tools, and fetches the corpus).

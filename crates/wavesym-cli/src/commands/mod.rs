@@ -4,6 +4,7 @@ mod decode;
 mod diff;
 mod disasm;
 mod extract;
+mod fault;
 mod funcmap;
 mod host;
 mod kernels;
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Markers(markers::Args),
     Host(host::Args),
     Report(report::Args),
+    Fault(fault::Args),
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,
@@ -49,6 +51,7 @@ impl Command {
             Self::Markers(args) => markers::run(args, console),
             Self::Host(args) => host::run(args, console),
             Self::Report(args) => report::run(args, console),
+            Self::Fault(args) => fault::run(args, console),
             Self::Completions(args) => manual::completions(args, console),
             Self::Man => manual::man(console),
         }

@@ -21,7 +21,8 @@ fn read(path: &str) -> Vec<u8> {
 fn ls_gives_a_row_an_object() {
     let rows = wavesym(["ls", "--json", LIBRARY]).exits(0).rows();
     assert_eq!(column(&rows, "index"), json!([0, 1, 2, 3, 4, 5, 6]));
-    let targets = ["gfx1100", "gfx11-generic", "gfx90a:xnack-", "gfx942", "gfx1100", "gfx90a", "gfx900"];
+    let targets =
+        ["gfx1100", "gfx11-generic", "gfx90a:xnack-", "gfx942", "gfx1100", "gfx90a", "gfx900"];
     assert_eq!(column(&rows, "target"), json!(targets));
     assert_eq!(column(&rows, "kernels"), json!([3, 3, 3, 3, 2, 2, 1]));
     assert_eq!((&rows[0]["debug_info"], &rows[1]["debug_info"]), (&json!(true), &json!(false)));
@@ -29,7 +30,10 @@ fn ls_gives_a_row_an_object() {
     assert!(rows[3]["uri"].is_string() && rows[4]["uri"].is_null());
 
     let totals = wavesym(["ls", "--json", "--targets", "--arch", "gfx1100", LIBRARY]).rows();
-    assert_eq!((totals.len(), &totals[0]["objects"], &totals[0]["kernels"]), (1, &json!(2), &json!(5)));
+    assert_eq!(
+        (totals.len(), &totals[0]["objects"], &totals[0]["kernels"]),
+        (1, &json!(2), &json!(5))
+    );
 
     let bitcode = wavesym(["ls", "--json", "fixtures/containers/launch-rdc.o"]).exits(0).rows();
     assert_eq!((&bitcode[0]["kind"], &bitcode[0]["kernels"]), (&json!("bitcode"), &Value::Null));
@@ -37,7 +41,8 @@ fn ls_gives_a_row_an_object() {
 
 #[test]
 fn one_bad_input_does_not_cost_the_others() {
-    let run = wavesym(["ls", "--json", "Cargo.toml", IMAGE]).fails(2, "Cargo.toml: it is not an ELF");
+    let run =
+        wavesym(["ls", "--json", "Cargo.toml", IMAGE]).fails(2, "Cargo.toml: it is not an ELF");
     assert_eq!(column(&run.rows(), "input"), json!([IMAGE]));
 }
 
@@ -61,7 +66,8 @@ fn a_missing_kpack_is_named_and_can_be_pointed_to() {
 fn extract_writes_what_was_bundled() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().to_str().unwrap();
-    let rows = wavesym(["extract", "--json", "--arch", "gfx90a", "-o", out, LIBRARY]).exits(0).rows();
+    let rows =
+        wavesym(["extract", "--json", "--arch", "gfx90a", "-o", out, LIBRARY]).exits(0).rows();
     let files = ["libimage.so-2-gfx90a_xnack-.co", "libimage.so-5-gfx90a.co"];
     assert_eq!(column(&rows, "path"), json!(files.map(|name| folder.path().join(name))));
     assert_eq!(fs::read_dir(out).unwrap().count(), 2);
@@ -78,12 +84,16 @@ fn extract_takes_listings_on_standard_input() {
         "Bundle# Entry ID:   URI:\r\n1  host-x86_64-unknown-linux  {file}#offset=4096&size=0\r\n\
          1  hipv4-amdgcn-amd-amdhsa--gfx942  {file}#offset={offset}&size={size}\r\n"
     );
-    let ours = |json: &[&str]| wavesym([&["ls", "fixtures/containers/plain.hipfb"], json].concat()).stdout;
+    let ours =
+        |json: &[&str]| wavesym([&["ls", "fixtures/containers/plain.hipfb"], json].concat()).stdout;
     for listing in [roc_obj_ls, ours(&[]), ours(&["--json"])] {
         let folder = tempfile::tempdir().unwrap();
         let args = ["extract", "--arch", "gfx942", "-o", folder.path().to_str().unwrap()];
         let path = folder.path().join(format!("plain.hipfb-offset{offset}-size{size}.co"));
-        assert_eq!(wavesym_with_stdin(args, listing).exits(0).stdout, format!("{}\n", path.display()));
+        assert_eq!(
+            wavesym_with_stdin(args, listing).exits(0).stdout,
+            format!("{}\n", path.display())
+        );
         assert!(fs::read(path).unwrap() == image);
     }
 
@@ -96,7 +106,9 @@ fn extract_takes_listings_on_standard_input() {
 #[test]
 fn lookup_needs_one_object_for_an_address_but_not_for_a_name() {
     let alone = wavesym(["lookup", "--json", IMAGE, "0x1b60"]).exits(0).rows();
-    for input in [LIBRARY, "fixtures/containers/image-1.0-py3-none-any.whl", "fixtures/containers/image.dll"] {
+    for input in
+        [LIBRARY, "fixtures/containers/image-1.0-py3-none-any.whl", "fixtures/containers/image.dll"]
+    {
         let rows = wavesym(["lookup", "--json", input, "--arch", "gfx942", "0x1b60"]).rows();
         assert_eq!(rows, alone);
     }
@@ -115,7 +127,8 @@ fn lookup_needs_one_object_for_an_address_but_not_for_a_name() {
 
 #[test]
 fn disasm_searches_every_object() {
-    let rows = wavesym(["disasm", "--json", LIBRARY, "--kernel", "brightness|countdown"]).exits(0).rows();
+    let rows =
+        wavesym(["disasm", "--json", LIBRARY, "--kernel", "brightness|countdown"]).exits(0).rows();
     let firsts = Vec::from_iter(rows.into_iter().filter(|row| row["symbol"].is_string()));
     assert_eq!(column(&firsts, "object"), json!([0, 1, 2, 3, 5]));
 }

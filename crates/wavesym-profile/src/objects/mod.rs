@@ -6,6 +6,7 @@
 
 mod by_content;
 mod by_name;
+mod clue;
 mod saved;
 mod wanted;
 
@@ -19,6 +20,7 @@ use wavesym::file::Access;
 use wavesym::source::Remap;
 use wavesym::{Module, Uri};
 
+pub use clue::Clue;
 use saved::Saved;
 pub(crate) use saved::dumps_near;
 pub use wanted::{Landmark, Wanted};
@@ -145,7 +147,7 @@ impl Finder {
     fn check(&self, wanted: &Wanted, module: Module, source: String, inferred: bool) -> Outcome {
         let hash = content_hash(&module);
         let module = lock(&self.modules).get(&hash).cloned().unwrap_or(module);
-        if let Some(difference) = wanted.difference(&module) {
+        if let Some(difference) = wanted.difference(&module, inferred) {
             return Err(Missing::Rebuilt { file: source, difference });
         }
         lock(&self.modules).insert(hash, module.clone());

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use twox_hash::XxHash64;
 use wavesym::{ElfAddress, Module, Processor, Uri};
 
+use super::Clue;
+
 /// Everything that is known of a code object that is to be found. Any of it may be left out.
 #[derive(Clone, Debug, Default)]
 pub struct Wanted {
@@ -23,6 +25,8 @@ pub struct Wanted {
     pub processor: Option<Processor>,
     /// Functions that it has.
     pub landmarks: Vec<Landmark>,
+    /// Instructions that it has.
+    pub clues: Vec<Clue>,
 }
 
 /// A function that an object is known to have.
@@ -66,7 +70,7 @@ impl Wanted {
         let size = self.image_size();
         let name = (size.is_none() && landmarks.is_empty()).then(|| self.name());
         let mut hasher = XxHash64::default();
-        (size, self.processor, landmarks, name).hash(&mut hasher);
+        (size, self.processor, landmarks, &self.clues, name).hash(&mut hasher);
         hasher.finish()
     }
 
@@ -79,10 +83,16 @@ impl Wanted {
     }
 
     /// How `module` differs from what is wanted, if it does.
-    pub(super) fn difference(&self, module: &Module) -> Option<String> {
+    pub(super) fn difference(&self, module: &Module, inferred: bool) -> Option<String> {
         let size = module.bytes().len() as u64;
         if let Some(wanted) = self.image_size().filter(|&wanted| wanted != size) {
             return Some(format!("it has {size} bytes, not {wanted}"));
+        }
+        // A copy that is named after a process's memory cannot have been rebuilt.
+        let is_saved = !inferred && matches!(self.parsed_uri(), Some(Uri::Memory(_)));
+        let mut clues = self.clues.iter().filter(|_| !is_saved);
+        if let Some(difference) = clues.find_map(|clue| clue.difference(module)) {
+            return Some(difference);
         }
         self.landmarks.iter().find_map(|Landmark { symbol, address }| {
             let Some(function) = module.object().function_named(symbol) else {

@@ -17,7 +17,7 @@ use super::kpack::{self, KpackRef};
 use super::store::{Place, Store, Stream};
 use super::{CatalogError, CodeKind, Entry, Options, Summary, zip};
 use crate::file::{Access, Bytes, InputFile, path_of};
-use crate::{CodeObject, Error, Uri, parallel};
+use crate::{CodeObject, Error, Target, Uri, parallel};
 
 /// What any file may inflate to, however small it is.
 const FREE_INFLATION: u64 = 1 << 30;
@@ -58,7 +58,7 @@ pub(super) struct Discovery<'a> {
 
 impl<'a> Discovery<'a> {
     pub(super) fn new(options: &'a Options<'a>) -> Self {
-        let store = Arc::new(Store::new(options.access, options.limits));
+        let store = Arc::new(Store::new(options));
         Self { options, store, next_group: AtomicUsize::new(0) }
     }
 
@@ -215,14 +215,15 @@ impl<'a> Discovery<'a> {
 
     fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Found {
         let Region { place, label, .. } = region;
-        let object = (kind == CodeKind::Object).then(|| CodeObject::parse(bytes).ok()).flatten();
+        let image = Some(bytes).filter(|_| kind == CodeKind::Object);
         let labelled = || label.target.as_deref()?.parse().ok();
-        let wants_summary = self.options.summaries && place.depth() > 0;
+        let to_summarize = image.filter(|_| self.options.summaries && place.depth() > 0);
         Found::Entry(Entry {
             index: 0,
             kind,
-            target: object.as_ref().map(CodeObject::target).or_else(labelled),
-            summary: object.as_ref().filter(|_| wants_summary).map(Summary::of),
+            target: image.and_then(Target::of_image).or_else(labelled),
+            summary: to_summarize
+                .and_then(|image| Some(Summary::of(&CodeObject::parse(image).ok()?))),
             store: self.store.clone(),
             label,
             place,

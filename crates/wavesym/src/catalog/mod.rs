@@ -52,7 +52,8 @@ pub struct Options<'a> {
     pub limits: Limits,
     /// How many threads may read files and inflate at once. One, the default, starts none.
     pub threads: NonZeroUsize,
-    /// Whether each [`Entry::summary`] will be wanted, so that nothing is inflated again for it.
+    /// Whether the catalog is for a listing: each [`Entry::summary`] is then made while its bytes
+    /// are inflated anyway, and the bytes are not kept.
     pub summaries: bool,
     /// Is told now and then how much of a stage's work is done, and how much it has in all.
     pub progress: &'a (dyn Fn(u64, u64) + Sync),

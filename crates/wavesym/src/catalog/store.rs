@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use wavesym_bundle::inflate::{InflateError, Method, inflate};
 
-use super::CatalogError;
+use super::{CatalogError, Options};
 use crate::file::{Access, Bytes, InputFile};
 use crate::{Error, Limits};
 
@@ -128,8 +128,10 @@ pub(super) struct Store {
 }
 
 impl Store {
-    pub(super) fn new(access: Access, limits: Limits) -> Self {
-        Self { access, limits, cache: Mutex::default() }
+    pub(super) fn new(options: &Options<'_>) -> Self {
+        let capacity = if options.summaries { 0 } else { CACHE_SIZE };
+        let cache = Mutex::new(Cache { buffers: VecDeque::new(), size: 0, capacity });
+        Self { access: options.access, limits: options.limits, cache }
     }
 
     /// The bytes at `place`, which `name` stands for in errors.
@@ -178,10 +180,11 @@ impl Store {
 }
 
 /// Inflated streams, the last used last.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Cache {
     buffers: VecDeque<Arc<Vec<u8>>>,
     size: usize,
+    capacity: usize,
 }
 
 impl Cache {
@@ -201,7 +204,7 @@ impl Cache {
     /// which would otherwise be inflated again for each entry.
     fn make_room(&mut self, wanted: usize, in_use: usize) {
         while self.buffers.len() > in_use
-            && (self.size.saturating_add(wanted) > CACHE_SIZE
+            && (self.size.saturating_add(wanted) > self.capacity
                 || self.buffers.len() > Self::MAX_BUFFERS)
         {
             self.size -= self.buffers.pop_front().map_or(0, |buffer| buffer.len());

@@ -45,7 +45,8 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let stored = zip::CompressionMethod::Stored;
     for (name, bytes) in members {
-        zip.start_file(name, zip::write::SimpleFileOptions::DEFAULT.compression_method(stored)).unwrap();
+        zip.start_file(name, zip::write::SimpleFileOptions::DEFAULT.compression_method(stored))
+            .unwrap();
         zip.write_all(bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -54,8 +55,12 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
 #[track_caller]
 fn assert_holds<'c>(entries: impl IntoIterator<Item = &'c Entry>, objects: &[&str]) {
     let entries = Vec::from_iter(entries);
-    let is_copy = |(entry, name): (&&Entry, &&str)| entry.open().unwrap().bytes() == object_bytes(name);
-    assert!(entries.len() == objects.len() && entries.iter().zip(objects).all(is_copy), "{entries:#?}");
+    let is_copy =
+        |(entry, name): (&&Entry, &&str)| entry.open().unwrap().bytes() == object_bytes(name);
+    assert!(
+        entries.len() == objects.len() && entries.iter().zip(objects).all(is_copy),
+        "{entries:#?}"
+    );
 }
 
 #[track_caller]
@@ -191,7 +196,10 @@ fn a_damaged_stream_costs_only_itself() {
     let catalog = from_bytes(library, &[]).unwrap();
     assert_holds(catalog.entries(), &[&LIBRARY[..4], &LIBRARY[6..]].concat());
     let message = catalog.problems()[0].to_string();
-    assert!(message.starts_with(&format!("input, stream at offset {}: ", bundle + 24)), "{message}");
+    assert!(
+        message.starts_with(&format!("input, stream at offset {}: ", bundle + 24)),
+        "{message}"
+    );
 
     let mut wheel = fs::read(container(WHEEL)).unwrap();
     let directory = wheel.windows(17).rposition(|name| name == b"image/libimage.so").unwrap() - 46;
@@ -220,7 +228,10 @@ fn each_limit_refuses_by_name() {
     let mut bomb = bundle;
     bomb[16..24].copy_from_slice(&(2u64 << 30).to_le_bytes());
     assert_fails(from_bytes(bomb.clone(), &[]), "`inflation_ratio` limit of 1000");
-    assert_fails(from_bytes(bomb, &[("inflation_ratio", u64::MAX)]), "does not hold the 2147483648");
+    assert_fails(
+        from_bytes(bomb, &[("inflation_ratio", u64::MAX)]),
+        "does not hold the 2147483648",
+    );
 }
 
 #[test]
@@ -253,7 +264,10 @@ fn names_from_the_input_stay_in_the_folder() {
     let wheel = from_bytes(zip(&names.map(|name| (name, &object[..]))), &[]).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let stems = ["up-0", "root-1", "back-2", "object-3", "rf___2J__x_-4"];
-    assert_eq!(extract(&wheel, &folder.path().join("new"), &[]), stems.map(|s| format!("{s}-gfx942.co")));
+    assert_eq!(
+        extract(&wheel, &folder.path().join("new"), &[]),
+        stems.map(|s| format!("{s}-gfx942.co"))
+    );
 }
 
 #[test]

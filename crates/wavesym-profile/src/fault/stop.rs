@@ -1,0 +1,161 @@
+//! One instruction at which waves were stopped.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use wavesym::isa::{Class, Instruction};
+use wavesym::{Decoded, ElfAddress, LookupError, Site};
+
+use super::log::{Group, Shown, Waves};
+use super::{RUNNING, UNKNOWN};
+use crate::objects::{Found, Missing};
+
+/// How far back a memory instruction is looked for. A fault is reported long before that.
+const SEARCHED: usize = 1000;
+
+/// An instruction, and the waves that were stopped before it.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Stop {
+    /// The run-time PC, in the first process that has it.
+    pub pc: u64,
+    /// The ELF address, if the log says where the object was loaded.
+    pub address: Option<ElfAddress>,
+    /// The object's URI, in that process.
+    pub uri: Option<String>,
+    /// The prefixes of the lines of the processes that have it, such as their ranks.
+    pub prefixes: BTreeSet<String>,
+    /// The function, as the log has it.
+    pub logged_function: Option<String>,
+    /// The instruction, as the log has it.
+    pub logged_text: Option<String>,
+    /// Whether the object of some waves was not named for them, or was found only by its content.
+    pub inferred: bool,
+    object: Option<Result<Found, Missing>>,
+    counts: Waves,
+}
+
+/// Why a [`Stop`] has no place in a code object.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unresolved {
+    /// No listing follows the waves.
+    #[error("the log names no code object at this PC; it was shortened, or a jump went astray")]
+    NoObject,
+    /// The object was not found.
+    #[error(transparent)]
+    Missing(#[from] Missing),
+    /// The PC is in the object, but not in its code.
+    #[error(transparent)]
+    Lookup(#[from] LookupError),
+}
+
+/// The last instruction before a [`Stop`] that reads or writes global or scratch memory.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct MemoryAccess<'a> {
+    /// Where it is, and so its frames.
+    pub site: Site<'a>,
+    /// The instruction.
+    pub instruction: Decoded<'a>,
+    /// How many instructions before the PC it is: 1 for the one just before.
+    pub distance: usize,
+}
+
+impl Stop {
+    /// How many waves were here.
+    pub fn waves(&self) -> u64 {
+        self.counts.by_state.values().sum()
+    }
+
+    /// How many waves were in each state, most first. A state is the agent's reasons joined with
+    /// `|`, or `running` for a wave that was only halted to be dumped, or `unknown`.
+    pub fn states(&self) -> Vec<(&str, u64)> {
+        most_first(&self.counts.by_state)
+    }
+
+    /// Each single reason of any of the [states](Self::states), once.
+    pub fn reasons(&self) -> Vec<&str> {
+        let (mut seen, states) = (BTreeSet::new(), self.states());
+        let reasons = states.into_iter().flat_map(|(state, _)| state.split('|'));
+        reasons.filter(|reason| seen.insert(*reason)).collect()
+    }
+
+    /// Whether no wave here did anything wrong.
+    pub fn is_bystander(&self) -> bool {
+        self.counts.by_state.keys().all(|state| state == RUNNING)
+    }
+
+    /// The kernels that the waves were launched for, most waves first. Newer agents say.
+    pub fn kernels(&self) -> Vec<(&str, u64)> {
+        most_first(&self.counts.by_kernel)
+    }
+
+    /// The code object, if it was found.
+    pub fn object(&self) -> Option<&Found> {
+        self.object.as_ref()?.as_ref().ok()
+    }
+
+    /// The place in the code object, with its instruction, frames and context.
+    pub fn site(&self) -> Result<Site<'_>, Unresolved> {
+        let (object, address) =
+            self.object.as_ref().zip(self.address).ok_or(Unresolved::NoObject)?;
+        Ok(object.as_ref().map_err(Missing::clone)?.module.lookup(address)?)
+    }
+
+    /// The nearest memory instruction before the PC in its function, unless the waves stopped for
+    /// reasons that have nothing to do with memory.
+    ///
+    /// Memory faults arrive late, so this is the likeliest cause. With the agent's
+    /// `--precise-memory` it is certain, and its distance is 1.
+    pub fn memory_access(&self) -> Option<MemoryAccess<'_>> {
+        let may_be_memory = |reason: &&str| {
+            [RUNNING, UNKNOWN].contains(reason)
+                || ["MEMORY", "ADDRESS", "APERTURE", "ECC", "WATCH"]
+                    .iter()
+                    .any(|r| reason.contains(r))
+        };
+        let site = self.site().ok().filter(|_| self.reasons().iter().any(may_be_memory))?;
+        let before = site.context(SEARCHED, 0).ok()?.before.into_iter().rev();
+        let (instruction, distance) =
+            before.zip(1..).find(|(decoded, _)| decoded.instruction.is_ok_and(can_fault))?;
+        let site = site.object().lookup(instruction.address).ok()?;
+        Some(MemoryAccess { site, instruction, distance })
+    }
+
+    pub(super) fn new(
+        group: &Group,
+        object: Option<Result<Found, Missing>>,
+        shown: Option<&Shown>,
+    ) -> Self {
+        Self {
+            pc: group.pc,
+            address: group.load.as_ref().map(|load| ElfAddress(group.pc - load.start)),
+            uri: group.load.as_ref().map(|load| load.uri.to_string()),
+            prefixes: BTreeSet::new(),
+            logged_function: shown.and_then(|shown| shown.function.clone()),
+            logged_text: shown.map(|shown| shown.text.clone()),
+            inferred: matches!(object, Some(Ok(Found { inferred: true, .. }))),
+            object,
+            counts: Waves::default(),
+        }
+    }
+
+    pub(super) fn add(&mut self, group: Group) {
+        self.inferred |= group.prefix.is_none();
+        self.prefixes.extend(group.prefix.filter(|prefix| !prefix.is_empty()));
+        self.counts.add(group.waves);
+    }
+}
+
+/// LDS has no pages to miss, and cache controls and clocks take no address.
+fn can_fault(instruction: Instruction) -> bool {
+    matches!(instruction.class(), Class::VectorMemory | Class::ScalarMemory)
+        && !["inv", "_wb", "time"].iter().any(|word| instruction.mnemonic().contains(word))
+}
+
+fn most_first(counts: &BTreeMap<String, u64>) -> Vec<(&str, u64)> {
+    let mut counts = Vec::from_iter(counts.iter().map(|(key, &count)| (&**key, count)));
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    counts
+}

@@ -1,0 +1,54 @@
+//! An instruction that a log shows, as evidence for or against a code object.
+
+use wavesym::{ElfAddress, Module};
+
+/// An instruction that an object is known to have, as another disassembler printed it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Clue {
+    /// Where it is.
+    pub address: ElfAddress,
+    /// The demangled name of its function.
+    pub function: Option<String>,
+    /// How far into that function it is.
+    pub offset: Option<u64>,
+    /// Its text.
+    pub text: String,
+}
+
+impl Clue {
+    /// How `module` contradicts this, if it does. Releases of LLVM differ in how they spell names
+    /// and instructions, so only what they all agree on is compared.
+    pub(super) fn difference(&self, module: &Module) -> Option<String> {
+        let address = self.address;
+        let Ok(site) = module.lookup(address) else {
+            // The PC of a wave that ran off the end of the code is in no section.
+            return self.offset.map(|_| format!("it has no code at {address}"));
+        };
+        if let Some(offset) = self.offset.filter(|&offset| site.function_offset() != Some(offset)) {
+            return Some(format!("{address} is not {offset} bytes into a function"));
+        }
+        if let Some((word, function)) =
+            self.function.as_deref().map(identifier).zip(site.function())
+            && !function.symbol().contains(&word)
+            && !function.name().contains(&word)
+        {
+            return Some(format!("{address} is in {}", function.name()));
+        }
+        let ours = site.instruction().ok()?.instruction.ok()?.mnemonic();
+        let logged = self.text.split_whitespace().next().filter(|word| word.contains('_'))?;
+        (!operation(ours).eq_ignore_ascii_case(operation(logged)))
+            .then(|| format!("it has {ours} at {address}, not {logged}"))
+    }
+}
+
+/// The last word before a name's first bracket, which any mangling or demangling has too.
+fn identifier(name: &str) -> String {
+    let name = name.replace("(anonymous namespace)", "");
+    let head = name.split(['<', '(', '[', '.']).next().unwrap_or_default();
+    head.rsplit([' ', ':']).next().unwrap_or_default().into()
+}
+
+/// `global_load` of `global_load_dword`.
+fn operation(mnemonic: &str) -> &str {
+    mnemonic.match_indices('_').nth(1).map_or(mnemonic, |(at, _)| &mnemonic[..at])
+}
