@@ -67,7 +67,9 @@ pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
         printer.page(&diagnosis, args.top, console)?;
     }
     explain(args, &diagnosis, console);
-    console.warn_of_sources(sources.as_ref());
+    if let Some(sources) = &sources {
+        console.warn_of_missing(sources);
+    }
     Ok(())
 }
 

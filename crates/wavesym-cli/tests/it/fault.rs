@@ -14,7 +14,8 @@ fn a_row_has_the_keys_of_lookup() {
     assert_eq!([&rows[0]["waves"], &rows[1]["waves"]], [4, 2]);
     assert_eq!(rows[0]["reasons"], json!(["MEMORY_VIOLATION"]));
 
-    let lookup = ["lookup", "--json", "fixtures/objects/image-gfx942.co", "--load-address=0x7f0000000000"];
+    let lookup =
+        ["lookup", "--json", "fixtures/objects/image-gfx942.co", "--load-address=0x7f0000000000"];
     let answers = wavesym([&lookup[..], &["0x7f0000001b58", "0x7f0000001b50"]].concat()).rows();
     for (row, answer) in [&rows[0], &rows[0]["memory_instruction"]].into_iter().zip(&answers) {
         answer.as_object().unwrap().iter().for_each(|(key, value)| assert_eq!(&row[key], value));
@@ -34,8 +35,10 @@ fn a_missing_object_leaves_what_the_log_says() {
 
 #[test]
 fn a_log_without_waves_gets_advice_and_a_cut_one_says_so() {
-    let fault = "Memory access fault by GPU node-4 (Agent handle: 0x1) on address 0x1000. Reason: x\n";
-    let run = wavesym_with_stdin(["fault", "-"], fault).fails(1, "HSA_TOOLS_LIB=librocm-debug-agent");
+    let fault =
+        "Memory access fault by GPU node-4 (Agent handle: 0x1) on address 0x1000. Reason: x\n";
+    let run =
+        wavesym_with_stdin(["fault", "-"], fault).fails(1, "HSA_TOOLS_LIB=librocm-debug-agent");
     assert!(run.stdout.contains("not a PC"));
 
     let log = fs::read(root().join(LOG)).unwrap();

@@ -3,6 +3,7 @@
 mod containers;
 mod context;
 mod docs;
+mod fault;
 mod frame;
 mod recording;
 mod support;

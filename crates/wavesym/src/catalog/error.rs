@@ -22,7 +22,7 @@ pub enum CatalogError {
     #[error("the file is empty")]
     Empty,
     /// The input was read whole, and has no GPU code.
-    #[error("no GPU code: it has no AMD code object, offload bundle or kpack reference")]
+    #[error("no GPU code: no offload section, bundle or file in it is for an AMD GPU")]
     NoCode,
     /// A container is damaged, or over a limit.
     #[error(transparent)]

@@ -138,11 +138,20 @@ pub fn for_each<'c, T: Send, E>(
         let largest = run.iter().map(|entry| entry.size()).max().unwrap_or(0);
         batches.extend(run.chunks((BATCH_SIZE / largest.max(1)).max(1) as usize));
     }
+    let work_on = |batch: &&[&'c Entry]| {
+        // Otherwise threads would push each other's streams out of the cache, entry after entry.
+        let (mut held, mut results) = (None, Vec::new());
+        for entry in *batch {
+            results.push(work(entry));
+            held = held.or_else(|| entry.place.hold());
+        }
+        results
+    };
     parallel::in_order_by_size(
         &batches,
         threads,
         |batch| batch.iter().map(|entry| entry.size()).sum::<u64>() + batch[0].place.own_stream(),
-        |batch| batch.iter().map(|entry| work(entry)).collect::<Vec<_>>(),
+        work_on,
         |batch, results| batch.iter().zip(results).try_for_each(|(e, result)| consume(e, result)),
     )
 }

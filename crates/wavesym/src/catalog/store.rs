@@ -108,6 +108,12 @@ impl Place {
         Some(self.stream()?.place.range.start)
     }
 
+    /// Keeps the stream around this place in memory while the result lives, if it is there now.
+    pub(super) fn hold(&self) -> Option<Arc<Vec<u8>>> {
+        let Source::Stream { inflated, .. } = &*self.source else { return None };
+        inflated.lock().ok()?.upgrade()
+    }
+
     fn stream(&self) -> Option<&Stream> {
         let Source::Stream { stream, .. } = &*self.source else { return None };
         Some(stream)
