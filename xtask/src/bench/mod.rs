@@ -9,6 +9,7 @@ mod lookup;
 mod measure;
 mod report;
 mod space;
+mod traces;
 
 use std::path::PathBuf;
 
@@ -23,6 +24,7 @@ type Topic = fn(&Bench) -> Result<()>;
 const TOPICS: &[(&str, Topic)] = &[
     ("disasm", disasm::run), //
     ("lookup", lookup::run),
+    ("traces", traces::run),
     ("report", report::run),
     ("space", space::run),
     ("containers", containers::run),

@@ -7,3 +7,4 @@ mod fault;
 mod frame;
 mod recording;
 mod support;
+mod traces;

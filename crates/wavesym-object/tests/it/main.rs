@@ -1,6 +1,7 @@
 //! Code objects against LLVM's committed answers.
 
 mod damage;
+mod funcmap;
 mod functions;
 mod invariants;
 mod kernels;
