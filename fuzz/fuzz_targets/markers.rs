@@ -12,19 +12,48 @@ use wavesym_profile::markers::{
 use wavesym_profile::read::Text;
 use wavesym_profile::read::json::Reader;
 
-const NAMES: [&str; 6] =
-    ["a", "_Z1bv", "addr_trace_load", "addr_trace_lds_load", "addr_trace_buffer_store", "addr_trace_struct_buffer_atomic"];
+const NAMES: [&str; 6] = [
+    "a",
+    "_Z1bv",
+    "addr_trace_load",
+    "addr_trace_lds_load",
+    "addr_trace_buffer_store",
+    "addr_trace_struct_buffer_atomic",
+];
 
 #[derive(Debug, Arbitrary)]
 enum Step<'a> {
-    Marker { slot: u8, gap: u8, word: u8, clock: u16, flags: u8 },
-    Run { slot: u8, length: u8, word: u32 },
+    Marker {
+        slot: u8,
+        gap: u8,
+        word: u8,
+        clock: u16,
+        flags: u8,
+    },
+    Run {
+        slot: u8,
+        length: u8,
+        word: u32,
+    },
     Jump(i64),
-    Launch { slot: u8, kernel: bool },
+    Launch {
+        slot: u8,
+        kernel: bool,
+    },
     Retire(u8),
-    Entry { kind: u8, id: u8, name: u8 },
-    Payload { id: u8, count: u8 },
-    Clock { bits: u8, shift: u8 },
+    Entry {
+        kind: u8,
+        id: u8,
+        name: u8,
+    },
+    Payload {
+        id: u8,
+        count: u8,
+    },
+    Clock {
+        bits: u8,
+        shift: u8,
+    },
     WaveSize(bool),
     Kernel(bool),
     NextModule,
@@ -51,7 +80,8 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Step>)| {
                 trace.push(Record { time, word, slot: slot(at), flags });
             }
             Step::Run { slot: at, length, word } => {
-                (0..length).for_each(|_| trace.push(Record { time, word, slot: slot(at), flags: 0 }));
+                (0..length)
+                    .for_each(|_| trace.push(Record { time, word, slot: slot(at), flags: 0 }));
             }
             Step::Jump(to) => time = to,
             Step::Launch { slot: at, kernel } => trace.launch(slot(at), time, kernel.into()),
@@ -60,19 +90,37 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Step>)| {
                 let (kind, name) = (["F", "U", "P"][kind as usize % 3], NAMES[name as usize % 6]);
                 rows += &format!("{kind}:{}:{name}\n", id % 8);
             }
-            Step::Payload { id, count } => rows += &format!("R:{}:extra_payload_count={count}\n", id % 8),
+            Step::Payload { id, count } => {
+                rows += &format!("R:{}:extra_payload_count={count}\n", id % 8)
+            }
             Step::Clock { bits, shift } => {
-                rows += &format!("M:shader_clock_bits={};shader_clock_shift={}\n", bits % 32, shift % 32);
+                rows += &format!(
+                    "M:shader_clock_bits={};shader_clock_shift={}\n",
+                    bits % 32,
+                    shift % 32
+                );
             }
             Step::WaveSize(is_wide) => rows += if is_wide { "W:64\n" } else { "W:32\n" },
             Step::Kernel(kernel) => rows += &format!("K:k{}\n", u8::from(kernel)),
             Step::NextModule => rows.push('\0'),
             Step::NextObject => {
-                funcmaps.add_section("object", &Funcmap::parse(std::mem::take(&mut rows).as_bytes()));
+                funcmaps
+                    .add_section("object", &Funcmap::parse(std::mem::take(&mut rows).as_bytes()));
             }
             Step::File(text) => {
-                let keys = ["records", "0", "sqtt_funcmap", "sqtt_funcmap_layout", "sqtt_funcmap_payloads"];
-                for file in keys.map(|key| format!(r#"{{"{key}":[[{text}]]}}"#)).iter().map(String::as_str).chain([text]) {
+                let keys = [
+                    "records",
+                    "0",
+                    "sqtt_funcmap",
+                    "sqtt_funcmap_layout",
+                    "sqtt_funcmap_payloads",
+                ];
+                for file in keys
+                    .map(|key| format!(r#"{{"{key}":[[{text}]]}}"#))
+                    .iter()
+                    .map(String::as_str)
+                    .chain([text])
+                {
                     let json = || Reader::new(Text::new(file.as_bytes(), &options.limits));
                     _ = (trace.read_records(0, json()), trace.read_occupancy(json()));
                     _ = funcmaps.read_listing("code.json", json());

@@ -97,6 +97,11 @@ impl Console {
         printed
     }
 
+    /// Tells the user what was done, beside the output.
+    pub(crate) fn note(&mut self, message: impl Display) {
+        self.diagnose(Style::Heading, "note:", message);
+    }
+
     /// Tells the user something that does not make the answer wrong.
     pub(crate) fn warn(&mut self, message: impl Display) {
         self.diagnose(Style::Warning, "warning:", message);

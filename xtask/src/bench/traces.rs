@@ -61,7 +61,8 @@ fn write_trace(folder: &Path, records: usize) -> Result<()> {
     let steps = (records / ENGINES).div_ceil(SLOTS * ROUND.len()) * ROUND.len();
     let mut occupancy = serde_json::json!({"dispatches": {"1": "_Z6smoothPfi"}});
     for engine in 0..ENGINES {
-        let mut file = BufWriter::new(File::create(folder.join(format!("shaderdata_{engine}_0.json")))?);
+        let mut file =
+            BufWriter::new(File::create(folder.join(format!("shaderdata_{engine}_0.json")))?);
         let (mut launches, mut before) = (Vec::new(), r#"{"type":"shaderdata","records":["#);
         for at in 0..steps * SLOTS {
             // An odd stride visits the slots out of order, as the hardware does.

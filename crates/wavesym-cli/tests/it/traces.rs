@@ -77,7 +77,8 @@ fn code_json_has_llvms_text_and_lines() {
     let code = listing["code"].as_array().unwrap();
     assert!(code.iter().enumerate().all(|(index, row)| row[2] == index && row[4] == 7));
 
-    let expected = fs::read_to_string(root().join("fixtures/expected/image-gfx942.co.tsv")).unwrap();
+    let expected =
+        fs::read_to_string(root().join("fixtures/expected/image-gfx942.co.tsv")).unwrap();
     for line in expected.lines() {
         let cells: Vec<_> = line.split('\t').collect();
         let address = u64::from_str_radix(cells[0].trim_start_matches("0x"), 16).unwrap();
@@ -96,7 +97,10 @@ fn sources_are_copied_only_when_asked_for() {
     wavesym(args).exits(0);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     let listing = read_json(folder.path().join("code.json"));
-    assert_eq!(listing["sqtt_funcmap"][0], json!([2, 1, "F", "blur", "fixtures/src/traced.hip:26", 0x1700]));
+    assert_eq!(
+        listing["sqtt_funcmap"][0],
+        json!([2, 1, "F", "blur", "fixtures/src/traced.hip:26", 0x1700])
+    );
     assert_eq!(listing["sqtt_funcmap_payloads"], json!([[2, 4, 1], [2, 6, 66]]));
 
     wavesym([&args[..], &["--source"]].concat()).exits(0);

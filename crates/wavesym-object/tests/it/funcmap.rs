@@ -5,7 +5,8 @@ use wavesym_isa::WaveSize;
 use wavesym_object::CodeObject;
 use wavesym_object::funcmap::{ClockPacking, Funcmap, Kind, Problem, RowError};
 
-const TRACED: &[u8] = include_bytes!("../../../../fixtures/traces/run/77_gfx942_code_object_id_2.out");
+const TRACED: &[u8] =
+    include_bytes!("../../../../fixtures/traces/run/77_gfx942_code_object_id_2.out");
 const TWO_MODULES: &[u8] = include_bytes!("../../../../fixtures/traces/two-modules.co");
 const ODD_ROWS: &[u8] = include_bytes!("../../../../fixtures/traces/odd-rows.o");
 const PLAIN: &[u8] = include_bytes!("../../../../fixtures/objects/image-gfx942.co");
@@ -45,7 +46,8 @@ fn entries_come_in_row_order_with_their_symbols_addresses() {
 #[test]
 fn ids_that_linked_modules_share_are_ambiguous() {
     let funcmap = funcmap(TWO_MODULES);
-    let meanings = |id| Vec::from_iter(funcmap.all(id).map(|e| (e.module, e.name, e.payload, e.ambiguous)));
+    let meanings =
+        |id| Vec::from_iter(funcmap.all(id).map(|e| (e.module, e.name, e.payload, e.ambiguous)));
     assert_eq!(meanings(1), [(0, &b"gather_step"[..], 0, true), (1, b"scatter_step", 0, true)]);
     assert_eq!(meanings(2), [(0, &b"barrier"[..], 0, true), (1, b"barrier", 1, true)]);
     assert_eq!(funcmap.get(1).unwrap().name, b"scatter_step");
@@ -87,7 +89,8 @@ fn address_zero_is_an_address_and_points_have_none() {
 
 #[test]
 fn rows_that_apply_to_nothing_are_reported() {
-    let funcmap = Funcmap::parse(b"W:48\nR:9:extra_payload_count=1\nP:1:p\0R:1:extra_payload_count=3");
+    let funcmap =
+        Funcmap::parse(b"W:48\nR:9:extra_payload_count=1\nP:1:p\0R:1:extra_payload_count=3");
     assert_eq!(problems(&funcmap), [(1, Problem::WaveSize(48)), (2, Problem::NoEntry(9))]);
     assert_eq!((funcmap.wave_size(), funcmap.get(1).unwrap().payload), (None, 3));
 }

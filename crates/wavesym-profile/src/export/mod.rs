@@ -2,6 +2,8 @@
 
 mod csv;
 pub(crate) mod folded;
+mod html;
+mod pprof;
 mod viewer;
 
 use std::borrow::Cow;

@@ -3,6 +3,7 @@
 mod cells;
 mod notes;
 mod site;
+mod sources;
 mod tables;
 mod tally;
 mod totals;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use cells::{Cell, Columns};
 pub use notes::{Note, Object, Origin, Unresolved};
 pub use site::{Frame, Function, Site};
+pub use sources::SampledFile;
 pub(crate) use tables::{Call, Place, Tables};
 pub use tally::{Activity, Stall, Tally, Traced};
 pub use totals::{By, Listing, Rank, Subject, Total};

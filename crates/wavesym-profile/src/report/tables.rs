@@ -47,6 +47,9 @@ pub(crate) struct Tables {
     #[serde(with = "serde_seq")]
     functions: Map<Box<str>, Box<str>>,
     calls: Set<Call>,
+    /// The files that debug info names, with the MD5 that it gives them.
+    #[serde(with = "serde_seq")]
+    pub(crate) compiled: Map<Id, Option<[u8; 16]>>,
     /// By a hash of their bytes, or of what the profile says of those that were not found.
     #[serde(with = "serde_seq")]
     pub(super) objects: Map<u64, Object>,
@@ -107,6 +110,7 @@ impl Tables {
         let objects: Vec<_> = (other.objects.into_iter())
             .map(|(identity, object)| self.add_object(identity, object))
             .collect();
+        self.compiled.extend(other.compiled.iter().map(|(id, &md5)| (strings[id.index()], md5)));
         let mut calls = Vec::with_capacity(other.calls.len());
         for call in other.calls {
             calls.push(self.add_call(Call {
@@ -139,12 +143,13 @@ impl Tables {
             within(functions, &[call.function])
                 && within(strings, &[call.file])
                 && within(index, &[call.caller])
-        }) && self.sites.keys().all(|place| {
-            within(self.objects.len(), &[place.object])
-                && within(functions, &[place.function, place.kernel])
-                && within(strings, &[place.text, place.class])
-                && within(self.calls.len(), &[place.stack])
-        })
+        }) && self.compiled.keys().all(|id| id.index() < strings)
+            && self.sites.keys().all(|place| {
+                within(self.objects.len(), &[place.object])
+                    && within(functions, &[place.function, place.kernel])
+                    && within(strings, &[place.text, place.class])
+                    && within(self.calls.len(), &[place.stack])
+            })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use wavesym::isa::TEXT_CAPACITY;
 use wavesym::source::Remap;
 use wavesym::{Frame, Site};
@@ -24,6 +24,8 @@ pub(super) struct Describer<'a> {
     /// Mangled names are long, so each is only hashed once for each place that it is stored in.
     functions: HashMap<(*const u8, usize), Id>,
     files: HashMap<&'a str, Id>,
+    /// Where the debug info's paths that have been entered are stored.
+    compiled: HashSet<*const u8>,
     /// The stack for each of the profile's source strings, in some function.
     told_stacks: HashMap<(Id, Option<Id>), Option<Id>>,
     /// The last stack, outermost first, with the id of each call.
@@ -40,6 +42,7 @@ impl<'a> Describer<'a> {
             remap,
             functions: HashMap::default(),
             files: HashMap::default(),
+            compiled: HashSet::default(),
             told_stacks: HashMap::default(),
             last: Vec::new(),
             frames: Vec::new(),
@@ -62,10 +65,7 @@ impl<'a> Describer<'a> {
 
         self.frames.clear();
         match site.frames() {
-            Ok(frames) => {
-                let named = |frame: Frame<'a>| (frame.linkage_name(), frame.file(), frame.line());
-                self.frames.extend(frames.map(named));
-            }
+            Ok(frames) => frames.for_each(|frame| self.push(frame)),
             Err(error) if !std::mem::replace(&mut self.dwarf_failed, true) => {
                 self.report.note(Note::Unreadable(format!("{source}: {error}")));
             }
@@ -107,6 +107,14 @@ impl<'a> Describer<'a> {
     pub(super) fn function(&mut self, symbol: &'a str) -> Id {
         let add = || self.report.tables.add_function(symbol);
         *self.functions.entry((symbol.as_ptr(), symbol.len())).or_insert_with(add)
+    }
+
+    fn push(&mut self, frame: Frame<'a>) {
+        self.frames.push((frame.linkage_name(), frame.file(), frame.line()));
+        if let Some(path) = frame.file().filter(|path| self.compiled.insert(path.as_ptr())) {
+            let file = self.file(path);
+            self.report.tables.compiled.insert(file, frame.source_md5());
+        }
     }
 
     fn file(&mut self, path: &'a str) -> Id {

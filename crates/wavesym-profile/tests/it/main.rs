@@ -3,6 +3,7 @@
 mod fault;
 mod finding;
 mod formats;
+mod markers;
 mod profiles;
 mod readers;
 mod totals;

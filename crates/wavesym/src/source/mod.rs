@@ -116,7 +116,12 @@ impl SourceFile {
     /// Whether it is known to differ from the file that `frame` was compiled from, so that the
     /// frame's line may be another by now.
     pub fn has_changed_since(&self, frame: &Frame<'_>) -> bool {
-        frame.source_md5().is_some_and(|compiled| !self.digests.contains(&compiled))
+        frame.source_md5().is_some_and(|compiled| !self.has_md5(compiled))
+    }
+
+    /// Whether it has this MD5 digest, as it is or with other line ends.
+    pub fn has_md5(&self, digest: [u8; 16]) -> bool {
+        self.digests.contains(&digest)
     }
 
     /// All of it, with LF for line ends.

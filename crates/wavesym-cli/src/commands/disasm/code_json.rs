@@ -31,7 +31,7 @@ pub(super) fn run(args: &Args, sources: Option<&Sources>, console: &mut Console)
     if let Some(sources) = sources {
         let (folder, files) = (path.parent().unwrap_or(Path::new("")), files.iter().map(|f| &**f));
         for file in viewer::write_snapshots(folder, files, sources, &inputs)? {
-            console.line(format_args!("copied {file}"));
+            console.note(format_args!("the output has a copy of {file}"));
         }
     }
     Ok(())

@@ -1,10 +1,9 @@
 //! The formats of other tools, to standard output or to a file.
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::report::{By, Report};
@@ -15,6 +14,10 @@ use crate::console::Console;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Format {
+    /// One page with a flame graph, and the source beside the instructions (.html)
+    Html,
+    /// A profile for pprof (.pb.gz, .pprof)
+    Pprof,
     /// The totals that --by chooses, for a spreadsheet (.csv)
     Csv,
     /// Stacks for flame graph tools (.folded)
@@ -28,6 +31,13 @@ impl Format {
         let (None, Some(path)) = (args.format, &args.output) else { return Ok(args.format) };
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         Ok(Some(match extension.to_str() {
+            Some("html" | "htm") => Self::Html,
+            Some("pprof") => Self::Pprof,
+            Some("gz")
+                if path.with_extension("").extension().is_some_and(|inner| inner == "pb") =>
+            {
+                Self::Pprof
+            }
             Some("csv") => Self::Csv,
             Some("folded") => Self::Folded,
             _ => bail!("the name {} does not tell the format; give --format", path.display()),
@@ -36,7 +46,7 @@ impl Format {
 
     /// Whether it shows the instructions without samples too.
     pub(super) fn lists_code(self) -> bool {
-        self == Self::CodeJson
+        matches!(self, Self::CodeJson | Self::Html)
     }
 
     pub(super) fn export(
@@ -46,33 +56,43 @@ impl Format {
         sources: &Sources,
         console: &mut Console,
     ) -> Result<()> {
-        let write = |out: &mut dyn Write| -> io::Result<()> {
-            match self {
-                Self::Csv => report.write_csv(args.by.unwrap_or(By::Kernel), args.rank(), out),
-                Self::Folded => report.write_folded(out),
-                Self::CodeJson => report.write_code_json(out),
+        let mut carried = Vec::new();
+        let mut write = |out: &mut dyn Write| match self {
+            Self::Html => {
+                let sources = Some(sources).filter(|_| !args.no_source);
+                report.write_html(out, sources).map(|embedded| carried = embedded)
             }
+            Self::Pprof => report.write_pprof(out),
+            Self::Csv => report.write_csv(args.by.unwrap_or(By::Kernel), args.rank(), out),
+            Self::Folded => report.write_folded(out),
+            Self::CodeJson => report.write_code_json(out),
         };
-        let Some(path) = &args.output else { return Ok(write(console)?) };
-
         let named = args.files.iter().chain(&args.search.code_objects).cloned();
         let inputs: Vec<PathBuf> = named.chain(report.files().map(PathBuf::from)).collect();
-        if self == Self::CodeJson && path.extension().is_none_or(|extension| extension != "json") {
-            report.write_viewer_folder(path, &inputs)?;
-            if args.source {
-                let sampled = report.sites().filter(|(_, tally)| tally.weight() > 0);
-                let files: BTreeSet<_> = sampled
-                    .flat_map(|(site, _)| site.frames())
-                    .filter_map(|frame| frame.file)
-                    .collect();
-                for file in write_snapshots(path, files, sources, &inputs)? {
-                    console.line(format_args!("copied {file}"));
+        match &args.output {
+            None => {
+                let would_garble = self == Self::Pprof && io::stdout().is_terminal();
+                ensure!(!would_garble, "a pprof profile is binary; give --output");
+                write(console)?;
+            }
+            Some(folder)
+                if self == Self::CodeJson && folder.extension().is_none_or(|e| e != "json") =>
+            {
+                report.write_viewer_folder(folder, &inputs)?;
+                if args.source {
+                    let files = report.source_files().into_iter().map(|file| file.path);
+                    carried = write_snapshots(folder, files, sources, &inputs)?;
                 }
             }
-            return Ok(());
+            Some(path) => {
+                let mut file = OutputFile::create(path, &inputs)?;
+                write(&mut file).map_err(wavesym::Error::writing(path))?;
+                file.finish()?;
+            }
         }
-        let mut file = OutputFile::create(path, &inputs)?;
-        write(&mut file).map_err(wavesym::Error::writing(path))?;
-        Ok(file.finish()?)
+        carried
+            .iter()
+            .for_each(|file| console.note(format_args!("the output has a copy of {file}")));
+        Ok(())
     }
 }

@@ -55,6 +55,9 @@ pub(crate) struct Args {
     /// Add source text to --annotate, or copies of the source files to a code-json folder
     #[arg(long, short)]
     source: bool,
+    /// Leave the source files out of the HTML page
+    #[arg(long, conflicts_with = "source")]
+    no_source: bool,
     /// Export for another tool [default: by the extension of --output]
     #[arg(long, conflicts_with_all = ["json", "top"])]
     format: Option<Format>,

@@ -40,15 +40,22 @@ fn objects_are_found_beside_a_trace_and_above_it() {
 #[test]
 fn each_folder_and_each_shader_engine_has_waves_of_its_own() {
     let files = ["a/shaderdata_0_0.json", "a/shaderdata_1_0.json", "b/shaderdata_0_0.json"];
-    let (found, tally) = read(folder(&files.map(|name| (name, LOAD))), &objects(&[TRACED])).unwrap();
+    let (found, tally) =
+        read(folder(&files.map(|name| (name, LOAD))), &objects(&[TRACED])).unwrap();
     assert_eq!((found, tally.waves), (expected(&[("load", 60, 3)]), 3));
 }
 
 #[test]
 fn a_wave_goes_on_from_file_to_file_in_their_numbers_order() {
     let folder = folder(&[
-        ("shaderdata_0_9.json", r#"{"type":"S_TTRACEDATA","records":[[5,10,0,0,0,0],[7,16,0,0,0,0]]}"#),
-        ("shaderdata_0_10.json", r#"{"records":[[7,1,0,0,0,0],[9,18446744069414584321,0,0,0,0,77]]}"#),
+        (
+            "shaderdata_0_9.json",
+            r#"{"type":"S_TTRACEDATA","records":[[5,10,0,0,0,0],[7,16,0,0,0,0]]}"#,
+        ),
+        (
+            "shaderdata_0_10.json",
+            r#"{"records":[[7,1,0,0,0,0],[9,18446744069414584321,0,0,0,0,77]]}"#,
+        ),
     ]);
     assert_eq!(read(folder, &objects(&[TRACED])).unwrap().0["load"], (4, 1));
 }
@@ -56,7 +63,8 @@ fn a_wave_goes_on_from_file_to_file_in_their_numbers_order() {
 #[test]
 fn the_list_of_files_gives_the_engine_and_never_leads_outside() {
     let list = r#"{"shaderdata_filenames":{"3":[["words.json",0,9],["../outside.json",0,9]]}}"#;
-    let occupancy = r#"{"3":[[0,1,2,3,1,4,0,0,false]],"events":{},"dispatches":{"4":"_Z6smoothPfi"}}"#;
+    let occupancy =
+        r#"{"3":[[0,1,2,3,1,4,0,0,false]],"events":{},"dispatches":{"4":"_Z6smoothPfi"}}"#;
     let folder = folder(&[
         ("outside.json", LOAD),
         ("t/filenames.json", list),
@@ -73,7 +81,8 @@ fn the_list_of_files_gives_the_engine_and_never_leads_outside() {
 fn a_file_that_is_cut_off_gives_what_it_has() {
     let promising = LOAD.replace("]]}", r#"]],"records_count":3}"#);
     for text in [&LOAD.replace("]]}", "],[40,1"), &promising] {
-        let (found, tally) = read(folder(&[("shaderdata_0_0.json", text)]), &objects(&[TRACED])).unwrap();
+        let (found, tally) =
+            read(folder(&[("shaderdata_0_0.json", text)]), &objects(&[TRACED])).unwrap();
         assert_eq!(found, expected(&[("load", 20, 1)]));
         assert!(tally.failures()[0].contains("cut off"));
     }
@@ -86,7 +95,11 @@ fn what_is_no_trace_is_refused_with_the_cause() {
         ("shaderdata_0_0.json", "{}", "no `records`"),
         ("shaderdata_0_0.json", r#"{"records":[[1,2,3]]}"#, "six numbers"),
         ("shaderdata_0_0.json", r#"{"records":[[1,2,256,0,0,0]]}"#, "from 0 to 255"),
-        ("shaderdata_0_0.json", r#"{"records":[],"records_schema":["value","time"]}"#, "time, value"),
+        (
+            "shaderdata_0_0.json",
+            r#"{"records":[],"records_schema":["value","time"]}"#,
+            "time, value",
+        ),
     ] {
         let error = read(folder(&[(name, text)]), &Funcmaps::default()).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
@@ -96,7 +109,9 @@ fn what_is_no_trace_is_refused_with_the_cause() {
 #[test]
 fn the_copy_in_code_json_stands_in_for_a_missing_object() {
     let packed = r#"{"records":[[0,4293918726,0,0,0,0],[1,12,0,0,0,0],[2,1,0,0,0,0],[3,1,0,0,0,0],[9,1048577,0,0,0,0]]}"#;
-    for (object, records) in [(TRACED, LOAD), ("odd-rows.o", packed), ("two-modules-call.co", packed)] {
+    for (object, records) in
+        [(TRACED, LOAD), ("odd-rows.o", packed), ("two-modules-call.co", packed)]
+    {
         let mut code = CodeJson::for_trace(Vec::new()).unwrap();
         code.object(2, Module::open(fixture(object)).unwrap().object(), None, |_| false).unwrap();
         let code = String::from_utf8(code.finish().unwrap()).unwrap();

@@ -50,7 +50,12 @@ fn trace(words: &[(i64, u32)]) -> Trace {
     trace
 }
 
-fn replay(mut trace: Trace, funcmaps: &Funcmaps, options: &Options, mut visit: impl FnMut(Event<'_>)) -> Tally {
+fn replay(
+    mut trace: Trace,
+    funcmaps: &Funcmaps,
+    options: &Options,
+    mut visit: impl FnMut(Event<'_>),
+) -> Tally {
     let mut tally = Tally::default();
     let Ok(()) = trace.replay(&[funcmaps], options, &mut tally, |event| {
         visit(event);

@@ -20,7 +20,11 @@ enum Step {
 }
 
 fn steps() -> impl Strategy<Value = Vec<(u64, Step)>> {
-    let leaf = prop_oneof![any::<[u32; 2]>().prop_map(Step::Data), Just(Step::Barrier), any::<u32>().prop_map(Step::Trap)];
+    let leaf = prop_oneof![
+        any::<[u32; 2]>().prop_map(Step::Data),
+        Just(Step::Barrier),
+        any::<u32>().prop_map(Step::Trap)
+    ];
     let timed = |step| vec((prop_oneof![Just(0), 0..5000_u64], step), 0..4);
     let step = leaf.prop_recursive(4, 24, 3, move |inner| {
         (1..4_u32, timed(inner), 0..50_u64).prop_map(|(id, body, rest)| Step::Scope(id, body, rest))

@@ -16,7 +16,12 @@ fn one_scope_in(kernel: &str) -> Trace {
 #[test]
 fn time_goes_to_the_current_stack_and_payloads_are_skipped() {
     let (found, tally) = sum(trace(&EXAMPLE), &objects(&[TRACED]));
-    let rows = [("load", 60, 1), ("compute", 30, 1), ("compute;blur", 60, 1), ("compute;blur;tile!", 0, 1)];
+    let rows = [
+        ("load", 60, 1),
+        ("compute", 30, 1),
+        ("compute;blur", 60, 1),
+        ("compute;blur;tile!", 0, 1),
+    ];
     assert_eq!(found, expected(&rows));
     assert_eq!((tally.records, tally.waves), (7, 1));
     assert_eq!((tally.warnings(), tally.failures()), (vec![], vec![]));
@@ -61,9 +66,11 @@ fn kinds_come_from_the_funcmap_and_plain_numbers_are_events() {
 
 #[test]
 fn what_is_unbalanced_or_cut_off_is_counted() {
-    let words = [(0, EXIT), (10, enter(2)), (20, EXIT), (50, enter(3)), (55, enter(1)), (90, point(4))];
+    let words =
+        [(0, EXIT), (10, enter(2)), (20, EXIT), (50, enter(3)), (55, enter(1)), (90, point(4))];
     let (found, tally) = sum(trace(&words), &objects(&[TRACED]));
-    let rows = [("load", 10, 1), ("compute", 5, 1), ("compute;blur", 0, 1), ("compute;blur;tile!", 0, 1)];
+    let rows =
+        [("load", 10, 1), ("compute", 5, 1), ("compute;blur", 0, 1), ("compute;blur;tile!", 0, 1)];
     assert_eq!(found, expected(&rows));
     assert_eq!((tally.stray_exits, tally.unclosed_scopes, tally.cut_payloads), (1, 2, 1));
     assert_eq!(tally.warnings().len(), 3);
@@ -95,11 +102,19 @@ fn a_wave_from_before_the_trace_is_not_given_to_the_next_kernel() {
 #[test]
 fn the_kernel_picks_the_object_however_it_is_spelled() {
     let funcmaps = objects(&["two-modules.co", TRACED, TRACED]);
-    for kernel in ["_Z6smoothPfi", "_Z6smoothPfi.kd", "smooth(float*, int) [clone .kd]", "2 / 0x1800"] {
+    for kernel in
+        ["_Z6smoothPfi", "_Z6smoothPfi.kd", "smooth(float*, int) [clone .kd]", "2 / 0x1800"]
+    {
         let (found, tally) = sum(one_scope_in(kernel), &funcmaps);
-        assert_eq!((found, tally.failures()), (expected(&[("smooth(float*, int);blur", 20, 1)]), vec![]));
+        assert_eq!(
+            (found, tally.failures()),
+            (expected(&[("smooth(float*, int);blur", 20, 1)]), vec![])
+        );
     }
-    assert_eq!(sum(one_scope_in("1 / 0x1800"), &funcmaps).0, expected(&[("gather;gather_step", 20, 1)]));
+    assert_eq!(
+        sum(one_scope_in("1 / 0x1800"), &funcmaps).0,
+        expected(&[("gather;gather_step", 20, 1)])
+    );
 }
 
 #[test]
@@ -152,7 +167,8 @@ fn packed_words_lose_their_clock_bits_and_plain_numbers_keep_theirs() {
 fn clock_correction_takes_out_delay_beyond_the_clocks_resolution() {
     let mut options = Options::default();
     options.correct_clock = true;
-    let cycles = |words, options| sum_with(trace(words), &objects(&["odd-rows.o"]), options).0["at_zero"].0;
+    let cycles =
+        |words, options| sum_with(trace(words), &objects(&["odd-rows.o"]), options).0["at_zero"].0;
     // Written at 0xfff0 and, after the field wraps, at 0x10020; the exit is 100 cycles late.
     let delayed = [(7000, 0xfff0_0006), (7000 + 48 + 100, 0x0020_0001)];
     assert_eq!(cycles(&delayed, &options), 48 + 15);
@@ -198,14 +214,19 @@ fn address_blocks_give_each_active_lane() {
         let check = |name: &str, body: Vec<u32>, [first, second]: [(_, _, _); 2]| {
             let wanted = vec![(0, first.0, first.1, first.2), (last, second.0, second.1, second.2)];
             // Either row is enough to tell the length.
-            for rows in [format!("W:{wave}"), format!("R:1:extra_payload_count={}", 2 + body.len())] {
+            for rows in [format!("W:{wave}"), format!("R:1:extra_payload_count={}", 2 + body.len())]
+            {
                 assert_eq!(lanes(name, wave, &rows, &body).as_ref(), Some(&wanted), "{name}");
                 assert_eq!(lanes(name, wave, &rows, &body[1..]), None, "{name}");
             }
         };
         for operation in ["load", "store", "atomic"] {
             let at = |offset| (Some(0x7f00_0000_1000 + u64::from(offset)), None, None);
-            check(operation, each(0x1000).flat_map(|low| [low, 0x7f00]).collect(), [at(0), at(far)]);
+            check(
+                operation,
+                each(0x1000).flat_map(|low| [low, 0x7f00]).collect(),
+                [at(0), at(far)],
+            );
 
             let buffer = [0x1000, 0xffff_7f00, 0x20].into_iter().chain(each(0));
             let at = |offset| (Some(0x7f00_0000_1020 + u64::from(offset)), Some(offset), None);
@@ -225,11 +246,15 @@ fn address_blocks_give_each_active_lane() {
 #[test]
 fn the_timeline_is_json_with_every_scope_closed() {
     let mut timeline = ChromeTrace::new(Vec::new()).unwrap();
-    let funcmaps = section("U:2:\"load\\\nU:3:compute\nF:1:_Z4blurv\nP:4:tile\nR:4:extra_payload_count=1");
-    replay(trace(&EXAMPLE[..6]), &funcmaps, &Options::default(), |event| timeline.add(event).unwrap());
+    let funcmaps =
+        section("U:2:\"load\\\nU:3:compute\nF:1:_Z4blurv\nP:4:tile\nR:4:extra_payload_count=1");
+    replay(trace(&EXAMPLE[..6]), &funcmaps, &Options::default(), |event| {
+        timeline.add(event).unwrap()
+    });
     let file: serde_json::Value = serde_json::from_slice(&timeline.finish().unwrap()).unwrap();
     let events = file["traceEvents"].as_array().unwrap();
-    let found = events.iter().map(|e| (e["ph"].as_str().unwrap(), e["ts"].as_i64(), e["name"].as_str()));
+    let found =
+        events.iter().map(|e| (e["ph"].as_str().unwrap(), e["ts"].as_i64(), e["name"].as_str()));
     let wanted = [
         ("M", None, Some("process_name")),
         ("M", None, Some("thread_name")),

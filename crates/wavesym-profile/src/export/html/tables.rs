@@ -1,0 +1,197 @@
+//! The report as the page's `model.js` reads it: rows as arrays, and each string and stack once.
+
+use std::num::NonZeroUsize;
+
+use serde::Serialize;
+use wavesym::kernels::short_symbols;
+use wavesym::source::Sources;
+
+use crate::intern::{Map, Set, Strings};
+use crate::report::{Activity, Frame, Function, Origin, Report, Site, Tally, Unit, Unresolved};
+
+type Index = usize;
+/// A frame's function, file and line, and its caller.
+type Call = (Option<Index>, Option<Index>, u32, Option<Index>);
+/// A node of the flame graph: its short and its full name, and its parent.
+type Node = (Index, Index, Option<Index>);
+/// A function's name, its object's, and its instructions by address.
+type Listing = (Index, Option<Index>, Vec<Row>);
+
+/// One instruction in one kernel.
+#[derive(Serialize)]
+struct Row(
+    /// Its address, in hex.
+    Option<String>,
+    /// Its text.
+    Option<Index>,
+    /// Its innermost call.
+    Option<Index>,
+    /// Its node, if it has any weight.
+    Option<Index>,
+    /// Its weight.
+    u64,
+    /// Pairs of a part's index and that part of the weight.
+    Vec<u64>,
+    /// A value for each of the facts.
+    Vec<Option<f64>>,
+    /// 1 if it is inferred.
+    u8,
+);
+
+#[derive(Default, Serialize)]
+pub(super) struct Tables {
+    unit: &'static str,
+    files: Vec<String>,
+    objects: Vec<String>,
+    notes: Vec<String>,
+    /// The names of what a weight divides into, such as stall reasons.
+    parts: Vec<&'static str>,
+    /// The names of the other numbers that an instruction has.
+    facts: &'static [&'static str],
+    strings: Strings,
+    calls: Set<Call>,
+    nodes: Set<Node>,
+    listings: Vec<Listing>,
+    /// Each embedded file's path and text, and whether it has changed since it was compiled.
+    sources: Vec<(Index, String, bool)>,
+}
+
+impl Tables {
+    /// The tables, and the paths of the source files in them.
+    pub(super) fn of<'r>(report: &'r Report, sources: Option<&Sources>) -> (Self, Vec<&'r str>) {
+        let mut builder =
+            Builder { tables: Self::headings(report), labels: labels(report), unit: report.unit() };
+        let mut sites: Vec<_> = report.sites().collect();
+        let function = |site: &Site<'r>| (site.object_index(), site.function().map(|f| f.symbol));
+        sites.sort_by_cached_key(|(site, _)| (function(site), site.address()));
+        for sites in sites.chunk_by(|(a, _), (b, _)| function(a) == function(b)) {
+            builder.add_listing(sites);
+        }
+
+        let mut embedded = Vec::new();
+        for sampled in report.source_files() {
+            if let Some(Ok(file)) = sources.map(|sources| sources.file(sampled.path)) {
+                let (path, text) = (builder.string(sampled.path), file.text().trim_end().into());
+                builder.tables.sources.push((path, text, sampled.differs_from(&file)));
+                embedded.push(sampled.path);
+            }
+        }
+        (builder.tables, embedded)
+    }
+
+    fn headings(report: &Report) -> Self {
+        let (parts, facts): (_, &[_]) = match report.unit() {
+            Unit::Cycles => (vec!["issued", "stalled"], &["hits", "idle cycles"]),
+            _ if report.total().stochastic() == 0 => (Vec::new(), &["active lanes"]),
+            _ => (Activity::all().map(Activity::name).collect(), &["active lanes"]),
+        };
+        let (named, doubtful): (Vec<_>, Vec<_>) =
+            report.objects().partition(|object| matches!(object.origin, Origin::Named(_)));
+        let notes = report.notes().iter().map(ToString::to_string);
+        Self {
+            unit: report.unit().name(),
+            files: report.files().map(|file| file.display().to_string()).collect(),
+            objects: named.iter().map(ToString::to_string).collect(),
+            notes: notes.chain(doubtful.iter().map(ToString::to_string)).collect(),
+            parts,
+            facts,
+            ..Self::default()
+        }
+    }
+}
+
+struct Builder<'r> {
+    tables: Tables,
+    /// Each function's short name, by its symbol.
+    labels: Map<&'r str, String>,
+    unit: Unit,
+}
+
+impl Builder<'_> {
+    fn string(&mut self, text: &str) -> Index {
+        self.tables.strings.add(text).index()
+    }
+
+    fn label(&mut self, function: Function<'_>) -> Index {
+        let label = self.labels.get(function.symbol).map_or(function.name, String::as_str);
+        self.tables.strings.add(label).index()
+    }
+
+    fn unknown(&mut self, site: Site<'_>) -> Index {
+        self.string(&format!("[{}]", site.unresolved(Unresolved::NoSymbol)))
+    }
+
+    fn add_listing(&mut self, sites: &[(Site<'_>, &Tally)]) {
+        let first = sites[0].0;
+        let label = match first.function() {
+            Some(function) => self.label(function),
+            None => self.string("[unknown function]"),
+        };
+        let object = first.object().map(|object| self.string(&object.name));
+        let rows = sites.iter().map(|&(site, tally)| self.row(site, tally)).collect();
+        self.tables.listings.push((label, object, rows));
+    }
+
+    fn row(&mut self, site: Site<'_>, tally: &Tally) -> Row {
+        let (weight, traced) = (tally.weight(), tally.traced());
+        let (parts, facts): (Vec<_>, _) = match self.unit {
+            Unit::Cycles => (
+                vec![weight.saturating_sub(traced.stall), traced.stall.min(weight)],
+                vec![Some(traced.hits as f64), Some(traced.idle as f64)],
+            ),
+            Unit::Samples => (
+                Activity::all().map(|activity| tally.count(activity)).collect(),
+                tally
+                    .mean_lanes()
+                    .map(|lanes| Some((lanes * 10.0).round() / 10.0))
+                    .into_iter()
+                    .collect(),
+            ),
+        };
+        Row(
+            site.address().map(|address| format!("{:#x}", address.0)),
+            site.text().map(|text| self.string(text)),
+            self.call(site),
+            (weight > 0).then(|| self.node(site)),
+            weight,
+            (0..).zip(parts).filter(|&(_, count)| count > 0).flat_map(<[_; 2]>::from).collect(),
+            facts,
+            site.is_inferred().into(),
+        )
+    }
+
+    fn call(&mut self, site: Site<'_>) -> Option<Index> {
+        let frames: Vec<_> = site.frames().collect();
+        frames.into_iter().rev().fold(None, |caller, Frame { function, file, line, .. }| {
+            let call =
+                (function.map(|f| self.label(f)), file.map(|f| self.string(f)), line, caller);
+            Some(self.tables.calls.insert_full(call).0)
+        })
+    }
+
+    /// The roots are the kernels, so that they have the totals that the other outputs give them.
+    fn node(&mut self, site: Site<'_>) -> Index {
+        let root = match site.kernel() {
+            Some(kernel) => (self.label(kernel), self.string(kernel.name), None),
+            None => {
+                let name = self.unknown(site);
+                (name, name, None)
+            }
+        };
+        let root = self.tables.nodes.insert_full(root).0;
+        let below =
+            site.stack().into_iter().skip_while(|&function| Some(function) == site.kernel());
+        below.fold(root, |parent, function| {
+            let node = (self.label(function), self.string(function.name), Some(parent));
+            self.tables.nodes.insert_full(node).0
+        })
+    }
+}
+
+fn labels(report: &Report) -> Map<&str, String> {
+    let named =
+        report.sites().flat_map(|(site, _)| site.stack().into_iter().chain(site.function()));
+    let symbols = Vec::from_iter(named.map(|function| function.symbol).collect::<Set<_>>());
+    let labels = short_symbols(&symbols, NonZeroUsize::MIN);
+    symbols.into_iter().zip(labels).collect()
+}
