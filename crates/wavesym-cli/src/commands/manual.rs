@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
+use clap::Arg;
 use clap_complete::Shell;
 use clap_mangen::Man;
 
@@ -24,7 +25,8 @@ pub(super) fn completions(args: &Completions, console: &mut Console) -> Result<(
 
 /// One page for everything: the options that all commands share, then a section for each.
 pub(super) fn man(console: &mut Console) -> Result<()> {
-    let wavesym = crate::command();
+    let mut wavesym = crate::command().disable_help_subcommand(true);
+    wavesym.build();
     let page = Man::new(wavesym.clone());
     page.render_title(console)?;
     page.render_name_section(console)?;
@@ -32,11 +34,13 @@ pub(super) fn man(console: &mut Console) -> Result<()> {
     page.render_options_section(console)?;
     for command in wavesym.get_subcommands() {
         let name = format!("wavesym {}", command.get_name());
-        let page = Man::new(command.clone().bin_name(&name).disable_help_flag(true));
+        let is_shared = |arg: &Arg| arg.is_global_set() || arg.get_id() == "help";
+        let hide_shared = |arg: Arg| if is_shared(&arg) { arg.hide(true) } else { arg };
+        let page = Man::new(command.clone().mut_args(hide_shared));
         let mut sections = Vec::new();
         page.render_synopsis_section(&mut sections)?;
         page.render_description_section(&mut sections)?;
-        if command.get_arguments().next().is_some() {
+        if !command.get_arguments().all(is_shared) {
             page.render_options_section(&mut sections)?;
         }
         let subsections = String::from_utf8(sections)?.replace("\n.SH ", "\n.SS ");

@@ -17,22 +17,18 @@ pub(super) fn is_plain_json(bytes: &[u8]) -> bool {
     none(bytes, |byte| is_unprintable(byte) | (byte == b'"') | (byte == b'\\'))
 }
 
+#[inline]
 fn is_unprintable(byte: u8) -> bool {
     !(b' '..=b'~').contains(&byte)
 }
 
-/// Whether no byte is special. It has no early exit and no scalar tail, so that it is vectorised.
+/// Whether no byte is special. A chunk has no early exit, so it is tested at once, and the last
+/// one overlaps the others, so there is no tail.
 #[inline]
 fn none(bytes: &[u8], is_special: impl Fn(u8) -> bool) -> bool {
-    const LANES: usize = 16;
-    let Some(last) = bytes.last_chunk::<LANES>() else {
-        return !bytes.iter().any(|&byte| is_special(byte));
-    };
-    let mut found = last.map(&is_special);
-    for chunk in bytes.as_chunks::<LANES>().0 {
-        for (found, &byte) in found.iter_mut().zip(chunk) {
-            *found |= is_special(byte);
-        }
+    let any = |chunk: &[u8; 16]| chunk.iter().fold(false, |any, &byte| any | is_special(byte));
+    match bytes.last_chunk() {
+        Some(last) => !any(last) && !bytes.as_chunks().0.iter().any(any),
+        None => !bytes.iter().any(|&byte| is_special(byte)),
     }
-    found == [false; LANES]
 }

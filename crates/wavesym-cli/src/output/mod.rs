@@ -1,8 +1,5 @@
 //! The forms that output takes. Whatever comes from an input is escaped on its way in.
 
-// Until every command has landed.
-#![allow(dead_code, unused_imports)]
-
 mod code;
 mod context;
 mod escape;

@@ -2,9 +2,13 @@
 
 mod containers;
 mod context;
+mod decode;
+mod disasm;
 mod docs;
+mod expected;
 mod fault;
 mod frame;
+mod lookup;
 mod recording;
 mod support;
 mod traces;

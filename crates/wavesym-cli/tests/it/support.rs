@@ -1,8 +1,5 @@
 //! Runs the binary in the workspace's folder, so that `fixtures/objects/…` names a fixture.
 
-// Until every command has landed.
-#![allow(dead_code)]
-
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
