@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use crate::corpus::{Library, files_in};
+use crate::host_programs::{HostProgram, addresses_in};
 use crate::product;
-use crate::reference::{Frame, Instruction, Reference, one_a_line};
+use crate::reference::{Frame, Instruction, Reference, host_frames, one_a_line};
 
 /// `llvm-symbolizer` is asked about this many of an object's instructions, evenly spread.
 const LOOKUPS: usize = 20_000;
@@ -18,9 +19,9 @@ const DIFFERENCES_SHOWN: usize = 20;
 /// Hold `disasm` and `lookup` against llvm-objdump and llvm-symbolizer.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Bare code objects [default: the fixtures, rocrand and bnb-rocm715].
+    /// Bare code objects [default: the fixtures, rocrand, bnb-rocm715 and a host program].
     objects: Vec<PathBuf>,
-    /// Also the corpus's bnb-rocm64 and cub, which takes minutes.
+    /// Also the corpus's bnb-rocm64 and cub, and our own binary as a host program, which takes minutes.
     #[arg(long, conflicts_with = "objects")]
     all: bool,
     #[command(flatten)]
@@ -54,6 +55,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             compare_lookups(&wavesym, object, &reference, &expected, &mut lookups)
         };
         compare().with_context(|| format!("cannot compare {}", object.display()))?;
+    }
+    let programs = [HostProgram::Cpp, HostProgram::Rust];
+    let count = if args.all { 2 } else { usize::from(args.objects.is_empty()) };
+    let scratch = tempfile::tempdir()?;
+    for program in &programs[..count] {
+        compare_host_lookups(&wavesym, &program.build(scratch.path())?, &mut lookups)?;
     }
     println!("disasm: {} of {} instructions differ", listings.different, listings.checked);
     println!("lookup: {} of {} answers differ", lookups.different, lookups.checked);
@@ -103,6 +110,43 @@ fn compare_listing(
     Ok(())
 }
 
+#[derive(Deserialize)]
+struct OurFrame {
+    linkage_name: Option<String>,
+    file: Option<String>,
+    line: u64,
+    column: Option<u64>,
+}
+
+impl From<OurFrame> for Frame {
+    fn from(frame: OurFrame) -> Self {
+        Self {
+            function_name: frame.linkage_name.unwrap_or_default(),
+            file_name: frame.file.unwrap_or_default().into(),
+            line: frame.line,
+            column: frame.column.unwrap_or(0),
+        }
+    }
+}
+
+fn compare_host_lookups(wavesym: &Path, program: &Path, tally: &mut Tally) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Row {
+        frames: Vec<OurFrame>,
+    }
+    let addresses = addresses_in(program, LOOKUPS)?;
+    let rows: Vec<Row> = product::rows(wavesym, "lookup --host", program, &one_a_line(&addresses))?;
+    ensure!(rows.len() == LOOKUPS, "{} answers for {LOOKUPS} addresses", rows.len());
+    for ((row, &address), llvm) in
+        rows.into_iter().zip(&addresses).zip(host_frames(program, &addresses)?)
+    {
+        let has_line = row.frames.iter().any(|frame| frame.line > 0);
+        let ours = row.frames.into_iter().filter(|_| has_line).map(Frame::from);
+        tally.check(program, address, ours.collect(), llvm);
+    }
+    Ok(())
+}
+
 fn compare_lookups(
     wavesym: &Path,
     object: &Path,
@@ -116,13 +160,6 @@ fn compare_lookups(
         symbol_offset: u64,
         frames: Vec<OurFrame>,
     }
-    #[derive(Deserialize)]
-    struct OurFrame {
-        linkage_name: Option<String>,
-        file: Option<String>,
-        line: u64,
-        column: Option<u64>,
-    }
 
     let sample: Vec<_> = instructions.iter().step_by(instructions.len() / LOOKUPS + 1).collect();
     let addresses: Vec<u64> = sample.iter().map(|instruction| instruction.address).collect();
@@ -131,12 +168,7 @@ fn compare_lookups(
     for ((row, llvm), llvm_frames) in
         rows.into_iter().zip(sample).zip(reference.frames(&addresses)?)
     {
-        let frames = row.frames.into_iter().map(|frame| Frame {
-            function_name: frame.linkage_name.unwrap_or_default(),
-            file_name: frame.file.unwrap_or_default().into(),
-            line: frame.line,
-            column: frame.column.unwrap_or(0),
-        });
+        let frames = row.frames.into_iter().map(Frame::from);
         let ours = (&row.text, row.symbol_offset, frames.collect());
         tally.check(object, llvm.address, ours, (&llvm.text, llvm.symbol_offset, llvm_frames));
     }

@@ -6,6 +6,7 @@ mod corpus;
 mod fault_log;
 mod fixtures;
 mod fuzz;
+mod host_programs;
 mod isa;
 mod product;
 mod profiles;

@@ -19,16 +19,23 @@ pub(crate) struct Choice {
 impl Choice {
     /// The binary that was named, or else a fresh build in this cargo profile.
     pub(crate) fn or_build(&self, profile: &str) -> Result<PathBuf> {
-        if let Some(path) = &self.wavesym {
-            return path.canonicalize().with_context(|| format!("cannot find {}", path.display()));
+        match &self.wavesym {
+            Some(path) => {
+                path.canonicalize().with_context(|| format!("cannot find {}", path.display()))
+            }
+            None => build(profile),
         }
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--quiet", "--package=wavesym-cli", "--profile", profile]);
-        cargo.arg("--message-format=json-render-diagnostics").current_dir(crate::root());
-        let messages: Vec<serde_json::Value> = json_lines(&cargo.pipe(&[])?)?;
-        let built = messages.iter().find_map(|message| message["executable"].as_str());
-        Ok(built.context("cargo built no binary")?.into())
     }
+}
+
+/// A fresh build in this cargo profile.
+pub(crate) fn build(profile: &str) -> Result<PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--package=wavesym-cli", "--profile", profile]);
+    cargo.arg("--message-format=json-render-diagnostics").current_dir(crate::root());
+    let messages: Vec<serde_json::Value> = json_lines(&cargo.pipe(&[])?)?;
+    let built = messages.iter().find_map(|message| message["executable"].as_str());
+    Ok(built.context("cargo built no binary")?.into())
 }
 
 /// The rows of `wavesym SUBCOMMAND --json INPUT`, given this standard input.
@@ -39,6 +46,10 @@ pub(crate) fn rows<Row: DeserializeOwned>(
     stdin: &str,
 ) -> Result<Vec<Row>> {
     json_lines(
-        &Command::new(wavesym).args([subcommand, "--json"]).arg(input).pipe(stdin.as_bytes())?,
+        &Command::new(wavesym)
+            .args(subcommand.split(' '))
+            .arg("--json")
+            .arg(input)
+            .pipe(stdin.as_bytes())?,
     )
 }

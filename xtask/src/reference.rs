@@ -94,7 +94,7 @@ impl Reference {
 }
 
 /// The frames of each address, innermost first, with mangled names; none without debug info.
-pub(crate) fn frames(path: &Path, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> {
+fn frames(path: &Path, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> {
     #[derive(Deserialize)]
     struct Answer {
         #[serde(rename = "Symbol")]
@@ -112,6 +112,17 @@ pub(crate) fn frames(path: &Path, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> 
         stacks.push(frames);
     }
     ensure!(stacks.len() == addresses.len(), "llvm-symbolizer left addresses unanswered");
+    Ok(stacks)
+}
+
+/// The [`frames`] of host addresses, but none where no frame has a line: for a local symbol without
+/// debug info, the symbolizer makes up a file too.
+pub(crate) fn host_frames(path: &Path, addresses: &[u64]) -> Result<Vec<Vec<Frame>>> {
+    let mut stacks = frames(path, addresses)?;
+    stacks
+        .iter_mut()
+        .filter(|frames| frames.iter().all(|frame| frame.line == 0))
+        .for_each(Vec::clear);
     Ok(stacks)
 }
 

@@ -25,6 +25,10 @@ const NEEDED: [SectionId; 11] = [
     SectionId::DebugStrOffsets,
 ];
 
+/// gimli cuts every section of a package into the units' shares, and fails if one is missing.
+const IN_PACKAGES: [SectionId; 4] =
+    [SectionId::DebugLoc, SectionId::DebugLocLists, SectionId::DebugMacinfo, SectionId::DebugMacro];
+
 /// Which of its two sets of sections a file is read for.
 #[derive(Clone, Copy)]
 pub(crate) enum Set {
@@ -44,9 +48,9 @@ enum Contents {
 impl Sections {
     pub(crate) fn load(elf: Elf, set: Set, limits: &Limits) -> Result<Self, Error> {
         let mut sections = Vec::with_capacity(NEEDED.len());
-        for id in NEEDED {
+        for id in NEEDED.into_iter().chain(IN_PACKAGES) {
             let name = match set {
-                Set::Plain => Some(id.name()),
+                Set::Plain => NEEDED.contains(&id).then(|| id.name()),
                 Set::Split => id.dwo_name(),
             };
             let Some(name) = name else { continue };

@@ -5,8 +5,10 @@
 mod containers;
 mod disasm;
 mod fault;
+mod frames;
 mod lookup;
 mod measure;
+mod peer;
 mod report;
 mod space;
 mod traces;
@@ -25,6 +27,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("disasm", disasm::run), //
     ("lookup", lookup::run),
     ("traces", traces::run),
+    ("frames", frames::run),
     ("report", report::run),
     ("space", space::run),
     ("containers", containers::run),

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::thread;
 
-use addr2line::gimli;
 use anyhow::{Context, Result, ensure};
 use wavesym::{
     AddressSpace, CopyMode, Load, Module, ObjectId, Pc, Recorder, Recording, Resolved,
     RuntimeAddress,
 };
 
+use super::peer::{self, Addr2line};
 use super::{Bench, Cost};
 use crate::corpus::Library;
 
@@ -94,21 +94,8 @@ fn resolving(bench: &Bench, case: &str) -> Result<()> {
     let mut dice = fastrand::Rng::with_seed(1);
     let addresses: Vec<_> = (0..SAMPLES).map(|_| starts[dice.usize(..starts.len())]).collect();
 
-    let section = |id: gimli::SectionId| -> Result<_> {
-        let data = object.elf().section_named(id.name())?.map(|section| section.data());
-        Ok(gimli::EndianSlice::new(data.transpose()?.unwrap_or_default(), gimli::LittleEndian))
-    };
-    let peer = addr2line::Context::from_dwarf(gimli::Dwarf::load(section)?)?;
-    let theirs = |address| {
-        let (mut frames, mut lines) = (peer.find_frames(address).skip_all_loads().ok()?, 0);
-        while let Some(frame) = frames.next().ok()? {
-            let (file, line) =
-                frame.location.map_or((None, None), |place| (place.file, place.line));
-            black_box((frame.function, file));
-            lines += line.unwrap_or(0);
-        }
-        Some(lines)
-    };
+    let peer = Addr2line::new(module.bytes())?;
+    let theirs = |address| peer.walk(address);
     let view = space.snapshot();
     let ours = |address| walk(view.resolve(RuntimeAddress(TOP + address)).ok()?);
     ensure!(
@@ -116,11 +103,7 @@ fn resolving(bench: &Bench, case: &str) -> Result<()> {
             .iter()
             .all(|&address| ours(address).is_some() && ours(address) == theirs(address))
     );
-    bench.record(
-        case,
-        each(&addresses, ours)?,
-        Some(("addr2line crate", each(&addresses, theirs)?)),
-    );
+    bench.record(case, each(&addresses, ours)?, Some((peer::NAME, each(&addresses, theirs)?)));
 
     let with_readers = |readers: usize| {
         let read = || {
@@ -174,8 +157,7 @@ fn recording(bench: &Bench, module: &Module) -> Result<()> {
 #[inline]
 fn walk(site: Resolved<'_>) -> Option<u32> {
     black_box(site.function()?.symbol());
-    let frames = site.frames().ok()?;
-    Some(frames.map(|frame| black_box((frame.linkage_name(), frame.file(), frame.line())).2).sum())
+    site.frames().ok().map(peer::walk)
 }
 
 fn each<T>(addresses: &[u64], answer: impl Fn(u64) -> T) -> Result<Cost> {

@@ -8,6 +8,7 @@ mod docs;
 mod expected;
 mod fault;
 mod frame;
+mod host;
 mod lookup;
 mod recording;
 mod support;

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod context;
+mod host;
 mod parallel;
 mod recorder;
 mod recorder_model;

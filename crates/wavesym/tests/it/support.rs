@@ -12,7 +12,7 @@ pub(crate) const COUNTDOWN: &str = "countdown-gfx90a.co";
 /// Holds any of the fixtures.
 pub(crate) const LOAD_SIZE: u64 = 0x5000;
 
-fn fixtures() -> PathBuf {
+pub(crate) fn fixtures() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures")
 }
 

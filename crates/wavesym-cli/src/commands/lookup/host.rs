@@ -3,12 +3,23 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use wavesym::catalog::CatalogError;
 use wavesym::host::{Binary, Process};
 use wavesym::{AddressSpace, ElfAddress, Image, RuntimeAddress};
 
 use super::{Args, answer_all};
 use crate::arguments;
 use crate::console::Console;
+
+/// Adds the likely next step to the error about a file without GPU code.
+pub(super) fn suggest(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(wavesym::Error::Catalog { cause: CatalogError::NoCode, .. }) => {
+            anyhow::anyhow!("{error}; for the CPU's code, add --host")
+        }
+        _ => error,
+    }
+}
 
 pub(super) fn in_file(path: &Path, args: &Args, console: &mut Console) -> Result<()> {
     let binary = Binary::open_with(path, &args.host_options.with(console))?;

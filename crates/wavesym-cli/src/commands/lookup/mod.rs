@@ -66,7 +66,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         (None, Some(input)) if args.time.is_some() => {
             anyhow::bail!("--time is for a saved recording, and {} is none", input.display())
         }
-        (None, Some(input)) => objects::run(input, args, console),
+        (None, Some(input)) => objects::run(input, args, console).map_err(host::suggest),
         (None, None) => anyhow::bail!("INPUT is missing"),
     }
 }
