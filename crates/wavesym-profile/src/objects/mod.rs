@@ -118,7 +118,10 @@ impl Finder {
     /// An answer for each object, in order. Ask for many at once: they share one search.
     pub fn find<'w>(&self, wanted: impl IntoIterator<Item = &'w Wanted>) -> Vec<Outcome> {
         let mut outcomes: Vec<_> = wanted.into_iter().map(|one| (one, self.by_name(one))).collect();
-        let can_tell = |one: &Wanted| one.image_size().is_some() || !one.landmarks.is_empty();
+        let can_tell = |one: &Wanted| {
+            let names_function = one.clues.iter().any(|clue| clue.function.is_some());
+            one.image_size().is_some() || !one.landmarks.is_empty() || names_function
+        };
         let mut open: Vec<_> = outcomes
             .iter_mut()
             .filter(|(one, outcome)| outcome.is_err() && can_tell(one))

@@ -179,6 +179,13 @@ fn an_object_in_memory_is_inferred_from_a_compressed_library() {
 }
 
 #[test]
+fn a_file_that_was_moved_is_inferred_from_the_listing_alone() {
+    let log = dump_at("file:///on/the/cluster/image.hsaco", WAIT, VIOLATION);
+    let stop = &diagnose_with(&log, &["containers/plain.hipfb"]).stops[0];
+    assert!(stop.inferred && frames(stop)[0].contains("blend.h:12"));
+}
+
+#[test]
 fn a_file_that_contradicts_the_log_is_not_used() {
     let log = dump_at(&on_disk(), WAIT, VIOLATION);
     for (logged, instead) in
