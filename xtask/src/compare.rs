@@ -10,13 +10,13 @@ use serde::Deserialize;
 use crate::corpus::{Library, files_in};
 use crate::host_programs::{HostProgram, addresses_in};
 use crate::product;
-use crate::reference::{Frame, Instruction, Reference, host_frames, one_a_line};
+use crate::reference::{Frame, Instruction, Reference, host_frames, kernel_metadata, one_a_line};
 
 /// `llvm-symbolizer` is asked about this many of an object's instructions, evenly spread.
 const LOOKUPS: usize = 20_000;
 const DIFFERENCES_SHOWN: usize = 20;
 
-/// Hold `disasm` and `lookup` against llvm-objdump and llvm-symbolizer.
+/// Hold `disasm`, `lookup` and `kernels` against llvm-objdump, llvm-symbolizer and llvm-readelf.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Bare code objects [default: the fixtures, rocrand, bnb-rocm715 and a host program].
@@ -46,12 +46,13 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let (mut listings, mut lookups) = (Tally::default(), Tally::default());
+    let [mut listings, mut lookups, mut kernels] = <[Tally; 3]>::default();
     for object in &objects {
         let mut compare = || {
             let reference = Reference::open(object)?;
             let expected = reference.instructions()?;
             compare_listing(&wavesym, object, &expected, &mut listings)?;
+            compare_kernels(&wavesym, object, &mut kernels)?;
             compare_lookups(&wavesym, object, &reference, &expected, &mut lookups)
         };
         compare().with_context(|| format!("cannot compare {}", object.display()))?;
@@ -64,8 +65,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
     println!("disasm: {} of {} instructions differ", listings.different, listings.checked);
     println!("lookup: {} of {} answers differ", lookups.different, lookups.checked);
+    println!("kernels: {} of {} kernels differ", kernels.different, kernels.checked);
     ensure!(listings.checked > 0, "the {} objects have no instructions", objects.len());
-    ensure!(listings.different + lookups.different == 0, "wavesym and LLVM disagree");
+    ensure!(
+        listings.different + lookups.different + kernels.different == 0,
+        "wavesym and LLVM disagree"
+    );
     Ok(())
 }
 
@@ -143,6 +148,33 @@ fn compare_host_lookups(wavesym: &Path, program: &Path, tally: &mut Tally) -> Re
         let has_line = row.frames.iter().any(|frame| frame.line > 0);
         let ours = row.frames.into_iter().filter(|_| has_line).map(Frame::from);
         tally.check(program, address, ours.collect(), llvm);
+    }
+    Ok(())
+}
+
+fn compare_kernels(wavesym: &Path, object: &Path, tally: &mut Tally) -> Result<()> {
+    /// Our names for those of [`crate::reference::KERNEL_KEYS`] that follow the symbol.
+    const KEYS: [&str; 8] = [
+        "wave_size",
+        "vgprs",
+        "agprs",
+        "sgprs",
+        "vgpr_spills",
+        "sgpr_spills",
+        "lds_bytes",
+        "scratch_bytes",
+    ];
+    let rows: Vec<serde_json::Value> = product::rows(wavesym, "kernels", object, "")?;
+    let rows: HashMap<_, _> = rows.iter().map(|row| (row["symbol"].as_str(), row)).collect();
+    for [symbol, llvm @ ..] in kernel_metadata(object)? {
+        let row = rows.get(&Some(&symbol));
+        let address = row.and_then(|row| row["address"].as_u64()).unwrap_or(0);
+        tally.check(
+            object,
+            address,
+            row.map(|row| KEYS.map(|key| row[key].to_string())),
+            Some(llvm),
+        );
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod containers;
 mod disasm;
 mod fault;
 mod frames;
+mod kernels;
 mod lookup;
 mod measure;
 mod peer;
@@ -25,6 +26,7 @@ type Topic = fn(&Bench) -> Result<()>;
 
 const TOPICS: &[(&str, Topic)] = &[
     ("disasm", disasm::run), //
+    ("kernels", kernels::run),
     ("lookup", lookup::run),
     ("traces", traces::run),
     ("frames", frames::run),

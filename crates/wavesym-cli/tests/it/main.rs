@@ -3,12 +3,14 @@
 mod containers;
 mod context;
 mod decode;
+mod diff;
 mod disasm;
 mod docs;
 mod expected;
 mod fault;
 mod frame;
 mod host;
+mod kernels;
 mod lookup;
 mod recording;
 mod support;

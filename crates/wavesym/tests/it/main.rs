@@ -2,7 +2,9 @@
 
 mod catalog;
 mod context;
+mod file;
 mod host;
+mod module;
 mod parallel;
 mod recorder;
 mod recorder_model;

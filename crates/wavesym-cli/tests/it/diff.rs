@@ -1,0 +1,100 @@
+//! `wavesym diff`, on two builds whose differences `fixtures/src/tuning.hip` spells out.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Run, root, wavesym};
+
+const OLD: &str = "fixtures/kernels/old/tuning-gfx942.co";
+const NEW: &str = "fixtures/kernels/new/tuning-gfx942.co";
+const TRANSPOSE: &str = "_ZN5tiles9transposeIdNS_5ShapeILi32ELi64EEELi2048EEEvPT_";
+
+fn diff(args: &[&str]) -> Run {
+    wavesym([&["diff", "--json"], args].concat())
+}
+
+fn verdicts(run: &Run) -> Value {
+    run.rows().iter().map(|row| (row["symbol"].as_str().unwrap(), row["verdict"].clone())).collect()
+}
+
+/// A folder with copies of these fixtures.
+fn folder_of(fixtures: &[&str]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (number, fixture) in fixtures.iter().enumerate() {
+        fs::copy(root().join(fixture), folder.path().join(format!("{number}.co"))).unwrap();
+    }
+    folder
+}
+
+fn text(path: &impl AsRef<Path>) -> &str {
+    path.as_ref().to_str().unwrap()
+}
+
+#[test]
+fn a_regression_fails_and_its_reverse_passes() {
+    let run = diff(&[OLD, NEW]).exits(1);
+    let expected = json!({TRANSPOSE: "regressed", "stencil": "regressed", "clear": "removed", "fill": "added"});
+    assert_eq!(verdicts(&run), expected);
+    let rows = run.rows();
+    let of = |symbol: &str, key: &str| {
+        let row = rows.iter().find(|row| row["symbol"] == symbol).unwrap();
+        json!([row["target"], row["old"][key], row["new"][key]])
+    };
+    assert_eq!(of("stencil", "vgpr_spills"), json!(["gfx942", 0, 7]));
+    assert_eq!(of(TRANSPOSE, "waves_per_simd"), json!(["gfx942", 4, 2]));
+    assert_eq!(of("fill", "vgprs"), json!(["gfx942", null, 3]));
+
+    let expected =
+        json!({TRANSPOSE: "improved", "stencil": "improved", "clear": "added", "fill": "removed"});
+    assert_eq!(verdicts(&diff(&[NEW, OLD]).exits(0)), expected);
+    assert_eq!(diff(&[NEW, NEW, "--instructions"]).exits(0).stdout, "");
+}
+
+#[test]
+fn instructions_are_compared_without_their_addresses() {
+    for arch in ["gfx942", "gfx1201"] {
+        let args = ["fixtures/kernels/old", "fixtures/kernels/new", "-i", "--arch", arch];
+        let rows = diff(&[&args[..], &["-k", "^(activate|iterate)$"]].concat()).exits(0).rows();
+        assert_eq!(rows.len(), 1, "{rows:?}");
+        assert_eq!(json!([rows[0]["symbol"], rows[0]["verdict"]]), json!(["iterate", "changed"]));
+        let lines = rows[0]["hunks"][0]["lines"].as_array().unwrap();
+        let changed = lines.iter().filter(|line| line["side"] != "both");
+        let ends = changed
+            .map(|line| json!([line["side"], line["text"].as_str().unwrap().rsplit(' ').next()]));
+        assert_eq!(Value::from_iter(ends), json!([["old", "3"], ["new", "5"]]));
+    }
+}
+
+#[test]
+fn one_copy_of_a_kernel_cannot_hide_anothers_regression() {
+    let (old, new) = (folder_of(&[OLD, OLD]), folder_of(&[OLD, NEW, OLD]));
+    let expected = json!({TRANSPOSE: "regressed", "stencil": "regressed", "fill": "added"});
+    assert_eq!(verdicts(&diff(&[text(&old), text(&new)]).exits(1)), expected);
+    assert_eq!(diff(&[text(&old), OLD]).exits(0).stdout, "");
+    assert_eq!(diff(&[text(&old), text(&new), "--object", "1,2"]).exits(0).stdout, "");
+}
+
+#[test]
+fn targets_pair_by_the_gpu_that_runs_them() {
+    let mut bytes = fs::read(root().join(NEW)).unwrap();
+    // From `xnack` any to off.
+    bytes[49] ^= 0b11;
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let summary = wavesym(["diff", OLD, text(&file)]).exits(1).stdout;
+    assert!(summary.contains("gfx942->gfx942:xnack-"), "{summary}");
+
+    let run = diff(&[OLD, "fixtures/kernels/new/tuning-gfx1201.co"]).fails(0, "none was compared");
+    assert_eq!(run.rows().len(), 12);
+}
+
+#[test]
+fn what_cannot_be_read_is_not_a_pass() {
+    let damaged = folder_of(&[OLD]);
+    fs::write(damaged.path().join("cut.co"), &fs::read(root().join(NEW)).unwrap()[..999]).unwrap();
+    diff(&[OLD, text(&damaged)]).fails(2, "cut.co");
+    diff(&[OLD, "no-such-file"]).fails(2, "no-such-file");
+    diff(&[OLD, NEW, "-k", "misspelled"]).fails(2, "in either build");
+}
