@@ -165,14 +165,16 @@ struct Columns {
 impl Columns {
     fn of(kernels: &[&Listed]) -> Self {
         use Figure::*;
-        let varies = |differ: &dyn Fn(&Entry, &Entry) -> bool| {
-            kernels.iter().any(|k| differ(k.entry, kernels[0].entry))
-        };
+        let same_file = |a: &Entry, b: &Entry| a.file() == b.file() && a.members().eq(b.members());
+        // They lie in one vector, where those of a file follow each other.
+        let mut entries = Vec::from_iter(kernels.iter().map(|kernel| kernel.entry));
+        entries.sort_by_key(|&entry| std::ptr::from_ref(entry));
+        entries.dedup_by_key(|entry| std::ptr::from_ref(*entry));
         let has_agprs = kernels.iter().any(|kernel| kernel.resources.agprs.is_some_and(|n| n > 0));
         let figures = [Size, WaveSize, Vgprs, Agprs, Sgprs, VgprSpills, SgprSpills, Scratch, Lds];
         Self {
-            file: varies(&|a, b| a.file() != b.file() || a.members().ne(b.members())),
-            object: varies(&|a, b| a.index() != b.index()),
+            file: entries.windows(2).any(|pair| !same_file(pair[0], pair[1])),
+            object: entries.windows(2).any(|pair| same_file(pair[0], pair[1])),
             origin: kernels.iter().any(|kernel| kernel.resources.origin == Origin::Descriptor),
             figures: figures.into_iter().filter(|&figure| figure != Agprs || has_agprs).collect(),
         }

@@ -1,5 +1,6 @@
 //! The `AMDGPU` metadata notes: a MessagePack map each, with an entry for every kernel.
 
+use alloc::collections::BTreeSet;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -43,8 +44,10 @@ pub struct Argument {
 
 /// The entries of all notes.
 pub(super) struct Metadata<'a> {
-    /// By symbol, and of those with the same one, in the order of the notes.
+    /// In the order of the notes.
     kernels: Vec<Stated<'a>>,
+    /// Each entry that has not been taken. Long names mostly start alike, so lengths go first.
+    untaken: BTreeSet<(usize, &'a [u8], usize)>,
     pub(super) problem: Option<MetadataError>,
 }
 
@@ -52,7 +55,6 @@ pub(super) struct Metadata<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Stated<'a> {
     symbol: &'a [u8],
-    taken: bool,
     arguments: Option<Reader<'a>>,
     pub(super) vgprs: Option<u64>,
     pub(super) agprs: Option<u64>,
@@ -76,18 +78,16 @@ impl<'a> Metadata<'a> {
             });
             problem = problem.or(outcome.err());
         }
-        kernels.sort_by_key(|kernel| kernel.symbol);
-        Self { kernels, problem }
+        let keys = kernels.iter().zip(0..).map(|(k, place)| (k.symbol.len(), k.symbol, place));
+        Self { untaken: keys.collect(), kernels, problem }
     }
 
     /// The next entry for a kernel of this name. Static kernels can share a name and have an
     /// entry each; of a template's copies the linker keeps the first.
-    pub(super) fn take(&mut self, symbol: &str) -> Option<Stated<'a>> {
-        let wanted = (symbol.as_bytes(), false);
-        let next = self.kernels.partition_point(|kernel| (kernel.symbol, kernel.taken) < wanted);
-        let kernel = self.kernels.get_mut(next).filter(|kernel| kernel.symbol == wanted.0)?;
-        kernel.taken = true;
-        Some(*kernel)
+    pub(super) fn take(&mut self, symbol: &'a str) -> Option<Stated<'a>> {
+        let key = |place| (symbol.len(), symbol.as_bytes(), place);
+        let (.., place) = self.untaken.extract_if(key(0)..key(usize::MAX), |_| true).next()?;
+        self.kernels.get(place).copied()
     }
 }
 

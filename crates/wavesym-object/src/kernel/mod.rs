@@ -93,7 +93,9 @@ impl CodeObject<'_> {
             let (function, stated) = (self.function_at(address)?, metadata.take(symbol));
             Some(Kernel { symbol, function, descriptor: &record.descriptor, stated })
         });
-        Kernels { all: kernels.collect(), problem: metadata.problem }
+        let mut all = Vec::with_capacity(self.kernel_count());
+        all.extend(kernels);
+        Kernels { all, problem: metadata.problem }
     }
 }
 

@@ -1,15 +1,14 @@
 //! Compares two builds of a kernel instruction by instruction, blind to where the code lies.
 
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::ops::Range;
 
 use similar::{Algorithm, ChangeTag, DiffOp, capture_diff_slices, group_diff_ops};
 
+use super::script::Script;
 use super::{Diff, Listed, Pair};
-use crate::isa::{TEXT_CAPACITY, Unsupported, VgprMsb};
-use crate::listing::{Code, Destination, LabelName, Line, Listing};
-use crate::{Error, Function, Module, parallel};
+use crate::isa::Unsupported;
+use crate::listing::Listing;
+use crate::{Error, Module, parallel};
 
 /// How many unchanged lines are shown on each side of a change.
 const CONTEXT: usize = 3;
@@ -100,119 +99,15 @@ fn open(kernel: &Listed<'_>) -> Result<Module, Error> {
     Ok(module)
 }
 
-/// A kernel's lines, without anything that depends on an address.
-#[derive(Default)]
-struct Script {
-    /// The text of all rows. A label's is empty, and a branch's lacks its last operand.
-    text: Vec<u8>,
-    rows: Vec<Row>,
-    labels: usize,
-}
-
-struct Row {
-    text: Range<usize>,
-    offset: u64,
-    /// The label that it is, or that it refers to. They are numbered as they are first mentioned.
-    label: Option<usize>,
-}
-
-impl Script {
-    fn of<'a>(function: Option<Function<'a>>, listing: &Listing<'a>) -> Self {
-        let mut script = Self::default();
-        let Some(function) = function else { return script };
-        let (mut msb, mut buffer) = (VgprMsb::default(), [0; TEXT_CAPACITY]);
-        let (mut numbers, mut pending, mut after_sum) = (HashMap::new(), None, false);
-        let mut number = |name: LabelName<'a>| {
-            let next = numbers.len();
-            *numbers.entry(name).or_insert(next)
-        };
-        // `open` has made sure that the code can be decoded.
-        let _ = listing.walk(&function.span(), |line| match line {
-            Line::Label(label) => pending = Some(number(label.name)),
-            Line::Code(code) => {
-                let (start, offset) =
-                    (script.text.len(), code.decoded.address.0 - function.address().0);
-                script.rows.extend(pending.take().map(|n| Row {
-                    text: 0..0,
-                    offset,
-                    label: Some(n),
-                }));
-                let length = code.write(&mut msb, &mut buffer);
-                let label = write_portably(code, &buffer[..length], after_sum, &mut script.text);
-                script.rows.push(Row {
-                    text: start..script.text.len(),
-                    offset,
-                    label: label.map(&mut number),
-                });
-                after_sum = code.computes.is_some();
-            }
-            _ => {}
-        });
-        script.labels = numbers.len();
-
-        // Assembly has labels that nothing refers to, and stripping removes them.
-        let mut used = vec![false; script.labels];
-        let references = script.rows.iter().filter(|row| !row.text.is_empty());
-        references.filter_map(|row| row.label).for_each(|label| used[label] = true);
-        script.rows.retain(|row| row.label.is_none_or(|label| used[label]));
-        script
-    }
-
-    /// What decides whether two rows are the same, given what each label counts as.
-    fn keys(&self, label: impl Fn(usize) -> usize) -> Vec<(&[u8], Option<usize>)> {
-        self.rows.iter().map(|row| (&self.text[row.text.clone()], row.label.map(&label))).collect()
-    }
-}
-
-/// Appends an instruction's `text` with any address in it replaced, and gives the label, if any,
-/// that takes the place of its last operand.
-fn write_portably<'a>(
-    code: &Code<'a>,
-    text: &[u8],
-    after_sum: bool,
-    out: &mut Vec<u8>,
-) -> Option<LabelName<'a>> {
-    let head = || &text[..text.iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1)];
-    // The upper half of a distance is 0 or -1, according to which side its target lies on.
-    let is_carry =
-        after_sum && (text.starts_with(b"s_addc_u32") || text.starts_with(b"s_add_co_ci_u32"));
-    let (head, operand) = match code.branch.or(code.computes) {
-        None if !is_carry => (text, ""),
-        None => (head(), "<carry>"),
-        Some(Destination::Label(name)) => {
-            out.extend(head());
-            return Some(name);
-        }
-        Some(Destination::Function(function)) => (head(), function.symbol()),
-        Some(Destination::Address(_)) => (head(), "<address>"),
-    };
-    out.extend(head);
-    out.extend(operand.as_bytes());
-    None
-}
-
 impl CodeDiff {
     fn between(old: &Script, new: &Script) -> Self {
         let old_keys = old.keys(|label| label);
         if old_keys == new.keys(|label| label) {
             return Self::default();
         }
-        // One new label would renumber all later ones. So the code is first lined up with all
-        // labels alike, and those that then face each other get one number.
-        let mut operations =
-            capture_diff_slices(Algorithm::Myers, &old.keys(|_| 0), &new.keys(|_| 0));
-        let mut numbers = Vec::from_iter(old.labels..old.labels + new.labels);
-        for (old, new) in facing(&operations).map(|(o, n)| (&old.rows[o], &new.rows[n])) {
-            if let (Some(old_label), Some(new_label), true) =
-                (old.label, new.label, old.text.is_empty())
-            {
-                numbers[new_label] = old_label;
-            }
-        }
+        let numbers = number_labels(old, new);
         let new_keys = new.keys(|label| numbers[label]);
-        if facing(&operations).any(|(old, new)| old_keys[old] != new_keys[new]) {
-            operations = capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys);
-        }
+        let operations = capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys);
 
         let line = |change: similar::Change<(&[u8], Option<usize>)>| {
             let (text, label) = change.value();
@@ -243,8 +138,71 @@ impl CodeDiff {
     }
 }
 
-/// The places of the rows that a diff has lined up with each other.
-fn facing(operations: &[DiffOp]) -> impl Iterator<Item = (usize, usize)> {
+/// For each label of the new build, the number of its counterpart in the old, or else a fresh one.
+///
+/// One new label would otherwise renumber all later ones. So the instructions are lined up without
+/// their labels. Those that then face each other show which labels are the same: first by standing
+/// under them, and failing that by branching to them.
+fn number_labels(old: &Script, new: &Script) -> Vec<usize> {
+    let (old_text, old_labels): (Vec<_>, Vec<_>) = old.instructions().unzip();
+    let (new_text, new_labels): (Vec<_>, Vec<_>) = new.instructions().unzip();
+    let operations = capture_diff_slices(Algorithm::Myers, &old_text, &new_text);
     let equal = operations.iter().filter(|operation| matches!(operation, DiffOp::Equal { .. }));
-    equal.flat_map(|operation| operation.old_range().zip(operation.new_range()))
+    let facing = equal.flat_map(|operation| operation.old_range().zip(operation.new_range()));
+
+    let (mut numbers, mut taken) = (vec![None; new.labels], vec![false; old.labels]);
+    let above = facing.clone().map(|(old, new)| old_labels[old].above.zip(new_labels[new].above));
+    let targets = facing.map(|(old, new)| old_labels[old].target.zip(new_labels[new].target));
+    for (old, new) in above.chain(targets).flatten() {
+        if numbers[new].is_none() && !std::mem::replace(&mut taken[old], true) {
+            numbers[new] = Some(old);
+        }
+    }
+    let mut fresh = old.labels..;
+    numbers.into_iter().filter_map(|number| number.or_else(|| fresh.next())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernels::script::Row;
+
+    /// Words are instructions, `:N` is label N, and `jump:N` goes there.
+    fn script(code: &str) -> Script {
+        let mut script = Script::default();
+        for word in code.split(' ') {
+            let (text, label) = word.split_once(':').unwrap_or((word, ""));
+            let (start, label) = (script.text.len(), label.parse().ok());
+            script.text.extend(text.bytes());
+            script.rows.push(Row { text: start..script.text.len(), offset: 0, label });
+            script.labels = script.labels.max(label.map_or(0, |label| label + 1));
+        }
+        script
+    }
+
+    fn changes(old: &str, new: &str) -> String {
+        let lines = CodeDiff::between(&script(old), &script(new)).hunks.concat();
+        let signed = lines.iter().filter_map(|line| match line.side {
+            Side::Both => None,
+            Side::Old => Some(format!("-{}", line.text)),
+            Side::New => Some(format!("+{}", line.text)),
+        });
+        Vec::from_iter(signed).join(" ")
+    }
+
+    #[test]
+    fn a_new_label_does_not_renumber_the_others() {
+        let old = "a b :0 c d jump:0 e jump:1 f :1 g";
+        let new = "a skip:0 b :0 x :1 c d jump:1 e jump:2 f :2 g";
+        assert_eq!(changes(old, old), "");
+        assert_eq!(changes(old, new), "+skipL2 +L2: +x");
+        assert_eq!(changes("a :0 b jump:0", "a :0 x b jump:0"), "+x");
+    }
+
+    #[test]
+    fn a_branch_that_goes_elsewhere_is_a_change() {
+        let (old, new) =
+            (":0 a :1 b jump:0 c jump:1 d jump:0", ":0 a :1 b jump:0 c jump:1 d jump:1");
+        assert_eq!(changes(old, new), "-jumpL0 +jumpL1");
+    }
 }

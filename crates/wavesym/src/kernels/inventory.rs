@@ -62,7 +62,11 @@ impl<'c> Inventory<'c> {
         let (mut all, mut done) = (Self::default(), 0);
         let read = |entry| Self::of_one(entry, options.arguments);
         let Ok(()) = catalog::for_each(entries, options.threads, read, |_, mut one| {
-            all.kernels.append(&mut one.kernels);
+            if all.kernels.is_empty() {
+                all.kernels = one.kernels;
+            } else {
+                all.kernels.append(&mut one.kernels);
+            }
             all.problems.append(&mut one.problems);
             done += 1;
             (options.progress)(done, entries.len() as u64);

@@ -20,6 +20,7 @@ mod code_diff;
 mod diff;
 mod figure;
 mod inventory;
+mod script;
 mod short_names;
 
 pub use code_diff::{CodeDiff, DiffLine, Side};

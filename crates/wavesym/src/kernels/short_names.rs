@@ -1,6 +1,7 @@
 //! Names of a few dozen characters, for templates whose own have thousands.
 
 use std::collections::HashMap;
+use std::iter::zip;
 use std::num::NonZeroUsize;
 
 use wavesym_dwarf::Name;
@@ -20,7 +21,7 @@ const GAP: &str = "…";
 /// then all the rest.
 pub fn short_names(kernels: &[&Listed<'_>], threads: NonZeroUsize) -> Vec<String> {
     // A library has each kernel once for every target.
-    let (mut names, mut numbers) = (Vec::new(), HashMap::new());
+    let (mut names, mut numbers) = (Vec::new(), HashMap::with_capacity(kernels.len()));
     let places: Vec<usize> = kernels
         .iter()
         .map(|kernel| {
@@ -47,7 +48,8 @@ fn shorten(names: &[&Name], threads: NonZeroUsize) -> Vec<String> {
     let forks = forks(&paths);
     let abridged = |n: usize, scopes| abridge(paths[n], &forks[n], scopes);
 
-    let mut short: Vec<_> = (0..names.len()).map(|n| abridged(n, false)).collect();
+    let mut short =
+        parallel::map(&Vec::from_iter(0..names.len()), threads, |&n| abridged(n, false));
     let longer: [&dyn Fn(usize) -> String; 3] =
         [&|n| abridged(n, true), &|n| names[n].demangled().into(), &|n| names[n].mangled().into()];
     for longer in longer {
@@ -75,10 +77,7 @@ fn alike(names: &[String]) -> Vec<usize> {
 fn forks(paths: &[&str]) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..paths.len()).collect();
     order.sort_unstable_by_key(|&n| paths[n]);
-    let common = |pair: &[usize]| {
-        let length = paths[pair[0]].bytes().zip(paths[pair[1]].bytes()).take_while(|(a, b)| a == b);
-        (length.count(), pair[0], pair[1])
-    };
+    let common = |pair: &[usize]| (common_length(paths[pair[0]], paths[pair[1]]), pair[0], pair[1]);
     let neighbours: Vec<_> = order.windows(2).map(common).collect();
 
     let mut forks = vec![Vec::new(); paths.len()];
@@ -94,6 +93,14 @@ fn forks(paths: &[&str]) -> Vec<Vec<usize>> {
     sweep(&mut neighbours.iter().rev().map(|&(length, before, _)| (length, before)));
     forks.iter_mut().for_each(|forks| forks.sort_unstable());
     forks
+}
+
+/// How many bytes two paths start with alike, which is often hundreds.
+fn common_length(a: &str, b: &str) -> usize {
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let blocks = zip(a.as_chunks::<16>().0, b.as_chunks::<16>().0).take_while(|(a, b)| a == b);
+    let start = 16 * blocks.count();
+    start + zip(&a[start..], &b[start..]).take_while(|(a, b)| a == b).count()
 }
 
 /// A path with all its template arguments if that is short, and otherwise with those at `forks`.
@@ -166,5 +173,81 @@ fn unscoped(word: &str, follows_template: bool) -> &str {
         Some(last) if follows_template => word.get(last.saturating_sub(1)..).unwrap_or(word),
         Some(last) => &word[last + 1..],
         None => word,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// A name that is not mangled is its own path.
+    fn short(symbols: &[impl AsRef<str>]) -> Vec<String> {
+        let name = |symbol: &str| Name::new(symbol.as_bytes(), &Default::default());
+        let names = Vec::from_iter(symbols.iter().map(|symbol| name(symbol.as_ref())));
+        shorten(&Vec::from_iter(&names), NonZeroUsize::MIN)
+    }
+
+    #[test]
+    fn only_what_tells_names_apart_is_kept() {
+        let name = |size, value| {
+            let config = "lib::wrapped_default_configuration<lib::a, lib::b>";
+            format!("lib::reduce<{config}, (short){size}, lib::pair<int, {value}>, {config} >")
+        };
+        assert_eq!(
+            short(&[name(64, "float"), name(256, "float"), name(256, "lib::half")]),
+            [
+                "reduce<…, 64, …>",
+                "reduce<…, 256, pair<…, float>, …>",
+                "reduce<…, 256, pair<…, half>, …>",
+            ]
+        );
+        assert_eq!(short(&[name(64, "float")]), ["reduce<…>"]);
+    }
+
+    #[test]
+    fn scopes_and_then_parameters_come_back_where_they_are_needed() {
+        assert_eq!(
+            short(&[
+                "_ZN1a1fEv",
+                "_ZN1b1fEv",
+                "_Z1gi",
+                "_Z1gf",
+                "_ZN1a1hIiEEvT_",
+                "_Z1kv",
+                "_ZL1kv"
+            ]),
+            ["a::f", "b::f", "g(int)", "g(float)", "h<int>", "_Z1kv", "_ZL1kv"]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn different_names_stay_different(
+            names in prop::collection::btree_set("(a::|é::)?f<(x{60}, )?(<|>|, |::|é|a|\\(|\\)1){0,6}", 0..12),
+        ) {
+            let names = Vec::from_iter(names);
+            prop_assert_eq!(BTreeSet::from_iter(short(&names)).len(), names.len());
+        }
+
+        #[test]
+        fn forks_are_where_a_path_leaves_each_other(
+            paths in prop::collection::vec("(a{15})?[ab]{0,5}", 0..9),
+        ) {
+            let paths = Vec::from_iter(paths.iter().map(String::as_str));
+            for (n, forks) in forks(&paths).into_iter().enumerate() {
+                let others = paths.iter().enumerate().filter(|&(other, _)| other != n);
+                let lengths = others.map(|(_, other)| {
+                    zip(other.bytes(), paths[n].bytes()).take_while(|(a, b)| a == b).count()
+                });
+                prop_assert_eq!(BTreeSet::from_iter(forks), BTreeSet::from_iter(lengths));
+            }
+        }
     }
 }
