@@ -85,7 +85,7 @@ fn names_that_share_their_bytes_cost_no_more_than_the_file_allows() {
         bytes.extend(data);
     }
     let object = CodeObject::parse(&bytes).unwrap();
-    assert_eq!(object.functions().next().unwrap().symbol().len(), 100_000);
+    assert_eq!(object.functions().nth(1).unwrap().symbol().len(), 100_000);
     assert!(object.functions().map(|f| f.symbol().len()).sum::<usize>() < 20 * bytes.len());
     assert_eq!(object.functions().last().unwrap().symbol(), "<corrupt name>");
 }

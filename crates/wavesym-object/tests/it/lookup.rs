@@ -128,8 +128,8 @@ fn an_address_that_is_no_instruction_says_why() {
     let odd = ElfAddress(start.0 + 2);
     assert_eq!(object.lookup(odd).unwrap_err(), LookupError::Misaligned(odd));
 
-    let first = object.functions().next().unwrap();
-    let padding = object.lookup(first.code_range().end).unwrap();
+    let gap = object.spans().find(|span| span.function().is_none()).unwrap();
+    let padding = object.lookup(gap.range().start).unwrap();
     assert!(padding.function().is_none() && padding.frames().unwrap().is_empty());
     assert_eq!(Some(padding.file_offset()), object.elf().file_offset(padding.address()));
 }
