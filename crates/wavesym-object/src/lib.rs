@@ -3,6 +3,21 @@
 //!
 //! Versions 2 to 6 are read, linked or not. Parsing reads headers only; each index is built when
 //! it is first needed, and can then be shared between threads.
+//!
+//! ```
+//! use wavesym_object::CodeObject;
+//!
+//! let bytes = std::fs::read("../../fixtures/objects/image-gfx942.co")?;
+//! let object = CodeObject::parse(&bytes)?;
+//! assert_eq!(object.target().to_string(), "gfx942");
+//!
+//! for kernel in object.kernels().all {
+//!     let site = object.lookup(kernel.function().address())?;
+//!     println!("{}: {:?} VGPRs", kernel.function().name(), kernel.resources().vgprs);
+//!     println!("  starts with {} at {}", site.instruction()?, site.frames()?);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]

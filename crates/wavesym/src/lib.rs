@@ -1,5 +1,29 @@
 //! Turns an AMD GPU program counter into its instruction, function, source line and inline stack,
 //! with no ROCm, LLVM or GPU.
+//!
+//! ```
+//! use wavesym::{ElfAddress, Module};
+//!
+//! let module = Module::open("../../fixtures/objects/image-gfx942.co")?;
+//! let site = module.lookup(ElfAddress(0x1b60))?;
+//! assert_eq!(site.instruction()?.to_string(), "v_fmac_f32_e32 v4, s4, v0");
+//! assert_eq!(site.function().map(|function| function.symbol()), Some("_Z4fadePfPKffi"));
+//!
+//! // The inline stack, innermost first.
+//! let lines: Vec<u32> = site.frames()?.map(|frame| frame.line()).collect();
+//! assert_eq!(lines, [8, 12, 7]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | to | start at |
+//! |---|---|
+//! | ask about one code object | [`Module`] |
+//! | resolve a profiler's samples while objects come and go | [`AddressSpace`] |
+//! | resolve them later, or on another machine | [`Recorder`], [`Recording`] |
+//! | find the code objects in a library, bundle, wheel or folder | [`catalog`] |
+//! | list kernels' resources, or compare two builds | [`kernels`] |
+//! | ask the same of the CPU's code | [`host`] |
+//! | decode bare bytes | [`isa`] |
 
 mod cache;
 pub mod catalog;

@@ -97,6 +97,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let mut kernels = Vec::from_iter(inventory.kernels.iter().filter(|kernel| args.wants(kernel)));
     match args.sort {
         Some(Order::Name) => {
+            // Demangles on all cores; the sort then finds the names ready.
             Names::Full.of(&kernels, console.threads());
             kernels.sort_by_key(|kernel| kernel.name());
         }
