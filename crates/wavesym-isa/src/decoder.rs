@@ -2,8 +2,9 @@
 
 use core::fmt;
 
-use crate::instruction::{Instruction, LiteralPlace, MAX_SIZE};
-use crate::tables::{self, Dialect, Form, Layout, Meaning, Probe, Style};
+use crate::bits::Bits;
+use crate::instruction::{Extent, Instruction, LiteralPlace};
+use crate::tables::{self, Dialect, Family, Form, Layout, Meaning, Probe, Root, Style};
 use crate::{Processor, WaveSize};
 
 /// There are no instruction tables for this processor and wave size.
@@ -66,134 +67,149 @@ impl Decoder {
     }
 
     /// Decodes the instruction at the start of `bytes`.
-    #[inline]
-    pub fn decode(&self, bytes: &[u8]) -> Result<Instruction, DecodeError> {
-        match bytes.first_chunk().and_then(|bytes| self.decode_usual(words(bytes))) {
-            Some(instruction) => Ok(instruction),
-            None => self.decode_any(bytes),
-        }
-    }
-
-    /// Decodes an instruction whose first matching form passes its probes: nearly all real code.
     #[inline(always)]
-    fn decode_usual(&self, words: [u32; 5]) -> Option<Instruction> {
-        let (form, layout) =
-            self.forms(words[0]).find(|(form, layout)| mismatch(form, layout, &words) == 0)?;
-        let verdict = layout.probes.iter().fold(0, |all, probe| all | probe.verdict(&words));
-        let mut instruction = Instruction::new(self.dialect, form, layout, words);
-        match verdict & (Probe::LITERAL | self.dialect.doubt) {
-            0 => {}
-            Probe::LITERAL if layout.size < self.dialect.longest => {
-                instruction.place_literal(LiteralPlace::narrow(layout.size / 4));
-            }
-            _ => return None,
-        }
-        Some(instruction)
+    pub fn decode(&self, bytes: &[u8]) -> Result<Instruction, DecodeError> {
+        // The instruction is put together last, from values in registers: a copy of one that was
+        // just written field by field would stall for longer than all the rest takes.
+        let dialect = self.dialect;
+        let bits = Bits::read(bytes);
+        let usual =
+            find_usual(dialect, &bits).filter(|found| bytes.len() >= found.extent.size.into());
+        let Found { form, layout, extent } = match usual {
+            Some(found) => found,
+            None => find_any(dialect, bytes)?,
+        };
+        Ok(Instruction { dialect, form, layout, bits, extent })
     }
+}
 
-    /// Decodes anything, by looking at every operand of every form that might fit.
-    #[inline(never)]
-    fn decode_any(&self, bytes: &[u8]) -> Result<Instruction, DecodeError> {
-        if bytes.len() < 4 {
-            return Err(DecodeError::Truncated);
+struct Found {
+    form: &'static Form,
+    layout: &'static Layout,
+    extent: Extent,
+}
+
+/// Finds the form of an instruction whose operands all pass their probes: nearly all real code.
+#[inline(always)]
+fn find_usual(dialect: &'static Dialect, bits: &Bits) -> Option<Found> {
+    let (root, forms) = forms(dialect, bits.low as u32)?;
+    let (form, layout) = 'scan: {
+        for form in forms {
+            let layout = dialect.family.layouts.get(usize::from(form.layout))?;
+            if low_mismatch(form, layout, bits) == 0 && form.dialects & dialect.bit != 0 {
+                break 'scan (form, layout);
+            } else if form.is_last() {
+                break;
+            }
         }
-        let mut padded = [0; MAX_SIZE];
-        padded.iter_mut().zip(bytes).for_each(|(to, from)| *to = *from);
-        let words = words(&padded);
-        let known_bits = 8 * bytes.len().min(16) as u32;
+        return None;
+    };
+    let verdict = layout.probes.iter().fold(0, |all, probe| all | probe.verdict(bits.low));
+    let extent = Extent::plain(root.size);
+    if layout.size != root.size || (layout.upper != 0 && upper_mismatch(dialect, layout, bits) != 0)
+    {
+        return None;
+    }
+    match verdict & (Probe::LITERAL | dialect.doubt) {
+        0 => Some(Found { form, layout, extent }),
+        Probe::LITERAL if root.size < dialect.longest => Some(Found {
+            form,
+            layout,
+            extent: extent.with_literal(LiteralPlace::new(root.size, false)),
+        }),
+        _ => None,
+    }
+}
 
-        let mut error = DecodeError::UnknownOpcode;
-        let mut refused_rank = None;
-        for (form, layout) in self.forms(words[0]) {
-            if error == DecodeError::UnknownOpcode {
-                error = DecodeError::BadOperand;
-            }
-            let fits = mismatch(form, layout, &words).trailing_zeros() >= known_bits;
-            if !fits || refused_rank == Some(form.rank()) {
-                continue;
-            }
-            let mut instruction = Instruction::new(self.dialect, form, layout, words);
-            if check_operands(&mut instruction, layout).is_none()
-                || instruction.size() > self.dialect.longest.into()
-            {
-                refused_rank = Some(form.rank());
-            } else if instruction.size() <= bytes.len() {
-                return Ok(instruction);
-            } else {
+/// Finds the form of any instruction, by looking at every operand of every form that might fit.
+#[cold]
+fn find_any(dialect: &'static Dialect, bytes: &[u8]) -> Result<Found, DecodeError> {
+    if bytes.len() < 4 {
+        return Err(DecodeError::Truncated);
+    }
+    let bits = Bits::read(bytes);
+    let known_bits = 32 * (bytes.len() / 4).min(4) as u32;
+
+    let mut error = DecodeError::UnknownOpcode;
+    let mut refused_rank = None;
+    let (_, forms) = forms(dialect, bits.low as u32).ok_or(error)?;
+    let own = forms.split_inclusive(Form::is_last).next().unwrap_or_default();
+    for form in own.iter().filter(|form| form.dialects & dialect.bit != 0) {
+        let layout = dialect.family.layouts.get(usize::from(form.layout)).ok_or(error)?;
+        if error == DecodeError::UnknownOpcode {
+            error = DecodeError::BadOperand;
+        }
+        let mismatch = u128::from(low_mismatch(form, layout, &bits))
+            | u128::from(upper_mismatch(dialect, layout, &bits)) << 64;
+        if mismatch.trailing_zeros() < known_bits || refused_rank == Some(form.rank()) {
+            continue;
+        }
+        let extent = Extent::plain(layout.size);
+        match check_operands(&Instruction { dialect, form, layout, bits, extent }) {
+            Some(extent) if extent.size <= dialect.longest => {
+                if bytes.len() >= extent.size.into() {
+                    return Ok(Found { form, layout, extent });
+                }
                 error = DecodeError::Truncated;
             }
+            _ => refused_rank = Some(form.rank()),
         }
-        Err(error)
     }
-
-    /// This dialect's forms of the opcode in `word`, in the order to try them.
-    #[inline(always)]
-    fn forms(&self, word: u32) -> impl Iterator<Item = (&'static Form, &'static Layout)> {
-        let Dialect { family, bit, .. } = *self.dialect;
-        let start = family.roots.get(word as usize >> 23).and_then(|root| {
-            let run = |shift: u8, mask: u16| word.wrapping_shr(shift.into()) as u16 & mask;
-            let opcode = run(root.shifts[0], root.masks[0]) | run(root.shifts[1], root.masks[1]);
-            family.opcodes.get(usize::from(root.start) + usize::from(opcode))
-        });
-        let mut next = start.map_or(usize::MAX, |&start| start.into());
-        core::iter::from_fn(move || {
-            loop {
-                let form = family.forms.get(next)?;
-                next = if form.is_last() { usize::MAX } else { next + 1 };
-                if form.dialects & bit != 0 {
-                    return Some((form, family.layouts.get(usize::from(form.layout))?));
-                }
-            }
-        })
-    }
+    Err(error)
 }
 
+/// The root of `word`, and the forms from the first of its opcode on.
 #[inline(always)]
-fn words(bytes: &[u8; MAX_SIZE]) -> [u32; 5] {
-    let (chunks, _) = bytes.as_chunks();
-    core::array::from_fn(|n| chunks.get(n).map_or(0, |&chunk| u32::from_le_bytes(chunk)))
+fn forms(dialect: &'static Dialect, word: u32) -> Option<(&'static Root, &'static [Form])> {
+    let Family { roots, opcodes, forms, .. } = dialect.family;
+    let root = roots.get(word as usize >> 23)?;
+    let run = |shift: u8, mask: u16| word.wrapping_shr(shift.into()) as usize & usize::from(mask);
+    let opcode = run(root.shifts[0], root.masks[0]) + run(root.shifts[1], root.masks[1]);
+    Some((root, forms.get(usize::from(*opcodes.get(usize::from(root.start) + opcode)?)..)?))
 }
 
-/// The form's fixed bits that `words` do not have.
+/// The fixed bits of the form's first two words that `bits` do not have.
 #[inline(always)]
-fn mismatch(form: &Form, layout: &Layout, &[a, b, c, d, _]: &[u32; 5]) -> u128 {
-    let join = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-    let [upper_mask, upper_value] = layout.upper;
-    u128::from(join(a, b) & layout.mask ^ form.value)
-        | u128::from(join(c, d) & upper_mask ^ upper_value) << 64
+fn low_mismatch(form: &Form, layout: &Layout, bits: &Bits) -> u64 {
+    bits.low & layout.mask ^ (u64::from(form.value) | u64::from(layout.second) << 32)
+}
+
+/// Likewise, for the next two.
+#[inline(always)]
+fn upper_mismatch(dialect: &Dialect, layout: &Layout, bits: &Bits) -> u64 {
+    let upper = dialect.family.uppers.get(usize::from(layout.upper));
+    upper.map_or(0, |[mask, value]| bits.high & mask ^ value)
 }
 
 /// Checks that every field has a meaning, and finds the one literal that all operands share.
-fn check_operands(instruction: &mut Instruction, layout: &Layout) -> Option<()> {
-    let mut wants_literal = false;
+fn check_operands(instruction: &Instruction) -> Option<Extent> {
+    let Instruction { layout, bits, extent, .. } = *instruction;
+    let (mut literal, mut wants_literal) = (None, false);
     for slot in instruction.slots() {
-        let meaning = match slot.style {
-            Style::Word(_) | Style::ImageData | Style::ImageAddress(_) => instruction.word(slot).2,
+        match slot.style {
+            Style::Word(_) | Style::ImageData | Style::ImageAddress(_) => {
+                match instruction.word(slot).2 {
+                    Meaning::Invalid => return None,
+                    Meaning::Literal => wants_literal = true,
+                    Meaning::WideLiteral => {
+                        _ = literal
+                            .get_or_insert(LiteralPlace::new(4 * layout.wide_literal_at, true))
+                    }
+                    _ => {}
+                }
+            }
             Style::Literal => {
                 let own = LiteralPlace::of(slot);
-                match instruction.literal_place() {
-                    None => instruction.place_literal(own),
-                    Some(other) if instruction.literal_in(other) == instruction.literal_in(own) => {
-                    }
-                    Some(_) => return None,
+                let shared = *literal.get_or_insert(own);
+                if shared.read(&bits) != own.read(&bits) {
+                    return None;
                 }
-                continue;
             }
-            _ => continue,
-        };
-        match meaning {
-            Meaning::Invalid => return None,
-            Meaning::Literal => wants_literal = true,
-            Meaning::WideLiteral if instruction.literal_place().is_none() => {
-                instruction.place_literal(LiteralPlace::wide(layout.wide_literal_at));
-            }
-            _ => {}
+            Style::Number(_) | Style::Optional(_) | Style::Lanes => {}
         }
     }
-    if wants_literal && instruction.literal_place().is_none() {
-        instruction.place_literal(LiteralPlace::narrow(layout.size / 4));
-    }
-    Some(())
+    let literal = literal.or(wants_literal.then(|| LiteralPlace::new(layout.size, false)));
+    Some(literal.map_or(extent, |literal| extent.with_literal(literal)))
 }
 
 impl fmt::Debug for Decoder {

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use crate::bits::Bits;
 use crate::tables::{Dialect, Flow, Form, Layout, Piece, Slot, Word};
 use crate::{Class, Encoding, Operand, TextBuffer};
 
@@ -13,61 +14,69 @@ pub const MAX_SIZE: usize = 20;
 pub struct Instruction {
     pub(crate) dialect: &'static Dialect,
     pub(crate) layout: &'static Layout,
-    /// The instruction's words, and after them whatever followed it.
-    pub(crate) words: [u32; 5],
-    pub(crate) mnemonic: u16,
-    pub(crate) mnemonic_length: u8,
-    size: u8,
+    pub(crate) form: &'static Form,
+    pub(crate) bits: Bits,
+    pub(crate) extent: Extent,
+}
+
+/// How long an instruction is, and where its literal lies.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub(crate) size: u8,
     literal: LiteralPlace,
 }
 
-/// Which of an instruction's words hold its literal.
-#[derive(Clone, Copy)]
-pub(crate) struct LiteralPlace {
-    first: u8,
-    count: u8,
-}
-
-impl LiteralPlace {
-    pub(crate) fn narrow(first: u8) -> Self {
-        Self { first, count: 1 }
+impl Extent {
+    #[inline(always)]
+    pub(crate) fn plain(size: u8) -> Self {
+        Self { size, literal: LiteralPlace(0) }
     }
 
-    pub(crate) fn wide(first: u8) -> Self {
-        Self { first, count: 2 }
+    #[inline(always)]
+    pub(crate) fn with_literal(self, literal: LiteralPlace) -> Self {
+        Self { size: self.size.max(literal.end()), literal }
+    }
+}
+
+/// The offset of a literal in bytes, plus one if it has 64 bits.
+#[derive(Clone, Copy)]
+pub(crate) struct LiteralPlace(u8);
+
+impl LiteralPlace {
+    #[inline(always)]
+    pub(crate) fn new(offset: u8, is_wide: bool) -> Self {
+        Self(offset | u8::from(is_wide))
     }
 
     /// The place of a slot whose field is the literal.
     pub(crate) fn of(slot: &Slot) -> Self {
         let [Piece(position, _), Piece(_, upper_bits), ..] = slot.pieces;
-        Self { first: position / 32, count: 1 + upper_bits / 32 }
+        Self::new(position / 8, upper_bits != 0)
+    }
+
+    #[inline(always)]
+    fn end(self) -> u8 {
+        (self.0 & !1) + (4 << (self.0 & 1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn read(self, bits: &Bits) -> u64 {
+        let position = (self.0 & !1).wrapping_mul(8);
+        let upper = if self.0 & 1 == 1 { bits.at(position.wrapping_add(32)) } else { 0 };
+        u64::from(bits.at(position)) | u64::from(upper) << 32
     }
 }
 
 impl Instruction {
-    #[inline(always)]
-    pub(crate) fn new(
-        dialect: &'static Dialect,
-        form: &Form,
-        layout: &'static Layout,
-        words: [u32; 5],
-    ) -> Self {
-        let Form { mnemonic, mnemonic_length, .. } = *form;
-        let literal = LiteralPlace { first: 0, count: 0 };
-        Self { dialect, layout, words, mnemonic, mnemonic_length, size: layout.size, literal }
-    }
-
     /// The size in bytes: 4, 8, 12, 16 or 20.
     #[inline]
     pub fn size(&self) -> usize {
-        self.size.into()
+        self.extent.size.into()
     }
 
     /// The text's first word, such as `v_add_f32_e32`.
     pub fn mnemonic(&self) -> &'static str {
-        let start = usize::from(self.mnemonic);
-        let mnemonics = self.dialect.family.mnemonics;
-        mnemonics.get(start..start + usize::from(self.mnemonic_length)).unwrap_or_default()
+        self.form.mnemonic()
     }
 
     /// The format of its bits.
@@ -85,7 +94,7 @@ impl Instruction {
     /// Where a direct branch or call at `address` goes. Its offset is the text's last word.
     #[inline]
     pub fn branch_target(&self, address: u64) -> Option<u64> {
-        let offset = i64::from(self.words[0] as i16);
+        let offset = i64::from(self.bits.low as i16);
         matches!(self.layout.flow, Flow::Jumps | Flow::Calls)
             .then(|| address.wrapping_add_signed(4 + 4 * offset))
     }
@@ -105,48 +114,21 @@ impl Instruction {
 
     #[inline(always)]
     pub(crate) fn first_slots(&self, count: u8) -> impl Iterator<Item = &'static Slot> + use<> {
-        let family = self.dialect.family;
+        let family = &self.dialect.family;
         let start = usize::from(self.layout.list);
         let list = family.lists.get(start..start + usize::from(count)).unwrap_or_default();
         list.iter().map_while(|&slot| family.slots.get(usize::from(slot)))
     }
 
     #[inline(always)]
-    pub(crate) fn piece(&self, Piece(position, width): Piece) -> u32 {
-        let word = self.words.get(usize::from(position >> 5)).copied().unwrap_or(0);
-        word.wrapping_shr(position.into()) & (1u64.wrapping_shl(width.into()) - 1) as u32
-    }
-
-    /// The pieces' bits side by side, the first lowest.
-    #[inline(always)]
-    pub(crate) fn field(&self, pieces: &[Piece]) -> u64 {
-        let append = |field: u64, &piece: &Piece| {
-            field.wrapping_shl(piece.1.into()) | u64::from(self.piece(piece))
-        };
-        pieces.iter().rev().fold(0, append)
-    }
-
     pub(crate) fn word(&self, slot: &Slot) -> &'static Word {
-        self.dialect.word(slot.vocabulary, self.field(&slot.pieces) as u32)
-    }
-
-    pub(crate) fn literal_place(&self) -> Option<LiteralPlace> {
-        (self.literal.count != 0).then_some(self.literal)
+        let code = self.bits.field(&slot.pieces) as u32;
+        self.dialect.word(slot.vocabulary, code).unwrap_or(&Word::INVALID)
     }
 
     #[inline(always)]
-    pub(crate) fn place_literal(&mut self, place: LiteralPlace) {
-        self.literal = place;
-        self.size = self.size.max(4 * (place.first + place.count));
-    }
-
-    pub(crate) fn literal_in(&self, LiteralPlace { first, count }: LiteralPlace) -> u64 {
-        let word = |n: u8| self.words.get(usize::from(n)).map_or(0, |&word| u64::from(word));
-        word(first) | if count == 2 { word(first + 1) << 32 } else { 0 }
-    }
-
     pub(crate) fn literal(&self) -> u64 {
-        self.literal_in(self.literal)
+        self.extent.literal.read(&self.bits)
     }
 }
 

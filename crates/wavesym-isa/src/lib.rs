@@ -27,6 +27,7 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod bits;
 mod class;
 mod decoder;
 mod instruction;

@@ -2,19 +2,17 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null;
 
 use anyhow::{Context, Result, ensure};
+use libc::{CLONE_VFORK, CLONE_VM, SIGABRT, SIGBUS, SIGCHLD, SIGILL, SIGSEGV, SIGTRAP};
 use libloading::Library;
-use memmap2::MmapMut;
 use wavesym_isa::{Processor, WaveSize};
 
 const LIBRARY: &str = "libLLVM-22.so";
-/// The room for one answer: a size, then text with its NUL.
-const ANSWER: usize = 640;
-/// The size that stands for "no answer yet".
-const PENDING: u8 = 0;
+/// A child's stack, in units of 16 bytes.
+const STACK: usize = 1 << 16;
 
 type Create = unsafe extern "C" fn(
     triple: *const c_char,
@@ -85,54 +83,55 @@ impl Disassembler {
 
     /// Decodes each encoding in a child process, and starts another after each crash.
     pub(crate) fn decode_all(&self, encodings: &[Vec<u8>]) -> Result<Vec<Answer>> {
-        let file = tempfile::tempfile_in("/dev/shm")?;
-        file.set_len((ANSWER * encodings.len().max(1)) as u64)?;
-        // SAFETY: the file has no name, and a child writes to it only while this thread waits.
-        let mut shared = unsafe { MmapMut::map_mut(&file)? };
-        let mut answers = Vec::with_capacity(encodings.len());
+        let (mut answers, mut stack) = (Vec::with_capacity(encodings.len()), vec![0; STACK]);
         while answers.len() < encodings.len() {
-            let (pending, room) =
-                (&encodings[answers.len()..], &mut shared[ANSWER * answers.len()..]);
-            in_child(|| {
-                for (code, room) in pending.iter().zip(room.chunks_mut(ANSWER)) {
-                    room[0] = 1 + self.decode(code, &mut room[1..]) as u8;
-                }
+            let pending = &encodings[answers.len()..];
+            in_child(&mut stack, &mut || {
+                pending.iter().for_each(|code| answers.push(self.answer(code)))
             })?;
-            let given =
-                room.chunks(ANSWER).take(pending.len()).take_while(|room| room[0] != PENDING);
-            answers.extend(given.map(answer));
             if answers.len() < encodings.len() {
                 answers.push(Answer::Unsure);
             }
         }
         Ok(answers)
     }
-}
 
-fn answer(room: &[u8]) -> Answer {
-    let text =
-        String::from_utf8_lossy(room[1..].split(|&byte| byte == 0).next().unwrap_or_default());
-    match room[0] - 1 {
-        0 => Answer::Invalid,
-        _ if text.contains("/*") || text.contains("; ") => Answer::Unsure,
-        size => Answer::Instruction(size.into(), text.trim().into()),
+    fn answer(&self, code: &[u8]) -> Answer {
+        let mut text = [0; 1024];
+        let size = self.decode(code, &mut text);
+        match CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy() {
+            _ if size == 0 => Answer::Invalid,
+            text if text.contains("/*") || text.contains("; ") => Answer::Unsure,
+            text => Answer::Instruction(size, text.trim().into()),
+        }
     }
 }
 
-/// Runs `work` in a copy of this process, and waits until that ends, however it does.
-fn in_child(work: impl FnOnce()) -> Result<()> {
-    // SAFETY: the child only calls LLVM's decoder, which takes no lock but the allocator's, and
-    // the C library makes that one safe across a fork. It leaves without running any destructor.
-    unsafe {
-        let child = libc::fork();
-        ensure!(child >= 0, std::io::Error::last_os_error());
-        if child == 0 {
-            libc::close(libc::STDERR_FILENO);
-            libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-            libc::alarm(60);
-            work();
-            libc::_exit(0);
+/// Runs `work` in a process that shares our memory, and waits until that ends, however it does.
+///
+/// One edge case in a hundred crashes LLVM, and a fork for each would take most of the run. The
+/// crashes are reads through bad pointers, and the decoder keeps nothing from call to call.
+fn in_child(stack: &mut [u128], mut work: &mut dyn FnMut()) -> Result<()> {
+    extern "C" fn leave(_signal: i32) {
+        // SAFETY: `_exit` may be called anywhere, and touches no shared memory.
+        unsafe { libc::_exit(1) }
+    }
+    extern "C" fn start(work: *mut c_void) -> i32 {
+        // SAFETY: the child has its own signal handlers, and `work` is the closure below, whose
+        // thread sleeps until the child has ended.
+        unsafe {
+            for signal in [SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT] {
+                libc::signal(signal, leave as *const () as libc::sighandler_t);
+            }
+            (*work.cast::<&mut dyn FnMut()>())();
         }
+        0
+    }
+    // SAFETY: the stack is the child's alone, and outlives it.
+    unsafe {
+        let (top, flags) = (stack.as_mut_ptr_range().end.cast(), CLONE_VM | CLONE_VFORK | SIGCHLD);
+        let child = libc::clone(start, top, flags, (&raw mut work).cast());
+        ensure!(child >= 0, std::io::Error::last_os_error());
         libc::waitpid(child, std::ptr::null_mut(), 0);
     }
     Ok(())

@@ -48,11 +48,23 @@ impl Spelling {
     pub(super) fn new(bits: u64, meaning: Meaning, number: Number) -> Self {
         match (meaning, number) {
             (Meaning::WideLiteral, _) if bits >> 32 == 0 => Self::Wide(bits),
-            (Meaning::WideLiteral, _) | (_, Number::Raw) => Self::bare(bits, number),
+            (Meaning::WideLiteral, _) | (_, Number::Raw | Number::Unwrapped) => {
+                Self::bare(bits, number)
+            }
             (_, Number::F64) => Self::bare(bits << 32, number),
+            // In these fields, the lower number alone decides.
+            (_, Number::InlineF16) if Self::bare(bits, Number::F16).is_constant() => {
+                Self::Narrow(bits)
+            }
+            (_, Number::InlineBf16) if Self::bare(bits, Number::Bf16).is_constant() => {
+                Self::Narrow(bits)
+            }
+            (_, Number::SplatF16) if bits >> 16 == bits & 0xffff && bits >> 16 <= 64 => {
+                Self::Narrow(bits)
+            }
             _ => match Self::bare(bits, number) {
-                hex @ Self::Hex(_) => hex,
-                _ => Self::Narrow(bits),
+                bare if bare.is_constant() => Self::Narrow(bits),
+                bare => bare,
             },
         }
     }
@@ -61,14 +73,13 @@ impl Spelling {
     #[inline(always)]
     pub(super) fn bare(bits: u64, number: Number) -> Self {
         let (compared, shown, format) = match number {
-            Number::B32 | Number::Raw => (32, 32, &F32),
+            Number::B32 | Number::Raw | Number::Unwrapped => (32, 32, &F32),
             Number::I16 => (32, 16, &F32),
             Number::F16 => (16, 16, &F16),
             Number::Bf16 => (16, 32, &BF16),
-            Number::PackedF16 => (32, 32, &F16),
-            Number::InlineF16 => (16, 32, &F16),
+            Number::PackedF16 | Number::InlineF16 => (32, 32, &F16),
             Number::SplatF16 => (32, 32, &SPLAT_F16),
-            Number::PackedBf16 => (32, 32, &BF16),
+            Number::PackedBf16 | Number::InlineBf16 => (32, 32, &BF16),
             Number::I64 | Number::F64 => (64, 64, &F64),
         };
         let low = |count: u32| bits & u64::MAX >> (64 - count);
@@ -80,6 +91,10 @@ impl Spelling {
             _ if number == Number::F64 && low(32) == 0 => Self::Hex(bits >> 32),
             _ => Self::Hex(low(shown)),
         }
+    }
+
+    fn is_constant(&self) -> bool {
+        matches!(self, Self::Integer(_) | Self::Float(..))
     }
 
     pub(super) fn is_bare(&self) -> bool {

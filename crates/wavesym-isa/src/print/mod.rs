@@ -6,8 +6,9 @@ mod writer;
 pub use writer::TEXT_CAPACITY;
 use writer::Writer;
 
+use crate::bits::Bits;
 use crate::read::Reading;
-use crate::tables::{Flow, Meaning, NO_TEXT, Notation, Number, Slot, Style, Word, text_from};
+use crate::tables::{Flow, NO_TEXT, Notation, Number, Slot, Style, Word, text_at};
 use crate::{Half, Instruction, Modifiers, Register, RegisterFile};
 
 /// The caller's room for an instruction's text.
@@ -49,23 +50,10 @@ impl Instruction {
     /// The text is printable ASCII without a backslash. Bytes after it may be overwritten too.
     pub fn write(&self, out: &mut [u8; TEXT_CAPACITY]) -> usize {
         let mut out = Writer::new(out);
-        self.write_mnemonic(&mut out);
-        let low = u64::from(self.words[0]) | u64::from(self.words[1]) << 32;
+        out.copy(self.form.padded_mnemonic(), self.form.mnemonic_length);
         let layout = self.layout;
-        let count = if low & layout.tail_bits == 0 { layout.head } else { layout.count };
-        for slot in self.first_slots(count) {
-            let code = self.piece(slot.pieces[0]);
-            if low & slot.unusual == 0 && code < slot.limit.into() {
-                let &Word(offset, length, ..) = self.dialect.word(slot.vocabulary, code);
-                if length <= 32 {
-                    out.text(slot.lead);
-                    out.copy::<32>(text_from(offset as usize), length);
-                    continue;
-                }
-            }
-            out = self.write_operand(slot, VgprMsb(0), out);
-        }
-        out.length()
+        let count = if self.bits.low & layout.tail_bits == 0 { layout.head } else { layout.count };
+        self.first_slots(count).fold(out, |out, slot| self.write_slot(slot, out)).length()
     }
 
     /// Like [`write`](Self::write), for a listing: follows `s_set_vgpr_msb` in `msb`, and adds the
@@ -76,21 +64,38 @@ impl Instruction {
             self.write(out)
         } else {
             let mut out = Writer::new(out);
-            self.write_mnemonic(&mut out);
-            self.slots().fold(out, |out, slot| self.write_operand(slot, *msb, out)).length()
+            out.copy(self.form.padded_mnemonic(), self.form.mnemonic_length);
+            let write = |out, slot: &Slot| match slot.msb {
+                Some(_) => self.write_operand(slot, *msb, out),
+                None => self.write_slot(slot, out),
+            };
+            self.slots().fold(out, write).length()
         };
         msb.0 = match self.layout.flow {
-            Flow::SetsVgprMsb => self.words[0] as u8,
+            Flow::SetsVgprMsb => self.bits.low as u8,
             Flow::Ends | Flow::Jumps => 0,
             Flow::Continues | Flow::Calls => msb.0,
         };
         length
     }
 
+    /// Copies the operand's text if it is ready-made, and else works it out.
     #[inline(always)]
-    fn write_mnemonic(&self, out: &mut Writer<'_>) {
-        let from = self.dialect.family.mnemonics.as_bytes().get(self.mnemonic.into()..);
-        out.copy::<48>(from.unwrap_or_default(), self.mnemonic_length);
+    fn write_slot<'b>(&self, slot: &Slot, mut out: Writer<'b>) -> Writer<'b> {
+        let Bits { low, high, .. } = self.bits;
+        let position = slot.pieces[0].0;
+        let code =
+            if position < 64 { low } else { high }.wrapping_shr(position.into()) as u32 & slot.mask;
+        if low & slot.unusual == 0
+            && code < slot.limit.into()
+            && let Some(&Word(offset, length @ ..=30, ..)) =
+                self.dialect.word(slot.vocabulary, code)
+            && let text @ Some(_) = text_at::<32>(offset.wrapping_sub(slot.lead.into()))
+        {
+            out.copy(text, slot.lead.wrapping_add(length));
+            return out;
+        }
+        self.write_operand(slot, VgprMsb(0), out)
     }
 
     /// The writer goes in and out by value, so that the caller can keep it in registers.
@@ -100,7 +105,8 @@ impl Instruction {
         if matches!(reading, Reading::Absent) {
             return out;
         }
-        out.text(slot.lead);
+        out.push_if(slot.lead == 2, b",");
+        out.push_if(slot.lead != 0, b" ");
         match (slot.style, reading) {
             (Style::Word(number), Reading::Word(word)) => {
                 self.write_source(slot, word, number, &mut out, msb);
@@ -142,9 +148,10 @@ impl Instruction {
         let literal =
             (length == NO_TEXT).then(|| literal::Spelling::new(self.literal(), meaning, number));
         // -1 is another constant than 1 with its sign bit flipped.
-        let is_bare_number = matches!(meaning, Meaning::Integer | Meaning::Float)
-            || literal.as_ref().is_some_and(literal::Spelling::is_bare);
-        let call = negate && !absolute && is_bare_number;
+        let call = negate
+            && !absolute
+            && word.register().is_none()
+            && literal.as_ref().is_none_or(literal::Spelling::is_bare);
 
         out.push_if(call, b"neg(");
         out.push_if(negate && !call, b"-");
@@ -152,7 +159,7 @@ impl Instruction {
         out.push_if(absolute, b"|");
         match literal {
             Some(literal) => literal.write(out),
-            None => out.copy::<80>(text_from(offset as usize), length),
+            None => out.copy::<80>(text_at(offset), length),
         }
         if msb.0 != 0 {
             write_real_register(word, slot, msb, out);

@@ -1,6 +1,6 @@
 //! Appends text to a fixed buffer, by copies of fixed length and without `core::fmt`.
 
-use crate::tables::{Text, text_from};
+use crate::tables::{Text, text_at};
 
 /// Room for any instruction's text, and for the padding that fast printing writes past its end.
 pub const TEXT_CAPACITY: usize = LONGEST_TEXT + 1 + LONGEST_COPY;
@@ -36,17 +36,17 @@ impl<'b> Writer<'b> {
         self.length += length;
     }
 
-    /// Appends the first `length` bytes of a text that has at least `N` bytes with its padding.
+    /// Appends the first `length` bytes of a padded text.
     #[inline(always)]
-    pub(super) fn copy<const N: usize>(&mut self, padded: &[u8], length: u8) {
-        if let Some(bytes) = padded.first_chunk::<N>() {
+    pub(super) fn copy<const N: usize>(&mut self, padded: Option<&[u8; N]>, length: u8) {
+        if let Some(bytes) = padded {
             self.store(bytes, length.into());
         }
     }
 
     #[inline(always)]
     pub(super) fn text(&mut self, Text(offset, length): Text) {
-        self.copy::<16>(text_from(offset.into()), length);
+        self.copy::<16>(text_at(offset.into()), length);
     }
 
     #[inline(always)]

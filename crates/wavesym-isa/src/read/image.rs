@@ -48,9 +48,11 @@ impl Instruction {
     /// not exist, there is none, and each operand keeps the count that the layout gives it.
     fn shape(&self) -> Option<(&'static Image, Shape)> {
         let image = self.image()?;
-        let channels = if image.gathers { 4 } else { self.piece(image.dmask).count_ones().max(1) };
-        let data = (channels.div_ceil(1 + self.piece(image.d16)) + self.piece(image.tfe)) as u8;
-        let address = *image.addresses.get(self.field(&image.dim_and_a16) as usize)?;
+        let channels =
+            if image.gathers { 4 } else { self.bits.piece(image.dmask).count_ones().max(1) };
+        let data =
+            (channels.div_ceil(1 + self.bits.piece(image.d16)) + self.bits.piece(image.tfe)) as u8;
+        let address = *image.addresses.get(self.bits.field(&image.dim_and_a16) as usize)?;
 
         let has_room = |slot: &Slot| {
             let count = match slot.style {

@@ -37,7 +37,7 @@ impl Instruction {
     #[inline(always)]
     fn number(&self, slot: &Slot, notation: Notation) -> i64 {
         let [low, high, ..] = slot.pieces;
-        let bits = self.field(&[low, high]) as i64;
+        let bits = self.bits.field(&[low, high]) as i64;
         let unused = match notation {
             Notation::SignedDecimal | Notation::SignedHex => 64 - u32::from(low.1),
             Notation::Decimal | Notation::Hex | Notation::Constant => 0,
@@ -47,7 +47,7 @@ impl Instruction {
 
     #[inline(always)]
     pub(crate) fn modifiers(&self, slot: &Slot) -> Modifiers {
-        let [negate, absolute, sign_extend] = slot.modifiers.map(|bit| self.piece(bit) != 0);
+        let [negate, absolute, sign_extend] = slot.modifiers.map(|bit| self.bits.piece(bit) != 0);
         Modifiers { negate, absolute, sign_extend }
     }
 

@@ -12,7 +12,7 @@
 mod generated;
 
 pub(crate) use generated::dialect;
-use generated::words::{FILTERS, TEXT, WORDS};
+use generated::words::{FILTERS, MNEMONICS, TEXT, WORDS};
 
 use crate::{Access, Class, Encoding, RegisterFile};
 
@@ -23,19 +23,19 @@ pub(crate) struct Family {
     pub(crate) opcodes: &'static [u16],
     pub(crate) forms: &'static [Form],
     pub(crate) layouts: &'static [Layout],
+    /// Masks and values.
+    pub(crate) uppers: &'static [[u64; 2]],
     /// The layouts' lists of slots.
     pub(crate) lists: &'static [u16],
     pub(crate) slots: &'static [Slot],
     pub(crate) images: &'static [Image],
-    /// Padded at the end, so that a copy of fixed length may start at any mnemonic.
-    pub(crate) mnemonics: &'static str,
 }
 
 /// What the processors that decode alike, at one wave size, have in common.
 pub(crate) struct Dialect {
-    pub(crate) family: &'static Family,
+    pub(crate) family: Family,
     /// For each vocabulary, where each page of 256 words starts.
-    pub(crate) pages: &'static [[u16; 4]],
+    pub(crate) pages: &'static [[u16; 4]; 256],
     /// This dialect's bit in [`Form::dialects`].
     pub(crate) bit: u16,
     /// The most bytes that an instruction may have, with its literal.
@@ -47,11 +47,9 @@ pub(crate) struct Dialect {
 impl Dialect {
     /// What `code` means in one vocabulary.
     #[inline(always)]
-    pub(crate) fn word(&self, vocabulary: u16, code: u32) -> &'static Word {
-        let page =
-            self.pages.get(usize::from(vocabulary)).and_then(|p| p.get(code as usize >> 8 & 3));
-        let word = page.and_then(|&page| WORDS.get(usize::from(page) + (code as usize & 255)));
-        word.unwrap_or(&Word(0, NO_TEXT, Meaning::Invalid, 0, 0))
+    pub(crate) fn word(&self, vocabulary: u8, code: u32) -> Option<&'static Word> {
+        let page = self.pages.get(usize::from(vocabulary))?.get(code as usize >> 8 & 3)?;
+        WORDS.get(usize::from(*page) + (code as usize & 255))
     }
 }
 
@@ -59,15 +57,19 @@ impl Dialect {
 /// a shift and the mask to apply after it.
 pub(crate) struct Root {
     pub(crate) start: u16,
+    /// The size of most instructions here. Knowing it early lets the processor start on the next
+    /// instruction while it still works on this one.
+    pub(crate) size: u8,
     pub(crate) shifts: [u8; 2],
     pub(crate) masks: [u16; 2],
 }
 
 /// One opcode with one layout.
 pub(crate) struct Form {
-    /// The fixed bits of the first two words.
-    pub(crate) value: u64,
-    pub(crate) mnemonic: u16,
+    /// The fixed bits of the first word.
+    pub(crate) value: u32,
+    /// Half the offset of its text.
+    mnemonic: u16,
     pub(crate) mnemonic_length: u8,
     /// Among forms of one rank, only the first whose fixed bits match is tried. The top bit marks
     /// an opcode's last form.
@@ -77,6 +79,18 @@ pub(crate) struct Form {
 }
 
 impl Form {
+    pub(crate) fn mnemonic(&self) -> &'static str {
+        let start = 2 * usize::from(self.mnemonic);
+        MNEMONICS.get(start..start + usize::from(self.mnemonic_length)).unwrap_or_default()
+    }
+
+    /// The mnemonic, and whatever follows it.
+    #[inline(always)]
+    pub(crate) fn padded_mnemonic(&self) -> Option<&'static [u8; 48]> {
+        let start = 2 * usize::from(self.mnemonic);
+        MNEMONICS.as_bytes().get(start..start + 48)?.first_chunk()
+    }
+
     pub(crate) fn rank(&self) -> u8 {
         self.rank & 0x7f
     }
@@ -90,8 +104,10 @@ impl Form {
 pub(crate) struct Layout {
     /// Which bits of the first two words are fixed.
     pub(crate) mask: u64,
-    /// The mask and value of the fixed bits in the next two words.
-    pub(crate) upper: [u64; 2],
+    /// The fixed bits of the second word.
+    pub(crate) second: u32,
+    /// The fixed bits of the next two, as an index into [`Family::uppers`].
+    pub(crate) upper: u8,
     pub(crate) probes: [Probe; 4],
     /// While these bits are zero, only the first `head` slots have any text.
     pub(crate) tail_bits: u64,
@@ -102,7 +118,7 @@ pub(crate) struct Layout {
     pub(crate) size: u8,
     /// The word in which a 64-bit literal starts.
     pub(crate) wide_literal_at: u8,
-    pub(crate) image: u16,
+    pub(crate) image: u8,
     pub(crate) encoding: Encoding,
     pub(crate) class: Class,
     pub(crate) flow: Flow,
@@ -121,23 +137,19 @@ pub(crate) enum Flow {
     SetsVgprMsb,
 }
 
-/// A quick test of nine bits, which spares decoding a look at each operand: a bit position and
-/// the filter that judges the bits from there on. A verdict is the low bits of an ASCII digit.
+/// A quick test of nine bits, which spares decoding a look at each operand. Its low bits are their
+/// position, and the rest is where their 512 verdicts start, each the low bits of an ASCII digit.
 #[derive(Clone, Copy)]
-pub(crate) struct Probe(pub(crate) u8, pub(crate) u8);
+pub(crate) struct Probe(pub(crate) u16);
 
 impl Probe {
     /// The verdict that the bits ask for a 32-bit literal. Other verdicts are [`Dialect::doubt`]s.
     pub(crate) const LITERAL: u8 = 1;
 
     #[inline(always)]
-    pub(crate) fn verdict(self, words: &[u32; 5]) -> u8 {
-        let Self(position, filter) = self;
-        let word = words.get(usize::from(position >> 5 & 3)).copied().unwrap_or(0);
-        let filter = FILTERS.get(usize::from(filter));
-        filter
-            .and_then(|f| f.get(word.wrapping_shr(position.into()) as usize & 511))
-            .map_or(0, |v| *v)
+    pub(crate) fn verdict(self, low_bits: u64) -> u8 {
+        let code = low_bits.wrapping_shr(self.0.into()) as usize & 511;
+        FILTERS.as_flattened().get(usize::from(self.0 & !511) + code).copied().unwrap_or(0)
     }
 }
 
@@ -150,15 +162,17 @@ pub(crate) struct Slot {
     /// While these bits of the first two words are zero, the operand is just its first piece,
     /// without modifiers.
     pub(crate) unusual: u64,
+    /// The mask of the first piece.
+    pub(crate) mask: u32,
     /// Below this value of the first piece, the vocabulary has the text, even for a number.
     pub(crate) limit: u16,
     /// The field's bits, lowest first.
     pub(crate) pieces: [Piece; 4],
-    /// The text before the operand.
-    pub(crate) lead: Text,
+    /// How much of the end of `", "` comes before the operand.
+    pub(crate) lead: u8,
     /// The name, as `" name:"`.
     pub(crate) label: Text,
-    pub(crate) vocabulary: u16,
+    pub(crate) vocabulary: u8,
     pub(crate) style: Style,
     pub(crate) access: Access,
     /// The positions of the bits that negate, take the absolute value and sign-extend.
@@ -213,8 +227,11 @@ pub(crate) enum Number {
     /// Two `f16`s, which an inline constant fills both of.
     SplatF16,
     PackedBf16,
+    InlineBf16,
     /// A type that has no inline constants.
     Raw,
+    /// 32 bits, written as the inline constant if there is one.
+    Unwrapped,
 }
 
 /// How many registers an image instruction has, which no field says outright.
@@ -256,10 +273,10 @@ pub(crate) struct Word(
 /// The length of a word that has no ready-made text.
 pub(crate) const NO_TEXT: u8 = u8::MAX;
 
-/// The shared text from `offset` on. It is padded at the end, for copies of fixed length.
+/// `N` bytes of the shared text. It is padded at the end, and has `", "` before each word.
 #[inline(always)]
-pub(crate) fn text_from(offset: usize) -> &'static [u8] {
-    TEXT.as_bytes().get(offset..).unwrap_or_default()
+pub(crate) fn text_at<const N: usize>(offset: u32) -> Option<&'static [u8; N]> {
+    TEXT.as_bytes().get(offset as usize..offset as usize + N)?.first_chunk()
 }
 
 fn text(offset: usize, length: u8) -> &'static str {
@@ -273,6 +290,8 @@ impl Text {
 }
 
 impl Word {
+    pub(crate) const INVALID: Self = Self(0, NO_TEXT, Meaning::Invalid, 0, 0);
+
     pub(crate) fn as_str(&self) -> &'static str {
         text(self.0 as usize, self.1)
     }
@@ -303,6 +322,6 @@ pub(crate) enum Meaning {
 }
 
 /// A [`Form`], in the few characters that suit a table of thousands.
-const fn form(value: u64, mnemonic: u16, length: u8, rank: u8, layout: u16, dialects: u16) -> Form {
+const fn form(value: u32, mnemonic: u16, length: u8, rank: u8, layout: u16, dialects: u16) -> Form {
     Form { value, mnemonic, mnemonic_length: length, rank, layout, dialects }
 }

@@ -4,6 +4,9 @@ use fastrand::Rng;
 
 use crate::isa::table::{Bit, Layout, Opcode, Operand};
 
+/// How many instances of each form are made to be valid.
+pub(super) const TAME: usize = 3;
+
 /// Source codes at which the meaning changes, and registers at the ends of their files.
 #[rustfmt::skip]
 const EDGE_CODES: &[u32] = &[
@@ -28,8 +31,14 @@ pub(super) fn noise(rng: &mut Rng) -> u128 {
 
 /// Twenty bytes that start with the opcode.
 ///
-/// A `tame` instance has low, aligned registers and few modifiers, so it is nearly always valid.
-pub(super) fn instance(layout: &Layout, opcode: &Opcode, tame: bool, rng: &mut Rng) -> Vec<u8> {
+/// The first [`TAME`] have low, aligned registers and no odd field, so that one of them is valid.
+pub(super) fn instance(
+    layout: &Layout,
+    opcode: &Opcode,
+    number: usize,
+    longest: u8,
+    rng: &mut Rng,
+) -> Vec<u8> {
     let mut bytes = [noise(rng).to_le_bytes(), noise(rng).to_le_bytes()].concat();
     for word in bytes.chunks_mut(4).skip(1) {
         if rng.u8(..4) != 0 {
@@ -43,7 +52,16 @@ pub(super) fn instance(layout: &Layout, opcode: &Opcode, tame: bool, rng: &mut R
     // One odd field at a time: with several, one of them would nearly always be invalid.
     let odd = rng.usize(..layout.operands.len().max(1));
     for (n, operand) in layout.operands.iter().enumerate().filter(|(_, o)| o.bits.0.len() < 32) {
-        let value = field(operand, !tame && (n == odd || rng.u8(..6) == 0), rng);
+        let is_odd = number >= TAME && (n == odd || rng.u8(..6) == 0);
+        // Some sources must be vector registers, and some must not.
+        let is_vector = [true, operand.name == "src0", false][number % TAME];
+        let mut value = field(operand, is_odd, rng)
+            | u32::from(is_vector && !is_odd && is_register(operand)) << 8;
+        // A literal that has no room crashes LLVM, which takes a thousand times an answer's time.
+        if is_register(operand) && value & 511 == 255 && layout.size >= longest && rng.u8(..32) != 0
+        {
+            value = 253;
+        }
         for (n, bit) in operand.bits.0.iter().enumerate() {
             if let Bit::At(position) = *bit {
                 set(position, value >> n & 1 == 1);
@@ -62,12 +80,15 @@ pub(super) fn instance(layout: &Layout, opcode: &Opcode, tame: bool, rng: &mut R
     bytes
 }
 
+fn is_register(operand: &Operand) -> bool {
+    let kinds = ["reg", "vector", "mask", "half", "low_half", "sdwa"];
+    operand.kind != "sdwa_sel" && kinds.iter().any(|kind| operand.kind.starts_with(kind))
+}
+
 fn field(operand: &Operand, is_odd: bool, rng: &mut Rng) -> u32 {
     let kind = &operand.kind;
-    let is_register =
-        ["reg", "vector", "mask", "half", "sdwa.", "sdwa_mask"].iter().any(|k| kind.contains(k));
-    match (is_register || kind == "sdwa", is_odd) {
-        (true, false) => 4 * rng.u32(..22) | 256 | rng.u32(..2) << 9,
+    match (is_register(operand), is_odd) {
+        (true, false) => (4 * rng.u32(..22)) | rng.u32(..2) << 9,
         (true, true) if rng.bool() => {
             EDGE_CODES[rng.usize(..EDGE_CODES.len())] | u32::from(rng.u8(..3) == 0) << 8
         }

@@ -9,15 +9,14 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
-use wavesym_isa::{Decoder, Processor, WaveSize};
+use instances::TAME;
+use wavesym_isa::{Decoder, Processor, Value, WaveSize};
 
 use super::llvm::{Answer, Disassembler};
 use super::table::{Layout, Opcode, Table};
 
 /// How many encodings LLVM gets at a time.
-const BATCH: usize = 20_000;
-/// How many instances of each form are made to be valid, whatever the total.
-const TAME: usize = 3;
+const BATCH: usize = 8192;
 
 /// Compare our decoder with LLVM's, on every opcode of every target.
 #[derive(clap::Args)]
@@ -42,6 +41,7 @@ pub(crate) struct Args {
 struct Target<'t> {
     processor: Processor,
     wave: WaveSize,
+    longest: u8,
     forms: Vec<(&'t Layout, &'t Opcode)>,
 }
 
@@ -104,6 +104,7 @@ fn targets(table: &Table) -> Result<Vec<Target<'_>>> {
             targets.push(Target {
                 processor: Processor::from_name(&processor.name).context("unknown processor")?,
                 wave: WaveSize::from_lanes(lanes.into()).context("unknown wave size")?,
+                longest: processor.longest,
                 forms: table.forms().filter(|(_, opcode)| opcode.exists_on(row, lanes)).collect(),
             });
         }
@@ -121,22 +122,26 @@ impl Target<'_> {
             Decoder::new(self.processor, self.wave)?,
             Disassembler::new(self.processor, self.wave)?,
         );
-        let mut encodings =
-            sweep::opcodes(self.processor.version().map_or(0, |(major, _)| major), rng);
-        for (layout, opcode) in &self.forms {
-            for n in 0..each {
-                let mut code = instances::instance(layout, opcode, n < TAME, rng);
-                if n >= TAME && rng.u8(..16) == 0 {
-                    code.truncate(4 * rng.usize(1..5));
-                }
-                encodings.push(code);
+        let mut sweep_rng = rng.fork();
+        let swept =
+            sweep::opcodes(self.processor.version().map_or(0, |(major, _)| major), &mut sweep_rng);
+        let numbered =
+            self.forms.iter().flat_map(|form| (0..each).map(move |number| (form, number)));
+        let made = numbered.map(|((layout, opcode), number)| {
+            let mut code = instances::instance(layout, opcode, number, self.longest, rng);
+            if number >= TAME && rng.u8(..64) == 0 {
+                code.truncate(4 * rng.usize(1..5));
             }
-        }
+            code
+        });
+        let mut encodings =
+            swept.chain(made).map(|code| cut_where_llvm_overreads(&ours, code)).peekable();
 
         let mut unreached: BTreeSet<_> =
             self.forms.iter().map(|(_, opcode)| &opcode.mnemonic[..]).collect();
         let opcodes = unreached.len();
-        for batch in encodings.chunks(BATCH) {
+        while encodings.peek().is_some() {
+            let batch: &Vec<_> = &encodings.by_ref().take(BATCH).collect();
             let answers = llvm.decode_all(batch)?;
             let pairs: Vec<_> = batch
                 .iter()
@@ -169,6 +174,20 @@ impl Target<'_> {
             .extend(unreached.iter().map(|mnemonic| format!("{} {mnemonic}", self.name())));
         Ok(())
     }
+}
+
+/// On a few opcodes, LLVM takes a DPP control of 255 for a source that asks for a literal, and
+/// swallows the next instruction's first word (see docs/isa.md). It gets the instruction alone.
+fn cut_where_llvm_overreads(decoder: &Decoder, mut code: Vec<u8>) -> Vec<u8> {
+    let Ok(instruction) = decoder.decode(&code) else { return code };
+    let is_255 = |value| matches!(value, Value::Integer(255) | Value::Symbol { code: 255, .. });
+    if instruction
+        .operands()
+        .any(|operand| operand.name.starts_with("dpp") && is_255(operand.value))
+    {
+        code.truncate(instruction.size());
+    }
+    code
 }
 
 fn answer(decoder: &Decoder, code: &[u8]) -> Answer {

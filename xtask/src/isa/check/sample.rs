@@ -23,7 +23,7 @@ pub(super) fn save(targets: &[Target<'_>]) -> Result<()> {
         let forms: Vec<_> =
             target.forms.iter().flat_map(|form| (0..PER_KIND).map(move |n| (form, n))).collect();
         let instance = |&(&(layout, opcode), n): &(_, usize)| {
-            instances::instance(layout, opcode, n == 0, &mut rng)
+            instances::instance(layout, opcode, n, target.longest, &mut rng)
         };
         let encodings: Vec<_> = forms.iter().map(instance).collect();
         let answers = Disassembler::new(target.processor, target.wave)?.decode_all(&encodings)?;

@@ -1,6 +1,7 @@
 //! Every value of each encoding's opcode field, made without our tables, so that an opcode which
 //! the import dropped is found.
 
+use std::iter::successors;
 use std::ops::RangeInclusive;
 
 use fastrand::Rng;
@@ -58,24 +59,16 @@ const FILLERS: &[u128] = &[
 ];
 
 /// Each opcode of each encoding that the generation has: with each filler, and with random bits.
-pub(super) fn opcodes(generation: u8, rng: &mut Rng) -> Vec<Vec<u8>> {
-    let mut all = Vec::new();
-    for (_, leading, field, _) in
-        ENCODINGS.iter().filter(|encoding| encoding.3.contains(&generation))
-    {
+pub(super) fn opcodes(generation: u8, rng: &mut Rng) -> impl Iterator<Item = Vec<u8>> {
+    let encodings = ENCODINGS.iter().filter(move |encoding| encoding.3.contains(&generation));
+    let words = encodings.flat_map(|&(_, leading, field, _)| {
         // The leading bits are at least the top six, and go down to the last one that is set.
         let free = !u128::from(field | u32::MAX << leading.trailing_zeros().min(26));
-        let mut opcode = 0u32;
-        loop {
-            for filler in FILLERS.iter().copied().chain([noise(rng), noise(rng)]) {
-                let bits = u128::from(leading | opcode) | filler & free;
-                all.push([&bits.to_le_bytes()[..], &[0; 4]].concat());
-            }
-            opcode = opcode.wrapping_sub(*field) & field;
-            if opcode == 0 {
-                break;
-            }
-        }
-    }
-    all
+        let subsets = successors(Some(field), move |&opcode| Some(opcode.checked_sub(1)? & field));
+        subsets.map(move |opcode| (u128::from(leading | opcode), free))
+    });
+    words.flat_map(|(word, free)| {
+        let fillers = FILLERS.iter().copied().chain([noise(rng), noise(rng)]);
+        fillers.map(move |filler| [&(word | filler & free).to_le_bytes()[..], &[0; 4]].concat())
+    })
 }

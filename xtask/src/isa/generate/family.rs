@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::iter::repeat;
 
 use anyhow::{Context, Result, ensure};
 
 use super::index::{Candidate, Index};
-use super::layout::{Layouts, doubt};
+use super::layout::{Layouts, doubt, size_without_literal};
 use super::pool::Pool;
 use super::registers::Registers;
 use super::{Shared, Voice, array};
@@ -45,30 +46,32 @@ pub(super) fn generate(
     let candidates = forms.iter().map(|(layout, opcode)| Candidate {
         mask: layout.mask,
         value: opcode.value,
+        size: size_without_literal(layout),
         turn: (Reverse(layout.size), opcode.rank),
         is_extension: layout
             .operands
             .iter()
-            .any(|o| ["dpp_ctrl", "dpp8", "src0_sel"].contains(&&o.name[..])),
+            .any(|o| ["dpp_ctrl", "dpp8", "src0_sel"].contains(&&o.name[..]))
+            && layout.operands.iter().any(|o| o.name == "src0"),
     });
     let index = Index::new(&candidates.collect::<Vec<_>>());
 
     let mut layouts = Layouts::new(shared, &voices);
-    let (mut layout_numbers, mut mnemonics, mut rows) =
-        (HashMap::new(), Pool::default(), Vec::new());
+    let (mut layout_numbers, mut rows) = (HashMap::new(), Vec::new());
     for &(n, rank) in &index.forms.items {
         let (layout, opcode) = forms[n];
         let Opcode { value, mnemonic, .. } = opcode;
-        let (value, upper) = (*value as u64, (value >> 64) as u64);
-        let layout = match layout_numbers.get(&(layout, upper)) {
+        let (value, rest) = (*value as u32, value >> 32);
+        let layout = match layout_numbers.get(&(layout, rest)) {
             Some(&number) => number,
             None => {
-                let number = layouts.add(layout, upper).context(mnemonic.clone())?;
-                *layout_numbers.entry((layout, upper)).or_insert(number)
+                let number = layouts.add(layout, rest).context(mnemonic.clone())?;
+                *layout_numbers.entry((layout, rest)).or_insert(number)
             }
         };
         ensure!(mnemonic.len() <= 48, "{mnemonic} is longer than the printer's copy");
-        let (start, length) = (mnemonics.run(mnemonic.as_bytes()), mnemonic.len());
+        let (start, length) =
+            (layouts.shared.mnemonics.run(mnemonic.as_bytes()) / 2, mnemonic.len());
         let dialects = voices
             .iter()
             .zip(&bits)
@@ -90,7 +93,7 @@ pub(super) fn generate(
         );
         let (longest, doubt) = (processor.longest, doubt(voice.lanes));
         let dialect = dialects.one(format!(
-            "Dialect{{family:&FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},doubt:{doubt}}}"
+            "Dialect{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},doubt:{doubt}}}"
         ));
         let known = wavesym_isa::Processor::from_name(&processor.name);
         let machine =
@@ -105,16 +108,18 @@ pub(super) fn generate(
     let mut source = String::from(PRELUDE);
     source += &array("pub(super) static DIALECTS", "Dialect", &dialects.items);
     for (n, pages) in pages.items.iter().enumerate() {
-        source += &array(&format!("static PAGES_{n}"), "[u16; 4]", pages);
+        ensure!(pages.len() <= 256, "{family} has too many vocabularies");
+        let padded = pages.iter().map(String::as_str).chain(repeat("[0;4]")).take(256);
+        source += &array(&format!("static PAGES_{n}"), "[u16; 4]", &padded.collect::<Vec<_>>());
     }
     source += &array("static ROOTS", "Root", &index.roots);
     source += &array("static OPCODES", "u16", &index.opcodes.items);
     source += &array("static FORMS", "Form", &rows);
     source += &array("static LAYOUTS", "Layout", &layouts.layouts.items);
+    source += &array("static UPPERS", "[u64; 2]", &layouts.uppers.items);
     source += &array("static LISTS", "u16", &layouts.lists.items);
     source += &array("static SLOTS", "Slot", &layouts.slots.items);
     source += &array("static IMAGES", "Image", &layouts.images.items);
-    writeln!(source, "\nstatic MNEMONICS: &str = {};", mnemonics.literal())?;
     Ok((source, arms))
 }
 
@@ -122,14 +127,14 @@ const PRELUDE: &str = "\
 use crate::tables::{Flow::*, Notation::*, Number::*, Piece as B, Probe as P, Style as S, Text as T, *};
 use crate::{Access::*, Class as C, Encoding as E};
 
-static FAMILY: Family = Family {
+const FAMILY: Family = Family {
     roots: &ROOTS,
     opcodes: &OPCODES,
     forms: &FORMS,
     layouts: &LAYOUTS,
+    uppers: &UPPERS,
     lists: &LISTS,
     slots: &SLOTS,
     images: &IMAGES,
-    mnemonics: MNEMONICS,
 };
 ";

@@ -12,6 +12,7 @@ const ROOT_SHIFT: u32 = 23;
 pub(super) struct Candidate {
     pub(super) mask: u128,
     pub(super) value: u128,
+    pub(super) size: u8,
     /// LLVM tries longer encodings first, then lower ranks.
     pub(super) turn: (Reverse<u8>, u8),
     /// DPP and SDWA. They hide behind source codes that the plain form refuses, so that one, which
@@ -54,7 +55,11 @@ impl Index {
             }
             let starts: Vec<_> = buckets.iter().map(|bucket| index.add_forms(bucket)).collect();
             let start = index.opcodes.run(&starts);
-            index.roots.push(format!("Root{{start:{start},shifts:{shifts:?},masks:{masks:?}}}"));
+            let plain = under.iter().filter(|(_, c)| !c.is_extension);
+            let size = plain.map(|(_, c)| c.size).min().unwrap_or(0);
+            index.roots.push(format!(
+                "Root{{start:{start},size:{size},shifts:{shifts:?},masks:{masks:?}}}"
+            ));
         }
         index
     }

@@ -22,12 +22,13 @@ pub(super) fn doubt(lanes: u8) -> u8 {
 type Words = Rc<Vec<Vec<Word>>>;
 
 pub(super) struct Layouts<'a> {
-    shared: &'a mut Shared,
+    pub(super) shared: &'a mut Shared,
     voices: &'a [Voice],
     known: HashMap<Vocabulary, (usize, Words)>,
     /// For each vocabulary, the pages of each voice.
     pub(super) vocabularies: Pool<Vec<[usize; 4]>>,
     pub(super) layouts: Pool<String>,
+    pub(super) uppers: Pool<String>,
     pub(super) lists: Pool<usize>,
     pub(super) slots: Pool<String>,
     pub(super) images: Pool<String>,
@@ -36,22 +37,21 @@ pub(super) struct Layouts<'a> {
 impl<'a> Layouts<'a> {
     pub(super) fn new(shared: &'a mut Shared, voices: &'a [Voice]) -> Self {
         let (known, vocabularies, layouts, lists, slots, images) = Default::default();
-        Self { shared, voices, known, vocabularies, layouts, lists, slots, images }
+        let mut uppers = Pool::default();
+        // The decoder takes the first to mean none.
+        uppers.one("[0x0,0x0]".into());
+        Self { shared, voices, known, vocabularies, layouts, uppers, lists, slots, images }
     }
 
-    /// The number of the layout whose third and fourth words have the fixed bits `upper`.
-    pub(super) fn add(&mut self, layout: &Layout, upper: u64) -> Result<usize> {
+    /// The number of the layout whose words after the first have the fixed bits `rest`.
+    pub(super) fn add(&mut self, layout: &Layout, rest: u128) -> Result<usize> {
         let (mut list, mut probes, mut tail_bits, mut head) = (Vec::new(), Vec::new(), 0, 0);
-        let mut size = layout.size;
-        for operand in &layout.operands {
+
+        for operand in &with_short_leads(&layout.operands) {
             let (vocabulary, words) = self.vocabulary(operand)?;
             let slot = self.slot(operand, vocabulary)?;
             list.push(self.slots.one(slot));
             probes.extend(self.probe(operand, &words));
-            // A last word that is a literal counts as one that a source asks for: it is cheaper.
-            if operand.kind == "literal" && operand.bits.0.len() == 32 {
-                size = layout.size - 4;
-            }
             let is_silent =
                 |words: &Vec<Word>| words.first().is_some_and(|w| w.text.as_deref() == Some(""));
             match low_mask(operand.bits.positions()) {
@@ -61,22 +61,25 @@ impl<'a> Layouts<'a> {
                 _ => (head, tail_bits) = (list.len(), 0),
             }
         }
-        if probes.len() > 4 {
+        if probes.len() > 4 || probes.iter().any(|&(position, _)| position >= 64) {
             probes = vec![(0, [ALL_DOUBTS; 512])];
         }
         probes.resize(4, (0, [0; 512]));
-        let probe =
-            |(position, filter)| format!("P({position},{})", self.shared.filters.one(filter));
+        let probe = |(position, filter)| {
+            format!("P({})", self.shared.filters.one(filter) << 9 | usize::from(position))
+        };
         let probes = probes.into_iter().map(probe).collect::<Vec<_>>().join(",");
 
         let Layout { mask, attributes, .. } = layout;
-        let (mask, upper_mask) = (*mask as u64, (mask >> 64) as u64);
+        let upper = self.uppers.one(format!("[{:#x},{:#x}]", mask >> 64, rest >> 32));
+        let (mask, second) = (*mask as u64, rest as u32);
         let (count, list, image) = (list.len(), self.lists.run(&list), self.image(layout)?);
+        let size = size_without_literal(layout);
         let wide = attributes.get("wide_literal_at")?.unwrap_or(layout.size / 4);
         let (encoding, class) = (camel_case(&layout.encoding), camel_case(&layout.class));
         let flow = camel_case(&attributes.get("flow")?.unwrap_or("continues".to_owned()));
         Ok(self.layouts.one(format!(
-            "Layout{{mask:{mask:#x},upper:[{upper_mask:#x},{upper:#x}],probes:[{probes}],\
+            "Layout{{mask:{mask:#x},second:{second:#x},upper:{upper},probes:[{probes}],\
              tail_bits:{tail_bits:#x},list:{list},head:{head},count:{count},size:{size},\
              wide_literal_at:{wide},image:{image},encoding:E::{encoding},class:C::{class},flow:{flow}}}"
         )))
@@ -110,7 +113,7 @@ impl<'a> Layouts<'a> {
             }
         };
         let pieces = pieces(bits);
-        ensure!(pieces.len() <= 4 && lead.len() <= 16, "{name} does not fit a slot");
+        ensure!(pieces.len() <= 4, "{name} does not fit a slot");
         let modifiers = ["neg", "abs", "sext"].map(|key| attributes.get::<u8>(key)).into_iter();
         let modifiers = modifiers.collect::<Result<Vec<_>>>()?;
 
@@ -118,17 +121,18 @@ impl<'a> Layouts<'a> {
         let unusual = low_mask(later_bits.chain(modifiers.iter().flatten().copied()));
         let limit = if unusual.is_some() && !style.contains("Image") { words.len() } else { 0 };
         let modifiers = modifiers.iter().map(|bit| bit.map_or((0, 0), |position| (position, 1)));
+        let mask = (1u64 << pieces.first().map_or(0, |first| first.1)) - 1;
         let access = match (attributes.has("write"), attributes.has("update")) {
             (true, _) => "Write",
             (_, true) => "ReadWrite",
             _ => "Read",
         };
         Ok(format!(
-            "Slot{{unusual:{:#x},limit:{limit},pieces:{},lead:{},label:{},vocabulary:{vocabulary},\
+            "Slot{{unusual:{:#x},mask:{mask:#x},limit:{limit},pieces:{},lead:{},label:{},vocabulary:{vocabulary},\
              style:{style},access:{access},modifiers:{},msb:{:?}}}",
             unusual.unwrap_or(0),
             piece_array(pieces.into_iter().chain([(0, 0); 4]).take(4)),
-            self.shared.label(lead)?,
+            lead.len(),
             self.shared.label(&format!(" {name}:"))?,
             piece_array(modifiers),
             attributes.get::<u8>("msb")?,
@@ -169,7 +173,7 @@ impl<'a> Layouts<'a> {
     fn image(&mut self, layout: &Layout) -> Result<usize> {
         let attributes = &layout.attributes;
         let Some(addresses) = attributes.get::<String>("addresses")? else {
-            return Ok(u16::MAX.into());
+            return Ok(u8::MAX.into());
         };
         let piece = |name: &str| {
             let operand = layout.operands.iter().find(|operand| operand.name == name);
@@ -189,6 +193,31 @@ impl<'a> Layouts<'a> {
             attributes.has("aligned"),
         )))
     }
+}
+
+/// A last word that is a literal counts as one that a source asks for, which is quicker to decode.
+pub(super) fn size_without_literal(layout: &Layout) -> u8 {
+    let ends_in_literal =
+        layout.operands.iter().any(|o| o.kind == "literal" && o.bits.0.len() == 32);
+    layout.size - 4 * u8::from(ends_in_literal)
+}
+
+/// A slot's lead is some end of `", "`. Other text before an operand gets a slot of its own.
+fn with_short_leads(operands: &[Operand]) -> Vec<Operand> {
+    let mut all = Vec::new();
+    for operand in operands {
+        let lead =
+            [", ", " ", ""].into_iter().find(|lead| operand.lead.ends_with(lead)).unwrap_or("");
+        if let Some(text) = operand.lead.strip_suffix(lead).filter(|text| !text.is_empty()) {
+            all.push(Operand {
+                name: "-".into(),
+                kind: format!("text:{text}"),
+                ..Operand::default()
+            });
+        }
+        all.push(Operand { lead: lead.into(), ..operand.clone() });
+    }
+    all
 }
 
 /// The stored bits as runs within one word each: their positions and widths.

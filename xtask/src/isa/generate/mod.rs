@@ -43,6 +43,7 @@ struct Shared {
     names: Names,
     /// The slots' own text. It comes first in the shared text, so that its offsets are short.
     labels: Pool<u8>,
+    mnemonics: Pool<u8>,
     words: Pool<Word>,
     filters: Pool<[u8; 512]>,
 }
@@ -62,7 +63,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 /// Each module's name and source.
 fn sources(table: &Table) -> Result<Vec<(String, String)>> {
     let (labels, words, filters) = Default::default();
-    let mut shared = Shared { names: Names::read(&table.processors)?, labels, words, filters };
+    let mnemonics =
+        Pool::sharing_prefixes(table.forms().map(|(_, opcode)| opcode.mnemonic.as_bytes()));
+    let mut shared =
+        Shared { names: Names::read(&table.processors)?, labels, mnemonics, words, filters };
     let mut families: Vec<_> = table.processors.0.iter().map(|p| &p.family).collect();
     families.dedup();
 
@@ -106,8 +110,9 @@ impl Shared {
     fn source(self) -> Result<String> {
         let (mut text, mut words) = (self.labels, Vec::new());
         for Word { text: own, meaning, bytes: [first, second] } in &self.words.items {
-            let (start, length) =
-                own.as_ref().map_or((0, 255), |own| (text.run(own.as_bytes()), own.len()));
+            let (start, length) = own
+                .as_ref()
+                .map_or((0, 255), |own| (text.run(format!(", {own}").as_bytes()) + 2, own.len()));
             ensure!(own.is_none() || length <= 80, "{own:?} is longer than the printer's copy");
             words.push(format!("W({start},{length},{meaning},{first},{second})"));
         }
@@ -116,15 +121,16 @@ impl Shared {
                 verdicts.iter().map(|verdict| char::from(b'0' + verdict)).collect();
             format!("*b\"{digits}\"")
         };
+        // With exactly this many, no 16-bit index needs a bounds check.
+        let mut filters: Vec<_> = self.filters.items.iter().map(filter).collect();
+        ensure!(filters.len() <= 128, "there are too many filters");
+        filters.resize(128, "[0;512]".into());
         Ok(format!(
-            "use crate::RegisterFile::*;\nuse crate::tables::{{Meaning::Register as R, Meaning::*, Word as W}};\n{}{}\npub(crate) static TEXT: &str = {};\n",
-            array(
-                "pub(crate) static FILTERS",
-                "[u8; 512]",
-                &self.filters.items.iter().map(filter).collect::<Vec<_>>()
-            ),
+            "use crate::RegisterFile::*;\nuse crate::tables::{{Meaning::Register as R, Meaning::*, Word as W}};\n{}{}\npub(crate) static TEXT: &str = {};\n\npub(crate) static MNEMONICS: &str = {};\n",
+            array("pub(crate) static FILTERS", "[u8; 512]", &filters),
             array("pub(crate) static WORDS", "W", &words),
             text.literal(),
+            self.mnemonics.literal(),
         ))
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps each distinct thing once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
 /// Runs of items, laid end to end.
@@ -32,6 +32,20 @@ impl<T: Clone + Eq + Hash> Pool<T> {
 }
 
 impl Pool<u8> {
+    /// A pool of these texts, each at an even offset. One that starts another takes no room.
+    pub(super) fn sharing_prefixes<'t>(texts: impl Iterator<Item = &'t [u8]>) -> Self {
+        let (mut pool, mut longer) = (Self::default(), &[][..]);
+        for text in texts.collect::<BTreeSet<_>>().into_iter().rev() {
+            if !longer.starts_with(text) {
+                longer = text;
+                pool.items.resize(pool.items.len().next_multiple_of(2), b' ');
+            }
+            let start = pool.run(longer);
+            pool.starts.insert(text.to_vec(), start);
+        }
+        pool
+    }
+
     /// The text as a Rust string, with room after its end for the printer's longest copy.
     pub(super) fn literal(&self) -> String {
         let padded = [&self.items[..], &[b' '; 80]].concat();

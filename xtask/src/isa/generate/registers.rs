@@ -48,7 +48,7 @@ const WIDE_LITERALS: &str = "gfx1250..";
 const SCALARS_IN_SDWA: &str = "gfx900..";
 
 const VCC: u32 = 106;
-const FLOATS: [f64; 8] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0];
+const FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_943_091_895_32];
 const HALF_FLOATS: [u16; 9] =
     [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
 
@@ -103,10 +103,13 @@ impl Registers {
         })
     }
 
+    pub(super) fn vcc(&self) -> Word {
+        self.scalar(VCC, self.mask, "")
+    }
+
     fn scalar(&self, code: u32, count: u32, number: &str) -> Word {
         match code {
-            128..=192 => Word::integer(code as i32 - 128),
-            193..=208 => Word::integer(192 - code as i32),
+            128..=208 => Word::integer(constant_bits(code).unwrap_or_default() as i32),
             240..=248 => float(code as usize - 240, number),
             254 if self.has_wide_literals => Word::without_text("WideLiteral"),
             255 => Word::without_text("Literal"),
@@ -122,7 +125,9 @@ impl Registers {
         let text = match (shape, first, count) {
             (Shape::Numbered(codes, reach), ..) => {
                 let exists = first < codes && first % alignment == 0 && first + count <= reach;
-                exists.then(|| numbered(name, first, count))?
+                // LLVM takes three trap registers for eight, so it has no room for these.
+                let is_refused = (name, first, count) == ("ttmp", 12, 3);
+                (exists && !is_refused).then(|| numbered(name, first, count))?
             }
             (Shape::Pair(_), 0, 1) => format!("{name}_lo"),
             (Shape::Pair(_), 1, 1) => format!("{name}_hi"),
@@ -131,6 +136,16 @@ impl Registers {
             _ => return None,
         };
         Some(Word::new(text, format!("R({file})"), [first as u8, count as u8]))
+    }
+}
+
+/// The 32 bits of the inline constant that a source code stands for.
+pub(super) fn constant_bits(code: u32) -> Option<u32> {
+    match code {
+        128..=192 => Some(code - 128),
+        193..=208 => Some(192u32.wrapping_sub(code)),
+        240..=248 => Some((FLOATS[code as usize - 240] as f32).to_bits()),
+        _ => None,
     }
 }
 
@@ -157,7 +172,7 @@ fn half(register: u32, is_high: bool) -> Word {
 }
 
 fn float(n: usize, number: &str) -> Word {
-    let value = FLOATS.get(n).copied().unwrap_or(0.159_154_943_091_895_32);
+    let value = FLOATS[n];
     let text = match number {
         "i16" => format!("{:#x}", HALF_FLOATS[n]),
         "raw" => format!("{:#x}", (value as f32).to_bits()),

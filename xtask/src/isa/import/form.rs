@@ -11,7 +11,7 @@ pub(super) struct Form {
     /// Among the forms of one record, a later step is tried when an earlier one refuses.
     pub(super) step: u8,
     /// The text since the last operand.
-    lead: String,
+    pub(super) lead: String,
 }
 
 impl Form {
@@ -61,6 +61,14 @@ impl Form {
             }
         }
         form
+    }
+
+    /// A field's value as far as the form fixes it, with zeros for its other bits.
+    pub(super) fn fixed_value(&self, bits: &Bits) -> u32 {
+        bits.positions()
+            .enumerate()
+            .map(|(n, position)| ((self.value >> position & 1) as u32) << n)
+            .sum()
     }
 
     /// The case that is tried once `step` others have refused.

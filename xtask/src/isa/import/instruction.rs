@@ -104,14 +104,32 @@ impl<'r> Instruction<'r> {
         self.operands.first().is_some_and(|declared| declared.name == operand)
     }
 
+    /// The type of the other operand whose place this one has while LLVM has decoded only those
+    /// that have bits.
+    pub(super) fn taken_for(&self, operand: &str) -> Result<Option<&'r Record>> {
+        let has_bits = |name: &str| self.fields.contains_key(name);
+        let is_decoded = |name| has_bits(name) || self.tied_to(name).any(has_bits);
+        let decoded = self.operands.iter().filter(|declared| is_decoded(declared.name));
+        let other = decoded
+            .zip(&self.operands)
+            .find(|(own, other)| own.name == operand && other.name != operand);
+        other.map(|(_, other)| self.records.get(other.kind)).transpose()
+    }
+
+    /// The operands that must be the same register as this one.
+    fn tied_to(&self, operand: &str) -> impl Iterator<Item = &'r str> {
+        let constraints = self.record.text("Constraints").split(',');
+        constraints.filter_map(move |constraint| {
+            let (a, b) = constraint.split_once('=')?;
+            let [a, b] = [a, b].map(|name| name.trim().trim_start_matches('$'));
+            (a == operand).then_some(b).or((b == operand).then_some(a))
+        })
+    }
+
     /// `write` or `update` for a result, where `update` is one that is an input too.
     pub(super) fn access(&self, operand: &str) -> Result<Option<&'static str>> {
-        let constraints = self.record.text("Constraints").split(',');
-        let pairs = constraints.filter_map(|constraint| constraint.split_once('='));
         // DPP's `old` only stands for the lanes that keep their value, as inactive lanes always do.
-        let is_tied = pairs
-            .map(|(a, b)| [a, b].map(|name| name.trim().trim_start_matches('$')))
-            .any(|pair| pair.contains(&operand) && !pair.contains(&"old"));
+        let is_tied = self.tied_to(operand).any(|other| other != "old");
         Ok(if is_tied {
             Some("update")
         } else {

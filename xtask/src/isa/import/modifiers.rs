@@ -57,11 +57,10 @@ impl Syntax<'_> {
                 }
             }
             "printU16ImmOperand" => form.operand(name, "hex", bits),
-            "printSMEMOffset" => form.operand(name, self.scalar_offset_kind(), bits),
+            "printSMEMOffset" => self.scalar_offset(form),
             "printOffset" if gpu.has("GFX12") && !instruction.is("DS") => {
-                // A buffer's offset has a sign bit, but may not be negative.
-                *form = form.when(&bits.slice(23, 1), 0);
-                form.modifier(name, "decimal?", bits.slice(0, 23))
+                let bits = never_negative(&bits, form);
+                form.modifier(name, "decimal?", bits)
             }
             "printFlatOffset" if is_signed_offset => form.modifier(name, "signed?", bits),
             "printOffset" | "printFlatOffset" => form.modifier(name, "decimal?", bits),
@@ -109,8 +108,16 @@ impl Syntax<'_> {
         }
     }
 
-    fn scalar_offset_kind(&self) -> &'static str {
-        if self.gpu.has("VolcanicIslands") { "hex" } else { "signed_hex" }
+    fn scalar_offset<'f>(&self, form: &'f mut Form) -> &'f mut Form {
+        let bits = self.instruction.field("offset");
+        if self.gpu.has("VolcanicIslands") {
+            form.operand("offset", "hex", bits.slice(0, 20))
+        } else if self.gpu.has("GFX12") && self.instruction.stem().contains("_buffer") {
+            let bits = never_negative(&bits, form);
+            form.operand("offset", "hex", bits)
+        } else {
+            form.operand("offset", "signed_hex", bits)
+        }
     }
 
     /// An operand whose printer is a call that names it: `…(…, O, "name")` for a flag, and
@@ -124,14 +131,13 @@ impl Syntax<'_> {
             "" if label == "a16" && self.implies_a16()? => {
                 form.operand(label, "flag", Bits::constant(1))
             }
+            "" if label == "gds" && !self.gpu.has("GDS") => form,
             "" => form.modifier(label, "flag", bits),
             ", false, false" => form.modifier(label, "decimal?", bits),
             ", true, false" => form.modifier(label, "hex?", bits),
             ", false, true" => form.text(&format!(" {label}:")).operand(label, "decimal", bits),
-            _ => {
-                let kind = if label == "offset" { self.scalar_offset_kind() } else { "hex" };
-                form.text(&format!(" {label}:")).operand(label, kind, bits)
-            }
+            _ if label == "offset" => self.scalar_offset(form.text(" offset:")),
+            _ => form.text(&format!(" {label}:")).operand(label, "hex", bits),
         };
         Ok(())
     }
@@ -211,4 +217,10 @@ impl Syntax<'_> {
             () => form.operand(name, "list", list),
         }
     }
+}
+
+/// From gfx12 on, a buffer's offset has a sign bit, which must be clear. Gives the other bits.
+fn never_negative(offset: &Bits, form: &mut Form) -> Bits {
+    *form = form.when(&offset.slice(23, 1), 0);
+    offset.slice(0, 23)
 }

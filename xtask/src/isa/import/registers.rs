@@ -35,14 +35,13 @@ impl Syntax<'_> {
         Ok(())
     }
 
-    pub(super) fn register(&self, name: &str, mut form: Form) -> Result<Vec<Form>> {
+    pub(super) fn register(&self, name: &str, form: &mut Form) -> Result<()> {
         if self.instruction.is("EXP") {
-            self.export_source(name, &mut form)?;
-        } else {
-            self.plain_register(name, &mut form)?;
-            self.mark_image_operand(name, &mut form)?;
+            return self.export_source(name, form);
         }
-        Ok(self.narrow_matrix_cases(name, &form).into_iter().chain([form]).collect())
+        self.plain_register(name, form)?;
+        self.mark_matrix_source(name, form);
+        self.mark_image_operand(name, form)
     }
 
     fn plain_register(&self, name: &str, form: &mut Form) -> Result<()> {
@@ -134,29 +133,11 @@ impl Syntax<'_> {
     /// An export's source is `off` unless enabled. Compressed exports name each register twice.
     fn export_source(&self, name: &str, form: &mut Form) -> Result<()> {
         let n: usize = name.trim_start_matches("src").parse()?;
-        let compressed =
-            self.instruction.field("compr").positions().any(|at| form.value >> at & 1 == 1);
+        let compressed = form.fixed_value(&self.instruction.field("compr")) == 1;
         let register =
             self.instruction.field(&format!("src{}", if compressed { n / 2 } else { n }));
         form.operand(name, "export_source", register.then([self.instruction.field("en").bit(n)]));
         Ok(())
-    }
-
-    /// A matrix of 6-bit or 4-bit numbers takes three quarters or half of the registers.
-    fn narrow_matrix_cases(&self, name: &str, form: &Form) -> Vec<Form> {
-        let formats = match name {
-            _ if !self.instruction.stem().ends_with("_f8f6f4") => return Vec::new(),
-            "src0" => ["cbsz", "matrix_a_fmt"],
-            "src1" => ["blgp", "matrix_b_fmt"],
-            _ => return Vec::new(),
-        };
-        let format = self.instruction.field(formats[usize::from(self.instruction.is("IsWMMA"))]);
-        let cases = [(form.when(&format.slice(1, 2), 1), 3), (form.when(&format, 4), 2)];
-        let narrow = |(mut case, quarters): (Form, u8)| {
-            case.with("quarters", quarters);
-            case
-        };
-        cases.map(narrow).into()
     }
 }
 
@@ -177,7 +158,7 @@ fn number_type(operand_type: &str, is_gfx11_or_later: bool) -> Result<&'static s
             "INT64" => ".i64",
             "FP64" => ".f64",
             "V2FP16" if name.starts_with("INLINE") => ".inline_f16",
-            "V2BF16" if name.starts_with("INLINE") => ".bf16",
+            "V2BF16" if name.starts_with("INLINE") => ".inline_bf16",
             "V2FP16_SPLAT" if is_gfx11_or_later => ".splat_f16",
             "V2FP16" | "V2FP16_SPLAT" => ".packed_f16",
             "V2BF16" => ".packed_bf16",

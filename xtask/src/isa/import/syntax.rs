@@ -42,6 +42,7 @@ impl Syntax<'_> {
         }
         for form in &mut forms {
             form.finish();
+            self.mark_quirks(form)?;
             if instruction.stem() == "s_set_vgpr_msb" {
                 form.layout.attributes.set("flow", "sets_vgpr_msb");
             }
@@ -74,7 +75,7 @@ impl Syntax<'_> {
         if !compressed.0.is_empty() {
             return Ok(vec![form.when(&compressed, 0), form.when(&compressed, 1)]);
         }
-        Ok(vec![form])
+        Ok(self.matrix_cases(&form).unwrap_or_else(|| vec![form]))
     }
 
     /// LLVM's template, with what its printer adds written out.
@@ -153,9 +154,14 @@ impl Syntax<'_> {
         {
             self.modified_source(source, printer, &mut form)?;
         } else if !kind.is("Operand") {
-            return self.register(name, form);
+            self.register(name, &mut form)?;
         } else if let Some(cases) = self.symbolic(name, printer, &form) {
             return Ok(cases);
+        } else if printer == "printCPol" && form.lead == " " {
+            // Without a modifier after it, the space would end the text.
+            let bare = form.when(&self.instruction.field(name), 0);
+            self.modifier(name, kind, &mut form)?;
+            return Ok(vec![bare, form]);
         } else {
             self.modifier(name, kind, &mut form)?;
         }

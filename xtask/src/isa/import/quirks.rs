@@ -1,0 +1,52 @@
+//! Where LLVM 22's text does not say what the bits mean. Other tools parse that text, so ours is
+//! the same; the structured view still gives the true values. docs/isa.md lists the cases.
+//!
+//! Most have one cause. LLVM turns source codes into constants by their place in the operand list,
+//! before it adds the operands that have no bits, so those after such a gap are taken for others.
+
+use anyhow::Result;
+
+use super::form::Form;
+use super::records::Record;
+use super::syntax::Syntax;
+use crate::isa::table::Operand;
+
+impl Syntax<'_> {
+    pub(super) fn mark_quirks(&self, form: &mut Form) -> Result<()> {
+        for operand in &mut form.layout.operands {
+            if operand.kind == "literal" && operand.bits.0.len() == 32 {
+                // A literal in a field of its own is taken for a source code wherever it stands.
+                operand.attributes.set("as_source", "");
+                if self.instruction.type_of(&operand.name)?.text("OperandType") == "OPERAND_KIMM16"
+                {
+                    operand.attributes.set("short", "");
+                }
+            } else if let Some(taken_for) = self.instruction.taken_for(&operand.name)? {
+                mark_misread(operand, self.instruction.type_of(&operand.name)?, taken_for);
+            }
+        }
+        // The mask is printed inside the bars of the source before it: `|v1, vcc|`.
+        if form.mnemonic == "v_cndmask_b32_dpp" && self.gpu.has("GFX12") {
+            if let [_, _, source, mask, ..] = &mut form.layout.operands[..] {
+                source.attributes.set("with_mask", "");
+                mask.attributes.set("silent", "");
+                mask.lead.clear();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn mark_misread(operand: &mut Operand, own: &Record, taken_for: &Record) {
+    let is_register = |kind: &Record| !kind.is("Operand");
+    let takes_constants = |kind: &Record| kind.text("OperandType").starts_with("OPERAND_REG_");
+    if takes_constants(own) && operand.kind.starts_with(['r', 'h']) {
+        if taken_for.text("OperandType") == "OPERAND_INPUT_MODS" {
+            operand.attributes.set("shows_code", "");
+        } else if is_register(taken_for) && !takes_constants(taken_for) {
+            operand.kind += ".unwrapped";
+        }
+    } else if is_register(taken_for) && operand.name.starts_with("dpp") {
+        operand.attributes.set("as_source", "");
+    }
+}
