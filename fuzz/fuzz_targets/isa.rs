@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use wavesym_isa::{Decoder, MAX_SIZE, Processor, TextBuffer, WaveSize};
+use wavesym_isa::{Access, Decoder, MAX_SIZE, Processor, TextBuffer, Value, WaveSize};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, bool, &[u8])| {
     let (machine, wave32, bytes) = input;
@@ -18,5 +18,13 @@ libfuzzer_sys::fuzz_target!(|input: (u8, bool, &[u8])| {
     assert!(text.bytes().all(|byte| matches!(byte, b' '..=b'~')), "{text:?}");
 
     assert_eq!(decoder.decode(&bytes[..size]).unwrap().to_string(), text);
-    assert!(decoder.decode(&bytes[..size - 1]).is_err(), "{text}");
+    // A few instructions start with a shorter one.
+    assert!(decoder.decode(&bytes[..size - 1]).map_or(true, |shorter| shorter.size() < size));
+    for operand in instruction.operands() {
+        match operand.value {
+            Value::Register(registers) => assert!(registers.count > 0 && registers.first < 256),
+            Value::Symbol { text: own, .. } | Value::Mnemonic(own) => assert!(text.contains(own)),
+            _ => assert_eq!(operand.access, Access::Read),
+        }
+    }
 });

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
 /// The LLVM release that is our reference. Its programs end in this number, as Debian names them.
-const LLVM_RELEASE: u32 = 22;
+pub(crate) const LLVM_RELEASE: u32 = 22;
 
 /// One of LLVM's programs, such as `clang` or `llvm-objdump`, run in the workspace's folder.
 pub(crate) fn llvm(program: &str) -> Command {

@@ -145,7 +145,8 @@ fn find_any(dialect: &'static Dialect, bytes: &[u8]) -> Result<Found, DecodeErro
             continue;
         }
         let extent = Extent::plain(layout.size);
-        match check_operands(&Instruction { dialect, form, layout, bits, extent }) {
+        let checked = || check_operands(&Instruction { dialect, form, layout, bits, extent });
+        match if bytes.len() < layout.size.into() { Some(extent) } else { checked() } {
             Some(extent) if extent.size <= dialect.longest => {
                 if bytes.len() >= extent.size.into() {
                     return Ok(Found { form, layout, extent });

@@ -3,6 +3,7 @@
 //! Each topic has a file here.
 
 mod containers;
+mod decoder;
 mod disasm;
 mod fault;
 mod frames;
@@ -25,7 +26,8 @@ use crate::product;
 type Topic = fn(&Bench) -> Result<()>;
 
 const TOPICS: &[(&str, Topic)] = &[
-    ("disasm", disasm::run), //
+    ("decoder", decoder::run),
+    ("disasm", disasm::run),
     ("kernels", kernels::run),
     ("lookup", lookup::run),
     ("traces", traces::run),

@@ -10,7 +10,8 @@ use libc::{CLONE_VFORK, CLONE_VM, SIGABRT, SIGBUS, SIGCHLD, SIGILL, SIGSEGV, SIG
 use libloading::Library;
 use wavesym_isa::{Processor, WaveSize};
 
-const LIBRARY: &str = "libLLVM-22.so";
+use crate::tool::LLVM_RELEASE;
+
 /// A child's stack, in units of 16 bytes.
 const STACK: usize = 1 << 16;
 
@@ -50,7 +51,8 @@ impl Disassembler {
         // SAFETY: the functions have these types in llvm-c/Target.h and llvm-c/Disassembler.h, and
         // the library is never unloaded.
         unsafe {
-            let library = Library::new(LIBRARY).context("cannot load LLVM 22: is it installed?")?;
+            let library = Library::new(format!("libLLVM-{LLVM_RELEASE}.so"))
+                .context("cannot load LLVM: is it installed?")?;
             let library = Box::leak(Box::new(library));
             for part in ["TargetInfo", "TargetMC", "Disassembler"] {
                 let name = format!("LLVMInitializeAMDGPU{part}");

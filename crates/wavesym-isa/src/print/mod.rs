@@ -164,7 +164,7 @@ impl Instruction {
         if msb.0 != 0 {
             write_real_register(word, slot, msb, out);
         }
-        out.push_if(absolute, b"|");
+        out.push_if(absolute && slot.closes, b"|");
         out.push_if(call || sign_extend, b")");
     }
 

@@ -177,6 +177,8 @@ pub(crate) struct Slot {
     pub(crate) access: Access,
     /// The positions of the bits that negate, take the absolute value and sign-extend.
     pub(crate) modifiers: [Piece; 3],
+    /// Whether the bar that ends an absolute value comes right after the operand.
+    pub(crate) closes: bool,
     /// Which pair of `s_set_vgpr_msb`'s bits extends the register's number.
     pub(crate) msb: Option<u8>,
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask check-isa`: holds our decoder against LLVM's.
 
 mod instances;
+mod listing;
 mod sample;
 mod sweep;
 
@@ -73,7 +74,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let next = || queue.lock().expect("no worker panics").next();
     let work = || {
         while let Some((target, n)) = next() {
-            target.check(each, &mut Rng::with_seed(args.seed << 16 | n), &tally)?;
+            target.check(each, args.seed << 16 | n, &tally)?;
         }
         anyhow::Ok(())
     };
@@ -117,12 +118,12 @@ impl Target<'_> {
         format!("{} {}", self.processor, self.wave.lanes())
     }
 
-    fn check(&self, each: usize, rng: &mut Rng, tally: &Mutex<Tally>) -> Result<()> {
+    fn check(&self, each: usize, seed: u64, tally: &Mutex<Tally>) -> Result<()> {
         let (ours, llvm) = (
             Decoder::new(self.processor, self.wave)?,
             Disassembler::new(self.processor, self.wave)?,
         );
-        let mut sweep_rng = rng.fork();
+        let (rng, mut sweep_rng) = (&mut Rng::with_seed(seed), Rng::with_seed(!seed));
         let swept =
             sweep::opcodes(self.processor.version().map_or(0, |(major, _)| major), &mut sweep_rng);
         let numbered =
@@ -167,7 +168,13 @@ impl Target<'_> {
                 }
             }
         }
+        let listing = listing::reference(self, 1, &mut Rng::with_seed(seed))?;
+        let differences = listing::differences(&ours, &listing);
+
         let mut tally = tally.lock().expect("no worker panics");
+        tally.compared += listing.len();
+        tally.different += differences.len();
+        tally.examples.extend(differences);
         tally.opcodes += opcodes;
         tally
             .unreached

@@ -3,13 +3,17 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fastrand::Rng;
 
-use super::{Target, hex, instances, mnemonic};
+use super::{Target, hex, instances, listing, mnemonic};
 use crate::isa::llvm::{Answer, Disassembler};
 
 const HEADER: &str = "# Processor, lanes, bytes and LLVM's text, or `-` if it rejects them.
+# Written by `cargo xtask check-isa --save-sample`.
+";
+
+const LISTING_HEADER: &str = "# Bytes, and llvm-objdump's text for them in a listing for gfx1250.
 # Written by `cargo xtask check-isa --save-sample`.
 ";
 
@@ -59,5 +63,12 @@ pub(super) fn save(targets: &[Target<'_>]) -> Result<()> {
             }
         }
     }
-    Ok(std::fs::write(crate::root().join("crates/wavesym-isa/tests/llvm/vectors.txt"), text)?)
+    let folder = crate::root().join("crates/wavesym-isa/tests/llvm");
+    std::fs::write(folder.join("vectors.txt"), text)?;
+
+    let gfx1250 =
+        targets.iter().find(|target| target.name() == "gfx1250 32").context("no gfx1250")?;
+    let row = |(code, text): &(Vec<u8>, String)| format!("{} {text}\n", hex(code));
+    let rows: String = listing::reference(gfx1250, 17, &mut rng)?.iter().map(row).collect();
+    Ok(std::fs::write(folder.join("listing.txt"), LISTING_HEADER.to_owned() + &rows)?)
 }

@@ -129,12 +129,13 @@ impl<'a> Layouts<'a> {
         };
         Ok(format!(
             "Slot{{unusual:{:#x},mask:{mask:#x},limit:{limit},pieces:{},lead:{},label:{},vocabulary:{vocabulary},\
-             style:{style},access:{access},modifiers:{},msb:{:?}}}",
+             style:{style},access:{access},modifiers:{},closes:{},msb:{:?}}}",
             unusual.unwrap_or(0),
             piece_array(pieces.into_iter().chain([(0, 0); 4]).take(4)),
             lead.len(),
             self.shared.label(&format!(" {name}:"))?,
             piece_array(modifiers),
+            !attributes.has("unclosed"),
             attributes.get::<u8>("msb")?,
         ))
     }

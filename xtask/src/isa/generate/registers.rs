@@ -103,10 +103,6 @@ impl Registers {
         })
     }
 
-    pub(super) fn vcc(&self) -> Word {
-        self.scalar(VCC, self.mask, "")
-    }
-
     fn scalar(&self, code: u32, count: u32, number: &str) -> Word {
         match code {
             128..=208 => Word::integer(constant_bits(code).unwrap_or_default() as i32),
@@ -124,7 +120,8 @@ impl Registers {
         let alignment = count.next_power_of_two().min(4);
         let text = match (shape, first, count) {
             (Shape::Numbered(codes, reach), ..) => {
-                let exists = first < codes && first % alignment == 0 && first + count <= reach;
+                let exists =
+                    first < codes && first.is_multiple_of(alignment) && first + count <= reach;
                 // LLVM takes three trap registers for eight, so it has no room for these.
                 let is_refused = (name, first, count) == ("ttmp", 12, 3);
                 (exists && !is_refused).then(|| numbered(name, first, count))?

@@ -10,7 +10,7 @@ use crate::isa::table::{Bit, Bits, Operand};
 const READY_NUMBERS: usize = 256;
 
 /// The attributes that change an operand's text, and not its meaning.
-const SPELLINGS: [&str; 6] = ["joined", "as_source", "short", "shows_code", "with_mask", "silent"];
+const SPELLINGS: [&str; 4] = ["joined", "as_source", "short", "shows_code"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Word {
@@ -114,11 +114,6 @@ impl Vocabulary {
                 word = Word::new("0xff", "Symbol", [0xff, 0]);
             } else if self.has("shows_code") && constant_bits(value & 511).is_some() {
                 word.text = Some(format!("{:#x}", value & 511));
-            } else if self.has("with_mask") {
-                word.text =
-                    word.text.zip(registers.vcc().text).map(|(own, vcc)| format!("{own}, {vcc}"));
-            } else if self.has("silent") {
-                word.text = Some(String::new());
             }
             Ok(word)
         };

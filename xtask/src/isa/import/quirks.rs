@@ -25,15 +25,22 @@ impl Syntax<'_> {
                 mark_misread(operand, self.instruction.type_of(&operand.name)?, taken_for);
             }
         }
-        // The mask is printed inside the bars of the source before it: `|v1, vcc|`.
-        if form.mnemonic == "v_cndmask_b32_dpp" && self.gpu.has("GFX12") {
-            if let [_, _, source, mask, ..] = &mut form.layout.operands[..] {
-                source.attributes.set("with_mask", "");
-                mask.attributes.set("silent", "");
-                mask.lead.clear();
-            }
-        }
         Ok(())
+    }
+
+    /// The case in which the mask is printed inside the bars of the source before it: `|v1, vcc|`.
+    pub(super) fn mask_in_bars(&self, form: &Form) -> Option<Form> {
+        let absolute = self.instruction.field("src1_modifiers").slice(1, 1);
+        let applies = form.mnemonic == "v_cndmask_b32_dpp" && self.gpu.has("GFX12");
+        let mut case = form.when(&absolute, 1);
+        let Some([_, _, source, _, next, ..]) =
+            Some(&mut case.layout.operands[..]).filter(|_| applies)
+        else {
+            return None;
+        };
+        source.attributes.set("unclosed", "");
+        next.lead.insert(0, '|');
+        (absolute.positions().count() == 1).then_some(case)
     }
 }
 

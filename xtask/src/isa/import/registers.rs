@@ -50,7 +50,7 @@ impl Syntax<'_> {
         if let Some(access) = self.instruction.access(name)? {
             form.with(access, "");
         }
-        if let Some(pair) = self.msb_pair(name, form).filter(|_| !kind.starts_with("mask")) {
+        if let Some(pair) = self.msb_pair(name, form) {
             form.with("msb", pair);
         }
         Ok(())

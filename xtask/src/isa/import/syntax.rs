@@ -47,6 +47,7 @@ impl Syntax<'_> {
                 form.layout.attributes.set("flow", "sets_vgpr_msb");
             }
         }
+        forms.extend(forms.first().and_then(|form| self.mask_in_bars(form)));
         Ok(forms)
     }
 
@@ -109,7 +110,7 @@ impl Syntax<'_> {
         if instruction.is("MTBUF") {
             rest = rest.replace("$format", "").replace("$soffset", "$soffset$format");
         }
-        if instruction.record.text("MIMGEncoding") != "" && !self.has_fixed_image_shape()? {
+        if !self.has_fixed_image_shape()? {
             rest = rest.replace(['[', ']'], "");
         }
         Ok(format!("{stem}{rest}"))

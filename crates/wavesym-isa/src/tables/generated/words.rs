@@ -119,7 +119,7 @@ pub(crate) static FILTERS: [[u8; 512]; 128] = [
 [0;512],[0;512],
 ];
 
-pub(crate) static WORDS: [W; 32069] = [
+pub(crate) static WORDS: [W; 31556] = [
 W(1255,2,R(Vector),0,1),W(1259,2,R(Vector),1,1),W(1263,2,R(Vector),2,1),W(1267,2,R(Vector),3,1),W(1271,2,R(Vector),4,1),
 W(1275,2,R(Vector),5,1),W(1279,2,R(Vector),6,1),W(1283,2,R(Vector),7,1),W(1287,2,R(Vector),8,1),W(1291,2,R(Vector),9,1),
 W(1295,3,R(Vector),10,1),W(1300,3,R(Vector),11,1),W(1305,3,R(Vector),12,1),W(1310,3,R(Vector),13,1),
@@ -6347,176 +6347,22 @@ W(119511,18,Symbol,47,0),W(119531,18,Symbol,48,0),W(119551,18,Symbol,49,0),W(119
 W(119591,18,Symbol,51,0),W(119611,18,Symbol,52,0),W(119631,18,Symbol,53,0),W(119651,18,Symbol,54,0),
 W(119671,18,Symbol,55,0),W(119691,18,Symbol,56,0),W(119711,18,Symbol,57,0),W(119731,18,Symbol,58,0),
 W(119751,18,Symbol,59,0),W(119771,18,Symbol,60,0),W(119791,18,Symbol,61,0),W(119811,18,Symbol,62,0),
-W(119831,18,Symbol,63,0),W(119851,7,Symbol,1,0),W(119860,10,R(Vector),0,1),W(119872,10,R(Vector),1,1),
-W(119884,10,R(Vector),2,1),W(119896,10,R(Vector),3,1),W(119908,10,R(Vector),4,1),W(119920,10,R(Vector),5,1),
-W(119932,10,R(Vector),6,1),W(119944,10,R(Vector),7,1),W(119956,10,R(Vector),8,1),W(119968,10,R(Vector),9,1),
-W(119980,11,R(Vector),10,1),W(119993,11,R(Vector),11,1),W(120006,11,R(Vector),12,1),W(120019,11,R(Vector),13,1),
-W(120032,11,R(Vector),14,1),W(120045,11,R(Vector),15,1),W(120058,11,R(Vector),16,1),W(120071,11,R(Vector),17,1),
-W(120084,11,R(Vector),18,1),W(120097,11,R(Vector),19,1),W(120110,11,R(Vector),20,1),W(120123,11,R(Vector),21,1),
-W(120136,11,R(Vector),22,1),W(120149,11,R(Vector),23,1),W(120162,11,R(Vector),24,1),W(120175,11,R(Vector),25,1),
-W(120188,11,R(Vector),26,1),W(120201,11,R(Vector),27,1),W(120214,11,R(Vector),28,1),W(120227,11,R(Vector),29,1),
-W(120240,11,R(Vector),30,1),W(120253,11,R(Vector),31,1),W(120266,11,R(Vector),32,1),W(120279,11,R(Vector),33,1),
-W(120292,11,R(Vector),34,1),W(120305,11,R(Vector),35,1),W(120318,11,R(Vector),36,1),W(120331,11,R(Vector),37,1),
-W(120344,11,R(Vector),38,1),W(120357,11,R(Vector),39,1),W(120370,11,R(Vector),40,1),W(120383,11,R(Vector),41,1),
-W(120396,11,R(Vector),42,1),W(120409,11,R(Vector),43,1),W(120422,11,R(Vector),44,1),W(120435,11,R(Vector),45,1),
-W(120448,11,R(Vector),46,1),W(120461,11,R(Vector),47,1),W(120474,11,R(Vector),48,1),W(120487,11,R(Vector),49,1),
-W(120500,11,R(Vector),50,1),W(120513,11,R(Vector),51,1),W(120526,11,R(Vector),52,1),W(120539,11,R(Vector),53,1),
-W(120552,11,R(Vector),54,1),W(120565,11,R(Vector),55,1),W(120578,11,R(Vector),56,1),W(120591,11,R(Vector),57,1),
-W(120604,11,R(Vector),58,1),W(120617,11,R(Vector),59,1),W(120630,11,R(Vector),60,1),W(120643,11,R(Vector),61,1),
-W(120656,11,R(Vector),62,1),W(120669,11,R(Vector),63,1),W(120682,11,R(Vector),64,1),W(120695,11,R(Vector),65,1),
-W(120708,11,R(Vector),66,1),W(120721,11,R(Vector),67,1),W(120734,11,R(Vector),68,1),W(120747,11,R(Vector),69,1),
-W(120760,11,R(Vector),70,1),W(120773,11,R(Vector),71,1),W(120786,11,R(Vector),72,1),W(120799,11,R(Vector),73,1),
-W(120812,11,R(Vector),74,1),W(120825,11,R(Vector),75,1),W(120838,11,R(Vector),76,1),W(120851,11,R(Vector),77,1),
-W(120864,11,R(Vector),78,1),W(120877,11,R(Vector),79,1),W(120890,11,R(Vector),80,1),W(120903,11,R(Vector),81,1),
-W(120916,11,R(Vector),82,1),W(120929,11,R(Vector),83,1),W(120942,11,R(Vector),84,1),W(120955,11,R(Vector),85,1),
-W(120968,11,R(Vector),86,1),W(120981,11,R(Vector),87,1),W(120994,11,R(Vector),88,1),W(121007,11,R(Vector),89,1),
-W(121020,11,R(Vector),90,1),W(121033,11,R(Vector),91,1),W(121046,11,R(Vector),92,1),W(121059,11,R(Vector),93,1),
-W(121072,11,R(Vector),94,1),W(121085,11,R(Vector),95,1),W(121098,11,R(Vector),96,1),W(121111,11,R(Vector),97,1),
-W(121124,11,R(Vector),98,1),W(121137,11,R(Vector),99,1),W(121150,12,R(Vector),100,1),W(121164,12,R(Vector),101,1),
-W(121178,12,R(Vector),102,1),W(121192,12,R(Vector),103,1),W(121206,12,R(Vector),104,1),W(121220,12,R(Vector),105,1),
-W(121234,12,R(Vector),106,1),W(121248,12,R(Vector),107,1),W(121262,12,R(Vector),108,1),W(121276,12,R(Vector),109,1),
-W(121290,12,R(Vector),110,1),W(121304,12,R(Vector),111,1),W(121318,12,R(Vector),112,1),W(121332,12,R(Vector),113,1),
-W(121346,12,R(Vector),114,1),W(121360,12,R(Vector),115,1),W(121374,12,R(Vector),116,1),W(121388,12,R(Vector),117,1),
-W(121402,12,R(Vector),118,1),W(121416,12,R(Vector),119,1),W(121430,12,R(Vector),120,1),W(121444,12,R(Vector),121,1),
-W(121458,12,R(Vector),122,1),W(121472,12,R(Vector),123,1),W(121486,12,R(Vector),124,1),W(121500,12,R(Vector),125,1),
-W(121514,12,R(Vector),126,1),W(121528,12,R(Vector),127,1),W(121542,12,R(Vector),128,1),W(121556,12,R(Vector),129,1),
-W(121570,12,R(Vector),130,1),W(121584,12,R(Vector),131,1),W(121598,12,R(Vector),132,1),W(121612,12,R(Vector),133,1),
-W(121626,12,R(Vector),134,1),W(121640,12,R(Vector),135,1),W(121654,12,R(Vector),136,1),W(121668,12,R(Vector),137,1),
-W(121682,12,R(Vector),138,1),W(121696,12,R(Vector),139,1),W(121710,12,R(Vector),140,1),W(121724,12,R(Vector),141,1),
-W(121738,12,R(Vector),142,1),W(121752,12,R(Vector),143,1),W(121766,12,R(Vector),144,1),W(121780,12,R(Vector),145,1),
-W(121794,12,R(Vector),146,1),W(121808,12,R(Vector),147,1),W(121822,12,R(Vector),148,1),W(121836,12,R(Vector),149,1),
-W(121850,12,R(Vector),150,1),W(121864,12,R(Vector),151,1),W(121878,12,R(Vector),152,1),W(121892,12,R(Vector),153,1),
-W(121906,12,R(Vector),154,1),W(121920,12,R(Vector),155,1),W(121934,12,R(Vector),156,1),W(121948,12,R(Vector),157,1),
-W(121962,12,R(Vector),158,1),W(121976,12,R(Vector),159,1),W(121990,12,R(Vector),160,1),W(122004,12,R(Vector),161,1),
-W(122018,12,R(Vector),162,1),W(122032,12,R(Vector),163,1),W(122046,12,R(Vector),164,1),W(122060,12,R(Vector),165,1),
-W(122074,12,R(Vector),166,1),W(122088,12,R(Vector),167,1),W(122102,12,R(Vector),168,1),W(122116,12,R(Vector),169,1),
-W(122130,12,R(Vector),170,1),W(122144,12,R(Vector),171,1),W(122158,12,R(Vector),172,1),W(122172,12,R(Vector),173,1),
-W(122186,12,R(Vector),174,1),W(122200,12,R(Vector),175,1),W(122214,12,R(Vector),176,1),W(122228,12,R(Vector),177,1),
-W(122242,12,R(Vector),178,1),W(122256,12,R(Vector),179,1),W(122270,12,R(Vector),180,1),W(122284,12,R(Vector),181,1),
-W(122298,12,R(Vector),182,1),W(122312,12,R(Vector),183,1),W(122326,12,R(Vector),184,1),W(122340,12,R(Vector),185,1),
-W(122354,12,R(Vector),186,1),W(122368,12,R(Vector),187,1),W(122382,12,R(Vector),188,1),W(122396,12,R(Vector),189,1),
-W(122410,12,R(Vector),190,1),W(122424,12,R(Vector),191,1),W(122438,12,R(Vector),192,1),W(122452,12,R(Vector),193,1),
-W(122466,12,R(Vector),194,1),W(122480,12,R(Vector),195,1),W(122494,12,R(Vector),196,1),W(122508,12,R(Vector),197,1),
-W(122522,12,R(Vector),198,1),W(122536,12,R(Vector),199,1),W(122550,12,R(Vector),200,1),W(122564,12,R(Vector),201,1),
-W(122578,12,R(Vector),202,1),W(122592,12,R(Vector),203,1),W(122606,12,R(Vector),204,1),W(122620,12,R(Vector),205,1),
-W(122634,12,R(Vector),206,1),W(122648,12,R(Vector),207,1),W(122662,12,R(Vector),208,1),W(122676,12,R(Vector),209,1),
-W(122690,12,R(Vector),210,1),W(122704,12,R(Vector),211,1),W(122718,12,R(Vector),212,1),W(122732,12,R(Vector),213,1),
-W(122746,12,R(Vector),214,1),W(122760,12,R(Vector),215,1),W(122774,12,R(Vector),216,1),W(122788,12,R(Vector),217,1),
-W(122802,12,R(Vector),218,1),W(122816,12,R(Vector),219,1),W(122830,12,R(Vector),220,1),W(122844,12,R(Vector),221,1),
-W(122858,12,R(Vector),222,1),W(122872,12,R(Vector),223,1),W(122886,12,R(Vector),224,1),W(122900,12,R(Vector),225,1),
-W(122914,12,R(Vector),226,1),W(122928,12,R(Vector),227,1),W(122942,12,R(Vector),228,1),W(122956,12,R(Vector),229,1),
-W(122970,12,R(Vector),230,1),W(122984,12,R(Vector),231,1),W(122998,12,R(Vector),232,1),W(123012,12,R(Vector),233,1),
-W(123026,12,R(Vector),234,1),W(123040,12,R(Vector),235,1),W(123054,12,R(Vector),236,1),W(123068,12,R(Vector),237,1),
-W(123082,12,R(Vector),238,1),W(123096,12,R(Vector),239,1),W(123110,12,R(Vector),240,1),W(123124,12,R(Vector),241,1),
-W(123138,12,R(Vector),242,1),W(123152,12,R(Vector),243,1),W(123166,12,R(Vector),244,1),W(123180,12,R(Vector),245,1),
-W(123194,12,R(Vector),246,1),W(123208,12,R(Vector),247,1),W(123222,12,R(Vector),248,1),W(123236,12,R(Vector),249,1),
-W(123250,12,R(Vector),250,1),W(123264,12,R(Vector),251,1),W(123278,12,R(Vector),252,1),W(123292,12,R(Vector),253,1),
-W(123306,12,R(Vector),254,1),W(123320,12,R(Vector),255,1),W(123334,7,R(Vector),0,1),W(123343,7,R(Vector),1,1),
-W(123352,7,R(Vector),2,1),W(123361,7,R(Vector),3,1),W(123370,7,R(Vector),4,1),W(123379,7,R(Vector),5,1),
-W(123388,7,R(Vector),6,1),W(123397,7,R(Vector),7,1),W(123406,7,R(Vector),8,1),W(123415,7,R(Vector),9,1),
-W(123424,8,R(Vector),10,1),W(123434,8,R(Vector),11,1),W(123444,8,R(Vector),12,1),W(123454,8,R(Vector),13,1),
-W(123464,8,R(Vector),14,1),W(123474,8,R(Vector),15,1),W(123484,8,R(Vector),16,1),W(123494,8,R(Vector),17,1),
-W(123504,8,R(Vector),18,1),W(123514,8,R(Vector),19,1),W(123524,8,R(Vector),20,1),W(123534,8,R(Vector),21,1),
-W(123544,8,R(Vector),22,1),W(123554,8,R(Vector),23,1),W(123564,8,R(Vector),24,1),W(123574,8,R(Vector),25,1),
-W(123584,8,R(Vector),26,1),W(123594,8,R(Vector),27,1),W(123604,8,R(Vector),28,1),W(123614,8,R(Vector),29,1),
-W(123624,8,R(Vector),30,1),W(123634,8,R(Vector),31,1),W(123644,8,R(Vector),32,1),W(123654,8,R(Vector),33,1),
-W(123664,8,R(Vector),34,1),W(123674,8,R(Vector),35,1),W(123684,8,R(Vector),36,1),W(123694,8,R(Vector),37,1),
-W(123704,8,R(Vector),38,1),W(123714,8,R(Vector),39,1),W(123724,8,R(Vector),40,1),W(123734,8,R(Vector),41,1),
-W(123744,8,R(Vector),42,1),W(123754,8,R(Vector),43,1),W(123764,8,R(Vector),44,1),W(123774,8,R(Vector),45,1),
-W(123784,8,R(Vector),46,1),W(123794,8,R(Vector),47,1),W(123804,8,R(Vector),48,1),W(123814,8,R(Vector),49,1),
-W(123824,8,R(Vector),50,1),W(123834,8,R(Vector),51,1),W(123844,8,R(Vector),52,1),W(123854,8,R(Vector),53,1),
-W(123864,8,R(Vector),54,1),W(123874,8,R(Vector),55,1),W(123884,8,R(Vector),56,1),W(123894,8,R(Vector),57,1),
-W(123904,8,R(Vector),58,1),W(123914,8,R(Vector),59,1),W(123924,8,R(Vector),60,1),W(123934,8,R(Vector),61,1),
-W(123944,8,R(Vector),62,1),W(123954,8,R(Vector),63,1),W(123964,8,R(Vector),64,1),W(123974,8,R(Vector),65,1),
-W(123984,8,R(Vector),66,1),W(123994,8,R(Vector),67,1),W(124004,8,R(Vector),68,1),W(124014,8,R(Vector),69,1),
-W(124024,8,R(Vector),70,1),W(124034,8,R(Vector),71,1),W(124044,8,R(Vector),72,1),W(124054,8,R(Vector),73,1),
-W(124064,8,R(Vector),74,1),W(124074,8,R(Vector),75,1),W(124084,8,R(Vector),76,1),W(124094,8,R(Vector),77,1),
-W(124104,8,R(Vector),78,1),W(124114,8,R(Vector),79,1),W(124124,8,R(Vector),80,1),W(124134,8,R(Vector),81,1),
-W(124144,8,R(Vector),82,1),W(124154,8,R(Vector),83,1),W(124164,8,R(Vector),84,1),W(124174,8,R(Vector),85,1),
-W(124184,8,R(Vector),86,1),W(124194,8,R(Vector),87,1),W(124204,8,R(Vector),88,1),W(124214,8,R(Vector),89,1),
-W(124224,8,R(Vector),90,1),W(124234,8,R(Vector),91,1),W(124244,8,R(Vector),92,1),W(124254,8,R(Vector),93,1),
-W(124264,8,R(Vector),94,1),W(124274,8,R(Vector),95,1),W(124284,8,R(Vector),96,1),W(124294,8,R(Vector),97,1),
-W(124304,8,R(Vector),98,1),W(124314,8,R(Vector),99,1),W(124324,9,R(Vector),100,1),W(124335,9,R(Vector),101,1),
-W(124346,9,R(Vector),102,1),W(124357,9,R(Vector),103,1),W(124368,9,R(Vector),104,1),W(124379,9,R(Vector),105,1),
-W(124390,9,R(Vector),106,1),W(124401,9,R(Vector),107,1),W(124412,9,R(Vector),108,1),W(124423,9,R(Vector),109,1),
-W(124434,9,R(Vector),110,1),W(124445,9,R(Vector),111,1),W(124456,9,R(Vector),112,1),W(124467,9,R(Vector),113,1),
-W(124478,9,R(Vector),114,1),W(124489,9,R(Vector),115,1),W(124500,9,R(Vector),116,1),W(124511,9,R(Vector),117,1),
-W(124522,9,R(Vector),118,1),W(124533,9,R(Vector),119,1),W(124544,9,R(Vector),120,1),W(124555,9,R(Vector),121,1),
-W(124566,9,R(Vector),122,1),W(124577,9,R(Vector),123,1),W(124588,9,R(Vector),124,1),W(124599,9,R(Vector),125,1),
-W(124610,9,R(Vector),126,1),W(124621,9,R(Vector),127,1),W(124632,9,R(Vector),128,1),W(124643,9,R(Vector),129,1),
-W(124654,9,R(Vector),130,1),W(124665,9,R(Vector),131,1),W(124676,9,R(Vector),132,1),W(124687,9,R(Vector),133,1),
-W(124698,9,R(Vector),134,1),W(124709,9,R(Vector),135,1),W(124720,9,R(Vector),136,1),W(124731,9,R(Vector),137,1),
-W(124742,9,R(Vector),138,1),W(124753,9,R(Vector),139,1),W(124764,9,R(Vector),140,1),W(124775,9,R(Vector),141,1),
-W(124786,9,R(Vector),142,1),W(124797,9,R(Vector),143,1),W(124808,9,R(Vector),144,1),W(124819,9,R(Vector),145,1),
-W(124830,9,R(Vector),146,1),W(124841,9,R(Vector),147,1),W(124852,9,R(Vector),148,1),W(124863,9,R(Vector),149,1),
-W(124874,9,R(Vector),150,1),W(124885,9,R(Vector),151,1),W(124896,9,R(Vector),152,1),W(124907,9,R(Vector),153,1),
-W(124918,9,R(Vector),154,1),W(124929,9,R(Vector),155,1),W(124940,9,R(Vector),156,1),W(124951,9,R(Vector),157,1),
-W(124962,9,R(Vector),158,1),W(124973,9,R(Vector),159,1),W(124984,9,R(Vector),160,1),W(124995,9,R(Vector),161,1),
-W(125006,9,R(Vector),162,1),W(125017,9,R(Vector),163,1),W(125028,9,R(Vector),164,1),W(125039,9,R(Vector),165,1),
-W(125050,9,R(Vector),166,1),W(125061,9,R(Vector),167,1),W(125072,9,R(Vector),168,1),W(125083,9,R(Vector),169,1),
-W(125094,9,R(Vector),170,1),W(125105,9,R(Vector),171,1),W(125116,9,R(Vector),172,1),W(125127,9,R(Vector),173,1),
-W(125138,9,R(Vector),174,1),W(125149,9,R(Vector),175,1),W(125160,9,R(Vector),176,1),W(125171,9,R(Vector),177,1),
-W(125182,9,R(Vector),178,1),W(125193,9,R(Vector),179,1),W(125204,9,R(Vector),180,1),W(125215,9,R(Vector),181,1),
-W(125226,9,R(Vector),182,1),W(125237,9,R(Vector),183,1),W(125248,9,R(Vector),184,1),W(125259,9,R(Vector),185,1),
-W(125270,9,R(Vector),186,1),W(125281,9,R(Vector),187,1),W(125292,9,R(Vector),188,1),W(125303,9,R(Vector),189,1),
-W(125314,9,R(Vector),190,1),W(125325,9,R(Vector),191,1),W(125336,9,R(Vector),192,1),W(125347,9,R(Vector),193,1),
-W(125358,9,R(Vector),194,1),W(125369,9,R(Vector),195,1),W(125380,9,R(Vector),196,1),W(125391,9,R(Vector),197,1),
-W(125402,9,R(Vector),198,1),W(125413,9,R(Vector),199,1),W(125424,9,R(Vector),200,1),W(125435,9,R(Vector),201,1),
-W(125446,9,R(Vector),202,1),W(125457,9,R(Vector),203,1),W(125468,9,R(Vector),204,1),W(125479,9,R(Vector),205,1),
-W(125490,9,R(Vector),206,1),W(125501,9,R(Vector),207,1),W(125512,9,R(Vector),208,1),W(125523,9,R(Vector),209,1),
-W(125534,9,R(Vector),210,1),W(125545,9,R(Vector),211,1),W(125556,9,R(Vector),212,1),W(125567,9,R(Vector),213,1),
-W(125578,9,R(Vector),214,1),W(125589,9,R(Vector),215,1),W(125600,9,R(Vector),216,1),W(125611,9,R(Vector),217,1),
-W(125622,9,R(Vector),218,1),W(125633,9,R(Vector),219,1),W(125644,9,R(Vector),220,1),W(125655,9,R(Vector),221,1),
-W(125666,9,R(Vector),222,1),W(125677,9,R(Vector),223,1),W(125688,9,R(Vector),224,1),W(125699,9,R(Vector),225,1),
-W(125710,9,R(Vector),226,1),W(125721,9,R(Vector),227,1),W(125732,9,R(Vector),228,1),W(125743,9,R(Vector),229,1),
-W(125754,9,R(Vector),230,1),W(125765,9,R(Vector),231,1),W(125776,9,R(Vector),232,1),W(125787,9,R(Vector),233,1),
-W(125798,9,R(Vector),234,1),W(125809,9,R(Vector),235,1),W(125820,9,R(Vector),236,1),W(125831,9,R(Vector),237,1),
-W(125842,9,R(Vector),238,1),W(125853,9,R(Vector),239,1),W(125864,9,R(Vector),240,1),W(125875,9,R(Vector),241,1),
-W(125886,9,R(Vector),242,1),W(125897,9,R(Vector),243,1),W(125908,9,R(Vector),244,1),W(125919,9,R(Vector),245,1),
-W(125930,9,R(Vector),246,1),W(125941,9,R(Vector),247,1),W(125952,9,R(Vector),248,1),W(125963,9,R(Vector),249,1),
-W(125974,9,R(Vector),250,1),W(125985,9,R(Vector),251,1),W(125996,9,R(Vector),252,1),W(126007,9,R(Vector),253,1),
-W(126018,9,R(Vector),254,1),W(126029,9,R(Vector),255,1),W(4019,0,R(Vcc),0,1),W(4019,0,R(Vcc),0,2),W(3409,1,Symbol,0,0),
-W(126040,16,Symbol,1,0),W(126058,18,Symbol,2,0),W(3418,1,Symbol,3,0),W(126078,22,Symbol,4,0),W(126102,21,Symbol,5,0),
-W(126125,21,Symbol,6,0),W(17066,13,Symbol,7,0),W(3433,1,Symbol,8,0),W(3436,1,Symbol,9,0),W(115395,25,Symbol,10,0),
-W(115339,26,Symbol,11,0),W(115367,26,Symbol,12,0),W(3451,2,Symbol,13,0),W(3455,2,Symbol,14,0),W(126148,26,Symbol,15,0),
-W(126176,26,Symbol,16,0),W(126204,26,Symbol,17,0),W(126232,26,Symbol,18,0),W(126260,21,Symbol,19,0),
-W(126283,27,Symbol,20,0),W(126312,27,Symbol,21,0),W(3487,2,Symbol,22,0),W(126341,18,Symbol,23,0),
-W(126361,18,Symbol,24,0),W(3499,2,Symbol,25,0),W(126381,22,Symbol,26,0),W(3507,2,Symbol,27,0),W(3511,2,Symbol,28,0),
-W(126405,23,Symbol,29,0),W(126430,23,Symbol,30,0),W(126455,26,Symbol,31,0),W(126483,26,Symbol,32,0),
-W(3531,2,Symbol,33,0),W(3535,2,Symbol,34,0),W(3539,2,Symbol,35,0),W(3543,2,Symbol,36,0),W(3547,2,Symbol,37,0),
-W(3551,2,Symbol,38,0),W(3555,2,Symbol,39,0),W(3559,2,Symbol,40,0),W(3563,2,Symbol,41,0),W(3567,2,Symbol,42,0),
-W(3571,2,Symbol,43,0),W(3575,2,Symbol,44,0),W(3579,2,Symbol,45,0),W(3583,2,Symbol,46,0),W(3587,2,Symbol,47,0),
-W(3591,2,Symbol,48,0),W(3595,2,Symbol,49,0),W(3599,2,Symbol,50,0),W(3603,2,Symbol,51,0),W(3607,2,Symbol,52,0),
-W(3611,2,Symbol,53,0),W(3615,2,Symbol,54,0),W(3619,2,Symbol,55,0),W(3623,2,Symbol,56,0),W(3627,2,Symbol,57,0),
-W(3631,2,Symbol,58,0),W(3635,2,Symbol,59,0),W(3639,2,Symbol,60,0),W(3643,2,Symbol,61,0),W(3647,2,Symbol,62,0),
-W(3651,2,Symbol,63,0),W(0,255,Invalid,0,0),W(18566,13,Symbol,1,0),W(115434,17,Symbol,2,0),W(115453,17,Symbol,3,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(19477,16,Symbol,9,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(115472,20,Symbol,128,0),
-W(115494,16,Symbol,129,0),W(115512,15,Symbol,130,0),W(115529,20,Symbol,131,0),W(115551,17,Symbol,132,0),
-W(115570,15,Symbol,133,0),W(115587,21,Symbol,134,0),W(126511,21,Symbol,135,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(119831,18,Symbol,63,0),W(119851,7,Symbol,1,0),W(119860,1,Syntax,0,0),W(3409,1,Symbol,0,0),W(119863,16,Symbol,1,0),
+W(119881,18,Symbol,2,0),W(3418,1,Symbol,3,0),W(119901,22,Symbol,4,0),W(119925,21,Symbol,5,0),W(119948,21,Symbol,6,0),
+W(17066,13,Symbol,7,0),W(3433,1,Symbol,8,0),W(3436,1,Symbol,9,0),W(115395,25,Symbol,10,0),W(115339,26,Symbol,11,0),
+W(115367,26,Symbol,12,0),W(3451,2,Symbol,13,0),W(3455,2,Symbol,14,0),W(119971,26,Symbol,15,0),W(119999,26,Symbol,16,0),
+W(120027,26,Symbol,17,0),W(120055,26,Symbol,18,0),W(120083,21,Symbol,19,0),W(120106,27,Symbol,20,0),
+W(120135,27,Symbol,21,0),W(3487,2,Symbol,22,0),W(120164,18,Symbol,23,0),W(120184,18,Symbol,24,0),W(3499,2,Symbol,25,0),
+W(120204,22,Symbol,26,0),W(3507,2,Symbol,27,0),W(3511,2,Symbol,28,0),W(120228,23,Symbol,29,0),W(120253,23,Symbol,30,0),
+W(120278,26,Symbol,31,0),W(120306,26,Symbol,32,0),W(3531,2,Symbol,33,0),W(3535,2,Symbol,34,0),W(3539,2,Symbol,35,0),
+W(3543,2,Symbol,36,0),W(3547,2,Symbol,37,0),W(3551,2,Symbol,38,0),W(3555,2,Symbol,39,0),W(3559,2,Symbol,40,0),
+W(3563,2,Symbol,41,0),W(3567,2,Symbol,42,0),W(3571,2,Symbol,43,0),W(3575,2,Symbol,44,0),W(3579,2,Symbol,45,0),
+W(3583,2,Symbol,46,0),W(3587,2,Symbol,47,0),W(3591,2,Symbol,48,0),W(3595,2,Symbol,49,0),W(3599,2,Symbol,50,0),
+W(3603,2,Symbol,51,0),W(3607,2,Symbol,52,0),W(3611,2,Symbol,53,0),W(3615,2,Symbol,54,0),W(3619,2,Symbol,55,0),
+W(3623,2,Symbol,56,0),W(3627,2,Symbol,57,0),W(3631,2,Symbol,58,0),W(3635,2,Symbol,59,0),W(3639,2,Symbol,60,0),
+W(3643,2,Symbol,61,0),W(3647,2,Symbol,62,0),W(3651,2,Symbol,63,0),W(0,255,Invalid,0,0),W(18566,13,Symbol,1,0),
+W(115434,17,Symbol,2,0),W(115453,17,Symbol,3,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(19477,16,Symbol,9,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
@@ -6540,157 +6386,182 @@ W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3381,2,R(M0),0,1),W(4019,0,Syntax,0,0),
-W(126534,14,Symbol,1,0),W(126550,14,Symbol,2,0),W(126566,14,Symbol,3,0),W(126582,17,Symbol,4,0),W(126601,17,Symbol,5,0),
-W(126620,17,Symbol,6,0),W(126639,7,Symbol,7,0),W(4019,0,Syntax,0,0),W(126534,14,Symbol,1,0),W(126550,14,Symbol,2,0),
-W(126566,14,Symbol,3,0),W(126582,17,Symbol,4,0),W(126601,17,Symbol,5,0),W(126620,17,Symbol,6,0),W(126639,7,Symbol,7,0),
-W(4019,0,Syntax,0,0),W(126534,14,Symbol,1,0),W(126550,14,Symbol,2,0),W(126566,14,Symbol,3,0),W(126582,17,Symbol,4,0),
-W(126601,17,Symbol,5,0),W(126620,17,Symbol,6,0),W(126639,7,Symbol,7,0),W(4019,0,Syntax,0,0),W(126534,14,Symbol,1,0),
-W(126550,14,Symbol,2,0),W(126648,18,Symbol,3,0),W(126582,17,Symbol,4,0),W(126601,17,Symbol,5,0),W(126620,17,Symbol,6,0),
-W(126639,7,Symbol,7,0),W(4019,0,Syntax,0,0),W(126668,15,Symbol,1,0),W(126685,16,Symbol,2,0),W(126703,16,Symbol,3,0),
-W(4019,0,Syntax,0,0),W(126721,3,Symbol,1,0),W(4019,0,Syntax,0,0),W(126726,15,Symbol,1,0),W(126743,15,Symbol,2,0),
-W(126760,15,Symbol,3,0),W(126777,18,Symbol,4,0),W(126797,18,Symbol,5,0),W(126817,18,Symbol,6,0),W(126837,18,Symbol,7,0),
-W(4019,0,Syntax,0,0),W(126726,15,Symbol,1,0),W(126743,15,Symbol,2,0),W(126760,15,Symbol,3,0),W(126777,18,Symbol,4,0),
-W(126797,18,Symbol,5,0),W(126817,18,Symbol,6,0),W(126837,18,Symbol,7,0),W(4019,0,Syntax,0,0),W(126726,15,Symbol,1,0),
-W(126743,15,Symbol,2,0),W(126760,15,Symbol,3,0),W(126777,18,Symbol,4,0),W(126797,18,Symbol,5,0),W(126817,18,Symbol,6,0),
-W(126837,18,Symbol,7,0),W(4019,0,Syntax,0,0),W(126726,15,Symbol,1,0),W(126743,15,Symbol,2,0),W(126857,19,Symbol,3,0),
-W(126777,18,Symbol,4,0),W(126797,18,Symbol,5,0),W(126817,18,Symbol,6,0),W(126837,18,Symbol,7,0),W(126878,20,Symbol,1,0),
-W(126900,23,Symbol,3,0),W(126925,17,Symbol,5,0),W(126944,17,Symbol,7,0),W(126878,20,Symbol,1,0),W(126900,23,Symbol,3,0),
-W(126925,17,Symbol,5,0),W(126944,17,Symbol,7,0),W(126878,20,Symbol,1,0),W(126900,23,Symbol,3,0),W(126963,24,Symbol,5,0),
-W(126989,24,Symbol,7,0),W(126878,20,Symbol,1,0),W(126900,23,Symbol,3,0),W(126963,24,Symbol,5,0),W(126989,24,Symbol,7,0),
-W(4019,0,Syntax,0,0),W(126878,20,Symbol,1,0),W(127015,16,Symbol,2,0),W(126900,23,Symbol,3,0),W(127033,17,Symbol,4,0),
-W(126925,17,Symbol,5,0),W(127052,17,Symbol,6,0),W(126944,17,Symbol,7,0),W(4019,0,Syntax,0,0),W(126878,20,Symbol,1,0),
-W(127015,16,Symbol,2,0),W(126900,23,Symbol,3,0),W(127033,17,Symbol,4,0),W(126925,17,Symbol,5,0),W(127052,17,Symbol,6,0),
-W(126944,17,Symbol,7,0),W(4019,0,Syntax,0,0),W(126878,20,Symbol,1,0),W(127015,16,Symbol,2,0),W(126900,23,Symbol,3,0),
-W(126963,24,Symbol,4,0),W(126963,24,Symbol,5,0),W(126989,24,Symbol,6,0),W(126989,24,Symbol,7,0),W(4019,0,Syntax,0,0),
-W(126878,20,Symbol,1,0),W(127015,16,Symbol,2,0),W(126900,23,Symbol,3,0),W(126963,24,Symbol,4,0),W(126963,24,Symbol,5,0),
-W(126989,24,Symbol,6,0),W(126989,24,Symbol,7,0),W(127071,18,Mnemonic,0,0),W(127091,18,Mnemonic,0,0),
-W(4019,0,Syntax,0,0),W(34707,15,Symbol,4,0),W(4019,0,Syntax,0,0),W(34826,15,Symbol,4,0),W(4019,0,Syntax,0,0),
-W(34656,15,Symbol,1,0),W(34673,15,Symbol,2,0),W(34690,15,Symbol,3,0),W(4019,0,Syntax,0,0),W(127111,12,Syntax,0,0),
-W(4019,0,Syntax,0,0),W(34775,15,Symbol,1,0),W(34792,15,Symbol,2,0),W(34809,15,Symbol,3,0),W(4019,0,Syntax,0,0),
-W(127111,12,Syntax,0,0),W(127125,12,Syntax,0,0),W(127139,12,Syntax,0,0),W(127153,14,Syntax,0,0),W(127169,14,Syntax,0,0),
-W(127185,6,R(Vector),0,10),W(127193,7,R(Vector),1,10),W(127202,7,R(Vector),2,10),W(127211,7,R(Vector),3,10),
-W(127220,7,R(Vector),4,10),W(127229,7,R(Vector),5,10),W(127238,7,R(Vector),6,10),W(127247,7,R(Vector),7,10),
-W(127256,7,R(Vector),8,10),W(127265,7,R(Vector),9,10),W(127274,8,R(Vector),10,10),W(127284,8,R(Vector),11,10),
-W(127294,8,R(Vector),12,10),W(127304,8,R(Vector),13,10),W(127314,8,R(Vector),14,10),W(127324,8,R(Vector),15,10),
-W(127334,8,R(Vector),16,10),W(127344,8,R(Vector),17,10),W(127354,8,R(Vector),18,10),W(127364,8,R(Vector),19,10),
-W(127374,8,R(Vector),20,10),W(127384,8,R(Vector),21,10),W(127394,8,R(Vector),22,10),W(127404,8,R(Vector),23,10),
-W(127414,8,R(Vector),24,10),W(127424,8,R(Vector),25,10),W(127434,8,R(Vector),26,10),W(127444,8,R(Vector),27,10),
-W(127454,8,R(Vector),28,10),W(127464,8,R(Vector),29,10),W(127474,8,R(Vector),30,10),W(127484,8,R(Vector),31,10),
-W(127494,8,R(Vector),32,10),W(127504,8,R(Vector),33,10),W(127514,8,R(Vector),34,10),W(127524,8,R(Vector),35,10),
-W(127534,8,R(Vector),36,10),W(127544,8,R(Vector),37,10),W(127554,8,R(Vector),38,10),W(127564,8,R(Vector),39,10),
-W(127574,8,R(Vector),40,10),W(127584,8,R(Vector),41,10),W(127594,8,R(Vector),42,10),W(127604,8,R(Vector),43,10),
-W(127614,8,R(Vector),44,10),W(127624,8,R(Vector),45,10),W(127634,8,R(Vector),46,10),W(127644,8,R(Vector),47,10),
-W(127654,8,R(Vector),48,10),W(127664,8,R(Vector),49,10),W(127674,8,R(Vector),50,10),W(127684,8,R(Vector),51,10),
-W(127694,8,R(Vector),52,10),W(127704,8,R(Vector),53,10),W(127714,8,R(Vector),54,10),W(127724,8,R(Vector),55,10),
-W(127734,8,R(Vector),56,10),W(127744,8,R(Vector),57,10),W(127754,8,R(Vector),58,10),W(127764,8,R(Vector),59,10),
-W(127774,8,R(Vector),60,10),W(127784,8,R(Vector),61,10),W(127794,8,R(Vector),62,10),W(127804,8,R(Vector),63,10),
-W(127814,8,R(Vector),64,10),W(127824,8,R(Vector),65,10),W(127834,8,R(Vector),66,10),W(127844,8,R(Vector),67,10),
-W(127854,8,R(Vector),68,10),W(127864,8,R(Vector),69,10),W(127874,8,R(Vector),70,10),W(127884,8,R(Vector),71,10),
-W(127894,8,R(Vector),72,10),W(127904,8,R(Vector),73,10),W(127914,8,R(Vector),74,10),W(127924,8,R(Vector),75,10),
-W(127934,8,R(Vector),76,10),W(127944,8,R(Vector),77,10),W(127954,8,R(Vector),78,10),W(127964,8,R(Vector),79,10),
-W(127974,8,R(Vector),80,10),W(127984,8,R(Vector),81,10),W(127994,8,R(Vector),82,10),W(128004,8,R(Vector),83,10),
-W(128014,8,R(Vector),84,10),W(128024,8,R(Vector),85,10),W(128034,8,R(Vector),86,10),W(128044,8,R(Vector),87,10),
-W(128054,8,R(Vector),88,10),W(128064,8,R(Vector),89,10),W(128074,8,R(Vector),90,10),W(128084,9,R(Vector),91,10),
-W(128095,9,R(Vector),92,10),W(128106,9,R(Vector),93,10),W(128117,9,R(Vector),94,10),W(128128,9,R(Vector),95,10),
-W(128139,9,R(Vector),96,10),W(128150,9,R(Vector),97,10),W(128161,9,R(Vector),98,10),W(128172,9,R(Vector),99,10),
-W(128183,10,R(Vector),100,10),W(128195,10,R(Vector),101,10),W(128207,10,R(Vector),102,10),W(128219,10,R(Vector),103,10),
-W(128231,10,R(Vector),104,10),W(128243,10,R(Vector),105,10),W(128255,10,R(Vector),106,10),W(128267,10,R(Vector),107,10),
-W(128279,10,R(Vector),108,10),W(128291,10,R(Vector),109,10),W(128303,10,R(Vector),110,10),W(128315,10,R(Vector),111,10),
-W(128327,10,R(Vector),112,10),W(128339,10,R(Vector),113,10),W(128351,10,R(Vector),114,10),W(128363,10,R(Vector),115,10),
-W(128375,10,R(Vector),116,10),W(128387,10,R(Vector),117,10),W(128399,10,R(Vector),118,10),W(128411,10,R(Vector),119,10),
-W(128423,10,R(Vector),120,10),W(128435,10,R(Vector),121,10),W(128447,10,R(Vector),122,10),W(128459,10,R(Vector),123,10),
-W(128471,10,R(Vector),124,10),W(128483,10,R(Vector),125,10),W(128495,10,R(Vector),126,10),W(128507,10,R(Vector),127,10),
-W(128519,10,R(Vector),128,10),W(128531,10,R(Vector),129,10),W(128543,10,R(Vector),130,10),W(128555,10,R(Vector),131,10),
-W(128567,10,R(Vector),132,10),W(128579,10,R(Vector),133,10),W(128591,10,R(Vector),134,10),W(128603,10,R(Vector),135,10),
-W(128615,10,R(Vector),136,10),W(128627,10,R(Vector),137,10),W(128639,10,R(Vector),138,10),W(128651,10,R(Vector),139,10),
-W(128663,10,R(Vector),140,10),W(128675,10,R(Vector),141,10),W(128687,10,R(Vector),142,10),W(128699,10,R(Vector),143,10),
-W(128711,10,R(Vector),144,10),W(128723,10,R(Vector),145,10),W(128735,10,R(Vector),146,10),W(128747,10,R(Vector),147,10),
-W(128759,10,R(Vector),148,10),W(128771,10,R(Vector),149,10),W(128783,10,R(Vector),150,10),W(128795,10,R(Vector),151,10),
-W(128807,10,R(Vector),152,10),W(128819,10,R(Vector),153,10),W(128831,10,R(Vector),154,10),W(128843,10,R(Vector),155,10),
-W(128855,10,R(Vector),156,10),W(128867,10,R(Vector),157,10),W(128879,10,R(Vector),158,10),W(128891,10,R(Vector),159,10),
-W(128903,10,R(Vector),160,10),W(128915,10,R(Vector),161,10),W(128927,10,R(Vector),162,10),W(128939,10,R(Vector),163,10),
-W(128951,10,R(Vector),164,10),W(128963,10,R(Vector),165,10),W(128975,10,R(Vector),166,10),W(128987,10,R(Vector),167,10),
-W(128999,10,R(Vector),168,10),W(129011,10,R(Vector),169,10),W(129023,10,R(Vector),170,10),W(129035,10,R(Vector),171,10),
-W(129047,10,R(Vector),172,10),W(129059,10,R(Vector),173,10),W(129071,10,R(Vector),174,10),W(129083,10,R(Vector),175,10),
-W(129095,10,R(Vector),176,10),W(129107,10,R(Vector),177,10),W(129119,10,R(Vector),178,10),W(129131,10,R(Vector),179,10),
-W(129143,10,R(Vector),180,10),W(129155,10,R(Vector),181,10),W(129167,10,R(Vector),182,10),W(129179,10,R(Vector),183,10),
-W(129191,10,R(Vector),184,10),W(129203,10,R(Vector),185,10),W(129215,10,R(Vector),186,10),W(129227,10,R(Vector),187,10),
-W(129239,10,R(Vector),188,10),W(129251,10,R(Vector),189,10),W(129263,10,R(Vector),190,10),W(129275,10,R(Vector),191,10),
-W(129287,10,R(Vector),192,10),W(129299,10,R(Vector),193,10),W(129311,10,R(Vector),194,10),W(129323,10,R(Vector),195,10),
-W(129335,10,R(Vector),196,10),W(129347,10,R(Vector),197,10),W(129359,10,R(Vector),198,10),W(129371,10,R(Vector),199,10),
-W(129383,10,R(Vector),200,10),W(129395,10,R(Vector),201,10),W(129407,10,R(Vector),202,10),W(129419,10,R(Vector),203,10),
-W(129431,10,R(Vector),204,10),W(129443,10,R(Vector),205,10),W(129455,10,R(Vector),206,10),W(129467,10,R(Vector),207,10),
-W(129479,10,R(Vector),208,10),W(129491,10,R(Vector),209,10),W(129503,10,R(Vector),210,10),W(129515,10,R(Vector),211,10),
-W(129527,10,R(Vector),212,10),W(129539,10,R(Vector),213,10),W(129551,10,R(Vector),214,10),W(129563,10,R(Vector),215,10),
-W(129575,10,R(Vector),216,10),W(129587,10,R(Vector),217,10),W(129599,10,R(Vector),218,10),W(129611,10,R(Vector),219,10),
-W(129623,10,R(Vector),220,10),W(129635,10,R(Vector),221,10),W(129647,10,R(Vector),222,10),W(129659,10,R(Vector),223,10),
-W(129671,10,R(Vector),224,10),W(129683,10,R(Vector),225,10),W(129695,10,R(Vector),226,10),W(129707,10,R(Vector),227,10),
-W(129719,10,R(Vector),228,10),W(129731,10,R(Vector),229,10),W(129743,10,R(Vector),230,10),W(129755,10,R(Vector),231,10),
-W(129767,10,R(Vector),232,10),W(129779,10,R(Vector),233,10),W(129791,10,R(Vector),234,10),W(129803,10,R(Vector),235,10),
-W(129815,10,R(Vector),236,10),W(129827,10,R(Vector),237,10),W(129839,10,R(Vector),238,10),W(129851,10,R(Vector),239,10),
-W(129863,10,R(Vector),240,10),W(129875,10,R(Vector),241,10),W(129887,10,R(Vector),242,10),W(129899,10,R(Vector),243,10),
-W(129911,10,R(Vector),244,10),W(129923,10,R(Vector),245,10),W(129935,10,R(Vector),246,10),W(129947,10,R(Vector),247,10),
-W(129959,10,R(Vector),248,10),W(129971,10,R(Vector),249,10),W(129983,10,R(Vector),250,10),W(129995,10,R(Vector),251,10),
-W(130007,10,R(Vector),252,10),W(130019,10,R(Vector),253,10),W(130031,10,R(Vector),254,10),W(130043,10,R(Vector),255,10),
-W(4019,0,Syntax,0,0),W(130055,11,Syntax,0,0),W(130068,11,Syntax,0,0),W(130081,11,Syntax,0,0),W(4019,0,Syntax,0,0),
-W(130094,13,Symbol,1,0),W(4019,0,Syntax,0,0),W(126534,14,Symbol,1,0),W(126550,14,Symbol,2,0),W(126566,14,Symbol,3,0),
-W(4019,0,Syntax,0,0),W(126534,14,Symbol,1,0),W(126550,14,Symbol,2,0),W(126566,14,Symbol,3,0),W(4019,0,Syntax,0,0),
-W(126534,14,Symbol,1,0),W(126550,14,Symbol,2,0),W(126566,14,Symbol,3,0),W(4019,0,Syntax,0,0),W(126534,14,Symbol,1,0),
-W(126550,14,Symbol,2,0),W(126648,18,Symbol,3,0),W(130109,6,R(Scalar),0,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130117,6,R(Scalar),4,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130125,7,R(Scalar),8,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130134,8,R(Scalar),12,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130144,8,R(Scalar),16,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130154,8,R(Scalar),20,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130164,8,R(Scalar),24,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130174,8,R(Scalar),28,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130184,8,R(Scalar),32,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130194,8,R(Scalar),36,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130204,8,R(Scalar),40,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130214,8,R(Scalar),44,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130224,8,R(Scalar),48,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130234,8,R(Scalar),52,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130244,8,R(Scalar),56,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130254,8,R(Scalar),60,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130264,8,R(Scalar),64,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130274,8,R(Scalar),68,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130284,8,R(Scalar),72,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130294,8,R(Scalar),76,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130304,8,R(Scalar),80,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130314,8,R(Scalar),84,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130324,8,R(Scalar),88,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130334,8,R(Scalar),92,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130344,8,R(Scalar),96,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130354,10,R(Scalar),100,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(115472,20,Symbol,128,0),W(115494,16,Symbol,129,0),W(115512,15,Symbol,130,0),
+W(115529,20,Symbol,131,0),W(115551,17,Symbol,132,0),W(115570,15,Symbol,133,0),W(115587,21,Symbol,134,0),
+W(120334,21,Symbol,135,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130366,9,R(TrapTemporary),0,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130377,9,R(TrapTemporary),4,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130388,10,R(TrapTemporary),8,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3385,4,R(Null),0,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(2681,2,R(Scalar),0,1),W(2685,2,R(Scalar),1,1),W(2689,2,R(Scalar),2,1),
-W(2693,2,R(Scalar),3,1),W(2697,2,R(Scalar),4,1),W(2701,2,R(Scalar),5,1),W(2705,2,R(Scalar),6,1),W(2709,2,R(Scalar),7,1),
-W(2713,2,R(Scalar),8,1),W(2717,2,R(Scalar),9,1),W(2721,3,R(Scalar),10,1),W(2726,3,R(Scalar),11,1),
-W(2731,3,R(Scalar),12,1),W(2736,3,R(Scalar),13,1),W(2741,3,R(Scalar),14,1),W(2746,3,R(Scalar),15,1),
-W(2751,3,R(Scalar),16,1),W(2756,3,R(Scalar),17,1),W(2761,3,R(Scalar),18,1),W(2766,3,R(Scalar),19,1),
-W(2771,3,R(Scalar),20,1),W(2776,3,R(Scalar),21,1),W(2781,3,R(Scalar),22,1),W(2786,3,R(Scalar),23,1),
-W(2791,3,R(Scalar),24,1),W(2796,3,R(Scalar),25,1),W(2801,3,R(Scalar),26,1),W(2806,3,R(Scalar),27,1),
-W(2811,3,R(Scalar),28,1),W(2816,3,R(Scalar),29,1),W(2821,3,R(Scalar),30,1),W(2826,3,R(Scalar),31,1),
-W(2831,3,R(Scalar),32,1),W(2836,3,R(Scalar),33,1),W(2841,3,R(Scalar),34,1),W(2846,3,R(Scalar),35,1),
-W(2851,3,R(Scalar),36,1),W(2856,3,R(Scalar),37,1),W(2861,3,R(Scalar),38,1),W(2866,3,R(Scalar),39,1),
-W(2871,3,R(Scalar),40,1),W(2876,3,R(Scalar),41,1),W(2881,3,R(Scalar),42,1),W(2886,3,R(Scalar),43,1),
-W(2891,3,R(Scalar),44,1),W(2896,3,R(Scalar),45,1),W(2901,3,R(Scalar),46,1),W(2906,3,R(Scalar),47,1),
-W(2911,3,R(Scalar),48,1),W(2916,3,R(Scalar),49,1),W(2921,3,R(Scalar),50,1),W(2926,3,R(Scalar),51,1),
-W(2931,3,R(Scalar),52,1),W(2936,3,R(Scalar),53,1),W(2941,3,R(Scalar),54,1),W(2946,3,R(Scalar),55,1),
-W(2951,3,R(Scalar),56,1),W(2956,3,R(Scalar),57,1),W(2961,3,R(Scalar),58,1),W(2966,3,R(Scalar),59,1),
-W(2971,3,R(Scalar),60,1),W(2976,3,R(Scalar),61,1),W(2981,3,R(Scalar),62,1),W(2986,3,R(Scalar),63,1),
-W(2991,3,R(Scalar),64,1),W(2996,3,R(Scalar),65,1),W(3001,3,R(Scalar),66,1),W(3006,3,R(Scalar),67,1),
-W(3011,3,R(Scalar),68,1),W(3016,3,R(Scalar),69,1),W(3021,3,R(Scalar),70,1),W(3026,3,R(Scalar),71,1),
-W(3031,3,R(Scalar),72,1),W(3036,3,R(Scalar),73,1),W(3041,3,R(Scalar),74,1),W(3046,3,R(Scalar),75,1),
-W(3051,3,R(Scalar),76,1),W(3056,3,R(Scalar),77,1),W(3061,3,R(Scalar),78,1),W(3066,3,R(Scalar),79,1),
-W(3071,3,R(Scalar),80,1),W(3076,3,R(Scalar),81,1),W(3081,3,R(Scalar),82,1),W(3086,3,R(Scalar),83,1),
-W(3091,3,R(Scalar),84,1),W(3096,3,R(Scalar),85,1),W(3101,3,R(Scalar),86,1),W(3106,3,R(Scalar),87,1),
-W(3111,3,R(Scalar),88,1),W(3116,3,R(Scalar),89,1),W(3121,3,R(Scalar),90,1),W(3126,3,R(Scalar),91,1),
-W(3131,3,R(Scalar),92,1),W(3136,3,R(Scalar),93,1),W(3141,3,R(Scalar),94,1),W(3146,3,R(Scalar),95,1),
-W(3151,3,R(Scalar),96,1),W(3156,3,R(Scalar),97,1),W(3161,3,R(Scalar),98,1),W(3166,3,R(Scalar),99,1),
-W(3171,4,R(Scalar),100,1),W(3177,4,R(Scalar),101,1),W(95597,4,R(Scalar),102,1),W(95603,4,R(Scalar),103,1),
-W(95609,4,R(Scalar),104,1),W(95615,4,R(Scalar),105,1),W(3247,6,R(Vcc),0,1),W(3255,6,R(Vcc),1,1),
-W(3295,5,R(TrapTemporary),0,1),W(3302,5,R(TrapTemporary),1,1),W(3309,5,R(TrapTemporary),2,1),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(3381,2,R(M0),0,1),W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),W(120373,14,Symbol,2,0),
+W(120389,14,Symbol,3,0),W(120405,17,Symbol,4,0),W(120424,17,Symbol,5,0),W(120443,17,Symbol,6,0),W(120462,7,Symbol,7,0),
+W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),W(120373,14,Symbol,2,0),W(120389,14,Symbol,3,0),W(120405,17,Symbol,4,0),
+W(120424,17,Symbol,5,0),W(120443,17,Symbol,6,0),W(120462,7,Symbol,7,0),W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),
+W(120373,14,Symbol,2,0),W(120389,14,Symbol,3,0),W(120405,17,Symbol,4,0),W(120424,17,Symbol,5,0),W(120443,17,Symbol,6,0),
+W(120462,7,Symbol,7,0),W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),W(120373,14,Symbol,2,0),W(120471,18,Symbol,3,0),
+W(120405,17,Symbol,4,0),W(120424,17,Symbol,5,0),W(120443,17,Symbol,6,0),W(120462,7,Symbol,7,0),W(4019,0,Syntax,0,0),
+W(120491,15,Symbol,1,0),W(120508,16,Symbol,2,0),W(120526,16,Symbol,3,0),W(4019,0,Syntax,0,0),W(120544,3,Symbol,1,0),
+W(4019,0,Syntax,0,0),W(120549,15,Symbol,1,0),W(120566,15,Symbol,2,0),W(120583,15,Symbol,3,0),W(120600,18,Symbol,4,0),
+W(120620,18,Symbol,5,0),W(120640,18,Symbol,6,0),W(120660,18,Symbol,7,0),W(4019,0,Syntax,0,0),W(120549,15,Symbol,1,0),
+W(120566,15,Symbol,2,0),W(120583,15,Symbol,3,0),W(120600,18,Symbol,4,0),W(120620,18,Symbol,5,0),W(120640,18,Symbol,6,0),
+W(120660,18,Symbol,7,0),W(4019,0,Syntax,0,0),W(120549,15,Symbol,1,0),W(120566,15,Symbol,2,0),W(120583,15,Symbol,3,0),
+W(120600,18,Symbol,4,0),W(120620,18,Symbol,5,0),W(120640,18,Symbol,6,0),W(120660,18,Symbol,7,0),W(4019,0,Syntax,0,0),
+W(120549,15,Symbol,1,0),W(120566,15,Symbol,2,0),W(120680,19,Symbol,3,0),W(120600,18,Symbol,4,0),W(120620,18,Symbol,5,0),
+W(120640,18,Symbol,6,0),W(120660,18,Symbol,7,0),W(120701,20,Symbol,1,0),W(120723,23,Symbol,3,0),W(120748,17,Symbol,5,0),
+W(120767,17,Symbol,7,0),W(120701,20,Symbol,1,0),W(120723,23,Symbol,3,0),W(120748,17,Symbol,5,0),W(120767,17,Symbol,7,0),
+W(120701,20,Symbol,1,0),W(120723,23,Symbol,3,0),W(120786,24,Symbol,5,0),W(120812,24,Symbol,7,0),W(120701,20,Symbol,1,0),
+W(120723,23,Symbol,3,0),W(120786,24,Symbol,5,0),W(120812,24,Symbol,7,0),W(4019,0,Syntax,0,0),W(120701,20,Symbol,1,0),
+W(120838,16,Symbol,2,0),W(120723,23,Symbol,3,0),W(120856,17,Symbol,4,0),W(120748,17,Symbol,5,0),W(120875,17,Symbol,6,0),
+W(120767,17,Symbol,7,0),W(4019,0,Syntax,0,0),W(120701,20,Symbol,1,0),W(120838,16,Symbol,2,0),W(120723,23,Symbol,3,0),
+W(120856,17,Symbol,4,0),W(120748,17,Symbol,5,0),W(120875,17,Symbol,6,0),W(120767,17,Symbol,7,0),W(4019,0,Syntax,0,0),
+W(120701,20,Symbol,1,0),W(120838,16,Symbol,2,0),W(120723,23,Symbol,3,0),W(120786,24,Symbol,4,0),W(120786,24,Symbol,5,0),
+W(120812,24,Symbol,6,0),W(120812,24,Symbol,7,0),W(4019,0,Syntax,0,0),W(120701,20,Symbol,1,0),W(120838,16,Symbol,2,0),
+W(120723,23,Symbol,3,0),W(120786,24,Symbol,4,0),W(120786,24,Symbol,5,0),W(120812,24,Symbol,6,0),W(120812,24,Symbol,7,0),
+W(120894,18,Mnemonic,0,0),W(120914,18,Mnemonic,0,0),W(4019,0,Syntax,0,0),W(34707,15,Symbol,4,0),W(4019,0,Syntax,0,0),
+W(34826,15,Symbol,4,0),W(4019,0,Syntax,0,0),W(34656,15,Symbol,1,0),W(34673,15,Symbol,2,0),W(34690,15,Symbol,3,0),
+W(4019,0,Syntax,0,0),W(120934,12,Syntax,0,0),W(4019,0,Syntax,0,0),W(34775,15,Symbol,1,0),W(34792,15,Symbol,2,0),
+W(34809,15,Symbol,3,0),W(4019,0,Syntax,0,0),W(120934,12,Syntax,0,0),W(120948,12,Syntax,0,0),W(120962,12,Syntax,0,0),
+W(120976,14,Syntax,0,0),W(120992,14,Syntax,0,0),W(121008,6,R(Vector),0,10),W(121016,7,R(Vector),1,10),
+W(121025,7,R(Vector),2,10),W(121034,7,R(Vector),3,10),W(121043,7,R(Vector),4,10),W(121052,7,R(Vector),5,10),
+W(121061,7,R(Vector),6,10),W(121070,7,R(Vector),7,10),W(121079,7,R(Vector),8,10),W(121088,7,R(Vector),9,10),
+W(121097,8,R(Vector),10,10),W(121107,8,R(Vector),11,10),W(121117,8,R(Vector),12,10),W(121127,8,R(Vector),13,10),
+W(121137,8,R(Vector),14,10),W(121147,8,R(Vector),15,10),W(121157,8,R(Vector),16,10),W(121167,8,R(Vector),17,10),
+W(121177,8,R(Vector),18,10),W(121187,8,R(Vector),19,10),W(121197,8,R(Vector),20,10),W(121207,8,R(Vector),21,10),
+W(121217,8,R(Vector),22,10),W(121227,8,R(Vector),23,10),W(121237,8,R(Vector),24,10),W(121247,8,R(Vector),25,10),
+W(121257,8,R(Vector),26,10),W(121267,8,R(Vector),27,10),W(121277,8,R(Vector),28,10),W(121287,8,R(Vector),29,10),
+W(121297,8,R(Vector),30,10),W(121307,8,R(Vector),31,10),W(121317,8,R(Vector),32,10),W(121327,8,R(Vector),33,10),
+W(121337,8,R(Vector),34,10),W(121347,8,R(Vector),35,10),W(121357,8,R(Vector),36,10),W(121367,8,R(Vector),37,10),
+W(121377,8,R(Vector),38,10),W(121387,8,R(Vector),39,10),W(121397,8,R(Vector),40,10),W(121407,8,R(Vector),41,10),
+W(121417,8,R(Vector),42,10),W(121427,8,R(Vector),43,10),W(121437,8,R(Vector),44,10),W(121447,8,R(Vector),45,10),
+W(121457,8,R(Vector),46,10),W(121467,8,R(Vector),47,10),W(121477,8,R(Vector),48,10),W(121487,8,R(Vector),49,10),
+W(121497,8,R(Vector),50,10),W(121507,8,R(Vector),51,10),W(121517,8,R(Vector),52,10),W(121527,8,R(Vector),53,10),
+W(121537,8,R(Vector),54,10),W(121547,8,R(Vector),55,10),W(121557,8,R(Vector),56,10),W(121567,8,R(Vector),57,10),
+W(121577,8,R(Vector),58,10),W(121587,8,R(Vector),59,10),W(121597,8,R(Vector),60,10),W(121607,8,R(Vector),61,10),
+W(121617,8,R(Vector),62,10),W(121627,8,R(Vector),63,10),W(121637,8,R(Vector),64,10),W(121647,8,R(Vector),65,10),
+W(121657,8,R(Vector),66,10),W(121667,8,R(Vector),67,10),W(121677,8,R(Vector),68,10),W(121687,8,R(Vector),69,10),
+W(121697,8,R(Vector),70,10),W(121707,8,R(Vector),71,10),W(121717,8,R(Vector),72,10),W(121727,8,R(Vector),73,10),
+W(121737,8,R(Vector),74,10),W(121747,8,R(Vector),75,10),W(121757,8,R(Vector),76,10),W(121767,8,R(Vector),77,10),
+W(121777,8,R(Vector),78,10),W(121787,8,R(Vector),79,10),W(121797,8,R(Vector),80,10),W(121807,8,R(Vector),81,10),
+W(121817,8,R(Vector),82,10),W(121827,8,R(Vector),83,10),W(121837,8,R(Vector),84,10),W(121847,8,R(Vector),85,10),
+W(121857,8,R(Vector),86,10),W(121867,8,R(Vector),87,10),W(121877,8,R(Vector),88,10),W(121887,8,R(Vector),89,10),
+W(121897,8,R(Vector),90,10),W(121907,9,R(Vector),91,10),W(121918,9,R(Vector),92,10),W(121929,9,R(Vector),93,10),
+W(121940,9,R(Vector),94,10),W(121951,9,R(Vector),95,10),W(121962,9,R(Vector),96,10),W(121973,9,R(Vector),97,10),
+W(121984,9,R(Vector),98,10),W(121995,9,R(Vector),99,10),W(122006,10,R(Vector),100,10),W(122018,10,R(Vector),101,10),
+W(122030,10,R(Vector),102,10),W(122042,10,R(Vector),103,10),W(122054,10,R(Vector),104,10),W(122066,10,R(Vector),105,10),
+W(122078,10,R(Vector),106,10),W(122090,10,R(Vector),107,10),W(122102,10,R(Vector),108,10),W(122114,10,R(Vector),109,10),
+W(122126,10,R(Vector),110,10),W(122138,10,R(Vector),111,10),W(122150,10,R(Vector),112,10),W(122162,10,R(Vector),113,10),
+W(122174,10,R(Vector),114,10),W(122186,10,R(Vector),115,10),W(122198,10,R(Vector),116,10),W(122210,10,R(Vector),117,10),
+W(122222,10,R(Vector),118,10),W(122234,10,R(Vector),119,10),W(122246,10,R(Vector),120,10),W(122258,10,R(Vector),121,10),
+W(122270,10,R(Vector),122,10),W(122282,10,R(Vector),123,10),W(122294,10,R(Vector),124,10),W(122306,10,R(Vector),125,10),
+W(122318,10,R(Vector),126,10),W(122330,10,R(Vector),127,10),W(122342,10,R(Vector),128,10),W(122354,10,R(Vector),129,10),
+W(122366,10,R(Vector),130,10),W(122378,10,R(Vector),131,10),W(122390,10,R(Vector),132,10),W(122402,10,R(Vector),133,10),
+W(122414,10,R(Vector),134,10),W(122426,10,R(Vector),135,10),W(122438,10,R(Vector),136,10),W(122450,10,R(Vector),137,10),
+W(122462,10,R(Vector),138,10),W(122474,10,R(Vector),139,10),W(122486,10,R(Vector),140,10),W(122498,10,R(Vector),141,10),
+W(122510,10,R(Vector),142,10),W(122522,10,R(Vector),143,10),W(122534,10,R(Vector),144,10),W(122546,10,R(Vector),145,10),
+W(122558,10,R(Vector),146,10),W(122570,10,R(Vector),147,10),W(122582,10,R(Vector),148,10),W(122594,10,R(Vector),149,10),
+W(122606,10,R(Vector),150,10),W(122618,10,R(Vector),151,10),W(122630,10,R(Vector),152,10),W(122642,10,R(Vector),153,10),
+W(122654,10,R(Vector),154,10),W(122666,10,R(Vector),155,10),W(122678,10,R(Vector),156,10),W(122690,10,R(Vector),157,10),
+W(122702,10,R(Vector),158,10),W(122714,10,R(Vector),159,10),W(122726,10,R(Vector),160,10),W(122738,10,R(Vector),161,10),
+W(122750,10,R(Vector),162,10),W(122762,10,R(Vector),163,10),W(122774,10,R(Vector),164,10),W(122786,10,R(Vector),165,10),
+W(122798,10,R(Vector),166,10),W(122810,10,R(Vector),167,10),W(122822,10,R(Vector),168,10),W(122834,10,R(Vector),169,10),
+W(122846,10,R(Vector),170,10),W(122858,10,R(Vector),171,10),W(122870,10,R(Vector),172,10),W(122882,10,R(Vector),173,10),
+W(122894,10,R(Vector),174,10),W(122906,10,R(Vector),175,10),W(122918,10,R(Vector),176,10),W(122930,10,R(Vector),177,10),
+W(122942,10,R(Vector),178,10),W(122954,10,R(Vector),179,10),W(122966,10,R(Vector),180,10),W(122978,10,R(Vector),181,10),
+W(122990,10,R(Vector),182,10),W(123002,10,R(Vector),183,10),W(123014,10,R(Vector),184,10),W(123026,10,R(Vector),185,10),
+W(123038,10,R(Vector),186,10),W(123050,10,R(Vector),187,10),W(123062,10,R(Vector),188,10),W(123074,10,R(Vector),189,10),
+W(123086,10,R(Vector),190,10),W(123098,10,R(Vector),191,10),W(123110,10,R(Vector),192,10),W(123122,10,R(Vector),193,10),
+W(123134,10,R(Vector),194,10),W(123146,10,R(Vector),195,10),W(123158,10,R(Vector),196,10),W(123170,10,R(Vector),197,10),
+W(123182,10,R(Vector),198,10),W(123194,10,R(Vector),199,10),W(123206,10,R(Vector),200,10),W(123218,10,R(Vector),201,10),
+W(123230,10,R(Vector),202,10),W(123242,10,R(Vector),203,10),W(123254,10,R(Vector),204,10),W(123266,10,R(Vector),205,10),
+W(123278,10,R(Vector),206,10),W(123290,10,R(Vector),207,10),W(123302,10,R(Vector),208,10),W(123314,10,R(Vector),209,10),
+W(123326,10,R(Vector),210,10),W(123338,10,R(Vector),211,10),W(123350,10,R(Vector),212,10),W(123362,10,R(Vector),213,10),
+W(123374,10,R(Vector),214,10),W(123386,10,R(Vector),215,10),W(123398,10,R(Vector),216,10),W(123410,10,R(Vector),217,10),
+W(123422,10,R(Vector),218,10),W(123434,10,R(Vector),219,10),W(123446,10,R(Vector),220,10),W(123458,10,R(Vector),221,10),
+W(123470,10,R(Vector),222,10),W(123482,10,R(Vector),223,10),W(123494,10,R(Vector),224,10),W(123506,10,R(Vector),225,10),
+W(123518,10,R(Vector),226,10),W(123530,10,R(Vector),227,10),W(123542,10,R(Vector),228,10),W(123554,10,R(Vector),229,10),
+W(123566,10,R(Vector),230,10),W(123578,10,R(Vector),231,10),W(123590,10,R(Vector),232,10),W(123602,10,R(Vector),233,10),
+W(123614,10,R(Vector),234,10),W(123626,10,R(Vector),235,10),W(123638,10,R(Vector),236,10),W(123650,10,R(Vector),237,10),
+W(123662,10,R(Vector),238,10),W(123674,10,R(Vector),239,10),W(123686,10,R(Vector),240,10),W(123698,10,R(Vector),241,10),
+W(123710,10,R(Vector),242,10),W(123722,10,R(Vector),243,10),W(123734,10,R(Vector),244,10),W(123746,10,R(Vector),245,10),
+W(123758,10,R(Vector),246,10),W(123770,10,R(Vector),247,10),W(123782,10,R(Vector),248,10),W(123794,10,R(Vector),249,10),
+W(123806,10,R(Vector),250,10),W(123818,10,R(Vector),251,10),W(123830,10,R(Vector),252,10),W(123842,10,R(Vector),253,10),
+W(123854,10,R(Vector),254,10),W(123866,10,R(Vector),255,10),W(4019,0,Syntax,0,0),W(123878,11,Syntax,0,0),
+W(123891,11,Syntax,0,0),W(123904,11,Syntax,0,0),W(4019,0,Syntax,0,0),W(123917,13,Symbol,1,0),W(4019,0,Syntax,0,0),
+W(120357,14,Symbol,1,0),W(120373,14,Symbol,2,0),W(120389,14,Symbol,3,0),W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),
+W(120373,14,Symbol,2,0),W(120389,14,Symbol,3,0),W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),W(120373,14,Symbol,2,0),
+W(120389,14,Symbol,3,0),W(4019,0,Syntax,0,0),W(120357,14,Symbol,1,0),W(120373,14,Symbol,2,0),W(120471,18,Symbol,3,0),
+W(123932,6,R(Scalar),0,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123940,6,R(Scalar),4,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123948,7,R(Scalar),8,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123957,8,R(Scalar),12,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(123967,8,R(Scalar),16,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(123977,8,R(Scalar),20,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123987,8,R(Scalar),24,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123997,8,R(Scalar),28,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124007,8,R(Scalar),32,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124017,8,R(Scalar),36,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124027,8,R(Scalar),40,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124037,8,R(Scalar),44,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124047,8,R(Scalar),48,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124057,8,R(Scalar),52,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124067,8,R(Scalar),56,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124077,8,R(Scalar),60,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124087,8,R(Scalar),64,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124097,8,R(Scalar),68,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124107,8,R(Scalar),72,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124117,8,R(Scalar),76,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124127,8,R(Scalar),80,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124137,8,R(Scalar),84,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124147,8,R(Scalar),88,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124157,8,R(Scalar),92,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124167,8,R(Scalar),96,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124177,10,R(Scalar),100,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124189,9,R(TrapTemporary),0,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124200,9,R(TrapTemporary),4,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124211,10,R(TrapTemporary),8,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3385,4,R(Null),0,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(2681,2,R(Scalar),0,1),W(2685,2,R(Scalar),1,1),
+W(2689,2,R(Scalar),2,1),W(2693,2,R(Scalar),3,1),W(2697,2,R(Scalar),4,1),W(2701,2,R(Scalar),5,1),W(2705,2,R(Scalar),6,1),
+W(2709,2,R(Scalar),7,1),W(2713,2,R(Scalar),8,1),W(2717,2,R(Scalar),9,1),W(2721,3,R(Scalar),10,1),
+W(2726,3,R(Scalar),11,1),W(2731,3,R(Scalar),12,1),W(2736,3,R(Scalar),13,1),W(2741,3,R(Scalar),14,1),
+W(2746,3,R(Scalar),15,1),W(2751,3,R(Scalar),16,1),W(2756,3,R(Scalar),17,1),W(2761,3,R(Scalar),18,1),
+W(2766,3,R(Scalar),19,1),W(2771,3,R(Scalar),20,1),W(2776,3,R(Scalar),21,1),W(2781,3,R(Scalar),22,1),
+W(2786,3,R(Scalar),23,1),W(2791,3,R(Scalar),24,1),W(2796,3,R(Scalar),25,1),W(2801,3,R(Scalar),26,1),
+W(2806,3,R(Scalar),27,1),W(2811,3,R(Scalar),28,1),W(2816,3,R(Scalar),29,1),W(2821,3,R(Scalar),30,1),
+W(2826,3,R(Scalar),31,1),W(2831,3,R(Scalar),32,1),W(2836,3,R(Scalar),33,1),W(2841,3,R(Scalar),34,1),
+W(2846,3,R(Scalar),35,1),W(2851,3,R(Scalar),36,1),W(2856,3,R(Scalar),37,1),W(2861,3,R(Scalar),38,1),
+W(2866,3,R(Scalar),39,1),W(2871,3,R(Scalar),40,1),W(2876,3,R(Scalar),41,1),W(2881,3,R(Scalar),42,1),
+W(2886,3,R(Scalar),43,1),W(2891,3,R(Scalar),44,1),W(2896,3,R(Scalar),45,1),W(2901,3,R(Scalar),46,1),
+W(2906,3,R(Scalar),47,1),W(2911,3,R(Scalar),48,1),W(2916,3,R(Scalar),49,1),W(2921,3,R(Scalar),50,1),
+W(2926,3,R(Scalar),51,1),W(2931,3,R(Scalar),52,1),W(2936,3,R(Scalar),53,1),W(2941,3,R(Scalar),54,1),
+W(2946,3,R(Scalar),55,1),W(2951,3,R(Scalar),56,1),W(2956,3,R(Scalar),57,1),W(2961,3,R(Scalar),58,1),
+W(2966,3,R(Scalar),59,1),W(2971,3,R(Scalar),60,1),W(2976,3,R(Scalar),61,1),W(2981,3,R(Scalar),62,1),
+W(2986,3,R(Scalar),63,1),W(2991,3,R(Scalar),64,1),W(2996,3,R(Scalar),65,1),W(3001,3,R(Scalar),66,1),
+W(3006,3,R(Scalar),67,1),W(3011,3,R(Scalar),68,1),W(3016,3,R(Scalar),69,1),W(3021,3,R(Scalar),70,1),
+W(3026,3,R(Scalar),71,1),W(3031,3,R(Scalar),72,1),W(3036,3,R(Scalar),73,1),W(3041,3,R(Scalar),74,1),
+W(3046,3,R(Scalar),75,1),W(3051,3,R(Scalar),76,1),W(3056,3,R(Scalar),77,1),W(3061,3,R(Scalar),78,1),
+W(3066,3,R(Scalar),79,1),W(3071,3,R(Scalar),80,1),W(3076,3,R(Scalar),81,1),W(3081,3,R(Scalar),82,1),
+W(3086,3,R(Scalar),83,1),W(3091,3,R(Scalar),84,1),W(3096,3,R(Scalar),85,1),W(3101,3,R(Scalar),86,1),
+W(3106,3,R(Scalar),87,1),W(3111,3,R(Scalar),88,1),W(3116,3,R(Scalar),89,1),W(3121,3,R(Scalar),90,1),
+W(3126,3,R(Scalar),91,1),W(3131,3,R(Scalar),92,1),W(3136,3,R(Scalar),93,1),W(3141,3,R(Scalar),94,1),
+W(3146,3,R(Scalar),95,1),W(3151,3,R(Scalar),96,1),W(3156,3,R(Scalar),97,1),W(3161,3,R(Scalar),98,1),
+W(3166,3,R(Scalar),99,1),W(3171,4,R(Scalar),100,1),W(3177,4,R(Scalar),101,1),W(95597,4,R(Scalar),102,1),
+W(95603,4,R(Scalar),103,1),W(95609,4,R(Scalar),104,1),W(95615,4,R(Scalar),105,1),W(3247,6,R(Vcc),0,1),
+W(3255,6,R(Vcc),1,1),W(3295,5,R(TrapTemporary),0,1),W(3302,5,R(TrapTemporary),1,1),W(3309,5,R(TrapTemporary),2,1),
 W(3316,5,R(TrapTemporary),3,1),W(3323,5,R(TrapTemporary),4,1),W(3330,5,R(TrapTemporary),5,1),
 W(3337,5,R(TrapTemporary),6,1),W(3344,5,R(TrapTemporary),7,1),W(3351,5,R(TrapTemporary),8,1),
 W(3358,5,R(TrapTemporary),9,1),W(3365,6,R(TrapTemporary),10,1),W(3373,6,R(TrapTemporary),11,1),
@@ -6833,14 +6704,14 @@ W(3782,15,R(SharedBase),0,1),W(3799,16,R(SharedLimit),0,1),W(3817,16,R(PrivateBa
 W(3854,24,R(PopsExitingWaveId),0,1),W(11917,6,Float,0,0),W(11925,6,Float,1,0),W(11933,6,Float,2,0),W(11941,6,Float,3,0),
 W(11949,6,Float,4,0),W(11957,6,Float,5,0),W(11965,6,Float,6,0),W(11973,6,Float,7,0),W(11981,6,Float,8,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3936,8,R(VccZero),0,1),W(3946,9,R(ExecZero),0,1),W(3957,7,R(Scc),0,1),
-W(0,255,WideLiteral,0,0),W(0,255,Literal,0,0),W(3409,1,Symbol,0,0),W(126040,16,Symbol,1,0),W(126058,18,Symbol,2,0),
-W(3418,1,Symbol,3,0),W(126078,22,Symbol,4,0),W(126102,21,Symbol,5,0),W(126125,21,Symbol,6,0),W(17066,13,Symbol,7,0),
+W(0,255,WideLiteral,0,0),W(0,255,Literal,0,0),W(3409,1,Symbol,0,0),W(119863,16,Symbol,1,0),W(119881,18,Symbol,2,0),
+W(3418,1,Symbol,3,0),W(119901,22,Symbol,4,0),W(119925,21,Symbol,5,0),W(119948,21,Symbol,6,0),W(17066,13,Symbol,7,0),
 W(3433,1,Symbol,8,0),W(3436,1,Symbol,9,0),W(115395,25,Symbol,10,0),W(115339,26,Symbol,11,0),W(115367,26,Symbol,12,0),
-W(3451,2,Symbol,13,0),W(3455,2,Symbol,14,0),W(126148,26,Symbol,15,0),W(126176,26,Symbol,16,0),W(126204,26,Symbol,17,0),
-W(126232,26,Symbol,18,0),W(126260,21,Symbol,19,0),W(126283,27,Symbol,20,0),W(126312,27,Symbol,21,0),
-W(3487,2,Symbol,22,0),W(126341,18,Symbol,23,0),W(126361,18,Symbol,24,0),W(3499,2,Symbol,25,0),W(126381,22,Symbol,26,0),
-W(3507,2,Symbol,27,0),W(130400,14,Symbol,28,0),W(126405,23,Symbol,29,0),W(126430,23,Symbol,30,0),
-W(126455,26,Symbol,31,0),W(126483,26,Symbol,32,0),W(130416,23,Symbol,33,0),W(99942,17,Symbol,34,0),
+W(3451,2,Symbol,13,0),W(3455,2,Symbol,14,0),W(119971,26,Symbol,15,0),W(119999,26,Symbol,16,0),W(120027,26,Symbol,17,0),
+W(120055,26,Symbol,18,0),W(120083,21,Symbol,19,0),W(120106,27,Symbol,20,0),W(120135,27,Symbol,21,0),
+W(3487,2,Symbol,22,0),W(120164,18,Symbol,23,0),W(120184,18,Symbol,24,0),W(3499,2,Symbol,25,0),W(120204,22,Symbol,26,0),
+W(3507,2,Symbol,27,0),W(124223,14,Symbol,28,0),W(120228,23,Symbol,29,0),W(120253,23,Symbol,30,0),
+W(120278,26,Symbol,31,0),W(120306,26,Symbol,32,0),W(124239,23,Symbol,33,0),W(99942,17,Symbol,34,0),
 W(3539,2,Symbol,35,0),W(3543,2,Symbol,36,0),W(3547,2,Symbol,37,0),W(3551,2,Symbol,38,0),W(3555,2,Symbol,39,0),
 W(3559,2,Symbol,40,0),W(3563,2,Symbol,41,0),W(3567,2,Symbol,42,0),W(3571,2,Symbol,43,0),W(3575,2,Symbol,44,0),
 W(3579,2,Symbol,45,0),W(3583,2,Symbol,46,0),W(3587,2,Symbol,47,0),W(3591,2,Symbol,48,0),W(3595,2,Symbol,49,0),
@@ -6901,7 +6772,7 @@ W(3891,3,Float,2,0),W(3896,4,Float,3,0),W(3902,3,Float,4,0),W(3907,4,Float,5,0),
 W(3924,10,Float,8,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3936,8,R(VccZero),0,2),W(3946,9,R(ExecZero),0,2),
 W(3957,7,R(Scc),0,2),W(0,255,WideLiteral,0,0),W(0,255,Literal,0,0),W(0,255,Invalid,0,0),W(18566,13,Symbol,1,0),
 W(115434,17,Symbol,2,0),W(115453,17,Symbol,3,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(19477,16,Symbol,9,0),W(130441,20,Symbol,10,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(19477,16,Symbol,9,0),W(124264,20,Symbol,10,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
@@ -6927,7 +6798,7 @@ W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(115472,20,Symbol,128,0),W(115494,16,Symbol,129,0),W(115512,15,Symbol,130,0),
 W(115529,20,Symbol,131,0),W(115551,17,Symbol,132,0),W(115570,15,Symbol,133,0),W(115587,21,Symbol,134,0),
-W(126511,21,Symbol,135,0),W(130463,33,Symbol,136,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(120334,21,Symbol,135,0),W(124286,33,Symbol,136,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
@@ -6951,8 +6822,8 @@ W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130498,17,Mnemonic,0,0),W(130517,18,Mnemonic,0,0),W(130537,18,Mnemonic,0,0),
-W(130557,14,Mnemonic,0,0),W(130573,14,Mnemonic,0,0),W(20115,7,R(Scalar),0,16),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124321,17,Mnemonic,0,0),W(124340,18,Mnemonic,0,0),W(124360,18,Mnemonic,0,0),
+W(124380,14,Mnemonic,0,0),W(124396,14,Mnemonic,0,0),W(20115,7,R(Scalar),0,16),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(20124,7,R(Scalar),4,16),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(20133,7,R(Scalar),8,16),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(20142,8,R(Scalar),12,16),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(20152,8,R(Scalar),16,16),W(0,255,Invalid,0,0),
@@ -7055,13 +6926,13 @@ W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0
 W(3885,4,Float,1,0),W(3891,3,Float,2,0),W(3896,4,Float,3,0),W(3902,3,Float,4,0),W(3907,4,Float,5,0),W(3913,3,Float,6,0),
 W(3918,4,Float,7,0),W(3924,10,Float,8,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,WideLiteral,0,0),W(0,255,Literal,0,0),W(4019,0,Syntax,0,0),
-W(130589,28,Symbol,1,0),W(130619,28,Symbol,2,0),W(130649,28,Symbol,3,0),W(130679,28,Symbol,4,0),W(130709,15,Symbol,5,0),
-W(130726,15,Symbol,6,0),W(130743,15,Symbol,7,0),W(4019,0,Syntax,0,0),W(130760,28,Symbol,1,0),W(130790,28,Symbol,2,0),
-W(130820,28,Symbol,3,0),W(130850,28,Symbol,4,0),W(130880,15,Symbol,5,0),W(130897,15,Symbol,6,0),W(130914,15,Symbol,7,0),
-W(4019,0,Syntax,0,0),W(130931,33,Symbol,1,0),W(4019,0,Syntax,0,0),W(130966,33,Symbol,1,0),W(4019,0,Syntax,0,0),
-W(131001,41,Symbol,1,0),W(131044,41,Symbol,2,0),W(131087,21,Symbol,3,0),W(4019,0,Syntax,0,0),W(131110,41,Symbol,1,0),
-W(131153,41,Symbol,2,0),W(131196,21,Symbol,3,0),W(4019,0,Syntax,0,0),W(131219,15,Symbol,1,0),W(4019,0,Syntax,0,0),
-W(131236,15,Symbol,1,0),W(19529,6,R(Scalar),0,4),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124412,28,Symbol,1,0),W(124442,28,Symbol,2,0),W(124472,28,Symbol,3,0),W(124502,28,Symbol,4,0),W(124532,15,Symbol,5,0),
+W(124549,15,Symbol,6,0),W(124566,15,Symbol,7,0),W(4019,0,Syntax,0,0),W(124583,28,Symbol,1,0),W(124613,28,Symbol,2,0),
+W(124643,28,Symbol,3,0),W(124673,28,Symbol,4,0),W(124703,15,Symbol,5,0),W(124720,15,Symbol,6,0),W(124737,15,Symbol,7,0),
+W(4019,0,Syntax,0,0),W(124754,33,Symbol,1,0),W(4019,0,Syntax,0,0),W(124789,33,Symbol,1,0),W(4019,0,Syntax,0,0),
+W(124824,41,Symbol,1,0),W(124867,41,Symbol,2,0),W(124910,21,Symbol,3,0),W(4019,0,Syntax,0,0),W(124933,41,Symbol,1,0),
+W(124976,41,Symbol,2,0),W(125019,21,Symbol,3,0),W(4019,0,Syntax,0,0),W(125042,15,Symbol,1,0),W(4019,0,Syntax,0,0),
+W(125059,15,Symbol,1,0),W(19529,6,R(Scalar),0,4),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(19537,6,R(Scalar),4,4),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(19545,7,R(Scalar),8,4),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(19554,8,R(Scalar),12,4),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(19564,8,R(Scalar),16,4),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
@@ -7112,7 +6983,7 @@ W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0
 W(0,255,Invalid,0,0),W(3880,3,Float,0,0),W(3885,4,Float,1,0),W(3891,3,Float,2,0),W(3896,4,Float,3,0),
 W(3902,3,Float,4,0),W(3907,4,Float,5,0),W(3913,3,Float,6,0),W(3918,4,Float,7,0),W(3924,10,Float,8,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,WideLiteral,0,0),W(0,255,Literal,0,0),W(131253,17,Mnemonic,0,0),W(131272,14,Mnemonic,0,0),
+W(0,255,WideLiteral,0,0),W(0,255,Literal,0,0),W(125076,17,Mnemonic,0,0),W(125095,14,Mnemonic,0,0),
 W(11989,6,R(Scalar),0,2),W(0,255,Invalid,0,0),W(11997,6,R(Scalar),2,2),W(0,255,Invalid,0,0),W(12005,6,R(Scalar),4,2),
 W(0,255,Invalid,0,0),W(12013,6,R(Scalar),6,2),W(0,255,Invalid,0,0),W(12021,6,R(Scalar),8,2),W(0,255,Invalid,0,0),
 W(12029,8,R(Scalar),10,2),W(0,255,Invalid,0,0),W(12039,8,R(Scalar),12,2),W(0,255,Invalid,0,0),W(12049,8,R(Scalar),14,2),
@@ -7227,33 +7098,33 @@ W(3854,24,R(PopsExitingWaveId),0,1),W(15988,4,Float,0,0),W(15994,4,Float,1,0),W(
 W(16012,4,Float,4,0),W(16018,4,Float,5,0),W(16024,4,Float,6,0),W(16030,4,Float,7,0),W(16036,4,Float,8,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3936,8,R(VccZero),0,1),W(3946,9,R(ExecZero),0,1),W(3957,7,R(Scc),0,1),
 W(0,255,WideLiteral,0,0),W(11783,4,Symbol,255,0),W(4019,0,Syntax,0,0),W(34909,13,Symbol,2,0),W(4019,0,Syntax,0,0),
-W(131288,12,Syntax,0,0),W(131302,12,Syntax,0,0),W(131316,12,Syntax,0,0),W(131330,12,Syntax,0,0),W(131344,12,Syntax,0,0),
-W(131358,12,Syntax,0,0),W(131372,12,Syntax,0,0),W(131386,12,Syntax,0,0),W(131400,12,Syntax,0,0),W(131414,13,Syntax,0,0),
-W(131429,13,Syntax,0,0),W(131444,13,Syntax,0,0),W(131459,13,Syntax,0,0),W(131474,13,Syntax,0,0),W(131489,13,Syntax,0,0),
-W(130109,6,R(Scalar),0,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130117,6,R(Scalar),4,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130125,7,R(Scalar),8,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130134,8,R(Scalar),12,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130144,8,R(Scalar),16,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130154,8,R(Scalar),20,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130164,8,R(Scalar),24,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130174,8,R(Scalar),28,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130184,8,R(Scalar),32,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130194,8,R(Scalar),36,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130204,8,R(Scalar),40,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130214,8,R(Scalar),44,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130224,8,R(Scalar),48,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130234,8,R(Scalar),52,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130244,8,R(Scalar),56,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130254,8,R(Scalar),60,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130264,8,R(Scalar),64,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130274,8,R(Scalar),68,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130284,8,R(Scalar),72,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130294,8,R(Scalar),76,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130304,8,R(Scalar),80,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130314,8,R(Scalar),84,3),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130324,8,R(Scalar),88,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130334,8,R(Scalar),92,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130344,8,R(Scalar),96,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(130354,10,R(Scalar),100,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130366,9,R(TrapTemporary),0,3),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(130377,9,R(TrapTemporary),4,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
-W(0,255,Invalid,0,0),W(130388,10,R(TrapTemporary),8,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(125111,12,Syntax,0,0),W(125125,12,Syntax,0,0),W(125139,12,Syntax,0,0),W(125153,12,Syntax,0,0),W(125167,12,Syntax,0,0),
+W(125181,12,Syntax,0,0),W(125195,12,Syntax,0,0),W(125209,12,Syntax,0,0),W(125223,12,Syntax,0,0),W(125237,13,Syntax,0,0),
+W(125252,13,Syntax,0,0),W(125267,13,Syntax,0,0),W(125282,13,Syntax,0,0),W(125297,13,Syntax,0,0),W(125312,13,Syntax,0,0),
+W(123932,6,R(Scalar),0,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123940,6,R(Scalar),4,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123948,7,R(Scalar),8,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123957,8,R(Scalar),12,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(123967,8,R(Scalar),16,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(123977,8,R(Scalar),20,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123987,8,R(Scalar),24,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(123997,8,R(Scalar),28,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124007,8,R(Scalar),32,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124017,8,R(Scalar),36,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124027,8,R(Scalar),40,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124037,8,R(Scalar),44,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124047,8,R(Scalar),48,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124057,8,R(Scalar),52,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124067,8,R(Scalar),56,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124077,8,R(Scalar),60,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124087,8,R(Scalar),64,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124097,8,R(Scalar),68,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124107,8,R(Scalar),72,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124117,8,R(Scalar),76,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124127,8,R(Scalar),80,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124137,8,R(Scalar),84,3),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124147,8,R(Scalar),88,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124157,8,R(Scalar),92,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124167,8,R(Scalar),96,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(124177,10,R(Scalar),100,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124189,9,R(TrapTemporary),0,3),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(124200,9,R(TrapTemporary),4,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
+W(0,255,Invalid,0,0),W(124211,10,R(TrapTemporary),8,3),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3385,4,R(Null),0,3),
 W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(0,255,Invalid,0,0),W(3409,1,Integer,0,0),W(3412,1,Integer,1,0),
 W(3415,1,Integer,2,0),W(3418,1,Integer,3,0),W(3421,1,Integer,4,0),W(3424,1,Integer,5,0),W(3427,1,Integer,6,0),
@@ -8591,129 +8462,65 @@ et_42,  invalid_target_43,  invalid_target_44,  invalid_target_45,  invalid_targ
 target_47,  invalid_target_48,  invalid_target_49,  invalid_target_50,  invalid_target_51,  inva\
 lid_target_52,  invalid_target_53,  invalid_target_54,  invalid_target_55,  invalid_target_56,  \
 invalid_target_57,  invalid_target_58,  invalid_target_59,  invalid_target_60,  invalid_target_6\
-1,  invalid_target_62,  invalid_target_63,  row_en, v0, vcc_lo, v1, vcc_lo, v2, vcc_lo, v3, vcc_\
-lo, v4, vcc_lo, v5, vcc_lo, v6, vcc_lo, v7, vcc_lo, v8, vcc_lo, v9, vcc_lo, v10, vcc_lo, v11, vc\
-c_lo, v12, vcc_lo, v13, vcc_lo, v14, vcc_lo, v15, vcc_lo, v16, vcc_lo, v17, vcc_lo, v18, vcc_lo,\
-\x20v19, vcc_lo, v20, vcc_lo, v21, vcc_lo, v22, vcc_lo, v23, vcc_lo, v24, vcc_lo, v25, vcc_lo, v26,\
-\x20vcc_lo, v27, vcc_lo, v28, vcc_lo, v29, vcc_lo, v30, vcc_lo, v31, vcc_lo, v32, vcc_lo, v33, vcc_\
-lo, v34, vcc_lo, v35, vcc_lo, v36, vcc_lo, v37, vcc_lo, v38, vcc_lo, v39, vcc_lo, v40, vcc_lo, v\
-41, vcc_lo, v42, vcc_lo, v43, vcc_lo, v44, vcc_lo, v45, vcc_lo, v46, vcc_lo, v47, vcc_lo, v48, v\
-cc_lo, v49, vcc_lo, v50, vcc_lo, v51, vcc_lo, v52, vcc_lo, v53, vcc_lo, v54, vcc_lo, v55, vcc_lo\
-, v56, vcc_lo, v57, vcc_lo, v58, vcc_lo, v59, vcc_lo, v60, vcc_lo, v61, vcc_lo, v62, vcc_lo, v63\
-, vcc_lo, v64, vcc_lo, v65, vcc_lo, v66, vcc_lo, v67, vcc_lo, v68, vcc_lo, v69, vcc_lo, v70, vcc\
-_lo, v71, vcc_lo, v72, vcc_lo, v73, vcc_lo, v74, vcc_lo, v75, vcc_lo, v76, vcc_lo, v77, vcc_lo, \
-v78, vcc_lo, v79, vcc_lo, v80, vcc_lo, v81, vcc_lo, v82, vcc_lo, v83, vcc_lo, v84, vcc_lo, v85, \
-vcc_lo, v86, vcc_lo, v87, vcc_lo, v88, vcc_lo, v89, vcc_lo, v90, vcc_lo, v91, vcc_lo, v92, vcc_l\
-o, v93, vcc_lo, v94, vcc_lo, v95, vcc_lo, v96, vcc_lo, v97, vcc_lo, v98, vcc_lo, v99, vcc_lo, v1\
-00, vcc_lo, v101, vcc_lo, v102, vcc_lo, v103, vcc_lo, v104, vcc_lo, v105, vcc_lo, v106, vcc_lo, \
-v107, vcc_lo, v108, vcc_lo, v109, vcc_lo, v110, vcc_lo, v111, vcc_lo, v112, vcc_lo, v113, vcc_lo\
-, v114, vcc_lo, v115, vcc_lo, v116, vcc_lo, v117, vcc_lo, v118, vcc_lo, v119, vcc_lo, v120, vcc_\
-lo, v121, vcc_lo, v122, vcc_lo, v123, vcc_lo, v124, vcc_lo, v125, vcc_lo, v126, vcc_lo, v127, vc\
-c_lo, v128, vcc_lo, v129, vcc_lo, v130, vcc_lo, v131, vcc_lo, v132, vcc_lo, v133, vcc_lo, v134, \
-vcc_lo, v135, vcc_lo, v136, vcc_lo, v137, vcc_lo, v138, vcc_lo, v139, vcc_lo, v140, vcc_lo, v141\
-, vcc_lo, v142, vcc_lo, v143, vcc_lo, v144, vcc_lo, v145, vcc_lo, v146, vcc_lo, v147, vcc_lo, v1\
-48, vcc_lo, v149, vcc_lo, v150, vcc_lo, v151, vcc_lo, v152, vcc_lo, v153, vcc_lo, v154, vcc_lo, \
-v155, vcc_lo, v156, vcc_lo, v157, vcc_lo, v158, vcc_lo, v159, vcc_lo, v160, vcc_lo, v161, vcc_lo\
-, v162, vcc_lo, v163, vcc_lo, v164, vcc_lo, v165, vcc_lo, v166, vcc_lo, v167, vcc_lo, v168, vcc_\
-lo, v169, vcc_lo, v170, vcc_lo, v171, vcc_lo, v172, vcc_lo, v173, vcc_lo, v174, vcc_lo, v175, vc\
-c_lo, v176, vcc_lo, v177, vcc_lo, v178, vcc_lo, v179, vcc_lo, v180, vcc_lo, v181, vcc_lo, v182, \
-vcc_lo, v183, vcc_lo, v184, vcc_lo, v185, vcc_lo, v186, vcc_lo, v187, vcc_lo, v188, vcc_lo, v189\
-, vcc_lo, v190, vcc_lo, v191, vcc_lo, v192, vcc_lo, v193, vcc_lo, v194, vcc_lo, v195, vcc_lo, v1\
-96, vcc_lo, v197, vcc_lo, v198, vcc_lo, v199, vcc_lo, v200, vcc_lo, v201, vcc_lo, v202, vcc_lo, \
-v203, vcc_lo, v204, vcc_lo, v205, vcc_lo, v206, vcc_lo, v207, vcc_lo, v208, vcc_lo, v209, vcc_lo\
-, v210, vcc_lo, v211, vcc_lo, v212, vcc_lo, v213, vcc_lo, v214, vcc_lo, v215, vcc_lo, v216, vcc_\
-lo, v217, vcc_lo, v218, vcc_lo, v219, vcc_lo, v220, vcc_lo, v221, vcc_lo, v222, vcc_lo, v223, vc\
-c_lo, v224, vcc_lo, v225, vcc_lo, v226, vcc_lo, v227, vcc_lo, v228, vcc_lo, v229, vcc_lo, v230, \
-vcc_lo, v231, vcc_lo, v232, vcc_lo, v233, vcc_lo, v234, vcc_lo, v235, vcc_lo, v236, vcc_lo, v237\
-, vcc_lo, v238, vcc_lo, v239, vcc_lo, v240, vcc_lo, v241, vcc_lo, v242, vcc_lo, v243, vcc_lo, v2\
-44, vcc_lo, v245, vcc_lo, v246, vcc_lo, v247, vcc_lo, v248, vcc_lo, v249, vcc_lo, v250, vcc_lo, \
-v251, vcc_lo, v252, vcc_lo, v253, vcc_lo, v254, vcc_lo, v255, vcc_lo, v0, vcc, v1, vcc, v2, vcc,\
-\x20v3, vcc, v4, vcc, v5, vcc, v6, vcc, v7, vcc, v8, vcc, v9, vcc, v10, vcc, v11, vcc, v12, vcc, v1\
-3, vcc, v14, vcc, v15, vcc, v16, vcc, v17, vcc, v18, vcc, v19, vcc, v20, vcc, v21, vcc, v22, vcc\
-, v23, vcc, v24, vcc, v25, vcc, v26, vcc, v27, vcc, v28, vcc, v29, vcc, v30, vcc, v31, vcc, v32,\
-\x20vcc, v33, vcc, v34, vcc, v35, vcc, v36, vcc, v37, vcc, v38, vcc, v39, vcc, v40, vcc, v41, vcc, \
-v42, vcc, v43, vcc, v44, vcc, v45, vcc, v46, vcc, v47, vcc, v48, vcc, v49, vcc, v50, vcc, v51, v\
-cc, v52, vcc, v53, vcc, v54, vcc, v55, vcc, v56, vcc, v57, vcc, v58, vcc, v59, vcc, v60, vcc, v6\
-1, vcc, v62, vcc, v63, vcc, v64, vcc, v65, vcc, v66, vcc, v67, vcc, v68, vcc, v69, vcc, v70, vcc\
-, v71, vcc, v72, vcc, v73, vcc, v74, vcc, v75, vcc, v76, vcc, v77, vcc, v78, vcc, v79, vcc, v80,\
-\x20vcc, v81, vcc, v82, vcc, v83, vcc, v84, vcc, v85, vcc, v86, vcc, v87, vcc, v88, vcc, v89, vcc, \
-v90, vcc, v91, vcc, v92, vcc, v93, vcc, v94, vcc, v95, vcc, v96, vcc, v97, vcc, v98, vcc, v99, v\
-cc, v100, vcc, v101, vcc, v102, vcc, v103, vcc, v104, vcc, v105, vcc, v106, vcc, v107, vcc, v108\
-, vcc, v109, vcc, v110, vcc, v111, vcc, v112, vcc, v113, vcc, v114, vcc, v115, vcc, v116, vcc, v\
-117, vcc, v118, vcc, v119, vcc, v120, vcc, v121, vcc, v122, vcc, v123, vcc, v124, vcc, v125, vcc\
-, v126, vcc, v127, vcc, v128, vcc, v129, vcc, v130, vcc, v131, vcc, v132, vcc, v133, vcc, v134, \
-vcc, v135, vcc, v136, vcc, v137, vcc, v138, vcc, v139, vcc, v140, vcc, v141, vcc, v142, vcc, v14\
-3, vcc, v144, vcc, v145, vcc, v146, vcc, v147, vcc, v148, vcc, v149, vcc, v150, vcc, v151, vcc, \
-v152, vcc, v153, vcc, v154, vcc, v155, vcc, v156, vcc, v157, vcc, v158, vcc, v159, vcc, v160, vc\
-c, v161, vcc, v162, vcc, v163, vcc, v164, vcc, v165, vcc, v166, vcc, v167, vcc, v168, vcc, v169,\
-\x20vcc, v170, vcc, v171, vcc, v172, vcc, v173, vcc, v174, vcc, v175, vcc, v176, vcc, v177, vcc, v1\
-78, vcc, v179, vcc, v180, vcc, v181, vcc, v182, vcc, v183, vcc, v184, vcc, v185, vcc, v186, vcc,\
-\x20v187, vcc, v188, vcc, v189, vcc, v190, vcc, v191, vcc, v192, vcc, v193, vcc, v194, vcc, v195, v\
-cc, v196, vcc, v197, vcc, v198, vcc, v199, vcc, v200, vcc, v201, vcc, v202, vcc, v203, vcc, v204\
-, vcc, v205, vcc, v206, vcc, v207, vcc, v208, vcc, v209, vcc, v210, vcc, v211, vcc, v212, vcc, v\
-213, vcc, v214, vcc, v215, vcc, v216, vcc, v217, vcc, v218, vcc, v219, vcc, v220, vcc, v221, vcc\
-, v222, vcc, v223, vcc, v224, vcc, v225, vcc, v226, vcc, v227, vcc, v228, vcc, v229, vcc, v230, \
-vcc, v231, vcc, v232, vcc, v233, vcc, v234, vcc, v235, vcc, v236, vcc, v237, vcc, v238, vcc, v23\
-9, vcc, v240, vcc, v241, vcc, v242, vcc, v243, vcc, v244, vcc, v245, vcc, v246, vcc, v247, vcc, \
-v248, vcc, v249, vcc, v250, vcc, v251, vcc, v252, vcc, v253, vcc, v254, vcc, v255, vcc, HW_REG_W\
-AVE_MODE, HW_REG_WAVE_STATUS, HW_REG_WAVE_STATE_PRIV, HW_REG_WAVE_GPR_ALLOC, HW_REG_WAVE_LDS_ALL\
-OC, HW_REG_PERF_SNAPSHOT_DATA1, HW_REG_PERF_SNAPSHOT_DATA2, HW_REG_WAVE_EXCP_FLAG_PRIV, HW_REG_W\
-AVE_EXCP_FLAG_USER, HW_REG_WAVE_TRAP_CTRL, HW_REG_WAVE_SCRATCH_BASE_LO, HW_REG_WAVE_SCRATCH_BASE\
-_HI, HW_REG_WAVE_HW_ID1, HW_REG_WAVE_HW_ID2, HW_REG_WAVE_SCHED_MODE, HW_REG_SHADER_CYCLES_LO, HW\
-_REG_SHADER_CYCLES_HI, HW_REG_WAVE_DVGPR_ALLOC_LO, HW_REG_WAVE_DVGPR_ALLOC_HI, MSG_RTN_GET_SE_AI\
-D_ID,  th:TH_LOAD_NT,  th:TH_LOAD_HT,  th:TH_LOAD_LU,  th:TH_LOAD_NT_RT,  th:TH_LOAD_RT_NT,  th:\
-TH_LOAD_NT_HT,  th:0x7,  th:TH_LOAD_BYPASS,  scope:SCOPE_SE,  scope:SCOPE_DEV,  scope:SCOPE_SYS,\
-\x20 nv,  th:TH_STORE_NT,  th:TH_STORE_HT,  th:TH_STORE_WB,  th:TH_STORE_NT_RT,  th:TH_STORE_RT_NT,\
-\x20 th:TH_STORE_NT_HT,  th:TH_STORE_NT_WB,  th:TH_STORE_BYPASS,  th:TH_ATOMIC_RETURN,  th:TH_ATOMI\
-C_NT_RETURN,  th:TH_ATOMIC_0x5,  th:TH_ATOMIC_0x7,  th:TH_ATOMIC_CASCADE_RT,  th:TH_ATOMIC_CASCA\
-DE_NT,  th:TH_ATOMIC_NT,  th:TH_ATOMIC_0x4,  th:TH_ATOMIC_0x6, v_dual_max_num_f32, v_dual_min_nu\
-m_f32,  index_key:1,  index_key:2,  index_key:3,  wait_va_vdst:,  wait_vm_vsrc:, v[0:9], v[1:10]\
-, v[2:11], v[3:12], v[4:13], v[5:14], v[6:15], v[7:16], v[8:17], v[9:18], v[10:19], v[11:20], v[\
-12:21], v[13:22], v[14:23], v[15:24], v[16:25], v[17:26], v[18:27], v[19:28], v[20:29], v[21:30]\
-, v[22:31], v[23:32], v[24:33], v[25:34], v[26:35], v[27:36], v[28:37], v[29:38], v[30:39], v[31\
-:40], v[32:41], v[33:42], v[34:43], v[35:44], v[36:45], v[37:46], v[38:47], v[39:48], v[40:49], \
-v[41:50], v[42:51], v[43:52], v[44:53], v[45:54], v[46:55], v[47:56], v[48:57], v[49:58], v[50:5\
-9], v[51:60], v[52:61], v[53:62], v[54:63], v[55:64], v[56:65], v[57:66], v[58:67], v[59:68], v[\
-60:69], v[61:70], v[62:71], v[63:72], v[64:73], v[65:74], v[66:75], v[67:76], v[68:77], v[69:78]\
-, v[70:79], v[71:80], v[72:81], v[73:82], v[74:83], v[75:84], v[76:85], v[77:86], v[78:87], v[79\
-:88], v[80:89], v[81:90], v[82:91], v[83:92], v[84:93], v[85:94], v[86:95], v[87:96], v[88:97], \
-v[89:98], v[90:99], v[91:100], v[92:101], v[93:102], v[94:103], v[95:104], v[96:105], v[97:106],\
-\x20v[98:107], v[99:108], v[100:109], v[101:110], v[102:111], v[103:112], v[104:113], v[105:114], v\
-[106:115], v[107:116], v[108:117], v[109:118], v[110:119], v[111:120], v[112:121], v[113:122], v\
-[114:123], v[115:124], v[116:125], v[117:126], v[118:127], v[119:128], v[120:129], v[121:130], v\
-[122:131], v[123:132], v[124:133], v[125:134], v[126:135], v[127:136], v[128:137], v[129:138], v\
-[130:139], v[131:140], v[132:141], v[133:142], v[134:143], v[135:144], v[136:145], v[137:146], v\
-[138:147], v[139:148], v[140:149], v[141:150], v[142:151], v[143:152], v[144:153], v[145:154], v\
-[146:155], v[147:156], v[148:157], v[149:158], v[150:159], v[151:160], v[152:161], v[153:162], v\
-[154:163], v[155:164], v[156:165], v[157:166], v[158:167], v[159:168], v[160:169], v[161:170], v\
-[162:171], v[163:172], v[164:173], v[165:174], v[166:175], v[167:176], v[168:177], v[169:178], v\
-[170:179], v[171:180], v[172:181], v[173:182], v[174:183], v[175:184], v[176:185], v[177:186], v\
-[178:187], v[179:188], v[180:189], v[181:190], v[182:191], v[183:192], v[184:193], v[185:194], v\
-[186:195], v[187:196], v[188:197], v[189:198], v[190:199], v[191:200], v[192:201], v[193:202], v\
-[194:203], v[195:204], v[196:205], v[197:206], v[198:207], v[199:208], v[200:209], v[201:210], v\
-[202:211], v[203:212], v[204:213], v[205:214], v[206:215], v[207:216], v[208:217], v[209:218], v\
-[210:219], v[211:220], v[212:221], v[213:222], v[214:223], v[215:224], v[216:225], v[217:226], v\
-[218:227], v[219:228], v[220:229], v[221:230], v[222:231], v[223:232], v[224:233], v[225:234], v\
-[226:235], v[227:236], v[228:237], v[229:238], v[230:239], v[231:240], v[232:241], v[233:242], v\
-[234:243], v[235:244], v[236:245], v[237:246], v[238:247], v[239:248], v[240:249], v[241:250], v\
-[242:251], v[243:252], v[244:253], v[245:254], v[246:255], v[247:256], v[248:257], v[249:258], v\
-[250:259], v[251:260], v[252:261], v[253:262], v[254:263], v[255:264],  byte_sel:1,  byte_sel:2,\
-\x20 byte_sel:3,  scale_offset, s[0:2], s[4:6], s[8:10], s[12:14], s[16:18], s[20:22], s[24:26], s[\
-28:30], s[32:34], s[36:38], s[40:42], s[44:46], s[48:50], s[52:54], s[56:58], s[60:62], s[64:66]\
-, s[68:70], s[72:74], s[76:78], s[80:82], s[84:86], s[88:90], s[92:94], s[96:98], s[100:102], tt\
-mp[0:2], ttmp[4:6], ttmp[8:10], HW_REG_IB_STS2, HW_REG_XNACK_STATE_PRIV, MSG_SAVEWAVE_HAS_TDM, M\
-SG_RTN_GET_CLUSTER_BARRIER_STATE, v_dual_sub_nc_u32, v_dual_lshrrev_b32, v_dual_ashrrev_i32, v_d\
-ual_max_i32, v_dual_min_i32,  matrix_a_fmt:MATRIX_FMT_BF8,  matrix_a_fmt:MATRIX_FMT_FP6,  matrix\
-_a_fmt:MATRIX_FMT_BF6,  matrix_a_fmt:MATRIX_FMT_FP4,  matrix_a_fmt:5,  matrix_a_fmt:6,  matrix_a\
-_fmt:7,  matrix_b_fmt:MATRIX_FMT_BF8,  matrix_b_fmt:MATRIX_FMT_FP6,  matrix_b_fmt:MATRIX_FMT_BF6\
-,  matrix_b_fmt:MATRIX_FMT_FP4,  matrix_b_fmt:5,  matrix_b_fmt:6,  matrix_b_fmt:7,  matrix_a_sca\
-le:MATRIX_SCALE_ROW1,  matrix_b_scale:MATRIX_SCALE_ROW1,  matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5\
-M3,  matrix_a_scale_fmt:MATRIX_SCALE_FMT_E4M3,  matrix_a_scale_fmt:3,  matrix_b_scale_fmt:MATRIX\
-_SCALE_FMT_E5M3,  matrix_b_scale_fmt:MATRIX_SCALE_FMT_E4M3,  matrix_b_scale_fmt:3,  matrix_a_reu\
-se,  matrix_b_reuse, v_dual_bitop2_b32, v_dual_fma_f32,  scale_sel:1,  scale_sel:2,  scale_sel:3\
-,  scale_sel:4,  scale_sel:5,  scale_sel:6,  scale_sel:7,  scale_sel:8,  scale_sel:9,  scale_sel\
-:10,  scale_sel:11,  scale_sel:12,  scale_sel:13,  scale_sel:14,  scale_sel:15                  \
-\x20                                                             ";
+1,  invalid_target_62,  invalid_target_63,  row_en, |, HW_REG_WAVE_MODE, HW_REG_WAVE_STATUS, HW_\
+REG_WAVE_STATE_PRIV, HW_REG_WAVE_GPR_ALLOC, HW_REG_WAVE_LDS_ALLOC, HW_REG_PERF_SNAPSHOT_DATA1, H\
+W_REG_PERF_SNAPSHOT_DATA2, HW_REG_WAVE_EXCP_FLAG_PRIV, HW_REG_WAVE_EXCP_FLAG_USER, HW_REG_WAVE_T\
+RAP_CTRL, HW_REG_WAVE_SCRATCH_BASE_LO, HW_REG_WAVE_SCRATCH_BASE_HI, HW_REG_WAVE_HW_ID1, HW_REG_W\
+AVE_HW_ID2, HW_REG_WAVE_SCHED_MODE, HW_REG_SHADER_CYCLES_LO, HW_REG_SHADER_CYCLES_HI, HW_REG_WAV\
+E_DVGPR_ALLOC_LO, HW_REG_WAVE_DVGPR_ALLOC_HI, MSG_RTN_GET_SE_AID_ID,  th:TH_LOAD_NT,  th:TH_LOAD\
+_HT,  th:TH_LOAD_LU,  th:TH_LOAD_NT_RT,  th:TH_LOAD_RT_NT,  th:TH_LOAD_NT_HT,  th:0x7,  th:TH_LO\
+AD_BYPASS,  scope:SCOPE_SE,  scope:SCOPE_DEV,  scope:SCOPE_SYS,  nv,  th:TH_STORE_NT,  th:TH_STO\
+RE_HT,  th:TH_STORE_WB,  th:TH_STORE_NT_RT,  th:TH_STORE_RT_NT,  th:TH_STORE_NT_HT,  th:TH_STORE\
+_NT_WB,  th:TH_STORE_BYPASS,  th:TH_ATOMIC_RETURN,  th:TH_ATOMIC_NT_RETURN,  th:TH_ATOMIC_0x5,  \
+th:TH_ATOMIC_0x7,  th:TH_ATOMIC_CASCADE_RT,  th:TH_ATOMIC_CASCADE_NT,  th:TH_ATOMIC_NT,  th:TH_A\
+TOMIC_0x4,  th:TH_ATOMIC_0x6, v_dual_max_num_f32, v_dual_min_num_f32,  index_key:1,  index_key:2\
+,  index_key:3,  wait_va_vdst:,  wait_vm_vsrc:, v[0:9], v[1:10], v[2:11], v[3:12], v[4:13], v[5:\
+14], v[6:15], v[7:16], v[8:17], v[9:18], v[10:19], v[11:20], v[12:21], v[13:22], v[14:23], v[15:\
+24], v[16:25], v[17:26], v[18:27], v[19:28], v[20:29], v[21:30], v[22:31], v[23:32], v[24:33], v\
+[25:34], v[26:35], v[27:36], v[28:37], v[29:38], v[30:39], v[31:40], v[32:41], v[33:42], v[34:43\
+], v[35:44], v[36:45], v[37:46], v[38:47], v[39:48], v[40:49], v[41:50], v[42:51], v[43:52], v[4\
+4:53], v[45:54], v[46:55], v[47:56], v[48:57], v[49:58], v[50:59], v[51:60], v[52:61], v[53:62],\
+\x20v[54:63], v[55:64], v[56:65], v[57:66], v[58:67], v[59:68], v[60:69], v[61:70], v[62:71], v[63:\
+72], v[64:73], v[65:74], v[66:75], v[67:76], v[68:77], v[69:78], v[70:79], v[71:80], v[72:81], v\
+[73:82], v[74:83], v[75:84], v[76:85], v[77:86], v[78:87], v[79:88], v[80:89], v[81:90], v[82:91\
+], v[83:92], v[84:93], v[85:94], v[86:95], v[87:96], v[88:97], v[89:98], v[90:99], v[91:100], v[\
+92:101], v[93:102], v[94:103], v[95:104], v[96:105], v[97:106], v[98:107], v[99:108], v[100:109]\
+, v[101:110], v[102:111], v[103:112], v[104:113], v[105:114], v[106:115], v[107:116], v[108:117]\
+, v[109:118], v[110:119], v[111:120], v[112:121], v[113:122], v[114:123], v[115:124], v[116:125]\
+, v[117:126], v[118:127], v[119:128], v[120:129], v[121:130], v[122:131], v[123:132], v[124:133]\
+, v[125:134], v[126:135], v[127:136], v[128:137], v[129:138], v[130:139], v[131:140], v[132:141]\
+, v[133:142], v[134:143], v[135:144], v[136:145], v[137:146], v[138:147], v[139:148], v[140:149]\
+, v[141:150], v[142:151], v[143:152], v[144:153], v[145:154], v[146:155], v[147:156], v[148:157]\
+, v[149:158], v[150:159], v[151:160], v[152:161], v[153:162], v[154:163], v[155:164], v[156:165]\
+, v[157:166], v[158:167], v[159:168], v[160:169], v[161:170], v[162:171], v[163:172], v[164:173]\
+, v[165:174], v[166:175], v[167:176], v[168:177], v[169:178], v[170:179], v[171:180], v[172:181]\
+, v[173:182], v[174:183], v[175:184], v[176:185], v[177:186], v[178:187], v[179:188], v[180:189]\
+, v[181:190], v[182:191], v[183:192], v[184:193], v[185:194], v[186:195], v[187:196], v[188:197]\
+, v[189:198], v[190:199], v[191:200], v[192:201], v[193:202], v[194:203], v[195:204], v[196:205]\
+, v[197:206], v[198:207], v[199:208], v[200:209], v[201:210], v[202:211], v[203:212], v[204:213]\
+, v[205:214], v[206:215], v[207:216], v[208:217], v[209:218], v[210:219], v[211:220], v[212:221]\
+, v[213:222], v[214:223], v[215:224], v[216:225], v[217:226], v[218:227], v[219:228], v[220:229]\
+, v[221:230], v[222:231], v[223:232], v[224:233], v[225:234], v[226:235], v[227:236], v[228:237]\
+, v[229:238], v[230:239], v[231:240], v[232:241], v[233:242], v[234:243], v[235:244], v[236:245]\
+, v[237:246], v[238:247], v[239:248], v[240:249], v[241:250], v[242:251], v[243:252], v[244:253]\
+, v[245:254], v[246:255], v[247:256], v[248:257], v[249:258], v[250:259], v[251:260], v[252:261]\
+, v[253:262], v[254:263], v[255:264],  byte_sel:1,  byte_sel:2,  byte_sel:3,  scale_offset, s[0:\
+2], s[4:6], s[8:10], s[12:14], s[16:18], s[20:22], s[24:26], s[28:30], s[32:34], s[36:38], s[40:\
+42], s[44:46], s[48:50], s[52:54], s[56:58], s[60:62], s[64:66], s[68:70], s[72:74], s[76:78], s\
+[80:82], s[84:86], s[88:90], s[92:94], s[96:98], s[100:102], ttmp[0:2], ttmp[4:6], ttmp[8:10], H\
+W_REG_IB_STS2, HW_REG_XNACK_STATE_PRIV, MSG_SAVEWAVE_HAS_TDM, MSG_RTN_GET_CLUSTER_BARRIER_STATE,\
+\x20v_dual_sub_nc_u32, v_dual_lshrrev_b32, v_dual_ashrrev_i32, v_dual_max_i32, v_dual_min_i32,  mat\
+rix_a_fmt:MATRIX_FMT_BF8,  matrix_a_fmt:MATRIX_FMT_FP6,  matrix_a_fmt:MATRIX_FMT_BF6,  matrix_a_\
+fmt:MATRIX_FMT_FP4,  matrix_a_fmt:5,  matrix_a_fmt:6,  matrix_a_fmt:7,  matrix_b_fmt:MATRIX_FMT_\
+BF8,  matrix_b_fmt:MATRIX_FMT_FP6,  matrix_b_fmt:MATRIX_FMT_BF6,  matrix_b_fmt:MATRIX_FMT_FP4,  \
+matrix_b_fmt:5,  matrix_b_fmt:6,  matrix_b_fmt:7,  matrix_a_scale:MATRIX_SCALE_ROW1,  matrix_b_s\
+cale:MATRIX_SCALE_ROW1,  matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3,  matrix_a_scale_fmt:MATRIX_SC\
+ALE_FMT_E4M3,  matrix_a_scale_fmt:3,  matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3,  matrix_b_scale_\
+fmt:MATRIX_SCALE_FMT_E4M3,  matrix_b_scale_fmt:3,  matrix_a_reuse,  matrix_b_reuse, v_dual_bitop\
+2_b32, v_dual_fma_f32,  scale_sel:1,  scale_sel:2,  scale_sel:3,  scale_sel:4,  scale_sel:5,  sc\
+ale_sel:6,  scale_sel:7,  scale_sel:8,  scale_sel:9,  scale_sel:10,  scale_sel:11,  scale_sel:12\
+,  scale_sel:13,  scale_sel:14,  scale_sel:15                                                   \
+\x20                            ";
 
 pub(crate) static MNEMONICS: &str = "\
 v_xor_b32_sdwav_xor_b32_e64_dpp v_xor_b32_e32 v_xor_b32_dpp v_xor_b16_e64_dpp v_xor3_b32_e64_dpp\

@@ -1,0 +1,91 @@
+//! The decoder alone, on one thread: beside LLVM's C API, and beside the fastest x86 decoder.
+
+use std::hint::black_box;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use object::{Object, ObjectSection};
+use wavesym_isa::{Decoder, Instruction, Processor, TextBuffer};
+
+use super::Bench;
+use super::measure::Cost;
+use crate::corpus::Library;
+use crate::isa::llvm::Disassembler;
+
+const INPUTS: &[(Library, &str)] = &[
+    (Library::Cub, "gfx942"),
+    (Library::Cub, "gfx1100"),
+    (Library::Cub, "gfx1201"),
+    (Library::Cub, "gfx908"),
+    (Library::Cub, "gfx1030"),
+    (Library::Rocrand, "gfx803"),
+    (Library::Rocrand, "gfx90a"),
+    (Library::BnbRocm715, "gfx950"),
+    (Library::BnbRocm715, "gfx1250"),
+];
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    for &(library, name) in INPUTS {
+        let case = format!("decode and print an instruction, {name}");
+        if bench.wants(&case) {
+            let (decoder, code) = (decoder(name)?, text_section(&bench.object(library, name)?)?);
+            let llvm = Disassembler::new(decoder.processor(), decoder.wave_size())?;
+            let (mut buffer, mut text) = (TextBuffer::new(), [0; 1024]);
+            let ours = sweep(&code, |code| {
+                size(&decoder, code, |one| _ = black_box(one.format(&mut buffer)))
+            })?;
+            let theirs = sweep(&code, |code| llvm.decode(code, &mut text).max(4))?;
+            bench.record(&case, ours, Some(("LLVM's C API", theirs)));
+        }
+    }
+
+    let case = "decode an instruction, gfx942";
+    if bench.wants(case) {
+        let (decoder, code) =
+            (decoder("gfx942")?, text_section(&bench.object(Library::Cub, "gfx942")?)?);
+        let ours = sweep(&code, |code| size(&decoder, code, |one| _ = black_box(one)))?;
+        let x86 = text_section(&bench.binary)?;
+        let iced = || {
+            let (mut decoder, mut instruction) =
+                (iced_x86::Decoder::new(64, &x86, 0), Default::default());
+            let next =
+                || decoder.can_decode().then(|| decoder.decode_out(black_box(&mut instruction)));
+            std::iter::from_fn(next).count()
+        };
+        bench.record(case, ours, Some(("iced, on x86 code", Cost::per_item(iced(), iced)?)));
+    }
+    Ok(())
+}
+
+fn decoder(name: &str) -> Result<Decoder> {
+    let processor = Processor::from_name(name).context("no such processor")?;
+    Ok(Decoder::new(processor, processor.default_wave_size())?)
+}
+
+fn text_section(path: &Path) -> Result<Vec<u8>> {
+    let bytes = std::fs::read(path)?;
+    let file = object::File::parse(&bytes[..])?;
+    Ok(file.section_by_name(".text").context("no .text")?.data()?.to_vec())
+}
+
+/// How far to step at the start of `code`.
+#[inline(always)]
+fn size(decoder: &Decoder, code: &[u8], mut visit: impl FnMut(&Instruction)) -> usize {
+    decoder.decode(code).map_or(4, |instruction| {
+        visit(&instruction);
+        instruction.size()
+    })
+}
+
+/// The cost of one step through all of `code`.
+fn sweep(code: &[u8], mut step: impl FnMut(&[u8]) -> usize) -> Result<Cost> {
+    let mut all = || {
+        let (mut at, mut count) = (0, 0);
+        while at < code.len() {
+            at += step(&code[at..]);
+            count += 1;
+        }
+        count
+    };
+    Cost::per_item(all(), all)
+}
