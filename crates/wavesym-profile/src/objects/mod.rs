@@ -66,9 +66,12 @@ pub struct Found {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Missing {
-    /// Nothing says where it is, and nothing under the search paths fits.
-    #[error("no file has it; give its library or a dump of it with --code-objects")]
+    /// Nothing says where it is, and there is nowhere to search.
+    #[error("give its library, or a dump of it, with --code-objects")]
     Nowhere,
+    /// Nothing says where it is, and nothing under these search paths fits.
+    #[error("no object in {0} has its size and kernels; one that was rebuilt since is not used")]
+    NoFit(String),
     /// The file that should have it cannot be read, and nothing under the search paths fits.
     #[error("{0}; say where it is now with --remap or --code-objects")]
     Unreadable(String),
@@ -132,7 +135,7 @@ impl Finder {
                 outcome.clone().err().filter(|why| matches!(why, Missing::Rebuilt { .. }));
             match searched {
                 Ok(found) => *outcome = Ok(Found { passed_over: rebuilt, ..found }),
-                Err(Missing::Nowhere) => {}
+                Err(Missing::Nowhere) => self.explain(outcome),
                 Err(why) => *outcome = Err(why),
             }
         }
@@ -145,6 +148,16 @@ impl Finder {
             Ok(catalog) => catalog.problems(),
             Err(error) => std::slice::from_ref(error),
         })
+    }
+
+    /// Does not advise a search that has just failed.
+    fn explain(&self, outcome: &mut Outcome) {
+        if let (Err(why @ Missing::Nowhere), [first, others @ ..]) =
+            (outcome, &self.search.paths[..])
+        {
+            let others = if others.is_empty() { "" } else { " or the other paths" };
+            *why = Missing::NoFit(format!("{}{others}", first.display()));
+        }
     }
 
     fn check(&self, wanted: &Wanted, module: Module, source: String, inferred: bool) -> Outcome {

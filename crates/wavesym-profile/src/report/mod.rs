@@ -21,6 +21,7 @@ pub use tally::{Activity, Stall, Tally, Traced};
 pub use totals::{By, Listing, Rank, Subject, Total};
 
 use crate::Error;
+use crate::intern::Set;
 
 /// What a report's weights count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +51,9 @@ impl Unit {
 pub struct Report {
     pub(crate) unit: Unit,
     pub(crate) files: Vec<PathBuf>,
-    pub(crate) notes: Vec<Note>,
+    /// Kernel traces, and files that were left out.
+    pub(crate) companions: Vec<PathBuf>,
+    pub(crate) notes: Set<Note>,
     pub(crate) tables: Tables,
 }
 
@@ -65,14 +68,19 @@ impl Report {
         self.files.iter().map(PathBuf::as_path)
     }
 
+    /// Those, and the other files of the same runs, none of which an export should replace.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        self.files().chain(self.companions.iter().map(PathBuf::as_path))
+    }
+
     /// The distinct code objects that have samples, found or not.
     pub fn objects(&self) -> impl ExactSizeIterator<Item = &Object> {
         self.tables.objects.values()
     }
 
     /// What the reader of the report should know about its inputs.
-    pub fn notes(&self) -> &[Note] {
-        &self.notes
+    pub fn notes(&self) -> impl ExactSizeIterator<Item = &Note> + Clone {
+        self.notes.iter()
     }
 
     /// Whether every file was read to its proper end.
@@ -117,13 +125,12 @@ impl Report {
             return Err(Error::MixedUnits);
         }
         self.files.extend(other.files);
-        other.notes.into_iter().for_each(|note| self.note(note));
+        self.companions.extend(other.companions);
+        self.notes.extend(other.notes);
         Ok(())
     }
 
     pub(crate) fn note(&mut self, note: Note) {
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
+        self.notes.insert(note);
     }
 }

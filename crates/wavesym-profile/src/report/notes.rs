@@ -71,7 +71,7 @@ impl fmt::Display for Object {
             Origin::Inferred(source) => {
                 write!(f, "{name} is inferred to be {source}, whose size and kernels fit")
             }
-            Origin::Missing(why) => write!(f, "{name} is shown as the profile has it: {why}"),
+            Origin::Missing(why) => write!(f, "{name} was not found: {why}"),
         }
     }
 }
@@ -88,7 +88,7 @@ pub enum Origin {
 }
 
 /// Something about the inputs that bears on the totals.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Note {
     /// This file ends early. The samples before the cut are counted.

@@ -47,20 +47,33 @@ impl Format {
             _ => return Err(ReadError::Content(UNKNOWN.into())),
         })
     }
+}
 
-    /// Whether a file that was merely found in a folder is a profile. A trace folder has many
-    /// other JSON files, and any list of numbers looks like PCs.
-    pub(super) fn is_profile(head: &[u8], path: &Path) -> bool {
-        let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
-        match Self::of(head, path) {
-            Ok(Self::Json) => {
-                let rows =
-                    head.split(|&byte| byte == b'"').skip_while(|part| *part != b"code").nth(1);
-                let rows = rows.into_iter().flatten().filter(|byte| !byte.is_ascii_whitespace());
-                has(&format!("\"{}\"", results::KEY)) || rows.eq(b":[[")
+/// What a file that was merely found in a folder is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Find {
+    Profile,
+    /// A `code.json`, which may have been made from a profile beside it.
+    Listing,
+    /// A trace folder has many other JSON files, and any list of numbers looks like PCs.
+    Other,
+}
+
+impl Find {
+    pub(super) fn of(head: &[u8], path: &Path) -> Self {
+        let after = |key: &str| {
+            let mut parts = head.split(|&byte| byte == b'"');
+            let rest = parts.find(|part| *part == key.as_bytes()).and(parts.next())?;
+            Some(Vec::from_iter(rest.iter().copied().filter(|byte| !byte.is_ascii_whitespace())))
+        };
+        match Format::of(head, path) {
+            Ok(Format::Json) if after(results::KEY).is_some() => Self::Profile,
+            Ok(Format::Json) if path.ends_with("code.json") => Self::Listing,
+            Ok(Format::Json) if after(listing::KEY).is_some_and(|rest| rest == b":[[") => {
+                Self::Listing
             }
-            Ok(Self::Samples | Self::Stats) | Err(ReadError::CutOff) => true,
-            _ => false,
+            Ok(Format::Samples | Format::Stats) | Err(ReadError::CutOff) => Self::Profile,
+            _ => Self::Other,
         }
     }
 }

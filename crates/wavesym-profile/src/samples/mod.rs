@@ -16,7 +16,7 @@ mod table;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use wavesym::{Recording, parallel};
@@ -24,7 +24,7 @@ use wavesym::{Recording, parallel};
 use crate::intern::Set;
 use crate::objects::{Finder, Search};
 use crate::read::{self, Text, json};
-use crate::report::{Note, Report};
+use crate::report::{Note, Report, Unit};
 use crate::{Error, ReadError};
 use format::Format;
 use listing::Listing;
@@ -66,12 +66,18 @@ impl Report {
             plan: &plan,
             options,
         };
-        let mut report = Self::default();
-        let read = |job| reader.job(job);
-        parallel::in_order(&plan.jobs, options.search.threads, read, |_, part| {
-            report.merge(part?)
-        })?;
+        let (mut report, mut listings) = (Self::default(), Self::default());
+        let merge = |job: &Job, part: Result<Self, Error>| match part? {
+            part if job.is_found_listing && part.unit == Unit::Samples => listings.merge(part),
+            part => report.merge(part),
+        };
+        parallel::in_order(&plan.jobs, options.search.threads, |job| reader.job(job), merge)?;
 
+        // A listing of samples is only ever made from a profile.
+        match report.files.first().filter(|_| report.unit == Unit::Samples).cloned() {
+            Some(by) => listings.files.into_iter().for_each(|file| report.leave_out(file, &by)),
+            None => report.merge(listings)?,
+        }
         // Of many processes, some may well have run nothing on a GPU.
         if report.total().weight() > 0 {
             report.notes.retain(|note| !matches!(note, Note::NoSamples(_)));
@@ -93,6 +99,11 @@ impl Report {
         let reader = Reader { finder, total: 0, done: AtomicU64::new(0), plan, options };
         reader.report(Path::new(name), Text::new(source, &options.search.limits), false)
     }
+
+    fn leave_out(&mut self, file: PathBuf, by: &Path) {
+        self.companions.push(file.clone());
+        self.note(Note::Superseded { file, by: by.into() });
+    }
 }
 
 struct Reader<'a> {
@@ -108,6 +119,7 @@ struct Reader<'a> {
 struct Contents {
     profiles: Vec<Profile>,
     notes: Vec<Note>,
+    kernel_trace: Option<PathBuf>,
 }
 
 impl Reader<'_> {
@@ -120,12 +132,11 @@ impl Reader<'_> {
             copies.merge(self.file(copy)?)?;
         }
         if copies.total().weight() > report.total().weight() {
-            copies.notes.append(&mut report.notes);
+            copies.notes.extend(report.notes);
+            copies.companions.push(job.path.clone());
             return Ok(copies);
         }
-        for file in job.copies.iter().cloned() {
-            report.note(Note::Superseded { file, by: job.path.clone() });
-        }
+        job.copies.iter().for_each(|file| report.leave_out(file.clone(), &job.path));
         Ok(report)
     }
 
@@ -137,7 +148,7 @@ impl Reader<'_> {
     fn report(&self, path: &Path, text: Text<'_>, on_disk: bool) -> Result<Report, Error> {
         let mut contents = Contents::default();
         let outcome = self.contents(path, text, on_disk, &mut contents);
-        let Contents { profiles, mut notes } = contents;
+        let Contents { profiles, mut notes, kernel_trace } = contents;
         match outcome {
             Err(Error::Read { cause: ReadError::CutOff, .. }) => {
                 notes.push(Note::CutOff(path.into()))
@@ -147,7 +158,9 @@ impl Reader<'_> {
             Ok(()) => notes.push(Note::NoSamples(path.into())),
         }
 
-        let mut report = Report { notes, ..Report::default() };
+        let mut report = Report::default();
+        report.notes.extend(notes);
+        report.companions.extend(kernel_trace);
         for mut profile in profiles.into_iter().filter(Profile::has_samples) {
             for (&id, loaded) in &mut profile.objects {
                 loaded.wanted.id.get_or_insert(id);
@@ -180,6 +193,7 @@ impl Reader<'_> {
                 let trace = on_disk.then(|| self.plan.kernel_trace(path)).flatten();
                 let mut table = self.table(trace.as_deref(), &mut contents.notes)?;
                 contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
+                contents.kernel_trace = trace;
                 let outcome = table.read_samples(text);
                 contents.notes.extend(table.rounded.then(|| Note::RoundedMasks(path.into())));
                 contents.profiles.push(table.into_profile());

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 use wavesym::Recording;
 
-use super::format::Format;
+use super::format::{Find, Format};
 use crate::intern::{Map, Set};
 use crate::read::Text;
 use crate::{Error, Limits, ReadError};
@@ -29,6 +29,8 @@ pub(super) struct Job {
     pub(super) path: PathBuf,
     /// Files with the same samples, to read only if this one has none.
     pub(super) copies: Vec<PathBuf>,
+    /// Whether it is a `code.json` that was found in a folder.
+    pub(super) is_found_listing: bool,
 }
 
 #[derive(Default)]
@@ -56,20 +58,22 @@ impl Plan {
                 plan.kernel_traces.push(path.into());
                 continue;
             } else {
-                vec![path.into()]
+                vec![(path.into(), Find::Profile)]
             };
-            for path in found {
-                files.entry(real(&path)).or_insert(path);
+            for (path, find) in found {
+                files.entry(real(&path)).or_insert((path, find));
             }
         }
 
         let original = |path: &PathBuf| files.get_index_of(&real(&original_of(path)?));
         let mut jobs: Map<usize, Job> = Map::default();
-        for (index, path) in files.values().enumerate() {
+        for (index, (path, _)) in files.values().enumerate() {
             let owner = original(path).unwrap_or(index);
-            let job = || Job { path: files[owner].clone(), copies: Vec::new() };
-            let copies = &mut jobs.entry(owner).or_insert_with(job).copies;
-            copies.extend((owner != index).then(|| path.clone()));
+            let job = jobs.entry(owner).or_insert_with(|| {
+                let (path, find) = files[owner].clone();
+                Job { path, copies: Vec::new(), is_found_listing: find == Find::Listing }
+            });
+            job.copies.extend((owner != index).then(|| path.clone()));
         }
         plan.jobs = jobs.into_values().collect();
 
@@ -113,14 +117,18 @@ fn original_of(path: &Path) -> Option<PathBuf> {
     }
 }
 
-fn profiles_under(folder: &Path, limits: &Limits) -> Result<Vec<PathBuf>, Error> {
+fn profiles_under(folder: &Path, limits: &Limits) -> Result<Vec<(PathBuf, Find)>, Error> {
     let mut profiles = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let path = entry.map_err(|error| ReadError::Io(error.into()).in_file(folder))?.into_path();
-        // One that cannot be opened must not go unnoticed.
-        let is_profile = sniff(&path, limits, |head| Format::is_profile(head, &path));
-        if is_profile.unwrap_or_else(|| path.is_file() && is_named_as_profile(&path)) {
-            profiles.push(path);
+        match sniff(&path, limits, |head| Find::of(head, &path)) {
+            Some(Find::Other) => {}
+            Some(find) => profiles.push((path, find)),
+            // One that cannot be opened must not go unnoticed.
+            None if path.is_file() && is_named_as_profile(&path) => {
+                profiles.push((path, Find::Profile))
+            }
+            None => {}
         }
     }
     if profiles.is_empty() {

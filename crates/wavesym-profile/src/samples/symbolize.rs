@@ -71,26 +71,31 @@ fn add_missing<'a>(
     let entries: IntervalIndex<_> =
         entries.iter().zip(ends).map(|(&(start, symbol), end)| (start..end, symbol)).collect();
 
-    for spot in spots {
-        if spot.text.is_none() && loaded.end.is_some_and(|end| spot.address >= end) {
-            describer.add_outside(spot);
-            continue;
+    for spots in spots.chunk_by_mut(|a, b| a.address == b.address) {
+        let address = spots[0].address;
+        let nearest = entries.get(address).map(|symbol| describer.function(symbol));
+        // If several kernels came here, or another than the nearest, it is a device function.
+        let dispatched = spots.iter().filter_map(|spot| describer.dispatched(spot));
+        let mut claims = nearest.into_iter().chain(dispatched);
+        let function = claims.next().filter(|&first| claims.all(|other| other == first));
+
+        for spot in spots {
+            if spot.text.is_none() && loaded.end.is_some_and(|end| address >= end) {
+                describer.add_outside(spot);
+                continue;
+            }
+            let dispatched = describer.dispatched(spot);
+            let place = Place {
+                object,
+                address: Some(address),
+                function,
+                kernel: dispatched.or(nearest),
+                inferred: dispatched.is_none() && nearest.is_some() && !loaded.labelled,
+                problem: Some(Unresolved::ObjectMissing),
+                ..Place::default()
+            };
+            describer.add(place, spot, true);
         }
-        let nearest = entries.get(spot.address).map(|symbol| describer.function(symbol));
-        let dispatched = describer.dispatched(spot);
-        let place = Place {
-            object,
-            address: Some(spot.address),
-            // If another kernel's dispatch came here, this is a device function with no name.
-            function: dispatched.map_or(nearest, |kernel| {
-                nearest.is_none_or(|nearest| nearest == kernel).then_some(kernel)
-            }),
-            kernel: dispatched.or(nearest),
-            inferred: dispatched.is_none() && nearest.is_some() && !loaded.labelled,
-            problem: Some(Unresolved::ObjectMissing),
-            ..Place::default()
-        };
-        describer.add(place, spot, true);
     }
 }
 

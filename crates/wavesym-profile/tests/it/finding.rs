@@ -74,7 +74,7 @@ fn the_gpu_tells_apart_builds_that_differ_in_nothing_else() {
     assert!(matches!(origin(&report), Origin::Inferred(source) if source.ends_with('b')));
     assert_missing(
         &read(&process_in_memory(1), &searching(&[&both.path().join("a")])),
-        "no file has it",
+        "has its size and kernels",
     );
 }
 
@@ -135,14 +135,17 @@ fn the_right_build_is_used_instead_and_the_rebuilt_one_is_named() {
     let process = process_with(&file_uri(&fixture("objects/image-gfx942-zlib.co")));
     let report = read(&undecoded(process), &searching(&[&fixture(OBJECT)]));
     assert_true(&report, &KINDS, 1);
-    assert!(report.notes()[0].to_string().contains("image-gfx942-zlib.co was rebuilt"));
+    assert!(notes(&report)[0].to_string().contains("image-gfx942-zlib.co was rebuilt"));
 }
 
 #[test]
 fn other_instructions_in_the_profile_are_pointed_out() {
     let mut process = process();
     process["strings"]["pc_sample_instructions"].as_array_mut().unwrap().fill("s_sleep 1".into());
-    assert!(matches!(read(&process, &Options::default()).notes(), [Note::OtherInstructions(_)]));
+    assert!(matches!(
+        notes(&read(&process, &Options::default()))[..],
+        [Note::OtherInstructions(_)]
+    ));
 }
 
 #[test]
@@ -191,6 +194,21 @@ fn with_no_object_the_profile_stands_in() {
         );
         assert_eq!(at.len(), 1, "{at:#?}");
     }
+}
+
+#[test]
+fn with_no_object_a_place_that_two_kernels_ran_is_in_neither() {
+    let mut process = process_in_memory(1);
+    let pc = serde_json::json!({"code_object_id": 2, "code_object_offset": 0x1b70});
+    let from = |dispatch| serde_json::json!({"record": {"pc": pc, "dispatch_id": dispatch}});
+    *samples(&mut process) = vec![from(1), from(2)];
+    let report = read(&process, &Options::default());
+    assert_eq!(rows(&report, By::Kernel).len(), 2);
+    let instructions = rows(&report, By::Instruction);
+    assert_eq!(
+        (&instructions[0]["samples"], &instructions[0]["symbol"]),
+        (&2.into(), &Value::Null)
+    );
 }
 
 #[test]

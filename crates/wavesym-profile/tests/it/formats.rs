@@ -45,7 +45,7 @@ fn the_csv_has_the_generators_totals() {
         sums(&rows(&report, By::Instruction), "text"),
         sums(&true_rows(By::Instruction), "text")
     );
-    assert_eq!(report.notes(), []);
+    assert_eq!(notes(&report), []);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn masks_that_a_spreadsheet_rounded_are_not_counted() {
             read_table(fixture_text(CSV).replace("18446744073709551615", rounded).as_bytes())
                 .unwrap();
         assert_eq!((report.total().weight(), report.total().mean_lanes()), (SAMPLES, None));
-        assert!(matches!(report.notes(), [Note::RoundedMasks(_)]));
+        assert!(matches!(notes(&report)[..], [Note::RoundedMasks(_)]));
     }
 }
 
@@ -108,7 +108,7 @@ fn another_process_does_not_name_the_kernels() {
         ("2_kernel_trace.csv", kernels.as_bytes()),
     ];
     let report = read_folder(&files).unwrap();
-    assert!(matches!(report.notes(), [Note::NoKernelTrace(_)]));
+    assert!(matches!(notes(&report)[..], [Note::NoKernelTrace(_)]));
     assert_eq!(rows(&report, By::Kernel)[0]["unresolved"], "dispatch not in a kernel trace");
 
     let folder = folder(&files);
@@ -120,7 +120,12 @@ fn another_process_does_not_name_the_kernels() {
 fn one_run_in_two_formats_counts_once() {
     let report = Report::read(&[fixture("profiles")], &Options::default()).unwrap();
     assert_true(&report, &KINDS, 1);
-    assert!(matches!(report.notes(), [Note::Superseded { .. }]));
+    assert!(matches!(notes(&report)[..], [Note::Superseded { .. }]));
+
+    let (json, listing) = (results(&process()), export(|out| report.write_code_json(out)));
+    let files = [("1_results.json", json.as_bytes()), ("viewer/code.json", listing.as_bytes())];
+    assert_true(&read_folder(&files).unwrap(), &KINDS, 1);
+    assert_eq!(read_folder(&files[1..]).unwrap().total().weight(), SAMPLES);
 
     for cut in [0, 50_000] {
         let (json, csv) = (&fixture_text("profiles/image_results.json")[..cut], fixture_text(CSV));

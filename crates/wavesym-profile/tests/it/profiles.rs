@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
-use wavesym_profile::report::{By, Cell, Rank, Report};
+use wavesym_profile::report::{By, Cell, Note, Rank, Report};
 use wavesym_profile::{Error, Options};
 
 pub(crate) const OBJECT: &str = "objects/image-gfx942.co";
@@ -63,6 +63,10 @@ pub(crate) fn read_text(text: impl AsRef<[u8]>) -> Result<Report, Error> {
 
 pub(crate) fn read(process: &Value, options: &Options) -> Report {
     Report::from_reader("profile", results(process).as_bytes(), options).unwrap()
+}
+
+pub(crate) fn notes(report: &Report) -> Vec<Note> {
+    report.notes().cloned().collect()
 }
 
 /// A scratch folder with these files.

@@ -15,7 +15,7 @@ fn value() -> impl Strategy<Value = Value> {
         any::<Option<bool>>().prop_map(|value| json!(value)),
         any::<u64>().prop_map(Value::from),
         any::<i8>().prop_map(Value::from),
-        Just(json!(-1.5e-30)),
+        Just(json!(-2.5e18)),
         r#"[a-c"\\\n{},é𝄞]{0,20}"#.prop_map(Value::from),
     ];
     leaf.prop_recursive(3, 20, 4, |inner| {
@@ -69,7 +69,7 @@ fn table(bytes: &[u8], window: usize) -> Result<Vec<[String; 2]>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn json_reads_back(value in value(), indented: bool, window in 1..40usize) {

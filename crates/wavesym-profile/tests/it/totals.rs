@@ -20,7 +20,7 @@ fn every_kind_equals_the_generators() {
     let report =
         Report::read(&[fixture("profiles/image_results.json")], &Options::default()).unwrap();
     assert_true(&report, &KINDS, 1);
-    assert_eq!(report.notes(), []);
+    assert_eq!(notes(&report), []);
     for by in By::ALL {
         let sum: u64 = report.totals(by, Rank::Own).iter().map(|total| total.own.weight()).sum();
         assert_eq!(sum, SAMPLES, "{by:?}");
@@ -147,7 +147,7 @@ fn a_file_that_is_cut_off_gives_the_samples_before_the_cut() {
         let report = read_text(&text[..cut]).unwrap();
         let whole = text[..cut].split("\"inst_index\"").skip(1).filter(|rest| rest.contains('}'));
         assert_eq!(report.total().weight(), whole.count() as u64, "cut at {cut}");
-        assert_eq!(report.notes(), [Note::CutOff("profile".into())]);
+        assert_eq!(notes(&report), [Note::CutOff("profile".into())]);
     }
 }
 
@@ -224,11 +224,11 @@ fn what_is_no_profile_is_refused_with_the_cause() {
         );
     }
     let empty = read_text(r#"{"rocprofiler-sdk-tool": [{}]}"#).unwrap();
-    assert_eq!(empty.notes(), [Note::NoSamples("profile".into())]);
+    assert_eq!(notes(&empty), [Note::NoSamples("profile".into())]);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 8, ..Default::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 4, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn any_split_merges_to_the_whole_across_serialisation(

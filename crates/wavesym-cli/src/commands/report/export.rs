@@ -68,7 +68,7 @@ impl Format {
             Self::CodeJson => report.write_code_json(out),
         };
         let named = args.files.iter().chain(&args.search.code_objects).cloned();
-        let inputs: Vec<PathBuf> = named.chain(report.files().map(PathBuf::from)).collect();
+        let inputs: Vec<PathBuf> = named.chain(report.inputs().map(PathBuf::from)).collect();
         match &args.output {
             None => {
                 let would_garble = self == Self::Pprof && io::stdout().is_terminal();

@@ -125,10 +125,10 @@ fn read(args: &Args, unsampled: bool, console: &Console) -> Result<Report> {
 
 fn warn(report: &Report, console: &mut Console) {
     let mut kinds = Vec::new();
-    for kind in report.notes().iter().map(discriminant) {
+    for kind in report.notes().map(discriminant) {
         if !kinds.contains(&kind) {
             kinds.push(kind);
-            warn_of_some(report.notes().iter().filter(|note| discriminant(*note) == kind), console);
+            warn_of_some(report.notes().filter(|note| discriminant(*note) == kind), console);
         }
     }
     let objects = || report.objects();
