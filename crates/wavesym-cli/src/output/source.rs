@@ -1,7 +1,7 @@
 //! The source line of an instruction in a listing.
 
 use wavesym::Frames;
-use wavesym::source::Sources;
+use wavesym::source::{SourceFile, Sources};
 
 use super::{Row, Style, Text};
 use crate::console::Console;
@@ -17,9 +17,19 @@ impl Text {
             return self.styled(Style::Faint, "; no source line");
         };
         let file = sources.and_then(|sources| sources.of_frame(&innermost)?.ok());
-        let line = file.as_ref().and_then(|file| file.line(innermost.line()));
+        let file = file.as_deref().map(|file| (file, file.has_changed_since(&innermost)));
+        self.source_stack(frames.clone().map(|frame| (frame.file(), frame.line())), file)
+    }
+
+    /// The same for any files and lines, given the first file and whether it has been edited.
+    pub(crate) fn source_stack<'f>(
+        &mut self,
+        frames: impl Iterator<Item = (Option<&'f str>, u32)> + Clone,
+        file: Option<(&SourceFile, bool)>,
+    ) -> &mut Self {
+        let line = file.and_then(|(file, _)| file.line(frames.clone().next()?.1));
         self.style(Style::Location).push("; ");
-        if file.as_ref().is_some_and(|file| file.has_changed_since(&innermost)) {
+        if file.is_some_and(|(_, edited)| edited) {
             self.styled(Style::Warning, "(edited since the build) ").style(Style::Location);
         }
         if let Some(line) = line.map(str::trim) {
@@ -31,14 +41,14 @@ impl Text {
                 .style(Style::Faint)
                 .push("// ");
         }
-        for (depth, frame) in frames.clone().enumerate() {
-            let path = frame.file().unwrap_or("??");
+        for (depth, (path, line)) in frames.enumerate() {
+            let path = path.unwrap_or("??");
             let name = || path.rsplit(['/', '\\']).next().unwrap_or(path);
             if depth > 0 {
                 self.push(" -> ");
             }
             self.name(if depth == 0 && file.is_none() { path } else { name() });
-            self.push(":").decimal(frame.line());
+            self.push(":").decimal(line);
         }
         self.style(Style::Plain)
     }

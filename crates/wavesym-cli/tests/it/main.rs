@@ -13,5 +13,6 @@ mod host;
 mod kernels;
 mod lookup;
 mod recording;
+mod report;
 mod support;
 mod traces;

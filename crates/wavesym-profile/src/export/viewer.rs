@@ -4,10 +4,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use wavesym::ElfAddress;
-use wavesym::file::OutputFile;
+use wavesym::file::{InputFile, OutputFile};
 
+use crate::Error;
 use crate::report::{Activity, By, Rank, Report, Stall, Subject, Tally, Traced, Unit, Unresolved};
 use crate::viewer::{CodeJson, Counts, Samples};
+
+/// What marks a folder as one that may be written again.
+const GENERATOR: &str = "wavesym";
+
+fn is_ours(index: &Path) -> bool {
+    let file = InputFile::open(index).map(|file| io::BufReader::new(file.into_file()));
+    let index = file.ok().and_then(|file| serde_json::from_reader(file).ok());
+    index.is_some_and(|index: serde_json::Value| index["generator"] == GENERATOR)
+}
 
 impl Report {
     /// Writes the [listings](Self::listings) as the viewer's `code.json`.
@@ -48,12 +58,12 @@ impl Report {
     }
 
     /// Writes a folder that the viewer opens: `code.json`, and the `filenames.json` that says what
-    /// kind it is. Neither replaces one of `inputs`.
-    pub fn write_viewer_folder(
-        &self,
-        folder: &Path,
-        inputs: &[PathBuf],
-    ) -> Result<(), wavesym::Error> {
+    /// kind it is. Neither replaces one of `inputs`, nor a file that a profiler wrote.
+    pub fn write_viewer_folder(&self, folder: &Path, inputs: &[PathBuf]) -> Result<(), Error> {
+        let index_path = folder.join("filenames.json");
+        if index_path.exists() && !is_ours(&index_path) {
+            return Err(Error::ProfilersListing(folder.into()));
+        }
         std::fs::create_dir_all(folder).map_err(wavesym::Error::writing(folder))?;
         let path = folder.join("code.json");
         let mut code = OutputFile::create(&path, inputs)?;
@@ -62,6 +72,7 @@ impl Report {
 
         let index = serde_json::json!({
             "counter_names": [],
+            "generator": GENERATOR,
             "gfxip": 9,
             "gfxv": "vega",
             "global_begin_time": 0,
@@ -71,7 +82,7 @@ impl Report {
             "version": "3.0.0",
             "wave_filenames": null,
         });
-        OutputFile::write_whole(folder.join("filenames.json"), inputs, index.to_string().as_bytes())
+        Ok(OutputFile::write_whole(index_path, inputs, index.to_string().as_bytes())?)
     }
 
     fn counts(&self, tally: &Tally) -> Counts {

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::report::{By, Report};
-use wavesym_profile::viewer::write_snapshots;
+use wavesym_profile::viewer::{listing_path, write_snapshots};
 
 use super::Args;
 use crate::console::Console;
@@ -85,6 +85,7 @@ impl Format {
                 }
             }
             Some(path) => {
+                let path = &if self == Self::CodeJson { listing_path(path)? } else { path.clone() };
                 let mut file = OutputFile::create(path, &inputs)?;
                 write(&mut file).map_err(wavesym::Error::writing(path))?;
                 file.finish()?;

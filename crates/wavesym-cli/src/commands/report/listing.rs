@@ -1,11 +1,13 @@
 //! `--annotate`: each sampled function, instruction by instruction.
 
+use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 
-use wavesym::source::Sources;
-use wavesym_profile::report::{Listing, Report, Site, Tally, Unresolved};
+use wavesym::source::{SourceFile, Sources};
+use wavesym_profile::report::{Listing, Report, SampledFile, Site, Tally, Unresolved};
 
-use super::table::{Share, location, top_stall};
+use super::table::{Share, top_stall};
 use crate::console::Console;
 use crate::output::Style;
 
@@ -15,13 +17,22 @@ const HOT: u64 = 5;
 const TEXT_WIDTH: usize = 52;
 const SHARE_WIDTH: usize = "100.0%".len();
 
-pub(super) fn print(
-    report: &Report,
+/// The source files to show, each with whether it has been edited since the build.
+type Files<'r> = HashMap<&'r str, (Arc<SourceFile>, bool)>;
+
+pub(super) fn print<'r>(
+    report: &'r Report,
     top: Option<usize>,
     sources: Option<&Sources>,
     console: &mut Console,
 ) -> io::Result<()> {
     let (whole, unit) = (report.total().weight(), report.unit().name());
+    let read = |sampled: SampledFile<'r>| {
+        let file = sources?.file(sampled.path).ok()?;
+        let edited = sampled.differs_from(&file);
+        Some((sampled.path, (file, edited)))
+    };
+    let files: Files<'_> = report.source_files().into_iter().filter_map(read).collect();
     let listings = report.listings();
     let mut rest = whole;
     for (index, listing) in listings.iter().take(top.unwrap_or(usize::MAX)).enumerate() {
@@ -32,7 +43,7 @@ pub(super) fn print(
         console.show(format_args!(": {weight} {unit}, {} of all", Share(weight, whole)));
         let inferred = listing.instructions.iter().any(|(site, _)| site.is_inferred());
         console.push(if inferred { " (inferred)\n" } else { "\n" });
-        instructions(listing, sources, console)?;
+        instructions(listing, &files, console)?;
     }
     if rest > 0 {
         console
@@ -43,18 +54,14 @@ pub(super) fn print(
     Ok(())
 }
 
-fn instructions(
-    listing: &Listing<'_>,
-    sources: Option<&Sources>,
-    console: &mut Console,
-) -> io::Result<()> {
+fn instructions(listing: &Listing<'_>, files: &Files<'_>, console: &mut Console) -> io::Result<()> {
     let whole = listing.total.weight();
     let digits = whole.to_string().len();
     let margin = SHARE_WIDTH + digits + 4;
     let mut last: Option<Site<'_>> = None;
     for &(site, ref tally) in &listing.instructions {
         if last.is_none_or(|last| !last.frames().eq(site.frames())) {
-            heading(site, sources, margin, console);
+            heading(site, files, margin, console);
         }
         last = Some(site);
 
@@ -74,19 +81,14 @@ fn instructions(
 }
 
 /// The inline stack of the instructions that follow, and the text of its innermost line.
-fn heading(site: Site<'_>, sources: Option<&Sources>, margin: usize, console: &mut Console) {
+fn heading(site: Site<'_>, files: &Files<'_>, margin: usize, console: &mut Console) {
     let Some(innermost) = site.frames().next() else { return };
-    console.spaces(margin).style(Style::Location);
-    for (depth, frame) in site.frames().enumerate() {
-        console.push(if depth > 0 { " -> " } else { "" });
-        console.name(location(frame.file.unwrap_or("??"), frame.line));
-    }
-    console.style(Style::Plain).push("\n");
-
-    let file = sources.zip(innermost.file).and_then(|(sources, file)| sources.file(file).ok());
-    if let Some(text) = file.as_ref().and_then(|file| file.line(innermost.line)) {
-        console.spaces(margin).styled(Style::Heading, text.trim().replace('\t', " ")).push("\n");
-    }
+    let file = innermost.file.and_then(|path| files.get(path));
+    let frames = site.frames().map(|frame| (frame.file, frame.line));
+    console
+        .spaces(margin)
+        .source_stack(frames, file.map(|(file, edited)| (&**file, *edited)))
+        .push("\n");
 }
 
 fn instruction(site: Site<'_>, tally: &Tally, console: &mut Console) {

@@ -107,9 +107,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         }
         (None, None) => summary::print(&report, args, console)?,
     }
-    let failures = sources.failures();
-    let advised = |why| format!("{why}; --remap OLD=NEW says where the sources are");
-    warn_of_some(failures.iter().map(advised), console);
+    console.warn_of_missing(&sources);
     Ok(())
 }
 

@@ -179,7 +179,8 @@ impl Layout<'_> {
 
     fn line(&self, file: &str, line: u32) -> Cow<'_, str> {
         let name = file.rsplit(['/', '\\']).next().filter(|_| self.brief);
-        location(name.unwrap_or(file), line).into()
+        let file = name.unwrap_or(file);
+        if line == 0 { format!("{file} (no line)") } else { format!("{file}:{line}") }.into()
     }
 
     fn cut<'t>(&self, text: &'t str, width: usize) -> Cow<'t, str> {
@@ -189,10 +190,6 @@ impl Layout<'_> {
             _ => text.into(),
         }
     }
-}
-
-pub(super) fn location(file: &str, line: u32) -> String {
-    if line == 0 { format!("{file} (no line)") } else { format!("{file}:{line}") }
 }
 
 /// The commonest reason not to issue, and its share of the samples that tell.

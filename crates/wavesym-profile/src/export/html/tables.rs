@@ -87,7 +87,7 @@ impl Tables {
         };
         let (named, doubtful): (Vec<_>, Vec<_>) =
             report.objects().partition(|object| matches!(object.origin, Origin::Named(_)));
-        let notes = report.notes().iter().map(ToString::to_string);
+        let notes = report.notes().map(ToString::to_string);
         Self {
             unit: report.unit().name(),
             files: report.files().map(|file| file.display().to_string()).collect(),

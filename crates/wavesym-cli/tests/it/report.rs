@@ -1,0 +1,134 @@
+//! `wavesym report`. The totals themselves are tested in wavesym-profile.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Run, root, wavesym, wavesym_with_stdin};
+
+const PROFILE: &str = "fixtures/profiles/image_results.json";
+
+fn report(args: &[&str]) -> Run {
+    wavesym([&["report", PROFILE], args].concat())
+}
+
+fn profile() -> String {
+    fs::read_to_string(root().join(PROFILE)).unwrap()
+}
+
+fn piped(profile: &str, args: &[&str]) -> Run {
+    wavesym_with_stdin([&["report", "/dev/stdin"], args].concat(), profile)
+}
+
+#[test]
+fn json_rows_have_the_generators_totals() {
+    let kinds = [
+        ("kernel", &["symbol"][..]),
+        ("function", &["linkage_name", "inclusive"]),
+        ("line", &["file", "line"]),
+        ("instruction", &["address", "text"]),
+    ];
+    for (kind, keys) in kinds {
+        let cells = |rows: Vec<Value>| {
+            let cells = |row: &Value| {
+                Vec::from_iter(keys.iter().chain(&["samples"]).map(|key| row[key].to_string()))
+            };
+            rows.iter().map(cells).collect::<std::collections::BTreeSet<_>>()
+        };
+        let expected =
+            fs::read_to_string(root().join(format!("fixtures/expected/profiles/{kind}.jsonl")));
+        let expected = expected.unwrap().lines().map(|line| line.parse().unwrap()).collect();
+        assert_eq!(cells(report(&["--json", "--by", kind]).exits(0).rows()), cells(expected));
+    }
+}
+
+#[test]
+fn the_summary_fits_a_screen_and_each_table_adds_up() {
+    let summary = report(&[]).exits(0).stdout;
+    assert!(
+        summary.lines().count() <= 40 && summary.lines().all(|line| line.chars().count() <= 120)
+    );
+    let tables: Vec<_> = summary.split("\n\n").skip(1).collect();
+    assert_eq!(tables.len(), 4);
+    for table in tables {
+        let samples = |row: &str| row.split_whitespace().find_map(|cell| cell.parse::<u64>().ok());
+        assert_eq!(table.lines().filter_map(samples).sum::<u64>(), 120, "{table}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cut_is_told_and_is_status_1() {
+    let cut = &profile()[..60_000];
+    let rows = piped(cut, &["--json"]).fails(1, "is cut off").rows();
+    let samples: u64 = rows.iter().map(|row| row["samples"].as_u64().unwrap()).sum();
+    assert_eq!(samples, cut.matches("\"inst_index\"").count() as u64);
+}
+
+#[cfg(unix)]
+#[test]
+fn what_is_inferred_or_missing_is_said() {
+    let in_memory = profile()
+        .replace("file://fixtures/objects/image-gfx942.co", "memory://1#offset=0x10&size=10944");
+    piped(&in_memory, &[]).fails(0, "--code-objects");
+    piped(&in_memory, &["--code-objects", "fixtures/kernels/old"]).fails(0, "rebuilt");
+    let run = piped(&in_memory, &["--code-objects", "fixtures/containers/zstd-v3.hipfb"]);
+    assert!(run.fails(0, "is inferred to be").stdout.contains("lerp<float> (inferred)"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_name_cannot_reach_the_terminal() {
+    let hostile =
+        profile().replace("brightness.kd", r"\u001b[2Jk").replace("image.hip", r"\u0007.hip");
+    for args in
+        [&[][..], &["--annotate"], &["--by", "line"], &["--format", "csv"], &["--format", "folded"]]
+    {
+        let run = piped(&hostile, args).exits(0);
+        assert!(!(run.stdout + &run.stderr).contains(['\x1b', '\x07']), "{args:?}");
+    }
+}
+
+#[test]
+fn exports_go_to_files_but_never_over_an_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    report(&["--by", "line", "-o", &path("lines.CSV")]).exits(0);
+    assert_eq!(
+        fs::read_to_string(path("lines.CSV")).unwrap(),
+        report(&["--by", "line", "--format", "csv"]).stdout
+    );
+    report(&["-o", &path("lines.txt")]).fails(2, "--format");
+
+    for name in ["image_pc_sampling_stochastic.csv", "image_kernel_trace.csv"] {
+        fs::copy(root().join("fixtures/profiles").join(name), path(name)).unwrap();
+    }
+    for name in ["image_pc_sampling_stochastic.csv", "image_kernel_trace.csv"] {
+        wavesym(["report", &path(""), "-o", &path(name)]).fails(2, "is also an input");
+    }
+}
+
+#[test]
+fn the_viewers_folder_can_be_made_again_but_a_profilers_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let export = || report(&["--format", "code-json", "-o", folder.path().to_str().unwrap()]);
+    export().exits(0);
+    export().exits(0);
+    let index = folder.path().join("filenames.json");
+    assert_eq!(fs::read_to_string(&index).unwrap().parse::<Value>().unwrap()["pc_sampling"], true);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2, "sources are only copied when asked for");
+
+    fs::write(&index, r#"{"thread_trace":true}"#).unwrap();
+    export().exits(2);
+    assert_eq!(fs::read_to_string(&index).unwrap(), r#"{"thread_trace":true}"#);
+}
+
+#[test]
+fn bad_usage_names_the_cause() {
+    wavesym(["report", "no/such.json"]).fails(2, "no/such.json");
+    wavesym(["report", "fixtures/src"]).fails(2, "this folder has no");
+    wavesym(["report", "fixtures/profiles/image_kernel_trace.csv"])
+        .fails(2, "no samples of its own");
+    report(&["--kernel", "nothing"]).fails(2, "no kernel with samples matches nothing");
+    report(&["--limit", "json_depth=3"]).fails(2, "json_depth");
+}
