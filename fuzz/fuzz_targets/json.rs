@@ -20,7 +20,8 @@ libfuzzer_sys::fuzz_target!(|document: &[u8]| {
     let valid = serde_json::from_slice::<serde::de::IgnoredAny>(&document).is_ok();
 
     for window in [1, 61, 1 << 13] {
-        let reader = || Reader::new(Text::new(&document[..], &Limits::default()).with_window(window));
+        let reader =
+            || Reader::new(Text::new(&document[..], &Limits::default()).with_window(window));
         let mut json = reader();
         match json.skip().and_then(|()| json.finish()) {
             Err(ReadError::Limit { .. }) => return,
@@ -37,7 +38,10 @@ libfuzzer_sys::fuzz_target!(|document: &[u8]| {
                 let Some(expected) = expected else { continue };
                 let found = record.get(field).unwrap();
                 assert_eq!(serde_json::from_slice::<Value>(found.raw()).unwrap(), *expected);
-                assert_eq!((found.u64(), found.str().as_deref()), (expected.as_u64(), expected.as_str()));
+                assert_eq!(
+                    (found.u64(), found.str().as_deref()),
+                    (expected.as_u64(), expected.as_str())
+                );
             }
             Ok(())
         });

@@ -16,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|profile: &[u8]| {
     options.unsampled = true;
     options.search.paths.push(OBJECT.into());
     // Made-up URIs must not lead to this machine's files: nothing can lie under a regular file.
-    options.search.remap = ["", "/"].map(|old| Remap { old: old.into(), new: OBJECT.into() }).into();
+    options.search.remap =
+        ["", "/"].map(|old| Remap { old: old.into(), new: OBJECT.into() }).into();
     let Ok(mut report) = Report::from_reader("profile", profile, &options) else { return };
 
     let weight = report.total().weight();
@@ -35,8 +36,13 @@ libfuzzer_sys::fuzz_target!(|profile: &[u8]| {
 fn check(report: &Report, weight: u64) {
     for by in By::ALL {
         let totals = report.totals(by, Rank::Inclusive);
-        assert!(totals.iter().all(|total| (total.own.weight()..=weight).contains(&total.inclusive)));
-        assert_eq!(totals.iter().fold(0, |sum, total| total.own.weight().saturating_add(sum)), weight);
+        assert!(
+            totals.iter().all(|total| (total.own.weight()..=weight).contains(&total.inclusive))
+        );
+        assert_eq!(
+            totals.iter().fold(0, |sum, total| total.own.weight().saturating_add(sum)),
+            weight
+        );
         report.write_csv(by, Rank::Own, sink()).unwrap();
     }
 }

@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use wavesym::{Pc, Record, Recording};
+use wavesym::{Pc, Record, Recording, Sample};
 
 const SEED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/recording");
 
@@ -36,7 +36,9 @@ fn answers(recording: &Recording) -> Vec<Result<String, String>> {
         let pcs = [0x1400, 0x1b60].into_iter().flat_map(move |offset| {
             [Pc::InObject { id, offset }, wavesym::RuntimeAddress(base.wrapping_add(offset)).into()]
         });
-        pcs.flat_map(|pc| [None, Some(record.loaded_at()), record.unloaded_at()].map(|time| (pc, time)))
+        pcs.flat_map(|pc| {
+            [None, Some(record.loaded_at()), record.unloaded_at()].map(|time| Sample { pc, time })
+        })
     });
     let answers = recording.resolve_all(samples).map(|answer| {
         let site = answer.map_err(|error| error.to_string())?;

@@ -6,7 +6,7 @@ use alloc::vec;
 use wavesym_elf::ElfAddress;
 use wavesym_isa::{MAX_SIZE, Unsupported};
 
-use crate::{Decoded, Function, Site};
+use crate::{Decoded, Function, Instructions, Site, Span};
 
 /// A bit for each word of some code, set where an instruction starts.
 #[derive(Debug)]
@@ -51,6 +51,26 @@ impl Boundaries {
     }
 }
 
+impl<'a> Function<'a> {
+    #[inline]
+    fn boundaries(self) -> &'a Boundaries {
+        self.record.boundaries.get_or_init(|| Box::new(Boundaries::of(self)))
+    }
+
+    /// Its instructions, from `count` before the one that holds `address`, or else from its first.
+    pub(crate) fn instructions_from_before(
+        self,
+        address: ElfAddress,
+        count: usize,
+    ) -> Result<Instructions<'a>, Unsupported> {
+        let (code, boundaries) = (self.code_range(), self.boundaries());
+        let words = (code.start.0..=address.0).rev().step_by(4).map(ElfAddress);
+        let start =
+            words.filter(|&word| boundaries.contains(word)).nth(count).unwrap_or(code.start);
+        Span::new(self.object, start.0..code.end.0, Some(self)).instructions()
+    }
+}
+
 impl<'a> Site<'a> {
     /// The instruction that holds this address, for one that may not be an instruction's start.
     ///
@@ -60,8 +80,7 @@ impl<'a> Site<'a> {
     #[inline]
     pub fn containing_instruction(&self) -> Result<Decoded<'a>, Unsupported> {
         let earlier_start = self.function().and_then(|function| {
-            let boundaries =
-                function.record.boundaries.get_or_init(|| Box::new(Boundaries::of(function)));
+            let boundaries = function.boundaries();
             let candidates = (0..MAX_SIZE as u64)
                 .step_by(4)
                 .map_while(|back| self.address().0.checked_sub(back));

@@ -24,12 +24,12 @@ pub struct Context<'a> {
 impl<'a> Site<'a> {
     /// Up to `before` instructions before this one, and up to `after` after it. No debug info is needed.
     ///
-    /// Instructions differ in size, so code cannot be read backwards: this decodes from the start of the function or,
-    /// in code without a symbol, from the end of the function before.
+    /// Instructions differ in size, so code cannot be read backwards: this decodes from the start of the function,
+    /// once, or in code without a symbol from the end of the function before.
     pub fn context(&self, before: usize, after: usize) -> Result<Context<'a>, Unsupported> {
         let holds = |span: &Span<'_>| span.range().contains(&self.address());
         let mut instructions = match self.function() {
-            Some(function) => Some(function.instructions()?),
+            Some(function) => Some(function.instructions_from_before(self.address(), before)?),
             None => {
                 self.object().spans().find(holds).map(|span| span.instructions()).transpose()?
             }

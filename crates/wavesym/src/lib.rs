@@ -43,7 +43,9 @@ pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
 pub use module::Module;
 pub use pattern::NamePattern;
-pub use record::{Capture, CopyMode, Record, RecordError, Recorder, Recording};
+pub use record::{
+    Capture, CopyMode, ParseSampleError, Record, RecordError, Recorder, Recording, Sample,
+};
 pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};

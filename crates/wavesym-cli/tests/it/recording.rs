@@ -42,6 +42,7 @@ fn a_time_chooses_among_the_objects_that_held_an_address() {
     let at =
         |time, pc| wavesym(["lookup", "--json", RECORDING, "--time", time, pc]).exits(0).rows();
     assert_eq!(at("499", "7f0000001b60"), [loaded(IMAGE, 1, FIRST, 0x1b60)]);
+    assert_eq!(at("499", "7f0000001404@600"), at("600", "7f0000001404"));
     assert_eq!(at("600", "7f0000001404"), [loaded(COUNTDOWN, 3, FIRST, 0x1404)]);
 }
 
@@ -53,12 +54,13 @@ fn each_pc_without_an_answer_says_why() {
         ("4:0", "id 4"),
         ("1:4211", "past the end"),
         ("1:x", "ID:OFFSET"),
+        ("1:1b60@noon", "time in decimal"),
     ];
     let args = ["lookup", "--json", RECORDING]
         .into_iter()
         .chain(cases.map(|case| case.0))
         .chain(["1:1b60"]);
-    let rows = wavesym(args).fails(1, "no answer for 5 of 6").rows();
+    let rows = wavesym(args).fails(1, "no answer for 6 of 7").rows();
     for (row, (_, cause)) in rows.iter().zip(cases) {
         assert!(row["error"].as_str().unwrap().contains(cause), "{row}");
     }

@@ -234,7 +234,7 @@ impl Reader<'_> {
                 "a list of PCs needs the one recording of its process; give its folder too";
             return Err(ReadError::Content(advice.into()).in_file(list));
         };
-        Ok(Recording::open_with(path, &self.options.search.limits)?)
+        Ok(Recording::open_with(path, &self.options.search.remap, &self.options.search.limits)?)
     }
 }
 

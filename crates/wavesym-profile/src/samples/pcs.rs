@@ -1,7 +1,7 @@
 //! A plain list of PCs, one a line, which a saved recording explains.
 
 use foldhash::HashMap;
-use wavesym::{Load, Pc, Recording, ResolveError, TranslateError};
+use wavesym::{Load, Recording, ResolveError, Sample, TranslateError};
 
 use super::profile::{Profile, Spot};
 use crate::intern::{Id, Map, Set};
@@ -20,13 +20,8 @@ fn content(line: &[u8]) -> Option<&[u8]> {
     (!line.is_empty()).then_some(line)
 }
 
-/// A PC, and after an `@` the time at which it was sampled.
-fn parse(line: &[u8]) -> Option<(Pc, Option<u64>)> {
-    let line = str::from_utf8(line).ok()?;
-    Some(match line.split_once('@') {
-        Some((pc, time)) => (pc.parse().ok()?, Some(time.trim().parse().ok()?)),
-        None => (line.parse().ok()?, None),
-    })
+fn parse(line: &[u8]) -> Option<Sample> {
+    str::from_utf8(line).ok()?.parse().ok()
 }
 
 /// Reads a list. `unreadable` is told why each object that has PCs is not to be had.
@@ -46,7 +41,7 @@ pub(super) fn read(
     let mut lines = Lines::new(text);
     while let Some(line) = lines.next_line()? {
         let Some(line) = content(line) else { continue };
-        let Some((pc, time)) = parse(line) else {
+        let Some(Sample { pc, time }) = parse(line) else {
             let found = String::from_utf8_lossy(line).into_owned();
             return Err(lines.error(format!(
                 "\"{found:.60}\" is not a PC; write ADDRESS or ID:OFFSET in hex, one a line"

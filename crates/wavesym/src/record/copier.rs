@@ -40,14 +40,16 @@ impl Copier {
         let uri = Uri::parse(record.uri.as_bytes());
         let open = || self.modules.open_uri(record.uri.as_bytes());
         let is_file = matches!(uri, Ok(Uri::File(_)));
+        let is_out_of_reach =
+            matches!(uri, Ok(Uri::Memory(_))) && bytes.is_none() && !self.reads_memory;
+        if is_out_of_reach && mode == CopyMode::RecordOnly {
+            return Ok(());
+        }
         if bytes.is_none() && record.unloaded_at.is_some() && !(is_file && record.kept.is_some()) {
             return Err(RecordError::Gone(record.uri.to_string()).into());
         }
 
         let ((module, checksum), in_file) = match (uri, bytes) {
-            (Ok(Uri::Memory(_)), None) if !self.reads_memory && mode == CopyMode::RecordOnly => {
-                return Ok(());
-            }
             (Ok(Uri::Memory(uri)), bytes) => (self.copy_memory(uri, bytes)?, false),
             (_, None) => (open()?, true),
             (_, Some(bytes)) => {

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::kept::{Kept, Source};
 use super::{Record, RecordError};
 use crate::cache::{Checksum, ModuleCache};
-use crate::file::{Access, InputFile, OutputFile};
-use crate::{Error, Limits, Load, ObjectId, RuntimeAddress, Uri};
+use crate::file::{Access, InputFile, OutputFile, path_of};
+use crate::source::Remap;
+use crate::{Error, FileUri, Limits, Load, ObjectId, RuntimeAddress, Uri, UriPath};
 
 const MANIFEST: &str = "wavesym-recording.json";
 const OBJECTS: &str = "objects";
@@ -75,7 +76,7 @@ pub(super) fn write(folder: &Path, records: &[Record]) -> Result<(), Error> {
     file.finish()
 }
 
-pub(super) fn read(path: &Path, limits: &Limits) -> Result<Vec<Record>, Error> {
+pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<Record>, Error> {
     let path = manifest_path(path);
     // Objects are opened later, perhaps from another working directory.
     let absolute = std::path::absolute(&path).map_err(Error::reading(&path))?;
@@ -100,7 +101,7 @@ pub(super) fn read(path: &Path, limits: &Limits) -> Result<Vec<Record>, Error> {
         let kept = checksum.map(|checksum| {
             let source = || match Uri::parse(uri.as_bytes()) {
                 _ if row.copied => Source::Saved(object_path(folder, checksum), modules.clone()),
-                Ok(Uri::File(_)) => Source::Original(uri.clone(), modules.clone()),
+                Ok(Uri::File(file)) => Source::Original(moved(file, remap), modules.clone()),
                 _ => Source::Nowhere,
             };
             let image = images.entry((checksum, (!row.copied).then(|| uri.clone())));
@@ -109,6 +110,13 @@ pub(super) fn read(path: &Path, limits: &Limits) -> Result<Vec<Record>, Error> {
         Ok(Record { load, uri, loaded_at: row.loaded_at, unloaded_at: row.unloaded_at, kept })
     };
     loads.into_iter().map(record).collect()
+}
+
+/// The URI of a file where `remap` says that it is now.
+fn moved(file: FileUri<'_>, remap: &[Remap]) -> Arc<str> {
+    let recorded = path_of(file.path);
+    let path = Remap::apply(remap, &recorded);
+    FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..file }.to_string().into()
 }
 
 impl Row {

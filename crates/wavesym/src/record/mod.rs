@@ -6,6 +6,7 @@ mod folder;
 mod kept;
 mod recorder;
 mod recording;
+mod sample;
 mod timeline;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ pub use error::RecordError;
 use kept::Kept;
 pub use recorder::{Capture, Recorder};
 pub use recording::Recording;
+pub use sample::{ParseSampleError, Sample};
 
 use crate::{Load, Module, ResolveError};
 

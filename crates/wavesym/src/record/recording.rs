@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::timeline::Timeline;
-use super::{Record, folder};
+use super::{Record, Sample, folder};
+use crate::source::Remap;
 use crate::{AddressSpace, Error, Limits, Pc, ResolveError, Resolved};
 
 /// What a [`Recorder`](crate::Recorder) took down: an address space with a history, which never changes.
@@ -24,12 +25,16 @@ impl Recording {
 
     /// Opens a saved recording. Only the manifest is read; each object is when it is first needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::open_with(path, &Limits::default())
+        Self::open_with(path, &[], &Limits::default())
     }
 
-    /// Like [`open`](Self::open), with a choice of limits.
-    pub fn open_with(path: impl AsRef<Path>, limits: &Limits) -> Result<Self, Error> {
-        folder::read(path.as_ref(), limits).map(Self::new)
+    /// Like [`open`](Self::open), with rules for where files that were not copied are now, and a choice of limits.
+    pub fn open_with(
+        path: impl AsRef<Path>,
+        remap: &[Remap],
+        limits: &Limits,
+    ) -> Result<Self, Error> {
+        folder::read(path.as_ref(), remap, limits).map(Self::new)
     }
 
     /// Writes the manifest, and each distinct copied object once, into `folder`, which is made if need be.
@@ -64,12 +69,12 @@ impl Recording {
         Resolved::in_module(&record.load, record.module()?, address)
     }
 
-    /// An answer for each PC and time, in order. One that fails does not cost the others.
+    /// An answer for each sample, in order. One that fails does not cost the others.
     pub fn resolve_all(
         &self,
-        samples: impl IntoIterator<Item = (Pc, Option<u64>)>,
+        samples: impl IntoIterator<Item = Sample>,
     ) -> impl Iterator<Item = Result<Resolved<'_>, ResolveError>> {
-        samples.into_iter().map(|(pc, time)| self.resolve(pc, time))
+        samples.into_iter().map(|Sample { pc, time }| self.resolve(pc, time))
     }
 
     /// The process as it was at `time`, and the reason for each object that is left out. All objects are read.

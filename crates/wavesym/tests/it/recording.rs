@@ -2,7 +2,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use wavesym::{CopyMode, ObjectId, Recorder, Recording, ResolveError, RuntimeAddress};
+use wavesym::{
+    CopyMode, Limits, ObjectId, Recorder, Recording, ResolveError, RuntimeAddress, Sample,
+};
 
 use crate::support::*;
 
@@ -45,7 +47,9 @@ fn a_saved_recording_has_each_image_once_and_opens_anywhere() {
         let [reused, unique] =
             [BASE, u64::MAX - 0xffff].map(|base| RuntimeAddress(base + row.address).into());
         let samples = [(sample(1, row.address), None), (reused, Some(199)), (unique, None)];
-        recording.resolve_all(samples).for_each(|site| row.assert_is(site.unwrap()));
+        recording
+            .resolve_all(samples.map(|(pc, time)| Sample { pc, time }))
+            .for_each(|site| row.assert_is(site.unwrap()));
     }
     for row in expected(COUNTDOWN) {
         row.assert_is(recording.resolve(RuntimeAddress(BASE + row.address), Some(300)).unwrap());
@@ -105,13 +109,29 @@ fn a_damaged_object_costs_only_its_own_answers() {
 }
 
 #[test]
-fn a_file_that_was_not_copied_is_read_where_it_is() {
+fn a_file_that_was_not_copied_is_read_where_it_is_or_has_moved_to() {
     let (recorder, folder) = (Recorder::new(CopyMode::Memory), tempfile::tempdir().unwrap());
-    recorder.load(load(1, BASE), &file_uri(&object_path(IMAGE)), None, 1).unwrap();
+    let [old, new] = ["old", "new 100%"].map(|name| folder.path().join(name));
+    fs::create_dir(&old).unwrap();
+    fs::copy(object_path(IMAGE), old.join("a.co")).unwrap();
+    recorder.load(load(1, BASE), &file_uri(&old.join("a.co")), None, 1).unwrap();
     recorder.recording().save(&folder).unwrap();
     assert!(objects_in(folder.path()).is_empty());
-    expected(IMAGE)[0]
-        .assert_is(Recording::open(&folder).unwrap().resolve(sample(1, 0x1b00), None).unwrap());
+
+    let resolve = |remap: &[_]| {
+        let recording = Recording::open_with(&folder, remap, &Limits::default()).unwrap();
+        recording.resolve(sample(1, 0x1b00), None).map(|site| expected(IMAGE)[0].assert_is(site))
+    };
+    resolve(&[]).unwrap();
+    fs::rename(&old, &new).unwrap();
+    assert!(matches!(resolve(&[]), Err(ResolveError::Unreadable { .. })));
+    resolve(&[format!("{}={}", old.display(), new.display()).parse().unwrap()]).unwrap();
+}
+
+#[test]
+fn the_checksum_in_a_version_1_recording_still_fits() {
+    let recording = Recording::open(object_path("../recording")).unwrap();
+    assert_eq!(recording.records().iter().filter(|record| record.module().is_ok()).count(), 3);
 }
 
 #[test]

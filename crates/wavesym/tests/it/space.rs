@@ -270,3 +270,17 @@ fn one_space_answers_for_host_and_gpu_and_follows_the_process() {
     assert_eq!(view.resolve(pointer).unwrap().load(), site.load());
     assert!(view.resolve(RuntimeAddress(GPU_BASE + 0x1b00)).is_ok());
 }
+
+#[test]
+fn a_warm_reader_allocates_nothing() {
+    let space = space_with(IMAGE);
+    let pcs: Vec<_> = expected(IMAGE).iter().map(|row| sample(0, BASE + row.address)).collect();
+    let read = || {
+        for site in space.snapshot().resolve_all(pcs.iter().copied()).map(Result::unwrap) {
+            assert!(!site.function().unwrap().name().is_empty());
+            assert!(site.frames().unwrap().all(|frame| frame.function().is_some()));
+        }
+    };
+    assert_ne!(allocation_counter::measure(read).count_total, 0);
+    assert_eq!(allocation_counter::measure(read).count_total, 0);
+}

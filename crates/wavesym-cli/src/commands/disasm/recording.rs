@@ -16,7 +16,7 @@ pub(super) fn list(lister: &mut Lister, console: &mut Console) -> Result<()> {
         args.load_address.is_none(),
         "{input} is a recording, which has load addresses: leave out --load-address"
     );
-    let recording = Recording::open_with(&args.input, &console.limits())?;
+    let recording = Recording::open_with(&args.input, &args.remap, &console.limits())?;
     let Choice { arch, index } = args.selection.choice();
     let is_chosen = |record: &&Record| index.is_none_or(|id| record.load().id().0 == id as u64);
     let mut records: Vec<_> = recording.records().iter().filter(is_chosen).collect();

@@ -36,14 +36,14 @@ pub(crate) struct Args {
     /// Where the object was loaded, which makes the PCs run-time addresses rather than ELF ones
     #[arg(long, value_name = "HEX", value_parser = arguments::address)]
     load_address: Option<u64>,
-    /// In a recording, when the PCs were sampled, by the recorder's clock
+    /// In a recording, when the PCs were sampled, by the recorder's clock; PC@TIME says it of one
     #[arg(long, conflicts_with = "host")]
     time: Option<u64>,
     /// List N instructions on each side of the PC, with their source lines
     #[arg(long, short = 'C', value_name = "N", conflicts_with = "host")]
     context: Option<usize>,
-    /// Look for the source files of folder OLD in folder NEW; may be repeated
-    #[arg(long, value_name = "OLD=NEW", requires = "context")]
+    /// Look for the source files, and recorded objects, of folder OLD in folder NEW; may be repeated
+    #[arg(long, value_name = "OLD=NEW")]
     remap: Vec<Remap>,
     /// Decode with this wave size, whatever each kernel says
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]

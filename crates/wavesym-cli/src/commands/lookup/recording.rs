@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use wavesym::catalog::Choice;
-use wavesym::{Pc, Recording};
+use wavesym::{Pc, Recording, Sample};
 
 use super::{Args, answer_all};
 use crate::console::Console;
@@ -16,18 +16,18 @@ pub(super) fn run(input: &Path, args: &Args, console: &mut Console) -> Result<()
         "{} is a recording, which knows its objects: leave out --arch, --object, --load-address and --wave",
         input.display()
     );
-    let recording = Recording::open_with(input, &console.limits())?;
+    let recording = Recording::open_with(input, &args.remap, &console.limits())?;
     answer_all(
         args,
         &args.pcs,
         console,
         |_| Ok(()),
         |query, answers| {
-            let pc = match query.parse::<Pc>() {
-                Ok(pc) => pc.normalized(),
+            let (pc, time) = match query.parse() {
+                Ok(Sample { pc, time }) => (pc.normalized(), time.or(args.time)),
                 Err(cause) => return answers.failure(query, None, cause),
             };
-            match (recording.resolve(pc, args.time), pc) {
+            match (recording.resolve(pc, time), pc) {
                 (Ok(resolved), _) => answers.recorded(&resolved),
                 (Err(cause), Pc::Loaded(address)) => answers.failure(query, Some(address.0), cause),
                 (Err(cause), Pc::InObject { .. }) => answers.failure(query, None, cause),
