@@ -74,7 +74,7 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     let mut out = Bounded { text: String::new(), limit: limit as usize };
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
-    } else if name.starts_with("_Z") {
+    } else if name.starts_with("_Z") && !may_backtrack_for_ever(name) {
         let suffix_start = [name.find('.'), name.find("$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
         Symbol::new(name).ok()?.structured_demangle(&mut out, &printing).ok()?;
@@ -87,6 +87,16 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     }
     out.write_str(version).ok()?;
     Some(out.text)
+}
+
+/// In a conversion operator (`cv`), cpp_demangle parses the arguments of a template parameter
+/// (`T_I`, `T0_I`) twice, so each one that nests doubles its time. A real name spells out each
+/// such parameter only once.
+fn may_backtrack_for_ever(name: &str) -> bool {
+    const MOST_PARAMETERS: usize = 8;
+    let Some((_, operator)) = name.split_once("cv") else { return false };
+    let is_parameter = |before: &&str| before.trim_end_matches(char::is_numeric).ends_with('T');
+    operator.split("_I").filter(is_parameter).count() > MOST_PARAMETERS
 }
 
 /// cpp_demangle prints `f<(unsigned int)1>` where GNU's, LLVM's and so AMD's tools print `f<1u>`.

@@ -53,6 +53,15 @@ fn a_name_that_explodes_or_nests_without_end_stays_mangled() {
 }
 
 #[test]
+fn a_name_that_takes_exponential_time_to_parse_stays_mangled() {
+    for open in ["T_I", "T0_I"] {
+        let name = format!("_Z1fN1Acv{}i{}", open.repeat(40), "E".repeat(41));
+        assert_eq!(demangle(&name), name);
+    }
+    assert_eq!(demangle("_ZN1AcvT_IiEEv"), "A::operator int<int>()");
+}
+
+#[test]
 fn the_length_limit_can_be_changed() {
     let mut limits = Limits::default();
     limits.demangled_length = 6;
