@@ -100,5 +100,5 @@ fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
 
 /// Whether a line of `wavesym ls` or `roc-obj-ls -v` is about no object.
 fn is_heading(line: &str) -> bool {
-    line.is_empty() || line.ends_with(':') || line.starts_with("index ")
+    line.is_empty() || line.ends_with(':') || (line.contains("index") && line.contains("location"))
 }

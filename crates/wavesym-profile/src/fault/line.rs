@@ -1,137 +1,159 @@
 //! What one line of a debug agent's log says, and which process said it.
 
-use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use regex::{Regex, bytes};
+use regex::bytes::Regex;
 
-/// How each line that matters begins, after any prefix. Nearly all of a log is registers, which
-/// this passes over at the speed of a substring search.
-const OPENINGS: &str = r"(?i-u)wave_[0-9]+:|disassembly|code object:|loaded at:|=>|memory access fault|queue error \(|system event \(|hsa_status_error_";
-const COLOURS: &str = r"\x1b\[[0-9;]*[A-Za-z]";
+/// How each line that matters begins, after any prefix.
+const OPENINGS: [&str; 9] = [
+    "Wave_",
+    "Disassembly",
+    "Code object:",
+    "Loaded at:",
+    "=>",
+    "Memory access fault",
+    "Queue error (",
+    "System event (",
+    "HSA_STATUS_ERROR_",
+];
 /// What changes from one line of a process to its next: dates, times of day and uptimes, and the
-/// quotes and spaces of a spreadsheet or a paste.
-const UNSTEADY: &str = r#"(?-u)[0-9]+[-/][0-9]+[-/][0-9]+|[0-9]{1,2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?|[0-9]+\.[0-9]{3,}|"|\xc2\xa0"#;
+/// quotes of a spreadsheet.
+const UNSTEADY: &str =
+    r#"[0-9]+[-/][0-9]+[-/][0-9]+|[0-9]{1,2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?|[0-9]+\.[0-9]{3,}|""#;
 
 /// A line that matters.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Line {
+#[derive(Debug)]
+pub(super) enum Line<'a> {
     /// A wave's first line. Its `state` is missing if the line was cut or broken.
-    Wave { pc: u64, kernel: Option<String>, state: Option<String> },
+    Wave { pc: u64, kernel: Option<&'a str>, state: Option<&'a str> },
     /// The start of the listing around a wave's PC.
-    Listing { function: Option<String> },
+    Listing { function: Option<&'a str> },
     /// The listing's code object.
-    Object { uri: String },
+    Object { uri: &'a str },
     /// Where that was loaded.
     Loaded(Range<u64>),
     /// The listing's instruction at the PC.
-    Instruction { pc: u64, offset: Option<u64>, text: String },
+    Instruction { pc: u64, offset: Option<u64>, text: &'a str },
     /// The end of the listing.
     End,
     /// The runtime's own report.
-    Event { message: String, address: Option<u64> },
+    Event { message: &'a str, address: Option<u64> },
 }
 
 pub(super) struct Parser {
-    openings: bytes::Regex,
-    colours: Regex,
-    unsteady: bytes::Regex,
+    openings: Regex,
+    /// The line being parsed, without colours.
+    plain: String,
 }
 
 impl Parser {
     pub(super) fn new() -> Self {
-        let valid = "the patterns are constants";
-        Self {
-            openings: bytes::Regex::new(OPENINGS).expect(valid),
-            colours: Regex::new(COLOURS).expect(valid),
-            unsteady: bytes::Regex::new(UNSTEADY).expect(valid),
-        }
+        // Nearly all of a log is registers. A few whole spellings keep the search a vectorised one
+        // for literals, which ignoring case would not.
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+            let spellings = |text: &str| [text.into(), text.to_lowercase(), text.to_uppercase()];
+            let literals = OPENINGS.into_iter().flat_map(spellings).map(|s| regex::escape(&s));
+            Regex::new(&Vec::from_iter(literals).join("|")).expect("they are escaped")
+        });
+        // A clone has scratch space of its own, which threads would otherwise contend for.
+        Self { openings: PATTERN.clone(), plain: String::new() }
     }
 
-    /// What the line says, and the steady part of the prefix that a launcher or logger gave it.
+    /// What the line says, and the prefix that a launcher or logger gave it.
     #[inline]
-    pub(super) fn parse(&self, line: &[u8]) -> Option<(String, Line)> {
+    pub(super) fn parse(&mut self, line: &[u8]) -> Option<(&str, Line<'_>)> {
         if self.openings.is_match(line) { self.parse_closely(line) } else { None }
     }
 
-    fn parse_closely(&self, line: &[u8]) -> Option<(String, Line)> {
-        let line = String::from_utf8_lossy(line);
-        let line = self.colours.replace_all(&line, "");
+    fn parse_closely(&mut self, line: &[u8]) -> Option<(&str, Line<'_>)> {
+        self.plain.clear();
+        for chunk in line.utf8_chunks() {
+            let mut pieces = chunk.valid().split('\x1b');
+            self.plain.extend(pieces.next());
+            self.plain.extend(pieces.map(without_colour));
+        }
+        let line = &*self.plain;
         // Other output can come first on the line, but trying without end would be quadratic.
         self.openings.find_iter(line.as_bytes()).take(4).find_map(|found| {
-            let (before, from_here) = line.split_at(found.start());
-            let rest = bare(&line[found.end()..]);
-            let (before, parsed) = match &from_here.as_bytes()[..2].to_ascii_lowercase()[..] {
-                b"wa" => (before, wave(rest)?),
-                b"di" => listing(before, rest)?,
-                b"co" => (before, object(rest)?),
-                b"lo" => (before, loaded(rest)?),
-                b"=>" => (before, instruction(rest)?),
-                _ => (before, event(bare(from_here))),
+            let (before, rest) = (&line[..found.start()], bare(&line[found.end()..]));
+            let parsed = match found.as_bytes()[0].to_ascii_lowercase() {
+                b'w' => wave(rest),
+                b'd' => return listing(before, rest),
+                b'c' => object(rest),
+                b'l' => loaded(rest),
+                b'=' => instruction(rest),
+                _ => Some(event(bare(&line[found.start()..]))),
             };
-            Some((self.steady(before), parsed))
+            Some((before, parsed?))
         })
-    }
-
-    fn steady(&self, prefix: &str) -> String {
-        let kept: Cow<'_, [u8]> = self.unsteady.replace_all(prefix.as_bytes(), b" ");
-        Vec::from_iter(String::from_utf8_lossy(&kept).split_whitespace()).join(" ")
     }
 }
 
-/// `pc=0x… (kernel_code_entry=0x… <NAME>, kernargs=0x…) (stopped, reason: A|B)`. Older agents
+/// The part of a prefix that is the same on all lines of one process.
+pub(super) fn steady(prefix: &str) -> String {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(UNSTEADY).expect("it is valid"));
+    let kept = PATTERN.replace_all(prefix.as_bytes(), b" ");
+    Vec::from_iter(String::from_utf8_lossy(&kept).split_whitespace()).join(" ")
+}
+
+/// What follows an escape character, without the rest of its sequence.
+fn without_colour(text: &str) -> &str {
+    let code = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '[' || c == ';');
+    code.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(code)
+}
+
+/// `N: pc=0x… (kernel_code_entry=0x… <NAME>, kernargs=0x…) (stopped, reason: A|B)`. Older agents
 /// leave out the kernel or its arguments, and a name can hold any brackets.
-fn wave(text: &str) -> Option<Line> {
+fn wave(text: &str) -> Option<Line<'_>> {
+    let text = after(text.trim_start_matches(|c: char| c.is_ascii_digit()), ":")?;
     let (pc, rest) = hex(after(text, "pc=")?)?;
-    // Without anything after it, the PC may have lost digits.
-    rest.contains('(').then_some(())?;
+    // Without a bracket after it, the PC may have lost digits.
     let (about, state) = rest.rsplit_once('(')?;
-    let state = state.split_once(')').map(|(state, _)| state).and_then(|state| {
-        let reasons = after(state, "stopped").and_then(|rest| rest.split_once(':'));
-        let reasons = reasons.map(|(_, reasons)| reasons.replace(' ', "").to_ascii_uppercase());
-        reasons.or_else(|| after(state, "running").map(|_| super::RUNNING.into()))
+    let state = state.split_once(')').and_then(|(state, _)| {
+        let reasons = after(state, "stopped").and_then(|rest| Some(rest.split_once(':')?.1));
+        reasons.map(str::trim).or_else(|| after(state, "running").map(|_| super::RUNNING))
     });
-    let kernel = about.split_once('<').and_then(|(_, name)| Some(name.rsplit_once('>')?.0.into()));
+    let kernel = about.split_once('<').and_then(|(_, name)| Some(name.rsplit_once('>')?.0));
     Some(Line::Wave { pc, kernel: kernel.filter(|_| state.is_some()), state })
 }
 
 /// `Disassembly for function NAME:`, `Disassembly:` or `End of disassembly.`
-fn listing<'a>(before: &'a str, text: &str) -> Option<(&'a str, Line)> {
+fn listing<'a>(before: &'a str, text: &'a str) -> Option<(&'a str, Line<'a>)> {
     let end = before.len().saturating_sub("end of ".len());
     if before.get(end..).is_some_and(|words| words.eq_ignore_ascii_case("end of ")) {
         return Some((&before[..end], Line::End));
     }
     let function = after(text, "for function").and_then(|name| name.strip_suffix(':'));
-    (function.is_some() || text == ":")
-        .then(|| (before, Line::Listing { function: function.map(Into::into) }))
+    (function.is_some() || text == ":").then_some((before, Line::Listing { function }))
 }
 
-fn object(text: &str) -> Option<Line> {
+fn object(text: &str) -> Option<Line<'_>> {
     let uri = text.split_whitespace().next()?;
-    wavesym::Uri::has_scheme(uri.as_bytes()).then(|| Line::Object { uri: uri.into() })
+    wavesym::Uri::has_scheme(uri.as_bytes()).then_some(Line::Object { uri })
 }
 
 /// `[0x…-0x…]`
-fn loaded(text: &str) -> Option<Line> {
+fn loaded(text: &str) -> Option<Line<'_>> {
     let (start, rest) = hex(after(text, "[")?)?;
     let (end, rest) = hex(after(rest, "-")?)?;
     (start < end && after(rest, "]").is_some()).then_some(Line::Loaded(start..end))
 }
 
 /// `0x… <+N>: TEXT`, where N is decimal, and is left out if there is no symbol.
-fn instruction(text: &str) -> Option<Line> {
+fn instruction(text: &str) -> Option<Line<'_>> {
     let (pc, rest) = hex(text)?;
     let (place, text) = rest.split_once(':')?;
     let offset = after(place, "<+").and_then(|offset| offset.split_once('>')?.0.parse().ok());
-    Some(Line::Instruction { pc, offset, text: text.trim().into() })
+    Some(Line::Instruction { pc, offset, text: text.trim() })
 }
 
-fn event(message: &str) -> Line {
+fn event(message: &str) -> Line<'_> {
     let address = message.split_once(" address ").and_then(|(_, rest)| {
         // C prints a null pointer as "(nil)".
         after(rest, "(nil)").map(|_| 0).or_else(|| Some(hex(rest)?.0))
     });
-    Line::Event { message: message.into(), address }
+    Line::Event { message, address }
 }
 
 /// Text without the spaces, quotes and empty cells that saving it adds.

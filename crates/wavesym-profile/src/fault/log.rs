@@ -8,22 +8,25 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use wavesym_ranges::IntervalMap;
 
-use super::line::{Line, Parser};
-use super::{Event, UNKNOWN};
+use super::line::{self, Line, Parser};
+use super::{Event, RUNNING, UNKNOWN};
 use crate::read::{Lines, Text};
 use crate::{Limits, ReadError};
 
 /// Every rank reports its own fault, and a few tell the story.
 const EVENTS_KEPT: usize = 8;
+/// How many bytes of prefixes are remembered as written. With a time in it, each line has its own.
+const SPELLINGS_KEPT: usize = 1 << 20;
 
 /// What one log says.
 #[derive(Debug, Default)]
 pub(super) struct Contents {
     pub(super) groups: Vec<Group>,
     /// The instructions that the agent showed, by URI and ELF address.
-    pub(super) shown: BTreeMap<String, BTreeMap<u64, Shown>>,
+    pub(super) shown: BTreeMap<Arc<str>, BTreeMap<u64, Shown>>,
     pub(super) events: Vec<Event>,
     pub(super) is_cut_off: bool,
 }
@@ -48,6 +51,18 @@ impl Waves {
     /// How many different things are counted.
     fn size(&self) -> usize {
         self.by_state.len() + self.by_kernel.len()
+    }
+
+    fn count(&mut self, state: &str, kernel: Option<&str>) {
+        let count = |counts: &mut BTreeMap<String, u64>, key: &str| match counts.get_mut(key) {
+            Some(count) => *count += 1,
+            None => drop(counts.insert(key.into(), 1)),
+        };
+        match state {
+            RUNNING | UNKNOWN => count(&mut self.by_state, state),
+            reasons => count(&mut self.by_state, &reasons.replace(' ', "").to_ascii_uppercase()),
+        }
+        kernel.into_iter().for_each(|kernel| count(&mut self.by_kernel, kernel));
     }
 
     pub(super) fn add(&mut self, other: Self) {
@@ -77,17 +92,19 @@ pub(super) struct Shown {
 /// and if those differ, nothing tells whose the later line is.
 #[derive(Default)]
 struct Waiting {
-    value: Option<String>,
+    value: Option<Arc<str>>,
     count: u64,
 }
 
 impl Waiting {
-    fn put(&mut self, value: Option<String>) {
-        self.value = value.filter(|value| self.count == 0 || self.value.as_ref() == Some(value));
+    fn put(&mut self, value: Option<&str>) {
+        if self.value.as_deref() != value {
+            self.value = value.filter(|_| self.count == 0).map(Arc::from);
+        }
         self.count += 1;
     }
 
-    fn take(&mut self) -> Option<String> {
+    fn take(&mut self) -> Option<Arc<str>> {
         self.count = self.count.checked_sub(1)?;
         self.value.clone()
     }
@@ -103,7 +120,12 @@ struct Listings {
 
 impl Listings {
     fn load(&mut self, range: &Range<u64>) -> Option<Load> {
-        Some(Load { uri: self.uri.take()?.into(), start: range.start })
+        Some(Load { uri: self.uri.take()?, start: range.start })
+    }
+
+    /// Every wave's listing repeats its load.
+    fn has(&self, range: &Range<u64>, load: &Load) -> bool {
+        self.loads.find(range.start).is_some_and(|had| had.end == range.end && had.value == *load)
     }
 }
 
@@ -117,8 +139,34 @@ struct Process {
 }
 
 #[derive(Default)]
+struct Processes {
+    all: Vec<Process>,
+    /// Places in `all`, by the steady part of a prefix and by the whole of it.
+    by_prefix: BTreeMap<String, usize>,
+    by_spelling: HashMap<String, usize>,
+    spelled: usize,
+}
+
+impl Processes {
+    fn with_prefix(&mut self, spelling: &str) -> &mut Process {
+        if let Some(&number) = self.by_spelling.get(spelling) {
+            return &mut self.all[number];
+        }
+        let number = *self.by_prefix.entry(line::steady(spelling)).or_insert_with(|| {
+            self.all.push(Process::default());
+            self.all.len() - 1
+        });
+        if self.spelled > SPELLINGS_KEPT {
+            (self.by_spelling, self.spelled) = Default::default();
+        }
+        self.spelled += spelling.len();
+        self.by_spelling.insert(spelling.into(), number);
+        &mut self.all[number]
+    }
+}
+
+#[derive(Default)]
 struct Reader {
-    processes: BTreeMap<String, Process>,
     /// All listings whatever their prefix, for logs whose prefix changes with every line.
     anyone: Listings,
     /// The addresses at which `anyone` has had different objects.
@@ -130,22 +178,31 @@ struct Reader {
 }
 
 pub(super) fn read(text: Text<'_>, limits: &Limits) -> Result<Contents, ReadError> {
-    let (parser, mut lines, mut reader) = (Parser::new(), Lines::new(text), Reader::default());
+    let (mut parser, mut lines) = (Parser::new(), Lines::new(text));
+    let (mut reader, mut processes) = (Reader::default(), Processes::default());
     let mut ends_well = true;
     while let Some(line) = lines.next_line()? {
         let parsed = parser.parse(line);
         ends_well = lines.terminated() || parsed.as_ref().is_some_and(|(_, line)| is_whole(line));
         if let Some((prefix, line)) = parsed {
             reader.progress.note(&line);
-            if ends_well || matches!(line, Line::Wave { .. }) {
-                reader.add(prefix, line);
+            match line {
+                Line::Event { message, address } => {
+                    keep_event(
+                        &mut reader.contents.events,
+                        Event { message: message.into(), address },
+                    );
+                }
+                Line::End => {}
+                Line::Object { .. } | Line::Instruction { .. } if !ends_well => {}
+                line => reader.follow(processes.with_prefix(prefix), line),
             }
-            if reader.size > limits.log_places {
+            if reader.size + processes.all.len() > limits.log_places {
                 return Err(ReadError::Limit { name: "log_places", limit: limits.log_places });
             }
         }
     }
-    Ok(reader.finish(ends_well))
+    Ok(reader.finish(processes, ends_well))
 }
 
 pub(super) fn keep_event(events: &mut Vec<Event>, event: Event) {
@@ -155,44 +212,26 @@ pub(super) fn keep_event(events: &mut Vec<Event>, event: Event) {
 }
 
 /// Whether a last line without a line end surely lost nothing else.
-fn is_whole(line: &Line) -> bool {
+fn is_whole(line: &Line<'_>) -> bool {
     !matches!(line, Line::Wave { state: None, .. } | Line::Object { .. } | Line::Instruction { .. })
 }
 
 impl Reader {
-    fn add(&mut self, prefix: String, line: Line) {
-        match line {
-            Line::Event { message, address } => {
-                keep_event(&mut self.contents.events, Event { message, address })
-            }
-            Line::End => {}
-            line => {
-                self.size += usize::from(!self.processes.contains_key(&prefix));
-                let mut process = self.processes.remove(&prefix).unwrap_or_default();
-                self.follow(&mut process, line);
-                self.processes.insert(prefix, process);
-            }
-        }
-    }
-
-    fn follow(&mut self, process: &mut Process, line: Line) {
+    fn follow(&mut self, process: &mut Process, line: Line<'_>) {
         let own = &mut process.listings;
         match line {
             Line::Wave { pc, kernel, state } => {
                 let waves = process.unplaced.entry(pc).or_default();
                 let before = waves.size();
-                *waves.by_state.entry(state.unwrap_or_else(|| UNKNOWN.into())).or_default() += 1;
-                if let Some(kernel) = kernel {
-                    *waves.by_kernel.entry(kernel).or_default() += 1;
-                }
+                waves.count(state.unwrap_or(UNKNOWN), kernel);
                 self.size += waves.size() - before;
             }
             Line::Listing { function } => {
-                self.anyone.function.put(function.clone());
+                self.anyone.function.put(function);
                 own.function.put(function);
             }
             Line::Object { uri } => {
-                self.anyone.uri.put(Some(uri.clone()));
+                self.anyone.uri.put(Some(uri));
                 own.uri.put(Some(uri));
             }
             Line::Loaded(range) => self.loaded(process, range),
@@ -200,10 +239,14 @@ impl Reader {
                 let (function, anyone_s) = (own.function.take(), self.anyone.function.take());
                 let own = own.loads.find(pc).map(|found| (found.value.clone(), function));
                 if let Some((load, function)) = own.or_else(|| Some((self.guess(pc)?, anyone_s))) {
-                    let shown = self.contents.shown.entry(load.uri.to_string()).or_default();
+                    let shown = self.contents.shown.entry(load.uri).or_default();
                     shown.entry(pc - load.start).or_insert_with(|| {
                         self.size += 1;
-                        Shown { function, offset, text }
+                        Shown {
+                            function: function.as_deref().map(Into::into),
+                            offset,
+                            text: text.into(),
+                        }
                     });
                 }
             }
@@ -213,15 +256,18 @@ impl Reader {
 
     fn loaded(&mut self, process: &mut Process, range: Range<u64>) {
         let (own, anyone_s) = (process.listings.load(&range), self.anyone.load(&range));
-        if let Some(load) = own.clone().or(anyone_s) {
+        if let Some(load) = own.clone().or(anyone_s).filter(|load| !self.anyone.has(&range, load)) {
             let displaced = self.anyone.loads.insert(range.clone(), load.clone());
             if displaced.iter().any(|other| other.value != load) {
                 self.contested.insert(range.clone(), ());
             }
-            self.size += usize::from(displaced.iter().all(|other| other.value != load));
+            self.size += usize::from(displaced.is_empty());
         }
         let Some(load) = own else { return };
-        process.listings.loads.insert(range.clone(), load.clone());
+        if !process.listings.has(&range, &load) {
+            self.size +=
+                usize::from(process.listings.loads.insert(range.clone(), load.clone()).is_empty());
+        }
         for (pc, waves) in process.unplaced.extract_if(range, |_, _| true) {
             let placed = process.placed.entry((pc, load.clone())).or_default();
             self.size -= placed.size() + waves.size();
@@ -236,11 +282,11 @@ impl Reader {
         Some(load.value.clone())
     }
 
-    fn finish(mut self, ends_well: bool) -> Contents {
+    fn finish(mut self, mut processes: Processes, ends_well: bool) -> Contents {
         let expects_listing = |pc| self.anyone.loads.find(pc).is_some();
         self.contents.is_cut_off = self.progress.is_cut_off(ends_well, expects_listing);
-        for (prefix, process) in std::mem::take(&mut self.processes) {
-            let Process { listings, unplaced, placed } = process;
+        for (prefix, number) in processes.by_prefix {
+            let Process { listings, unplaced, placed } = std::mem::take(&mut processes.all[number]);
             let placed = placed.into_iter().map(|((pc, load), waves)| Group {
                 pc,
                 waves,
@@ -277,7 +323,7 @@ enum Last {
 }
 
 impl Progress {
-    fn note(&mut self, line: &Line) {
+    fn note(&mut self, line: &Line<'_>) {
         match *line {
             Line::Wave { pc, .. } => (self.waves, self.last) = (self.waves + 1, Last::Wave(pc)),
             Line::Listing { .. } => self.last = Last::Listing,
