@@ -70,11 +70,9 @@ impl<'a> Answers<'a> {
                 _ = row.field("pc", pc).field("query", query).field("error", Shown(cause))
             });
         } else {
-            self.text
-                .styled(Style::Address, query)
-                .push(": ")
-                .styled(Style::Error, "error: ")
-                .line(cause);
+            self.text.styled(Style::Address, query).push(": ").styled(Style::Error, "error: ");
+            // A cause that lists choices has a line for each.
+            cause.to_string().lines().for_each(|line| _ = self.text.line(line));
         }
     }
 
