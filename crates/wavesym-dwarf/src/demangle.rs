@@ -75,10 +75,14 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
     } else if name.starts_with("_Z") && !may_backtrack_for_ever(name) {
-        let suffix_start = [name.find('.'), name.find("$jit$")].into_iter().flatten().min();
+        let suffix_start = [name.find('.'), find(name, "$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
+        out.text.reserve(4 * name.len());
         Symbol::new(name).ok()?.structured_demangle(&mut out, &printing).ok()?;
-        out.text = mend_pointers(&shorten_literals(&out.text));
+        out.text = shorten_literals(&out.text);
+        if out.text.contains(">*::") {
+            out.text = mend_pointers(&out.text);
+        }
         if !suffix.is_empty() {
             write!(out, " [clone {suffix}]").ok()?;
         }
@@ -89,12 +93,17 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     Some(out.text)
 }
 
+/// `str::find`, for what is seldom there: `contains` uses vector instructions, and `find` does not.
+fn find(text: &str, rare: &str) -> Option<usize> {
+    text.contains(rare).then(|| text.find(rare))?
+}
+
 /// In a conversion operator (`cv`), cpp_demangle parses the arguments of a template parameter
 /// (`T_I`, `T0_I`) twice, so each one that nests doubles its time. A real name spells out each
 /// such parameter only once.
 fn may_backtrack_for_ever(name: &str) -> bool {
     const MOST_PARAMETERS: usize = 8;
-    let Some((_, operator)) = name.split_once("cv") else { return false };
+    let Some(operator) = find(name, "cv").and_then(|at| name.get(at..)) else { return false };
     let is_parameter = |before: &&str| before.trim_end_matches(char::is_numeric).ends_with('T');
     operator.split("_I").filter(is_parameter).count() > MOST_PARAMETERS
 }
@@ -147,7 +156,9 @@ fn is_rust(name: &str) -> bool {
         })
     };
     name.starts_with("_R")
-        || name.starts_with("_ZN") && name.split("17h").skip(1).any(starts_with_hash)
+        || name.starts_with("_ZN")
+            && name.contains("17h")
+            && name.split("17h").skip(1).any(starts_with_hash)
 }
 
 /// Stops the printing of a name whose back references double its length at every step.
