@@ -88,6 +88,29 @@ impl Row {
     }
 }
 
+/// A whole number as a spreadsheet formats it: `12.00`, `6,912`, `6.912` or `6.912E+03`.
+#[cold]
+fn formatted_number(text: &str) -> Option<u64> {
+    const POINTS: [char; 2] = ['.', ','];
+    if let Some((mantissa, exponent)) = text.split_once(['E', 'e']) {
+        let (whole, fraction) = mantissa.split_once(POINTS).unwrap_or((mantissa, ""));
+        let (digits, rest) = fraction.split_at_checked(exponent.parse().ok()?)?;
+        return decimal([whole, digits].concat().as_bytes())
+            .filter(|_| rest.bytes().all(|b| b == b'0'));
+    }
+    let grouped = match text.rsplit_once(POINTS) {
+        Some((whole, "0" | "00")) => whole,
+        // A thousand, or one with three decimals?
+        Some((whole, "000")) if decimal(whole.as_bytes()).is_some() => return None,
+        _ => text,
+    };
+    let groups: Vec<_> = grouped.split(['.', ',', ' ', '\'', '\u{202f}']).collect();
+    let in_threes = groups[1..].iter().all(|group| group.len() == 3);
+    let starts_well = groups.len() == 1
+        || matches!(groups[0].as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3);
+    decimal(groups.concat().as_bytes()).filter(|_| in_threes && starts_well)
+}
+
 /// Whether a file that starts with `head` is a table with all these columns.
 pub fn has_columns(head: &[u8], columns: &[&str]) -> bool {
     let lines = head.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
@@ -176,23 +199,25 @@ impl<'a> Reader<'a> {
     pub fn text(&self, column: usize) -> Cow<'_, str> {
         let bytes = self.bytes(column);
         let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
-        if text.contains('"') { text.replace("\"\"", "\"").into() } else { text }
+        let is_plain = memchr::memchr2(b'"', 0xa0, bytes).is_none();
+        if is_plain {
+            text
+        } else {
+            text.replace("\"\"", "\"").replace('\u{a0}', " ").trim().to_owned().into()
+        }
     }
 
-    /// A cell's whole number. `12.0` and `12.00` are 12, but `12.000` could be either of two.
+    /// A cell's whole number, unless it is none, has lost digits or could be either of two.
     #[inline]
     pub fn try_number(&self, column: usize) -> Option<u64> {
-        decimal(match self.bytes(column) {
-            [digits @ .., b'.' | b',', b'0'] | [digits @ .., b'.' | b',', b'0', b'0'] => digits,
-            digits => digits,
-        })
+        decimal(self.bytes(column)).or_else(|| formatted_number(&self.text(column)))
     }
 
     /// Like [`try_number`](Self::try_number), for a cell that must have one.
     #[inline]
     pub fn number(&self, column: usize) -> Result<u64> {
         let number = self.try_number(column);
-        number.ok_or_else(|| self.bad_cell(column, "a whole number in plain digits"))
+        number.ok_or_else(|| self.bad_cell(column, "a whole number with all its digits"))
     }
 
     /// An error that says what a cell of this row should have held.

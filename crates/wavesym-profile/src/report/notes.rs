@@ -104,7 +104,7 @@ pub enum Note {
     },
     /// This CSV file has no kernel trace beside it.
     NoKernelTrace(PathBuf),
-    /// This CSV file has execution masks that have lost digits, so its lanes are not counted.
+    /// This file has execution masks that have lost digits, so its lanes are not counted.
     RoundedMasks(PathBuf),
     /// Many sampled instructions of the object in this file are others in the profile.
     OtherInstructions(String),
@@ -136,8 +136,8 @@ impl fmt::Display for Note {
             ),
             Self::RoundedMasks(file) => write!(
                 f,
-                "{} has Exec_Mask values that a spreadsheet has rounded, so its active lanes are \
-                 not counted; use the file as the profiler wrote it",
+                "{} has execution masks that were rounded, as by a spreadsheet, so its active lanes \
+                 are not counted; use the file as the profiler wrote it",
                 file.display()
             ),
             Self::OtherInstructions(object) => write!(

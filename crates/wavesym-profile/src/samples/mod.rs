@@ -166,6 +166,11 @@ impl Reader<'_> {
                 loaded.wanted.id.get_or_insert(id);
                 loaded.wanted.mentioned_in = on_disk.then(|| path.into());
             }
+            // The masks that survived are those with few lanes, so their mean would mislead.
+            if profile.rounded {
+                profile.spots.iter_mut().for_each(|spot| spot.tally.forget_lanes());
+                report.note(Note::RoundedMasks(path.into()));
+            }
             report.merge(symbolize::report(profile, &self.finder, self.options))?;
             report.files = vec![path.into()];
         }
@@ -195,7 +200,6 @@ impl Reader<'_> {
                 contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
                 contents.kernel_trace = trace;
                 let outcome = table.read_samples(text);
-                contents.notes.extend(table.rounded.then(|| Note::RoundedMasks(path.into())));
                 contents.profiles.push(table.into_profile());
                 outcome
             }

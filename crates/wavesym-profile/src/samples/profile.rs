@@ -13,6 +13,8 @@ pub(super) struct Profile {
     pub(super) objects: Map<u64, Loaded>,
     pub(super) strings: Strings,
     pub(super) spots: Vec<Spot>,
+    /// Whether some execution mask has lost digits, to a tool that keeps numbers as floats.
+    pub(super) rounded: bool,
 }
 
 /// A code object that the process had loaded.

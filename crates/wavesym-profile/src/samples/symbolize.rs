@@ -14,7 +14,7 @@ use crate::report::{Note, Object, Origin, Place, Report, Tally, Unresolved};
 const COMPARED: usize = 1000;
 
 pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -> Report {
-    let Profile { unit, objects, strings, mut spots } = profile;
+    let Profile { unit, objects, strings, mut spots, .. } = profile;
     // In the order of addresses, neighbours share their function and most of their stack.
     spots.sort_unstable_by_key(|spot| (spot.object, spot.address));
     let mut report = Report { unit, ..Report::default() };

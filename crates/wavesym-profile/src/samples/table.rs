@@ -22,8 +22,6 @@ pub(super) struct Table {
     kernels: HashMap<u64, Id>,
     /// By kernel, text and source; or under `None` for samples in no code object.
     counts: Map<Option<[Option<Id>; 3]>, Tally>,
-    /// Whether some execution mask has lost digits.
-    pub(super) rounded: bool,
 }
 
 impl Table {
@@ -58,19 +56,15 @@ impl Table {
 
     /// A spreadsheet keeps 15 digits of a mask, and writes `1.84467E+19` or pads with zeros.
     fn lanes(&mut self, csv: &Reader<'_>, column: usize) -> Option<u32> {
-        let cell = csv.bytes(column);
-        let padded = cell.len() >= 19 && cell[15..].iter().all(|&digit| digit == b'0');
-        let mask = csv.try_number(column).filter(|_| !padded);
-        self.rounded |= mask.is_none() && !cell.is_empty();
+        let is_padded =
+            |mask: u64| mask >= 10u64.pow(18) && mask.is_multiple_of(10u64.pow(mask.ilog10() - 14));
+        let mask = csv.try_number(column).filter(|&mask| !is_padded(mask));
+        self.profile.rounded |= mask.is_none() && !csv.bytes(column).is_empty();
         mask.map(u64::count_ones)
     }
 
     pub(super) fn into_profile(mut self) -> Profile {
-        let spot = |(key, mut tally): (Option<[Option<Id>; 3]>, Tally)| {
-            // The masks that survived are those with few lanes, so their mean would mislead.
-            if self.rounded {
-                tally.forget_lanes();
-            }
+        let spot = |(key, tally): (Option<[Option<Id>; 3]>, Tally)| {
             let [kernel, text, source] = key.unwrap_or_default();
             let problem = match key {
                 None => Some(Unresolved::UnknownObject),

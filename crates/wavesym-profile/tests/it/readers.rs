@@ -144,6 +144,23 @@ fn a_row_of_another_length_is_named() {
 }
 
 #[test]
+fn formatted_numbers_are_read_unless_they_are_ambiguous_or_rounded() {
+    let number = |cell: &str| {
+        let file = format!("Left;Right\n1;{cell}\n");
+        let mut csv = csv::Reader::new(text(file.as_bytes(), 99), &["Left", "Right"]).unwrap();
+        assert!(csv.next_row().unwrap());
+        csv.try_number(1)
+    };
+    for cell in ["6912.0", "6,912", "6.912", "6\u{a0}912", "6.912,00", "6.912E+03", "6,91200e3"] {
+        assert_eq!(number(cell), Some(6912), "{cell}");
+    }
+    assert_eq!(number("1,000,000"), Some(1_000_000));
+    for cell in ["", "1.000", "0.500", "6912.500", "69.12", "6.9E+03", "6.9125E+03", "1E-1", "-1"] {
+        assert_eq!(number(cell), None, "{cell}");
+    }
+}
+
+#[test]
 fn numbers_keep_all_their_bits() {
     let document = b"[18446744073709551615, 18446744073709551616, -9223372036854775808, 1.0, NaN]";
     let mut found = Vec::new();

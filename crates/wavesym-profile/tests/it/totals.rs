@@ -76,6 +76,14 @@ fn host_trap_samples_have_no_stall_columns() {
 }
 
 #[test]
+fn masks_that_went_through_floating_point_are_not_counted() {
+    let text = results(&process()).replace("18446744073709551615", "18446744073709552000");
+    let report = read_text(text).unwrap();
+    assert_eq!((report.total().weight(), report.total().mean_lanes()), (SAMPLES, None));
+    assert_eq!(notes(&report), [Note::RoundedMasks("profile".into())]);
+}
+
+#[test]
 fn offsets_count_from_the_load_base_and_not_the_delta() {
     let mut process = process();
     let base = &mut process["code_objects"][1]["load_base"];

@@ -19,7 +19,7 @@ pub(super) enum Stop {
 #[inline(always)]
 pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
     match bytes {
-        [b'0'..=b'9', b',', ..] => Ok(1),
+        [b'0'..=b'9', b',' | b'}' | b']' | b'\n', ..] => Ok(1),
         [b'"', ..] => string(bytes),
         [b'1'..=b'9', ..] => {
             let end = digits(bytes, 1)?;

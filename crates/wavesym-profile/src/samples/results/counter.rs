@@ -5,12 +5,16 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use foldhash::HashMap;
 use tempfile::SpooledTempFile;
 
+use crate::intern::Map;
 use crate::read::Result;
 use crate::read::json::{Reader, Record};
 use crate::report::{Activity, Stall, Tally};
 
 /// How many bytes of waiting samples are kept in memory before they move to a temporary file.
 const WAITING_IN_MEMORY: usize = 16 << 20;
+
+/// How many samples are counted in one go. Their cache misses then overlap.
+const BATCH: usize = 512;
 
 const FIELDS: [&str; 7] = [
     "record.pc.code_object_id",
@@ -44,7 +48,10 @@ pub(super) struct Counter {
     /// Samples that came before that table. To count them by dispatch instead would take memory
     /// in proportion to the file.
     waiting: Option<(BufWriter<SpooledTempFile>, u64)>,
-    counts: crate::intern::Map<Key, Count>,
+    /// Whether some execution mask is no 64-bit number.
+    pub(super) rounded: bool,
+    batch: Vec<Sample>,
+    counts: Map<Key, Count>,
 }
 
 impl Counter {
@@ -59,8 +66,9 @@ impl Counter {
     pub(super) fn read_samples(&mut self, json: &mut Reader<'_>) -> Result<()> {
         json.records(&FIELDS, |record| {
             let sample = Sample::parse(record).ok_or_else(|| {
-                record.expected("a sample with record.pc.code_object_id and code_object_offset")
+                record.expected("a sample with whole numbers for its pc's id and offset")
             })?;
+            self.rounded |= sample.lanes.is_none() && record.get(4).is_some();
             if self.kernels.is_some() {
                 self.count(sample);
                 return Ok(());
@@ -74,21 +82,31 @@ impl Counter {
 
     #[inline]
     fn count(&mut self, sample: Sample) {
-        let key = match sample.object {
-            // The offset is then an address that nothing can explain, so one count will do.
-            0 => Key { object: 0, offset: 0, kernel: None },
-            object => {
-                let kernel = self.kernels.as_ref().and_then(|all| all.get(&sample.dispatch));
-                Key { object, offset: sample.offset, kernel: kernel.copied() }
-            }
-        };
-        let count = self.counts.entry(key).or_default();
-        count.decoded = count.decoded.or(sample.decoded);
-        count.tally.add_sample(sample.lanes, sample.activity);
+        self.batch.push(sample);
+        if self.batch.len() == BATCH {
+            self.count_batch();
+        }
+    }
+
+    fn count_batch(&mut self) {
+        for sample in self.batch.drain(..) {
+            let key = match sample.object {
+                // The offset is then an address that nothing can explain, so one count will do.
+                0 => Key { object: 0, offset: 0, kernel: None },
+                object => {
+                    let kernel = self.kernels.as_ref().and_then(|all| all.get(&sample.dispatch));
+                    Key { object, offset: sample.offset, kernel: kernel.copied() }
+                }
+            };
+            let count = self.counts.entry(key).or_default();
+            count.decoded = count.decoded.or(sample.decoded);
+            count.tally.add_sample(sample.lanes, sample.activity);
+        }
     }
 
     pub(super) fn finish(mut self) -> Result<impl Iterator<Item = (Key, Count)>> {
         self.count_waiting().map_err(spool_error)?;
+        self.count_batch();
         Ok(self.counts.into_iter())
     }
 

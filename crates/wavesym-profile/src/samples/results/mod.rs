@@ -97,7 +97,8 @@ impl Process {
             "memory_size",
         ];
         json.records(&fields, |record| {
-            let id = record.u64(0).ok_or_else(|| record.expected("a code_object_id"))?;
+            let id =
+                record.u64(0).ok_or_else(|| record.expected("a whole number as code_object_id"))?;
             let base = record.u64(3).unwrap_or(0);
             let object = CodeObject {
                 uri: record.str(1).unwrap_or_default().into_owned(),
@@ -151,6 +152,7 @@ impl Process {
     fn into_profile(self) -> Result<Profile> {
         let Self { mut profile, processors, objects, kernels, texts, sources, dumps, counter } =
             self;
+        profile.rounded = counter.rounded;
         let nth = |list: &[Option<Id>], index: u64| *list.get(usize::try_from(index).ok()?)?;
 
         let spot = |(key, count): (counter::Key, counter::Count)| {
