@@ -119,7 +119,9 @@ impl<'a> Layouts<'a> {
 
         let later_bits = bits.positions().skip(pieces.first().map_or(0, |first| first.1.into()));
         let unusual = low_mask(later_bits.chain(modifiers.iter().flatten().copied()));
-        let limit = if unusual.is_some() && !style.contains("Image") { words.len() } else { 0 };
+        // The printer looks for ready-made text only in the first four words.
+        let is_ready = unusual.is_some() && bits.positions().all(|position| position < 128);
+        let limit = if is_ready && !style.contains("Image") { words.len() } else { 0 };
         let modifiers = modifiers.iter().map(|bit| bit.map_or((0, 0), |position| (position, 1)));
         let mask = (1u64 << pieces.first().map_or(0, |first| first.1)) - 1;
         let access = match (attributes.has("write"), attributes.has("update")) {
