@@ -5,7 +5,7 @@ use core::fmt;
 use crate::bits::Bits;
 use crate::instruction::{Extent, Instruction, LiteralPlace};
 use crate::tables::{self, Dialect, Family, Form, Layout, Meaning, Probe, Root, Style};
-use crate::{Processor, WaveSize};
+use crate::{Access, Encoding, MAX_SIZE, Processor, WaveSize};
 
 /// There are no instruction tables for this processor and wave size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -80,6 +80,26 @@ impl Decoder {
             None => find_any(dialect, bytes)?,
         };
         Ok(Instruction { dialect, form, layout, bits, extent })
+    }
+
+    /// Like [`decode`](Self::decode), but also takes what LLVM's C API rejects though the hardware
+    /// runs it and llvm-objdump prints it: a `v_cmpx_*_e64` whose unused result field does not name
+    /// `exec`, as older compilers wrote it.
+    #[inline(always)]
+    pub fn decode_leniently(&self, bytes: &[u8]) -> Result<Instruction, DecodeError> {
+        self.decode(bytes).or_else(|error| self.decode_old_cmpx(bytes).ok_or(error))
+    }
+
+    #[cold]
+    fn decode_old_cmpx(&self, bytes: &[u8]) -> Option<Instruction> {
+        const EXEC: u8 = 126;
+        let mut mended = [EXEC; MAX_SIZE];
+        mended.iter_mut().zip(bytes).skip(1).for_each(|(to, from)| *to = *from);
+        let instruction = self.decode(mended.get(..bytes.len().min(MAX_SIZE))?).ok()?;
+        let has_no_result = instruction.operands().all(|operand| operand.access == Access::Read);
+        let is_cmpx = instruction.encoding() == Encoding::Vop3
+            && instruction.mnemonic().starts_with("v_cmpx");
+        (is_cmpx && has_no_result).then_some(instruction)
     }
 }
 
