@@ -19,7 +19,7 @@ after(() => browser.close());
 async function withReport(profile, check) {
   const file = scratch("report.html");
   wavesym("report", profile, "-o", file);
-  const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, deviceScaleFactor: process.env.SCREENSHOT ? 1.5 : 1 });
+  const page = await browser.newPage({ viewport: { width: 1600, height: 860 }, deviceScaleFactor: process.env.SCREENSHOT ? 1.25 : 1 });
   const [url, surprises] = [pathToFileURL(file).href, []];
   page.on("console", (message) => surprises.push(message.text()));
   page.on("pageerror", (error) => surprises.push(error.stack));
@@ -61,10 +61,10 @@ test("a click on one side marks the other", () =>
       await page.screenshot({ path: resolve(root, process.env.SCREENSHOT) });
     }
 
-    await page.locator("#code .row", { hasText: "v_exp_f32" }).first().click();
-    assert.match(await page.textContent("#source .row.marked"), /softmax\.add/);
-    await page.locator("#detail button", { hasText: "fast_exp" }).click();
-    assert.match(await page.textContent("#source .row.marked"), /inline float fast_exp/);
+    await page.locator("#code .row", { hasText: "s_barrier" }).first().click();
+    assert.match(await page.textContent("#source .row.marked"), /14 +sync_threads/);
+    await page.locator("#detail button", { hasText: "sync_threads" }).click();
+    assert.match(await page.textContent("#source .row.marked"), /__builtin_amdgcn_s_barrier/);
 
     const selected = () => page.textContent("#code .row.selected .address");
     const before = await selected();

@@ -114,6 +114,20 @@ fn sources_are_copied_only_when_asked_for() {
 }
 
 #[test]
+fn damaged_debug_info_costs_a_listing_only_its_lines() {
+    let mut bytes = fs::read(root().join("fixtures/objects/image-gfx942-zlib.co")).unwrap();
+    let object = wavesym::Module::from_bytes(bytes.clone()).unwrap();
+    let lines =
+        object.object().elf().section_named(".debug_line").unwrap().unwrap().data().unwrap();
+    let start = bytes.windows(lines.len()).position(|window| window == lines).unwrap();
+    bytes[start + 24..start + lines.len()].fill(0xff);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let run = wavesym(["disasm", file.path().to_str().unwrap(), "--format=code-json"]);
+    assert!(run.fails(1, "source lines are left out").stdout.contains(r#"["s_endpgm",0,"#));
+}
+
+#[test]
 fn objects_cannot_share_an_id() {
     wavesym(["disasm", "fixtures/containers/libimage.so", "--format=code-json"]).fails(2, "--id");
 }

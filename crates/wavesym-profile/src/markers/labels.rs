@@ -38,17 +38,15 @@ impl Label {
 
     /// The name for people. Most labels are never met, so this waits until one is.
     pub(super) fn name(&self) -> Cow<'_, str> {
-        if self.kind == Kind::Function && !self.ambiguous {
-            demangle(&self.name)
-        } else {
-            Cow::Borrowed(&self.name)
-        }
+        if self.kind == Kind::Function { demangle(&self.name) } else { Cow::Borrowed(&self.name) }
     }
 
-    /// Stops claiming to be one of several meanings, if their names differ.
+    /// Stops claiming to be one of several meanings, if their names differ. A word's own bits
+    /// then tell whether it is a scope or a point.
     fn blur(&mut self, names: &[String]) {
         if names.len() > 1 {
-            (self.name, self.location, self.ambiguous) = (names.join(" | ").into(), None, true);
+            let (name, kind, payload) = (names.join(" | ").into(), Kind::Scope, self.payload);
+            *self = Self { name, location: None, kind, payload, access: None, ambiguous: true };
         }
     }
 }

@@ -67,39 +67,43 @@ impl<W: Write> CodeJson<W> {
     /// Lists the code of those functions that `keep` accepts, and copies the object's funcmap.
     /// `id` is what the trace calls the object; `keep` is given `None` for code in no function.
     /// With `sources`, the source files are read into that, from the debug info if it has them.
+    ///
+    /// Damaged debug info and a damaged funcmap are left out, with the reasons as the result.
     pub fn object(
         &mut self,
         id: u64,
         object: &CodeObject<'_>,
         sources: Option<&Sources>,
         mut keep: impl FnMut(Option<Function<'_>>) -> bool,
-    ) -> io::Result<()> {
+    ) -> io::Result<Vec<String>> {
         let (mut text, mut source) = ([0; wavesym::isa::TEXT_CAPACITY], String::new());
-        let mut last_frames = Vec::new();
+        let (mut last_frames, mut damage) = (Vec::new(), None);
         for span in object.spans().filter(|span| keep(span.function())) {
             let start = span.range().start;
             if let Some(function) = span.function().filter(|f| f.code_range().start == start) {
                 self.label(id, start, function.symbol(), function.name())?;
             }
             for decoded in span.instructions().map_err(io::Error::other)? {
-                let frames = object.frames(decoded.address).map_err(io::Error::other)?;
-                let places = frames.clone().map(|frame| (frame.file(), frame.line()));
+                let frames = object.frames(decoded.address).map_err(|e| damage = Some(e)).ok();
+                let each_frame = || frames.clone().into_iter().flatten();
+                let places = each_frame().map(|frame| (frame.file(), frame.line()));
                 // Most instructions are from the line of the one before.
                 if !places.clone().eq(last_frames.iter().copied()) {
                     last_frames.clear();
                     last_frames.extend(places);
                     source.clear();
-                    _ = write!(source, "{frames}");
-                    frames.for_each(|frame| self.note_source(&frame, sources));
+                    _ = frames.iter().try_for_each(|frames| write!(source, "{frames}"));
+                    each_frame().for_each(|frame| self.note_source(&frame, sources));
                 }
                 let length = decoded.write(&mut text);
                 let text = str::from_utf8(&text[..length]).unwrap_or_default();
                 self.instruction(id, decoded.address, text, &source, &Counts::default())?;
             }
         }
-        let funcmap = object.funcmap().map_err(io::Error::other)?;
-        funcmap.inspect(|funcmap| self.funcmap(id, funcmap));
-        Ok(())
+        let lines = damage.map(|cause| format!("source lines are left out: {cause}"));
+        let copied = object.funcmap().map(|found| found.map(|funcmap| self.funcmap(id, &funcmap)));
+        let funcmap = copied.err().map(|cause| format!("the funcmap is left out: {cause}"));
+        Ok(lines.into_iter().chain(funcmap).collect())
     }
 
     /// Adds the row that heads a function.

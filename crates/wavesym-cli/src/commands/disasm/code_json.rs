@@ -1,7 +1,6 @@
 //! `wavesym disasm --format code-json`: the listing that ROCprof Compute Viewer reads.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use wavesym::Function;
@@ -11,7 +10,7 @@ use wavesym::source::Sources;
 use wavesym_profile::viewer::{self, CodeJson};
 
 use super::Args;
-use crate::console::Console;
+use crate::console::{Console, Status};
 use crate::input;
 
 pub(super) fn run(args: &Args, sources: Option<&Sources>, console: &mut Console) -> Result<()> {
@@ -21,29 +20,38 @@ pub(super) fn run(args: &Args, sources: Option<&Sources>, console: &mut Console)
         Some(id) => vec![(id, catalog.one(choice)?)],
         None => viewer::with_ids(&catalog.objects(choice)?)?,
     };
-    let Some(output) = &args.output else { return write(&objects, args, None, console).map(drop) };
-
-    let inputs: Vec<PathBuf> = catalog.entries().iter().map(|entry| entry.file().into()).collect();
-    let path = viewer::listing_path(output)?;
-    let mut file = OutputFile::create(&path, &inputs)?;
-    let files = write(&objects, args, sources, &mut file)?;
-    file.finish()?;
-    if let Some(sources) = sources {
-        let (folder, files) = (path.parent().unwrap_or(Path::new("")), files.iter().map(|f| &**f));
-        for file in viewer::write_snapshots(folder, files, sources, &inputs)? {
-            console.note(format_args!("the output has a copy of {file}"));
+    let written = match &args.output {
+        None => write(&objects, args, None, &mut *console)?,
+        Some(output) => {
+            let inputs = Vec::from_iter(catalog.entries().iter().map(|entry| entry.file().into()));
+            let path = viewer::listing_path(output)?;
+            let mut file = OutputFile::create(&path, &inputs)?;
+            let written = write(&objects, args, sources, &mut file)?;
+            file.finish()?;
+            if let Some((sources, folder)) = sources.zip(path.parent()) {
+                let files = written.source_files.iter().map(String::as_str);
+                for file in viewer::write_snapshots(folder, files, sources, &inputs)? {
+                    console.note(format_args!("the output has a copy of {file}"));
+                }
+            }
+            written
         }
-    }
+    };
+    written.left_out.iter().for_each(|what| console.error(Status::Failed, what));
     Ok(())
 }
 
-/// Writes the listing, and gives the source files that it names.
+struct Written {
+    source_files: Vec<String>,
+    left_out: Vec<String>,
+}
+
 fn write(
     objects: &[(u64, &Entry)],
     args: &Args,
     sources: Option<&Sources>,
     out: impl Write,
-) -> Result<Vec<String>> {
+) -> Result<Written> {
     let mut matched = args.kernel.is_none();
     let mut keep = |function: Option<Function<'_>>| {
         let Some(pattern) = &args.kernel else { return true };
@@ -51,12 +59,15 @@ fn write(
         matched |= matches;
         matches
     };
-    let mut code = CodeJson::for_trace(out)?;
+    let (mut code, mut left_out) = (CodeJson::for_trace(out)?, Vec::new());
     for &(id, entry) in objects {
         let module = input::module(entry, args.wave)?;
-        code.object(id, module.object(), sources, &mut keep).with_context(|| entry.to_string())?;
+        let damage = code.object(id, module.object(), sources, &mut keep);
+        let damage = damage.with_context(|| entry.to_string())?;
+        left_out.extend(damage.iter().map(|what| format!("{entry}: {what}")));
     }
     ensure!(matched, "no function of {} matches --kernel", args.input.display());
-    let files = code.source_files().map(str::to_owned).collect();
-    Ok(code.finish().map(|_| files)?)
+    let source_files = code.source_files().map(str::to_owned).collect();
+    code.finish()?;
+    Ok(Written { source_files, left_out })
 }

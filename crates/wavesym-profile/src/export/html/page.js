@@ -2,7 +2,7 @@
 
 const $ = (selector) => document.querySelector(selector);
 const PART_COLOURS = {
-  issued: "#2fa66a",
+  issued: "color-mix(in srgb, #2fa66a 45%, var(--panel))",
   stalled: "#3d7eea",
   waitcnt: "#3d7eea",
   alu_dependency: "#f0b429",
@@ -93,8 +93,9 @@ const codeList = new List($("#code .list"), {
   height: 20,
   map: siteGrade,
   pick: (site) => site.sites || selectSite(site),
-  row(site) {
+  row(site, above) {
     if (site.sites) return el("div.row.heading", { title: site.object ?? "" }, el(".label", {}, site.label));
+    const isNewLine = site.call?.file && !(above?.call?.file === site.call.file && above.call.line === site.call.line);
     const [, mnemonic, operands] = /^(\S*)(.*)/s.exec(site.text ?? " (not decoded)");
     return el(
       `div.row.${siteGrade(site)}.${site.weight ? "" : "cold"}`,
@@ -103,7 +104,7 @@ const codeList = new List($("#code .list"), {
       partsBar(site.parts, site.weight),
       el(".address", {}, site.address ?? "-"),
       el(".code", { title: site.text ?? "" }, el(".keyword", {}, mnemonic), operands),
-      site.call?.file && el(".place", {}, place(site.call.file, site.call.line)),
+      isNewLine && el(".place", {}, place(site.call.file, site.call.line)),
     );
   },
 });
@@ -235,8 +236,8 @@ function describe(title, { weight, parts }, facts, below) {
 
 // Starting
 
-const from = data.files.length === 1 ? data.files[0] : plural(data.files.length, "file");
-document.title = `${baseName(from)} - wavesym`;
+const from = data.files.length === 1 ? baseName(data.files[0]) : plural(data.files.length, "file");
+document.title = `${from} - wavesym`;
 $("#summary").append(el("b", {}, `${grouped(root.weight)} ${data.unit}`), ` from ${from}`);
 $("#about summary").append(data.notes.length ? plural(data.notes.length, "warning") : "Inputs");
 $("#about").classList.toggle("warns", data.notes.length > 0);

@@ -39,7 +39,8 @@ function highlighted(line) {
 class List {
   #items = [];
 
-  /** `row` makes an item's element. With `map`, a strip shows the weights, and the items that it passes. */
+  /** `row` makes an item's element, given the item above too.
+   * With `map`, a strip shows the weights, and the items that it passes. */
   constructor(host, { height, row, pick, map }) {
     Object.assign(this, { height, row, map });
     this.window = el("div.window");
@@ -97,7 +98,7 @@ class List {
   #drawRows() {
     const first = Math.max(0, Math.floor(this.scroller.scrollTop / this.height) - 8);
     const items = this.#items.slice(first, first + Math.ceil(this.scroller.clientHeight / this.height) + 16);
-    const rows = items.map((item) => this.row(item));
+    const rows = items.map((item, index) => this.row(item, this.#items[first + index - 1]));
     rows.forEach((row, index) => (row.dataset.at = first + index));
     this.window.style.top = `${first * this.height}px`;
     this.window.replaceChildren(...(this.#items.length ? rows : [el("p.empty", {}, this.whyEmpty)]));
