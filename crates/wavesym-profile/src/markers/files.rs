@@ -76,6 +76,13 @@ impl Trace {
 /// The first six of an array of numbers, each as its 64 bits.
 #[inline(always)]
 fn numbers(json: &mut Reader<'_>) -> Result<[i64; 6]> {
+    match json.naturals::<6>()? {
+        Some(row) => Ok(std::array::from_fn(|at| row[at] as i64)),
+        None => any_numbers(json),
+    }
+}
+
+fn any_numbers(json: &mut Reader<'_>) -> Result<[i64; 6]> {
     let (mut row, mut length) = ([0; 6], 0);
     json.array(|json| {
         let Some(cell) = row.get_mut(length) else { return json.skip() };
@@ -93,9 +100,9 @@ fn numbers(json: &mut Reader<'_>) -> Result<[i64; 6]> {
 }
 
 #[inline(always)]
-fn slot(json: &Reader<'_>, engine: u8, place: [i64; 3]) -> Result<Slot> {
-    match place.map(u8::try_from) {
-        [Ok(cu), Ok(simd), Ok(wave)] => Ok(Slot { engine, cu, simd, wave }),
+fn slot(json: &Reader<'_>, engine: u8, [cu, simd, wave]: [i64; 3]) -> Result<Slot> {
+    match (cu.try_into(), simd.try_into(), wave.try_into()) {
+        (Ok(cu), Ok(simd), Ok(wave)) => Ok(Slot { engine, cu, simd, wave }),
         _ => Err(json.expected("a compute unit, SIMD and slot from 0 to 255")),
     }
 }

@@ -155,6 +155,16 @@ impl<'a> Reader<'a> {
         self.typed("a whole number", |value| value.i64())
     }
 
+    /// The fast way to read an array of just `N` whole numbers from 0 up. Any other value, and one
+    /// that the window cuts, is left unread.
+    #[inline(always)]
+    pub(crate) fn naturals<const N: usize>(&mut self) -> Result<Option<[u64; N]>> {
+        self.peek()?;
+        let Some((row, length)) = token::naturals(self.text.rest()) else { return Ok(None) };
+        self.text.take(length);
+        Ok(Some(row))
+    }
+
     /// Reads a string.
     pub fn string(&mut self) -> Result<String> {
         self.typed("a string", |value| value.str().map(String::from))

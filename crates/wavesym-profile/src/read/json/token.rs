@@ -20,6 +20,7 @@ pub(super) enum Stop {
 pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
     match bytes {
         [b'0'..=b'9', b',' | b'}' | b']' | b'\n', ..] => Ok(1),
+        [b'0'..=b'9', b',' | b']', ..] => Ok(1),
         [b'"', ..] => string(bytes),
         [b'1'..=b'9', ..] => {
             let end = digits(bytes, 1)?;
@@ -28,6 +29,35 @@ pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
         [b'0', ..] | [b'-', b'0'..=b'9', ..] => number(bytes),
         _ => literal(bytes),
     }
+}
+
+/// An array of just `N` whole numbers from 0 up at the start of `bytes`, and its length.
+#[inline(always)]
+pub(super) fn naturals<const N: usize>(bytes: &[u8]) -> Option<([u64; N], usize)> {
+    let mut rest = bytes.strip_prefix(b"[")?;
+    let mut row = [0_u64; N];
+    for (index, value) in row.iter_mut().enumerate() {
+        let start = past_space(rest);
+        rest = start;
+        while let [digit @ b'0'..=b'9', after @ ..] = rest {
+            *value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+            rest = after;
+        }
+        // Nineteen digits cannot overflow.
+        if !matches!((start.len() - rest.len(), start), (1, _) | (2..=19, [b'1'..=b'9', ..])) {
+            return None;
+        }
+        rest = past_space(rest).strip_prefix(if index + 1 < N { b"," } else { b"]" })?;
+    }
+    Some((row, bytes.len() - rest.len()))
+}
+
+#[inline(always)]
+fn past_space(mut bytes: &[u8]) -> &[u8] {
+    while let [b' ' | b'\n' | b'\r' | b'\t', rest @ ..] = bytes {
+        bytes = rest;
+    }
+    bytes
 }
 
 /// Where the digits from `at` on end.

@@ -78,6 +78,16 @@ fn the_list_of_files_gives_the_engine_and_never_leads_outside() {
 }
 
 #[test]
+fn layout_changes_nothing() {
+    let spaced = LOAD.replace(',', " ,\r\n\t").replace('[', "[\n  ").replace(']', "\n]");
+    let signed = LOAD.replace("[10,", "[-10,").replace("[30,", "[10,");
+    for text in [format!("\u{feff}{spaced}"), signed] {
+        let found = read(folder(&[("shaderdata_0_0.json", &text)]), &objects(&[TRACED]));
+        assert_eq!(found.unwrap().0, expected(&[("load", 20, 1)]));
+    }
+}
+
+#[test]
 fn a_file_that_is_cut_off_gives_what_it_has() {
     let promising = LOAD.replace("]]}", r#"]],"records_count":3}"#);
     for text in [&LOAD.replace("]]}", "],[40,1"), &promising] {
@@ -94,6 +104,8 @@ fn what_is_no_trace_is_refused_with_the_cause() {
         ("code.json", "{}", "no shaderdata"),
         ("shaderdata_0_0.json", "{}", "no `records`"),
         ("shaderdata_0_0.json", r#"{"records":[[1,2,3]]}"#, "six numbers"),
+        ("shaderdata_0_0.json", r#"{"records":[[01,2,0,0,0,0]]}"#, "at byte 13"),
+        ("shaderdata_0_0.json", r#"{"records":[[1,18446744073709551616,0,0,0,0]]}"#, "whole"),
         ("shaderdata_0_0.json", r#"{"records":[[1,2,256,0,0,0]]}"#, "from 0 to 255"),
         (
             "shaderdata_0_0.json",
