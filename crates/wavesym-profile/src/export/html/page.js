@@ -104,7 +104,7 @@ const codeList = new List($("#code .list"), {
       partsBar(site.parts, site.weight),
       el(".address", {}, site.address ?? "-"),
       el(".code", { title: site.text ?? "" }, el(".keyword", {}, mnemonic), operands),
-      isNewLine && el(".place", {}, place(site.call.file, site.call.line)),
+      isNewLine && el(".place", { title: `${site.call.file}:${site.call.line}` }, place(site.call.file, site.call.line)),
     );
   },
 });

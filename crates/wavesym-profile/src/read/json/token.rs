@@ -20,7 +20,6 @@ pub(super) enum Stop {
 pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
     match bytes {
         [b'0'..=b'9', b',' | b'}' | b']' | b'\n', ..] => Ok(1),
-        [b'0'..=b'9', b',' | b']', ..] => Ok(1),
         [b'"', ..] => string(bytes),
         [b'1'..=b'9', ..] => {
             let end = digits(bytes, 1)?;
