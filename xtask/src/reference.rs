@@ -1,16 +1,19 @@
 //! What LLVM's tools say about a code object. None of our own crates has a part in the answers.
 //!
-//! `llvm-objdump` is right only when told each kernel's wave size and, from gfx11 on, to print
-//! 16-bit halves. It is also undone where it departs from LLVM's C API: labels and comments.
+//! The text is that of LLVM's C API, which is right only when told each kernel's wave size and,
+//! from gfx11 on, to print 16-bit halves.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ffi::CStr;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::Deserialize;
+use wavesym_isa::{Processor, WaveSize};
 
+use crate::isa::llvm::Disassembler;
 use crate::tool::{Run, json_lines, llvm};
 
 /// A code object, as far as it must be known to ask LLVM the right questions.
@@ -23,8 +26,8 @@ pub(crate) struct Reference {
 struct Function {
     symbol: String,
     start: u64,
-    end: u64,
-    wave64: bool,
+    code: Vec<u8>,
+    wave: WaveSize,
 }
 
 /// An instruction of a function, or a word that is none.
@@ -60,7 +63,7 @@ impl Reference {
         let mut words =
             header.split("Flags:").skip(1).flat_map(|flags| flags.split([' ', ',', '\n']));
         let processor = words.find(|word| word.starts_with("gfx")).context("no processor")?;
-        let functions = functions(&std::fs::read(path)?)?;
+        let functions = functions(&std::fs::read(path)?, processor)?;
         Ok(Self { path: path.to_owned(), processor: processor.to_owned(), functions })
     }
 
@@ -70,20 +73,30 @@ impl Reference {
 
     /// Every instruction of every function, by address.
     pub(crate) fn instructions(&self) -> Result<Vec<Instruction<'_>>> {
-        let mut instructions = Vec::new();
-        for wave64 in self.functions.iter().map(|f| f.wave64).collect::<BTreeSet<_>>() {
-            let features = format!("--mattr={}", features(&self.processor, wave64));
-            let listing = llvm("llvm-objdump").args(["-dz", &features]).arg(&self.path).text()?;
-            for (address, size, text) in listing.lines().filter_map(listing_row) {
-                let before =
-                    &self.functions[..self.functions.partition_point(|f| f.start <= address)];
-                if let Some(f) = before.last().filter(|f| address < f.end && f.wave64 == wave64) {
-                    let (symbol, symbol_offset) = (&f.symbol, address - f.start);
-                    instructions.push(Instruction { address, size, symbol, symbol_offset, text });
-                }
+        let processor = Processor::from_name(&self.processor).context("an unknown processor")?;
+        let (mut instructions, mut decoders, mut buffer) = (Vec::new(), BTreeMap::new(), [0; 1024]);
+        for Function { symbol, start, code, wave } in &self.functions {
+            if !decoders.contains_key(wave) {
+                decoders.insert(*wave, Disassembler::new(processor, *wave)?);
+            }
+            let mut rest = &code[..];
+            while let Some(word) = rest.first_chunk() {
+                let (size, text) = match decoders[wave].decode(rest, &mut buffer) {
+                    0 => (4, format!(".long {:#010x}", u32::from_le_bytes(*word))),
+                    size => (size, CStr::from_bytes_until_nul(&buffer)?.to_str()?.trim().into()),
+                };
+                let symbol_offset = (code.len() - rest.len()) as u64;
+                let address = start + symbol_offset;
+                instructions.push(Instruction {
+                    address,
+                    size: size as u64,
+                    symbol,
+                    symbol_offset,
+                    text,
+                });
+                rest = &rest[size..];
             }
         }
-        instructions.sort_by_key(|instruction| instruction.address);
         Ok(instructions)
     }
 
@@ -151,7 +164,7 @@ pub(crate) fn features(processor: &str, wave64: bool) -> String {
 }
 
 /// The functions by address. One without a size reaches the next, or its section's end.
-fn functions(bytes: &[u8]) -> Result<Vec<Function>> {
+fn functions(bytes: &[u8], processor: &str) -> Result<Vec<Function>> {
     const PROPERTIES: usize = 56;
     const WAVE32: u16 = 1 << 10;
 
@@ -165,41 +178,25 @@ fn functions(bytes: &[u8]) -> Result<Vec<Function>> {
             let flags = u16::from_le_bytes([descriptor[PROPERTIES], descriptor[PROPERTIES + 1]]);
             kernels.insert(kernel, flags & WAVE32 == 0);
         } else if symbol.kind() == SymbolKind::Text {
-            by_start.insert(symbol.address(), (symbol, section.address() + section.size()));
+            by_start.insert(symbol.address(), (symbol, section));
         }
     }
     // gfx125x has only wave32, and leaves the descriptor's bit clear.
-    let only_wave32 = matches!(bytes.get(48), Some(0x49 | 0x5a));
-    let all_wave64 = !kernels.is_empty() && kernels.values().all(|&wave64| wave64);
+    let only_wave32 = processor.starts_with("gfx125");
+    let only_wave64 = !processor.starts_with("gfx1");
+    let all_wave64 = only_wave64 || !kernels.is_empty() && kernels.values().all(|&wave64| wave64);
 
     let mut functions = Vec::new();
-    for (&start, (symbol, section_end)) in &by_start {
+    for (&start, (symbol, section)) in &by_start {
         let next = by_start.range(start + 1..).next().map_or(u64::MAX, |(&next, _)| next);
-        let end = if symbol.size() > 0 { start + symbol.size() } else { next.min(*section_end) };
+        let room = next.min(section.address() + section.size()) - start;
+        let size = if symbol.size() > 0 { symbol.size() } else { room };
+        let code = section.data_range(start, size)?.context("a function has no bytes")?.into();
         let wave64 = !only_wave32 && kernels.get(symbol.name()?).copied().unwrap_or(all_wave64);
-        functions.push(Function { symbol: symbol.name()?.to_owned(), start, end, wave64 });
+        let wave = if wave64 { WaveSize::Wave64 } else { WaveSize::Wave32 };
+        functions.push(Function { symbol: symbol.name()?.to_owned(), start, code, wave });
     }
     Ok(functions)
-}
-
-/// The address, size and text of a row such as `s_branch done // 0000001614: BF820002 <k+0x20>`.
-fn listing_row(line: &str) -> Option<(u64, u64, String)> {
-    let (text, comment) = line.strip_prefix('\t')?.split_once("// ")?;
-    let (address, encoding) = comment.split_once(": ")?;
-    let word = |word: &str| u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8);
-    let words: Vec<u32> = encoding.split(' ').map_while(word).collect();
-
-    let mut text = text.trim().to_owned();
-    while let Some((before, rest)) = text.split_once(" /*v") {
-        text = format!("{before}{}", rest.split_once("*/")?.1);
-    }
-    let is_branch = ["s_branch", "s_cbranch", "s_call"].iter().any(|name| text.starts_with(name));
-    if let Some((before, label)) = text.rsplit_once(' ').filter(|_| is_branch)
-        && label.parse::<u16>().is_err()
-    {
-        text = format!("{before} {}", words.first()? & 0xffff);
-    }
-    Some((u64::from_str_radix(address, 16).ok()?, 4 * words.len() as u64, text))
 }
 
 /// The keys of a kernel's metadata that [`kernel_metadata`] gives.
