@@ -175,6 +175,12 @@ impl DerefMut for Console {
 
 fn write_out(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
+    #[cfg(target_os = "linux")]
+    if bytes.len() >= SPILL_AT {
+        // A larger pipe lets us and the reader work at once. Anything else refuses, harmlessly.
+        static WIDENED: std::sync::Once = std::sync::Once::new();
+        WIDENED.call_once(|| _ = rustix::pipe::fcntl_setpipe_size(&stdout, 1 << 20));
+    }
     let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
     written
         .map_err(|error| io::Error::new(error.kind(), format!("cannot write the output: {error}")))

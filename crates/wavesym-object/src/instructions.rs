@@ -46,7 +46,7 @@ impl<'a> Instructions<'a> {
 impl<'a> Iterator for Instructions<'a> {
     type Item = Decoded<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Decoded<'a>> {
         if self.bytes.len() <= self.spare {
             return None;
@@ -61,7 +61,7 @@ impl<'a> Iterator for Instructions<'a> {
 impl FusedIterator for Instructions<'_> {}
 
 impl<'a> Decoded<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first(decoder: &Decoder, bytes: &'a [u8], address: ElfAddress) -> Self {
         let instruction = decoder.decode(bytes);
         let size = instruction.as_ref().map_or(WORD, Instruction::size);

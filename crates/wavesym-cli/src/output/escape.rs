@@ -24,7 +24,7 @@ fn is_unprintable(byte: u8) -> bool {
 
 /// Whether no byte is special. A chunk has no early exit, so it is tested at once, and the last
 /// one overlaps the others, so there is no tail.
-#[inline]
+#[inline(always)]
 fn none(bytes: &[u8], is_special: impl Fn(u8) -> bool) -> bool {
     let any = |chunk: &[u8; 16]| chunk.iter().fold(false, |any, &byte| any | is_special(byte));
     match bytes.last_chunk() {

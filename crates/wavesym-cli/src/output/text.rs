@@ -121,7 +121,7 @@ impl Text {
     }
 
     /// A number in hex, with zeros in front to make at least `width` digits, of 16 at most.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn hex_digits(&mut self, number: u64, width: usize) -> &mut Self {
         let digits = hex_width(number).max(width).min(16);
         let aligned = number << (64 - 4 * digits);

@@ -65,7 +65,7 @@ impl<'a> Printer<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn address<'t>(&self, address: ElfAddress, text: &'t mut Text) -> &'t mut Text {
         let shown = address.0.wrapping_add(self.subject.displacement);
         text.push("  ").style(Style::Faint).hex_digits(shown, self.address_width);
