@@ -16,7 +16,7 @@ use crate::reference::{Frame, Instruction, Reference, host_frames, kernel_metada
 const LOOKUPS: usize = 20_000;
 const DIFFERENCES_SHOWN: usize = 20;
 
-/// Hold `disasm`, `lookup` and `kernels` against llvm-objdump, llvm-symbolizer and llvm-readelf.
+/// Hold `disasm`, `lookup` and `kernels` against LLVM's decoder, llvm-symbolizer and llvm-readelf.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Bare code objects [default: the fixtures, rocrand, bnb-rocm715 and a host program].
