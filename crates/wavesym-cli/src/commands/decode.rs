@@ -53,7 +53,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
 }
 
 fn print(console: &mut Console, line: u64, instructions: Instructions) -> Result<()> {
-    for decoded in instructions {
+    for decoded in instructions.strict(console.json()) {
         if console.json() {
             console.row(|row| {
                 row.field("line", line).field("offset", decoded.address.0);

@@ -47,6 +47,14 @@ fn each_line_stands_alone() {
 }
 
 #[test]
+fn bits_that_the_hardware_ignores_are_rejected_only_in_json() {
+    // As older compilers wrote it. llvm-objdump prints this text, and LLVM's C API gives none.
+    let decode = ["decode", "--arch=gfx1030", "D4F10000", "0002230F"];
+    assert!(wavesym(decode).stdout.ends_with(" v_cmpx_lt_u64_e64 v[15:16], v[17:18]\n"));
+    assert_eq!(wavesym(decode.iter().chain(&["--json"])).rows()[0]["text"], ".long 0xd4f10000");
+}
+
+#[test]
 fn a_bad_line_is_named_and_costs_no_other() {
     let run =
         wavesym_with_stdin(["decode", "--json", "--arch=gfx942"], "BF810000 BF8100\nBF810000\n");

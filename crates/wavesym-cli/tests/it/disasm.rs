@@ -137,6 +137,22 @@ fn kernels_are_chosen_by_either_name() {
 }
 
 #[test]
+fn an_older_compilers_encoding_is_listed_and_looked_up_as_llvm_objdump_has_it() {
+    const TEXT: &str = "v_cmpx_lt_u64_e64 v[15:16], v[17:18]";
+    let first = &expected::of("image-gfx1030.co")[0];
+    let address = first["address"].as_u64().unwrap();
+    // The code lies a page before its address.
+    let path = expected::altered("image-gfx1030.co", |bytes| {
+        let encoding = 0x0002_230f_d4f1_0000_u64.to_le_bytes();
+        bytes[address as usize - 0x1000..][..8].copy_from_slice(&encoding);
+    });
+    let (path, pc) = (path.to_str().unwrap(), format!("{address:x}"));
+    assert_has(&listing(&[path]), &[&format!("{pc} {TEXT}")]);
+    assert_eq!(wavesym(["lookup", "--json", path, &pc]).rows()[0]["text"], TEXT);
+    assert_eq!(wavesym(["disasm", "--json", path]).rows()[0]["valid"], false);
+}
+
+#[test]
 fn the_wave_size_can_be_overridden() {
     let mixed = object("mixed-waves-gfx1100.co");
     let has_half_masks =

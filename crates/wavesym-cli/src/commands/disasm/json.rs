@@ -17,7 +17,7 @@ impl Printer<'_> {
     pub(super) fn span(&self, span: &Span, text: &mut Text) -> Result<(), Unsupported> {
         let Subject { object, index, displacement, .. } = *self.subject;
         let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
-        for decoded in span.instructions()? {
+        for decoded in span.instructions()?.strict(true) {
             text.row(|row| {
                 row.field("address", decoded.address.0.wrapping_add(displacement));
                 row.field("size", decoded.bytes.len()).field("valid", decoded.instruction.is_ok());
