@@ -12,37 +12,46 @@ use crate::Error;
 /// A value, or the reason why there is none. Threads that race to build it keep the first result.
 pub(crate) type Lazy<T> = OnceBox<Result<T, Error>>;
 
-/// Lazy values by offset: a hash trie that only grows, so it can lend them out.
-pub(crate) struct Memo<T>([OnceBox<Branch<T>>; 4]);
+/// Lazy values by offset into a section. It only grows, so it can lend them out.
+///
+/// Each stretch of the section has a hash trie of its own, which is then shallow.
+pub(crate) struct Memo<T> {
+    stretches: Box<[Trie<T>]>,
+    /// For offsets outside the section.
+    strays: Trie<T>,
+}
+
+type Trie<T> = [OnceBox<Branch<T>>; 4];
 
 struct Branch<T> {
     offset: usize,
     value: Lazy<T>,
-    others: Memo<T>,
+    others: Trie<T>,
 }
 
 impl<T> Memo<T> {
+    const STRETCH: usize = 2048;
+
+    pub(crate) fn new(section: &[u8]) -> Self {
+        let stretches = section.chunks(Self::STRETCH).map(|_| Trie::default()).collect();
+        Self { stretches, strays: Trie::default() }
+    }
+
     pub(crate) fn at(&self, offset: usize) -> &Lazy<T> {
         // Multiplying by an odd number is one-to-one, so no path is longer than 32 branches.
         let mut hash = (offset as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let mut memo = self;
+        let mut trie = self.stretches.get(offset / Self::STRETCH).unwrap_or(&self.strays);
         loop {
             hash = hash.rotate_left(2);
             #[expect(clippy::indexing_slicing, reason = "two bits choose among four")]
-            let branch = memo.0[hash as usize & 3].get_or_init(|| {
-                Box::new(Branch { offset, value: Lazy::new(), others: Self::default() })
+            let branch = trie[hash as usize & 3].get_or_init(|| {
+                Box::new(Branch { offset, value: Lazy::new(), others: Trie::default() })
             });
             if branch.offset == offset {
                 return &branch.value;
             }
-            memo = &branch.others;
+            trie = &branch.others;
         }
-    }
-}
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(Default::default())
     }
 }
 

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use gimli::{DwoId, SectionId, UnitSectionOffset};
+use gimli::{DwoId, SectionId};
 use wavesym_elf::Elf;
 
 use crate::cache::Meter;
@@ -103,16 +103,15 @@ pub(crate) struct SplitUnit {
 
 impl SplitUnit {
     /// Unit `id`, if `file` has it.
-    pub(crate) fn find(file: Arc<File>, id: DwoId, parent: Info, meter: &Meter) -> Option<Self> {
-        let cache = Cache::default();
-        let UnitSectionOffset(offset) = {
-            let dwarf = file.split_dwarf(id, parent.dwarf)?;
-            let info = Info { dwarf: &dwarf, cache: &cache, ..parent };
-            let mut offsets = dwarf.units().map_while(Result::ok).map(|header| header.offset());
-            offsets
-                .find(|at| info.unit(at.0, meter).is_ok_and(|unit| unit.split_id() == Some(id)))?
-        };
-        Some(Self { file, id, offset, cache })
+    pub(crate) fn find(file: &Arc<File>, id: DwoId, parent: Info, meter: &Meter) -> Option<Self> {
+        let dwarf = file.split_dwarf(id, parent.dwarf)?;
+        let cache = Cache::new(&dwarf);
+        let info = Info { dwarf: &dwarf, cache: &cache, ..parent };
+        let has_id =
+            |&at: &usize| info.unit(at, meter).is_ok_and(|unit| unit.split_id() == Some(id));
+        let offset =
+            dwarf.units().map_while(Result::ok).map(|unit| unit.offset().0).find(has_id)?;
+        Some(Self { file: file.clone(), id, offset, cache })
     }
 
     pub(crate) fn dwarf<'s>(

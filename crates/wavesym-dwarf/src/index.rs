@@ -29,7 +29,7 @@ pub(crate) struct Index {
     /// Units may share a line program.
     programs: Memo<Arc<Program>>,
     companions: Option<FindCompanion>,
-    supplement: Option<(File, Cache)>,
+    supplement: Option<(Cache, File)>,
     package: OnceBox<Option<Arc<File>>>,
     units: Units<Tables>,
 }
@@ -56,14 +56,14 @@ impl Index {
         let code = elf.layout().filter(|(section, _)| section.is_executable());
         let code = code.map(|(section, at)| (at.0..at.0.saturating_add(section.size()), ()));
         let mut index = Self {
+            cache: Cache::new(&sections.dwarf(elf.bytes())),
+            programs: Memo::new(&sections.get(elf.bytes(), SectionId::DebugLine)),
             sections,
             limits,
             budget,
             code: code.collect(),
-            cache: Cache::default(),
-            programs: Memo::default(),
             companions,
-            supplement: supplement.map(|file| (file, Cache::default())),
+            supplement: supplement.map(|file| (Cache::new(&file.dwarf()), file)),
             package: OnceBox::new(),
             units: Units::default(),
         };
@@ -147,11 +147,11 @@ impl Index {
 
     fn with_info<'s, T>(&'s self, file: &'s [u8], read: impl FnOnce(Info<'_, 's>) -> T) -> T {
         let mut dwarf = self.sections.dwarf(file);
-        dwarf.sup = self.supplement.as_ref().map(|(file, _)| Arc::new(file.dwarf()));
+        dwarf.sup = self.supplement.as_ref().map(|(_, file)| Arc::new(file.dwarf()));
         read(Info {
             dwarf: &dwarf,
             cache: &self.cache,
-            supplement_cache: self.supplement.as_ref().map(|(_, cache)| cache),
+            supplement_cache: self.supplement.as_ref().map(|(cache, _)| cache),
             code: &self.code,
             budget: &self.budget,
             limits: &self.limits,
@@ -194,18 +194,15 @@ impl Index {
     fn find_split_unit(&self, skeleton: &Unit, meter: &Meter) -> Option<SplitUnit> {
         let (find, id) = (self.companions.as_ref()?, skeleton.split_id()?);
         let open = |bytes| File::open(bytes, Set::Split, &self.limits).map(Arc::new);
-        let unit_in = |file| SplitUnit::find(file, id, skeleton.info, meter);
+        let unit_in = |file: &_| SplitUnit::find(file, id, skeleton.info, meter);
         let package = self.package.get_or_init(|| {
             let package = find(Companion::Package).into_iter().find_map(open);
             self.budget.allow_for(package.as_ref().map_or(0, |file| file.size()));
             Box::new(package)
         });
-        package.clone().and_then(unit_in).or_else(|| {
+        package.as_ref().and_then(unit_in).or_else(|| {
             let mut files = find(skeleton.split_file(meter)?).into_iter().filter_map(open);
-            files.find_map(|file| {
-                let size = file.size();
-                unit_in(file).inspect(|_| self.budget.allow_for(size))
-            })
+            files.find_map(|file| unit_in(&file).inspect(|_| self.budget.allow_for(file.size())))
         })
     }
 }

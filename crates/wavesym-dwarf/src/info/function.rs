@@ -46,9 +46,9 @@ impl Functions {
 
 #[inline]
 fn is_function_with_code(abbreviation: &Abbreviation) -> bool {
-    let mut names = abbreviation.attributes().iter().map(|attribute| attribute.name());
+    let places_code = |name| matches!(name, gimli::DW_AT_low_pc | gimli::DW_AT_ranges);
     abbreviation.tag() == gimli::DW_TAG_subprogram
-        && names.any(|name| matches!(name, gimli::DW_AT_low_pc | gimli::DW_AT_ranges))
+        && abbreviation.attributes().iter().any(|attribute| places_code(attribute.name()))
 }
 
 /// The tree of inlined calls, flattened: one search gives the innermost, and each names its caller.

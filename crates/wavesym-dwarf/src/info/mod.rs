@@ -7,7 +7,7 @@ mod units;
 
 use alloc::sync::Arc;
 
-use gimli::Abbreviations;
+use gimli::{Abbreviations, Section};
 use wavesym_ranges::IntervalIndex;
 
 pub(crate) use self::function::{Function, Functions, Scope};
@@ -29,13 +29,22 @@ pub(crate) struct Info<'i, 's> {
 }
 
 /// What the units of one section share.
-#[derive(Default)]
 pub(crate) struct Cache {
     abbreviations: Memo<Arc<Abbreviations>>,
     /// By the offset of the entry that is named.
     names: Memo<Option<Found>>,
     /// The offsets that each unit spans.
     extents: Lazy<IntervalIndex<()>>,
+}
+
+impl Cache {
+    pub(crate) fn new(dwarf: &gimli::Dwarf<Slice>) -> Self {
+        Self {
+            abbreviations: Memo::new(dwarf.debug_abbrev.reader()),
+            names: Memo::new(dwarf.debug_info.reader()),
+            extents: Lazy::new(),
+        }
+    }
 }
 
 impl Info<'_, '_> {

@@ -90,7 +90,7 @@ impl<'i, 's> Info<'i, 's> {
             directory: None,
             split_path: None,
         };
-        let mut entries = Entries { raw: header.entries_raw(abbreviations, None)?, meter };
+        let mut entries = Entries::new(header.entries_raw(abbreviations, None)?, meter);
         let root = entries.next()?.ok_or(gimli::Error::MissingUnitDie)?;
         entries.attributes(root, |attribute| unit.note(attribute))?;
         unit.inner.low_pc = unit.address(unit.extent.low)?.unwrap_or(0);
@@ -236,7 +236,7 @@ impl<'s> Unit<'_, 's> {
         offset: Option<UnitOffset>,
         meter: &'e Meter,
     ) -> Result<Entries<'e, 's>, gimli::Error> {
-        Ok(Entries { raw: self.inner.entries_raw(offset)?, meter })
+        Ok(Entries::new(self.inner.entries_raw(offset)?, meter))
     }
 }
 
@@ -244,24 +244,26 @@ impl<'s> Unit<'_, 's> {
 /// either read or skipped.
 pub(super) struct Entries<'e, 's> {
     pub(super) raw: EntriesRaw<'e, Slice<'s>>,
+    paid: UnitOffset,
     meter: &'e Meter<'e>,
 }
 
 impl<'e, 's> Entries<'e, 's> {
-    /// What the next entry is; `None` for the mark that ends a list of children.
-    #[inline]
-    pub(super) fn next(&mut self) -> Result<Option<&'e Abbreviation>, Fault> {
-        let abbreviation = self.raw.read_abbreviation()?;
-        // An attribute can take time and yet no bytes.
-        self.meter.charge(1 + abbreviation.map_or(0, |entry| entry.attributes().len()))?;
-        Ok(abbreviation)
+    fn new(raw: EntriesRaw<'e, Slice<'s>>, meter: &'e Meter) -> Self {
+        Self { paid: raw.next_offset(), raw, meter }
     }
 
-    #[inline]
+    /// What the next entry is; `None` for the mark that ends a list of children.
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> gimli::Result<Option<&'e Abbreviation>> {
+        self.raw.read_abbreviation()
+    }
+
+    #[inline(always)]
     pub(super) fn skip(&mut self, abbreviation: &Abbreviation) -> Result<(), Fault> {
-        let start = self.raw.next_offset();
-        self.raw.skip_attributes(abbreviation.attributes())?;
-        Ok(self.meter.charge(self.raw.next_offset().0 - start.0)?)
+        let attributes = abbreviation.attributes();
+        self.raw.skip_attributes(attributes)?;
+        self.pay(attributes.len())
     }
 
     #[inline]
@@ -297,10 +299,17 @@ impl<'e, 's> Entries<'e, 's> {
         abbreviation: &Abbreviation,
         mut visit: impl FnMut(Attribute<Slice<'s>>),
     ) -> Result<(), Fault> {
-        let start = self.raw.next_offset();
-        for &specification in abbreviation.attributes() {
+        let attributes = abbreviation.attributes();
+        for &specification in attributes {
             visit(self.raw.read_attribute_inline(specification)?);
         }
-        Ok(self.meter.charge(self.raw.next_offset().0 - start.0)?)
+        self.pay(attributes.len())
+    }
+
+    /// Pays for the bytes so far, and for an entry's attributes, which can take time and no bytes.
+    #[inline(always)]
+    fn pay(&mut self, attributes: usize) -> Result<(), Fault> {
+        let paid = core::mem::replace(&mut self.paid, self.raw.next_offset());
+        Ok(self.meter.charge(attributes + (self.paid.0 - paid.0))?)
     }
 }
