@@ -71,7 +71,10 @@ impl Name {
 
 fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<String> {
     let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
-    let mut out = Bounded { text: String::new(), limit: limit as usize };
+    // Relative too, or many short names could each fill the limit. GPU libraries reach about 13.
+    const MOST_GROWTH: usize = 256;
+    let limit = name.len().saturating_mul(MOST_GROWTH).min(limit as usize);
+    let mut out = Bounded { text: String::new(), limit };
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
     } else if name.starts_with("_Z") && !may_backtrack_for_ever(name) {

@@ -46,6 +46,9 @@ fn a_name_that_explodes_or_nests_without_end_stays_mangled() {
     {
         assert_eq!(demangle(&name), name);
     }
+    // About 100 kB, which is within the limit, but from 130 bytes.
+    let short = format!("_Z1f1PIiiE{}", &doubling[..120]);
+    assert_eq!(demangle(&short), short);
     assert_eq!(
         demangle(&format!("_Z1f1PIiiE{}", &doubling[..10])),
         "f(P<int, int>, P<P<int, int>, P<int, int> >)"

@@ -33,6 +33,8 @@ struct Record {
     key: Key,
     end: ElfAddress,
     is_function: bool,
+    /// Local, with neither type nor size: a function only where no other is.
+    is_label: bool,
     name: Name,
 }
 
@@ -57,13 +59,17 @@ impl SymbolIndex {
         let mut functions: Vec<u32> = Vec::new();
         let mut covered = ElfAddress(0);
         for at in 0..records.len() {
-            let Record { key, end, is_function: true, .. } = records[at] else { continue };
+            let Record { key, end, is_function: true, is_label, .. } = records[at] else {
+                continue;
+            };
             // Without a size, a symbol inside a function is a label.
             if key.size == 0 && key.start < covered {
                 continue;
             }
             if let Some(previous) = functions.last().map(|&last| &mut records[last as usize]) {
-                if previous.key.start == key.start {
+                if is_label && !previous.is_label && key.start < previous.end {
+                    continue;
+                } else if previous.key.start == key.start {
                     functions.pop();
                 } else if previous.key.size == 0 {
                     previous.end = previous.end.min(key.start);
@@ -89,12 +95,16 @@ fn add_records(parts: &Parts, is_own: bool, records: &mut Vec<Record>) {
     records.extend(parts.symbols.iter().filter_map(|(id, symbol)| {
         let section =
             sections.get(symbol.section()?.as_usize()).filter(|s| s.section.is_allocated())?;
+        let is_label = (symbol.kind(), symbol.size(), symbol.binding())
+            == (SymbolKind::NOTYPE, 0, Binding::LOCAL);
         let is_function = match symbol.kind() {
             SymbolKind::FUNC | SymbolKind::GNU_IFUNC => section.is_code(),
-            // Assembly often leaves the type out.
-            SymbolKind::NOTYPE if symbol.size() > 0 || symbol.binding() != Binding::LOCAL => {
-                section.is_code()
+            // Arm and RISC-V mark code and data with labels such as `$x`.
+            SymbolKind::NOTYPE if is_label && parts.symbols.name(id).starts_with(b"$") => {
+                return None;
             }
+            // Assembly often leaves the type out.
+            SymbolKind::NOTYPE => section.is_code(),
             SymbolKind::OBJECT => false,
             // The value of a thread-local variable, say, is no address.
             _ => return None,
@@ -104,7 +114,8 @@ fn add_records(parts: &Parts, is_own: bool, records: &mut Vec<Record>) {
             if is_linked { ElfAddress(0) } else { range.start }.checked_add(symbol.value())?;
         let key = Key { start, size: symbol.size(), is_own, id };
         let end = start.checked_add(key.size).filter(|_| key.size > 0).unwrap_or(range.end);
-        let record = Record { key, end: end.min(range.end), is_function, name: Name::new(id) };
+        let record =
+            Record { key, end: end.min(range.end), is_function, is_label, name: Name::new(id) };
         range.contains(&start).then_some(record)
     }));
 }
@@ -119,7 +130,9 @@ impl Binary {
             // The full table may spell `name` as `name@@VERSION`.
             let mut is_new = move |name| seen.insert(str::split(name, '@').next());
             let symbols = records.iter().rev().map(move |record| Symbol { binary: self, record });
-            symbols.filter(move |symbol| records.len() == 1 || is_new(symbol.symbol()))
+            symbols
+                .filter(Symbol::is_listed)
+                .filter(move |symbol| records.len() == 1 || is_new(symbol.symbol()))
         })
     }
 
@@ -224,6 +237,12 @@ impl<'a> Symbol<'a> {
     #[inline]
     pub(super) fn text(&self) -> &'a wavesym_dwarf::Name {
         self.record.name.text(&self.parts().symbols)
+    }
+
+    fn is_listed(&self) -> bool {
+        let function = || self.binary.function_at(self.address());
+        !self.record.is_label
+            || function().is_some_and(|function| function.record.key == self.record.key)
     }
 
     fn entry(&self) -> Option<wavesym_elf::Symbol<'a>> {

@@ -71,6 +71,23 @@ fn a_function_without_a_size_runs_over_its_labels_to_the_next() {
 }
 
 #[test]
+fn a_label_names_code_that_no_function_holds() {
+    let mut bytes = fs::read(path("pie")).unwrap();
+    let elf = wavesym_elf::Elf::parse(&bytes).unwrap();
+    let table = elf.section_named(".symtab").unwrap().unwrap().offset().0 as usize;
+    let symbols = elf.symbols(wavesym_elf::SectionKind::SYMTAB).unwrap().iter().enumerate();
+    let bare = symbols.filter(|(_, symbol)| symbol.name().unwrap().starts_with(b"bare"));
+    for record in bare.map(|(index, _)| table + 24 * index).collect::<Vec<_>>() {
+        bytes[record..record + 24].fill(0);
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    let binary = Binary::open(&file).unwrap();
+    let label = symbol(&binary, "inner_label").address();
+    assert_eq!(binary.function_at(label).unwrap().symbol(), "inner_label");
+}
+
+#[test]
 fn data_has_a_section_but_is_not_code() {
     let binary = open("fixed");
     for (name, section) in [("factor", ".data"), ("samples", ".bss")] {
