@@ -121,7 +121,8 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Step>)| {
                     .map(String::as_str)
                     .chain([text])
                 {
-                    let json = || Reader::new(Text::new(file.as_bytes(), &options.limits));
+                    let json =
+                        || Reader::new(Text::new(file.as_bytes(), &options.limits).with_window(64));
                     _ = (trace.read_records(0, json()), trace.read_occupancy(json()));
                     _ = funcmaps.read_listing("code.json", json());
                 }

@@ -13,6 +13,7 @@ mod host;
 mod kernels;
 mod lookup;
 mod recording;
+mod page;
 mod report;
 mod support;
 mod traces;
