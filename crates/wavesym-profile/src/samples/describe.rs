@@ -10,6 +10,7 @@ use wavesym::{Frame, Site};
 use super::class;
 use super::profile::Spot;
 use crate::intern::{Id, Strings};
+use crate::objects::Search;
 use crate::report::{Call, Note, Place, Report, Unresolved};
 
 /// A frame's function, file and line.
@@ -20,7 +21,7 @@ pub(super) struct Describer<'a> {
     pub(super) report: &'a mut Report,
     /// The profile's strings.
     strings: &'a Strings,
-    remap: &'a [Remap],
+    search: &'a Search,
     /// Mangled names are long, so each is only hashed once for each place that it is stored in.
     functions: HashMap<(*const u8, usize), Id>,
     files: HashMap<&'a str, Id>,
@@ -35,11 +36,11 @@ pub(super) struct Describer<'a> {
 }
 
 impl<'a> Describer<'a> {
-    pub(super) fn new(report: &'a mut Report, strings: &'a Strings, remap: &'a [Remap]) -> Self {
+    pub(super) fn new(report: &'a mut Report, strings: &'a Strings, search: &'a Search) -> Self {
         Self {
             report,
             strings,
-            remap,
+            search,
             functions: HashMap::default(),
             files: HashMap::default(),
             compiled: HashSet::default(),
@@ -75,10 +76,10 @@ impl<'a> Describer<'a> {
         place
     }
 
-    /// Adds a spot's samples at `place`. The profile's text stands in if the place has none, and
-    /// its lines if they are wanted.
+    /// Adds a spot's samples at `place`. The profile's text stands in if the place's instruction
+    /// was not decoded, and its lines if they are wanted.
     pub(super) fn add(&mut self, mut place: Place, spot: &mut Spot, needs_lines: bool) {
-        if let Some(text) = self.told_text(spot).filter(|_| place.text.is_none()) {
+        if let Some(text) = self.told_text(spot).filter(|_| place.class.is_none()) {
             let strings = &mut self.report.tables.strings;
             place.text = Some(strings.add(text));
             place.class = class::of_text(text).map(|class| strings.add(class.name()));
@@ -118,7 +119,7 @@ impl<'a> Describer<'a> {
     }
 
     fn file(&mut self, path: &'a str) -> Id {
-        let remapped = || Remap::apply(self.remap, Path::new(path));
+        let remapped = || Remap::apply(&self.search.remap, Path::new(path));
         let add = || self.report.tables.strings.add(&remapped().to_string_lossy());
         *self.files.entry(path).or_insert_with(add)
     }
@@ -129,7 +130,8 @@ impl<'a> Describer<'a> {
         }
         let strings = self.strings;
         self.frames.clear();
-        self.frames.extend(strings[source].split(" -> ").map(told_frame));
+        let depth = self.search.limits.debug_info.inline_depth as usize;
+        self.frames.extend(strings[source].split(" -> ").take(depth).map(told_frame));
         self.last.clear();
         let stack = self.stack(function);
         self.last.clear();

@@ -34,7 +34,7 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
     let outcomes: Vec<_> = objects.values().filter_map(find).collect();
 
     for spots in spots.chunk_by_mut(|a, b| a.object == b.object) {
-        let mut describer = Describer::new(&mut report, &strings, &options.search.remap);
+        let mut describer = Describer::new(&mut report, &strings, &options.search);
         match spots[0].object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
             None => add_without_address(&mut describer, spots),
             Some((loaded, Ok(found))) => add_found(describer, loaded, found, spots, options),
