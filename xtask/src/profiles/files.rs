@@ -110,7 +110,7 @@ impl Run<'_> {
         };
         let (chiplet, wave, simd, unit, engine) = (a % 8, b % 10, c % 4, d % 12, e % 4);
         let (x, in_group) = (u32::from(*f) * u32::from(*g), h % 4);
-        let snapshot = self.stochastic.then(|| self.snapshot(sample)).unwrap_or_default();
+        let snapshot = if self.stochastic { self.snapshot(sample) } else { String::new() };
         // The space after `workgroup_id` is in real files.
         format!(
             "{{\"record\":{{\"hw_id\":{{\"chiplet\":{chiplet},\"wave_id\":{wave},\"simd_id\":{simd},\
