@@ -19,9 +19,11 @@ const OBJECTS: u64 = 10_000;
 const LOAD_SIZE: u64 = 0x5000;
 const TOP: u64 = 0x7f00_0000_0000;
 
+type Case<'a> = &'a dyn Fn(&str) -> Result<()>;
+
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let small = Module::open(crate::root().join("fixtures/objects/image-gfx942.co"))?;
-    let cases: [(&str, &dyn Fn(&str) -> Result<()>); 4] = [
+    let cases: [(&str, Case); 4] = [
         ("load", &|_| loading(bench, &small)),
         ("address to object and offset, among 10,000", &|case| translating(bench, case, &small)),
         ("address to function and frames, rocRAND gfx90a", &|case| resolving(bench, case)),
