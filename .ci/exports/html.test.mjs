@@ -55,12 +55,14 @@ test("a click on one side marks the other", () =>
     for (const { frames } of rows("lookup", "fixtures/page/attention-gfx942.co", ...marked)) {
       assert.equal(frames.at(-1).line, 18);
     }
+    await page.locator("#code .row.related", { hasText: "s_waitcnt" }).first().click();
+    assert.match(await page.textContent("#detail"), /s_waitcnt.*waitcnt \d.*attention\.hip:18.*dot/);
     if (process.env.SCREENSHOT) {
-      await page.locator("#code .row.related", { hasText: "s_waitcnt" }).first().click();
       await page.mouse.move(0, 0);
       await page.screenshot({ path: resolve(root, process.env.SCREENSHOT) });
     }
 
+    await page.locator("#code .scroller").evaluate((scroller) => scroller.scrollBy(0, -200));
     await page.locator("#code .row", { hasText: "s_barrier" }).first().click();
     assert.match(await page.textContent("#source .row.marked"), /14 +sync_threads/);
     await page.locator("#detail button", { hasText: "sync_threads" }).click();
