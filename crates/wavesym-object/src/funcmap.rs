@@ -17,7 +17,7 @@ use wavesym_dwarf::demangle;
 use wavesym_elf::{Claims, ElfAddress};
 pub use wavesym_grammar::funcmap::{Kind, RowError};
 use wavesym_grammar::funcmap::{Line, Row, lines};
-pub use wavesym_grammar::marker::ClockPacking;
+pub use wavesym_grammar::marker::{ClockPacking, Marker};
 use wavesym_isa::WaveSize;
 
 use crate::{CodeObject, Error};

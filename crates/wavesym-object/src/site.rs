@@ -2,7 +2,7 @@
 
 use wavesym_dwarf::Frames;
 use wavesym_elf::{ElfAddress, FileOffset};
-use wavesym_isa::Unsupported;
+use wavesym_isa::{Unsupported, WaveSize};
 
 use crate::{CodeObject, Decoded, Function, LookupError};
 
@@ -70,6 +70,12 @@ impl<'a> Site<'a> {
     #[inline]
     pub fn frames(&self) -> Result<Frames<'a>, wavesym_dwarf::Error> {
         self.object.frames_in(self.function, self.address)
+    }
+
+    /// The wave size that the code here is decoded with.
+    #[inline]
+    pub fn wave_size(&self) -> WaveSize {
+        self.object.wave_size_in(self.function)
     }
 
     /// The instruction here, decoded with its function's wave size.
