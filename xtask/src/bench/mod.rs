@@ -2,6 +2,7 @@
 //!
 //! Each topic has a file here.
 
+mod c;
 mod containers;
 mod decoder;
 mod disasm;
@@ -34,6 +35,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("frames", frames::run),
     ("report", report::run),
     ("space", space::run),
+    ("c", c::run),
     ("containers", containers::run),
     ("fault", fault::run),
 ];

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use wavesym::isa::{Class, Decoder, Encoding, MAX_SIZE, TEXT_CAPACITY};
-use wavesym::{Decoded, ElfAddress, Instructions, Processor, WaveSize};
+use wavesym::{Decoded, ElfAddress, Processor, WaveSize};
 
 use crate::boundary::{Buffer, growable, mirror, sized};
 use crate::wavesym_str;
@@ -140,8 +140,13 @@ impl wavesym_instruction {
     pub(super) fn decoded(&self) -> Option<Decoded<'_>> {
         let wave_size = WaveSize::from_lanes(self.wave_size.into())?;
         let decoder = Decoder::new(Processor::from_machine(self.processor), wave_size).ok()?;
-        let bytes = self.bytes.get(..self.size as usize)?;
-        Instructions::new(decoder, bytes, ElfAddress(self.address)).next()
+        let bytes = self.bytes.get(..self.size as usize).filter(|bytes| !bytes.is_empty())?;
+        // Whichever way it was decoded at first, this gives the same.
+        let instruction = match self.instruction_class {
+            wavesym_class::Invalid => decoder.decode(bytes),
+            _ => decoder.decode_leniently(bytes),
+        };
+        Some(Decoded { address: ElfAddress(self.address), bytes, instruction })
     }
 }
 

@@ -34,7 +34,7 @@ static void lists_and_sizes(const wavesym_module *module) {
     later[0].known.struct_size = sizeof *later;
     FAILS(wavesym_module_functions(module, &later[0].known, 2, &count, &error), BUFFER_TOO_SMALL,
           "room for 2, and needs 4");
-    CHECK(count == 4 && is(later[1].known.symbol, "brightness"));
+    CHECK(count == 4 && is(later[1].known.name, "tone_curve(float)"));
     CHECK(later[1].known.struct_size == sizeof *later && later[1].newer[1] == 0);
     CHECK(later[2].known.address == 0xeeeeeeeeeeeeeeee);
 

@@ -34,7 +34,7 @@ static void queries(const wavesym_view *view) {
 
     wavesym_function functions[4] = {WAVESYM_INIT(wavesym_function)};
     OK(wavesym_view_functions(view, 1, functions, 4, NULL, &error));
-    CHECK(is(functions[1].name, "brightness") && functions[1].address == BASE + 0x1c00);
+    CHECK(is(functions[2].name, "brightness") && functions[2].address == BASE + 0x1c00);
     wavesym_object object = WAVESYM_INIT(wavesym_object);
     OK(wavesym_view_objects(view, &object, 1, NULL, &error));
     CHECK(object.id == 1 && object.base == BASE && object.size == 0x4211 && object.delta == BASE);
