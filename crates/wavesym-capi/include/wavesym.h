@@ -364,6 +364,10 @@ typedef struct wavesym_options {
     const struct wavesym_limit *limits;
     // How many there are.
     size_t limit_count;
+    // Rules "OLD=NEW" for a recording's files that were not copied, and have moved.
+    const char *const *remap;
+    // How many there are.
+    size_t remap_count;
 } wavesym_options;
 
 // Why a call failed. It needs no setting up and no freeing, and will not grow.

@@ -7,7 +7,7 @@ use wavesym::catalog::{Catalog, Choice, CodeKind, Entry};
 use wavesym::file::Bytes;
 
 use crate::boundary::{
-    Buffer, Failure, List, Misses, c_path, c_text, create, growable, guard, items, items_mut,
+    Buffer, Failure, List, Misses, c_parsed, c_path, create, growable, guard, items, items_mut,
     required, shield,
 };
 use crate::options::Options;
@@ -123,8 +123,8 @@ pub unsafe extern "C" fn wavesym_catalog_entries(
 ) -> wavesym_status {
     guard(error, || {
         // SAFETY: the rules for lists and strings.
-        let (out, target) = unsafe { (List::new(entries, capacity, count)?, c_text(target)?) };
-        let (catalog, arch) = (&required!(catalog).0, target.map(str::parse).transpose()?);
+        let (out, arch) = unsafe { (List::new(entries, capacity, count)?, c_parsed(target)?) };
+        let catalog = &required!(catalog).0;
         out.fill(catalog.select(Choice { arch, index: None })?)?;
         Misses::of(catalog.problems()).finish()
     })

@@ -4,9 +4,10 @@ use std::ffi::c_char;
 use std::num::NonZeroUsize;
 
 use wavesym::file::Access;
+use wavesym::source::Remap;
 use wavesym::{Limits, catalog, host};
 
-use crate::boundary::{Failure, c_text, growable, items, required, sized};
+use crate::boundary::{Failure, c_parsed, c_text, growable, items, required, sized};
 
 /// Map files instead of reading them, so that only the pages used cost memory. If a mapped file
 /// shrinks, the system kills the process. For modules, catalogs and host binaries.
@@ -38,6 +39,10 @@ pub struct wavesym_options {
     pub limits: *const wavesym_limit,
     /// How many there are.
     pub limit_count: usize,
+    /// Rules "OLD=NEW" for a recording's files that were not copied, and have moved.
+    pub remap: *const *const c_char,
+    /// How many there are.
+    pub remap_count: usize,
 }
 
 growable!(wavesym_options);
@@ -47,6 +52,7 @@ growable!(wavesym_options);
 pub(crate) struct Options {
     pub(crate) access: Access,
     pub(crate) limits: Limits,
+    pub(crate) remap: Vec<Remap>,
     pub(crate) reads_process_memory: bool,
     threads: Option<NonZeroUsize>,
 }
@@ -70,7 +76,16 @@ impl Options {
             let name = unsafe { c_text(limit.name) }?;
             changed.set(required!(name), limit.value)?;
         }
+        let mut rules = Vec::new();
+        // SAFETY: the caller's promise.
+        let remap = unsafe { items(options.remap, options.remap_count) };
+        for &rule in required!(remap) {
+            // SAFETY: the caller's promise.
+            let rule = unsafe { c_parsed(rule) }?;
+            rules.push(required!(rule));
+        }
         Ok(Self {
+            remap: rules,
             access: if options.flags & WAVESYM_MAP_FILES == 0 { Access::Read } else { Access::Map },
             limits: changed,
             reads_process_memory: options.flags & WAVESYM_READ_PROCESS_MEMORY != 0,

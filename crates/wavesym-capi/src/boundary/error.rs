@@ -8,8 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use wavesym::catalog::CatalogError;
 use wavesym::isa::Unsupported;
 use wavesym::{
-    DwarfError, Error, LoadError, LookupError, ObjectError, RecordError, ResolveError, TargetError,
-    UnknownLimit,
+    DwarfError, Error, LoadError, LookupError, ObjectError, RecordError, ResolveError, UnknownLimit,
 };
 
 use super::text::terminate;
@@ -222,7 +221,6 @@ statuses! {
     ObjectError { _ => BadInput, }
     wavesym::kernels::MetadataError { _ => BadInput, }
     LoadError { _ => InvalidArgument, }
-    TargetError { _ => InvalidArgument, }
     UnknownLimit { _ => InvalidArgument, }
 }
 

@@ -2,8 +2,10 @@
 //! its result must not outlive the call.
 
 use std::ffi::{CStr, c_char};
+use std::fmt::Display;
 use std::path::Path;
 use std::slice;
+use std::str::FromStr;
 
 use super::{Failure, Growable, stated_size};
 
@@ -21,6 +23,16 @@ pub(crate) unsafe fn c_text<'a>(string: *const c_char) -> Result<Option<&'a str>
     };
     // SAFETY: the same promise.
     unsafe { c_bytes(string) }.map(text).transpose()
+}
+
+/// What a string spells, unless it is NULL.
+pub(crate) unsafe fn c_parsed<T: FromStr<Err: Display>>(
+    string: *const c_char,
+) -> Result<Option<T>, Failure> {
+    let parse =
+        |text: &str| text.parse().map_err(|cause| Failure::argument(format!("{text:?}: {cause}")));
+    // SAFETY: the same promise.
+    unsafe { c_text(string) }?.map(parse).transpose()
 }
 
 /// A path, unless it is NULL: any bytes on Unix, and UTF-8 elsewhere.

@@ -1,5 +1,5 @@
-//! What crosses between C and Rust. No other module touches memory through a raw pointer, but for
-//! the one that a site keeps to its object.
+//! What crosses between C and Rust. Other modules hand their raw pointers to this one, but for a
+//! load's delta and the pointer that a site keeps to its object.
 
 mod error;
 mod input;
@@ -8,7 +8,7 @@ mod text;
 
 pub(crate) use error::{Cause, Failure, Misses, create, guard, shield};
 pub use error::{wavesym_error, wavesym_status};
-pub(crate) use input::{c_bytes, c_path, c_text, items, items_mut, sized};
+pub(crate) use input::{c_bytes, c_parsed, c_path, c_text, items, items_mut, sized};
 pub(crate) use output::{Array, Count, List, report_count};
 pub(crate) use text::Buffer;
 pub use text::wavesym_str;

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use wavesym::isa::Decoder;
 use wavesym::{ElfAddress, Instructions, Target, WaveSize};
 
-use crate::boundary::{Array, Failure, c_text, create, guard, items, report_count, required};
+use crate::boundary::{Array, Failure, c_parsed, create, guard, items, report_count, required};
 use crate::{wavesym_error, wavesym_instruction, wavesym_status};
 
 /// Decodes for one processor and wave size.
@@ -22,8 +22,8 @@ pub unsafe extern "C" fn wavesym_decoder_new(
 ) -> Option<Box<wavesym_decoder>> {
     create(error, || {
         // SAFETY: the rule for strings.
-        let target = unsafe { c_text(target) }?;
-        let processor = required!(target).parse::<Target>()?.processor;
+        let target = unsafe { c_parsed::<Target>(target) }?;
+        let processor = required!(target).processor;
         let wave_size = match wave_size {
             0 => processor.default_wave_size(),
             lanes => WaveSize::from_lanes(lanes)

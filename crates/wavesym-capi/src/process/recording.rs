@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use wavesym::{Record, Recording};
+use wavesym::{Record, Recording, Sample};
 
 use crate::boundary::{Failure, List, c_path, create, growable, guard, items, required, shield};
 use crate::object::Answers;
@@ -69,7 +69,11 @@ pub unsafe extern "C" fn wavesym_recording_open(
     create(error, || {
         // SAFETY: the rules for strings and structs.
         let (folder, options) = unsafe { (c_path(folder)?, Options::read(options)?) };
-        Ok(wavesym_recording(Recording::open_with(required!(folder), &options.limits)?))
+        Ok(wavesym_recording(Recording::open_with(
+            required!(folder),
+            &options.remap,
+            &options.limits,
+        )?))
     })
 }
 
@@ -144,7 +148,8 @@ pub unsafe extern "C" fn wavesym_recording_resolve(
             (items(pcs, count), items(times, count).unwrap_or_default(), out)
         };
         let samples = required!(pcs).iter().enumerate();
-        let samples = samples.map(|(index, pc)| (pc.into(), times.get(index).copied()));
+        let samples =
+            samples.map(|(at, pc)| Sample { pc: pc.into(), time: times.get(at).copied() });
         out.fill(required!(recording).0.resolve_all(samples))
     })
 }

@@ -37,7 +37,26 @@ static wavesym_recording *record(void) {
     return captured;
 }
 
+// A file that was not copied is looked for where the rules say that it is now.
+static void moved(const char *folder) {
+    const char *uri = "file:///proc/self/cwd/" IMAGE;
+    wavesym_recorder *recorder = wavesym_recorder_new(WAVESYM_COPY_NONE, NULL, &error);
+    wavesym_load load = {.struct_size = sizeof load, .id = 1, .base = BASE, .size = 1, .uri = uri};
+    OK(wavesym_recorder_load(recorder, &load, 0, &error));
+    wavesym_recording *recording = wavesym_recorder_recording(recorder, &error);
+    OK(wavesym_recording_save(recording, folder, &error));
+    wavesym_recording_free(recording);
+    wavesym_recorder_free(recorder);
+
+    const char *remap = "/proc/self/cwd=/moved";
+    wavesym_options options = {.struct_size = sizeof options, .remap = &remap, .remap_count = 1};
+    recording = wavesym_recording_open(folder, &options, &error);
+    NO_HANDLE(wavesym_recording_module(recording, 0, &error), UNAVAILABLE, "/moved/" IMAGE);
+    wavesym_recording_free(recording);
+}
+
 void test_recorder(const char *folder) {
+    moved(folder);
     NO_HANDLE(wavesym_recorder_new(3, NULL, &error), INVALID_ARGUMENT, "mode is 3");
     wavesym_recording *recording = record();
     OK(wavesym_recording_save(recording, folder, &error));

@@ -14,8 +14,8 @@ use wavesym::catalog::{Catalog, Options};
 use wavesym::file::Bytes;
 use wavesym::isa::Decoder;
 use wavesym::{
-    AddressSpace, CopyMode, Decoded, ElfAddress, Instructions, Load, Module, ObjectId, Pc,
-    Recorder, ResolveError, Resolved, RuntimeAddress,
+    AddressSpace, CopyMode, Decoded, ElfAddress, Instructions, Load, Module, ObjectId, Recorder,
+    ResolveError, Resolved, RuntimeAddress,
 };
 use wavesym_capi::*;
 
@@ -181,7 +181,7 @@ fn process(module: &Module, choices: &mut Unstructured) {
     });
     let times: [_; SOME] = std::array::from_fn(|_| up_to(choices, 6) as u64);
     let (recording, c) = (recorder.recording(), wavesym_recorder_recording(c_recorder, None));
-    let expected = recording.resolve_all(pcs.iter().map(Pc::from).zip(times.map(Some)));
+    let expected = pcs.iter().zip(times).map(|(pc, time)| recording.resolve(pc, Some(time)));
     let (c, pcs, times) = (c.as_deref(), pcs.as_ptr(), times.as_ptr());
     answers(expected.collect(), choices, |sites, frames, room, count| unsafe {
         wavesym_recording_resolve(c, pcs, times, SOME, sites, frames, room, count, None)
