@@ -218,7 +218,7 @@ fn answers(
         let depth = site.frames().map(Iterator::count);
         let starts_at_first = frames_so_far == 0 && ours.frame_count > 0;
         assert_eq!(ours.frames == first_frame, starts_at_first);
-        frames_so_far += depth.clone().unwrap_or(0);
+        frames_so_far += depth.unwrap_or(0);
         let outcome = match depth {
             Err(_) => (wavesym_status::BadInput, 0),
             Ok(1..) if frames_so_far > frames.len() => (wavesym_status::BufferTooSmall, 0),
