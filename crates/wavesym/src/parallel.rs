@@ -57,13 +57,17 @@ pub(crate) fn in_order_by_size<'i, I: Sync, T: Send, E>(
     work: impl Fn(&'i I) -> T + Sync,
     mut consume: impl FnMut(&'i I, T) -> Result<(), E>,
 ) -> Result<(), E> {
+    let wanted = threads.get().min(items.len());
+    // Even an empty scope leaves a record of the calling thread, which leak checkers report.
+    if wanted < 2 {
+        return items.iter().try_for_each(|item| consume(item, work(item)));
+    }
     let (order, orders) = mpsc::channel::<usize>();
     let orders = Mutex::new(orders);
     thread::scope(|scope| {
         // Both ends go when this closure returns or unwinds, which ends the workers.
         let (order, (deliver, deliveries)) = (order, mpsc::channel());
-        let wanted = Some(threads.get().min(items.len())).filter(|&count| count > 1);
-        let workers = (0..wanted.unwrap_or(0)).map_while(|_| {
+        let workers = (0..wanted).map_while(|_| {
             let (orders, work, deliver) = (&orders, &work, deliver.clone());
             let worker = move || {
                 while let Some(index) = orders.lock().ok().and_then(|orders| orders.recv().ok()) {
