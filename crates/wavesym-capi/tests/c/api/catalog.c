@@ -2,11 +2,9 @@
 
 #include "check.h"
 
-#include <pthread.h>
-
 #define LIBRARY "fixtures/containers/libimage.so"
 
-static void *a_library(void *nothing) {
+static void a_library(void) {
     wavesym_options options = WAVESYM_INIT(wavesym_options);
     options.threads = 2;
     wavesym_catalog *catalog = wavesym_catalog_open(LIBRARY, &options, &error);
@@ -38,7 +36,6 @@ static void *a_library(void *nothing) {
     wavesym_catalog_free(catalog);
     CHECK(wavesym_module_target(compressed, text, sizeof text) && !strcmp(text, "gfx900"));
     wavesym_module_free(compressed);
-    return nothing;
 }
 
 static void bitcode(void) {
@@ -54,9 +51,7 @@ static void bitcode(void) {
 }
 
 void test_catalog(void) {
-    // Rust keeps 48 bytes for a thread that starts others, until it ends: to valgrind, main never does.
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, a_library, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    a_library();
     bitcode();
     NO_HANDLE(wavesym_catalog_open("fixtures/host/pie", NULL, &error), NOT_FOUND, "no GPU code");
 }
