@@ -30,6 +30,7 @@
 mod bits;
 mod class;
 mod decoder;
+mod find;
 mod instruction;
 mod operand;
 mod print;
