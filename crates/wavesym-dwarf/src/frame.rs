@@ -19,6 +19,7 @@ pub struct Frames<'a> {
     /// The scope of the next frame, and the place in it.
     pub(crate) next: Option<(u32, Place)>,
     pub(crate) symbol: Option<&'a Name>,
+    pub(crate) lacks_split_unit: bool,
 }
 
 impl<'a> Frames<'a> {
@@ -28,6 +29,13 @@ impl<'a> Frames<'a> {
     #[must_use]
     pub fn in_symbol(self, symbol: Option<&'a Name>) -> Self {
         Self { symbol, ..self }
+    }
+
+    /// Whether inlined calls may be missing, because their `.dwo` or `.dwp` file was not found. The
+    /// one frame then has the innermost call's place, under the outermost function's name.
+    #[inline]
+    pub fn is_incomplete(&self) -> bool {
+        self.lacks_split_unit
     }
 
     /// Whether no frame is left.

@@ -5,7 +5,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use gimli::SectionId;
+use gimli::{DwoId, SectionId};
 use once_cell::race::OnceBox;
 use wavesym_elf::Elf;
 use wavesym_ranges::IntervalIndex;
@@ -38,6 +38,7 @@ pub(crate) struct Index {
 #[derive(Default)]
 struct Tables {
     lines: Lazy<Lines>,
+    /// Only a skeleton unit fills this.
     split: Lazy<Option<SplitUnit>>,
     functions: Lazy<Functions>,
 }
@@ -91,6 +92,8 @@ impl Index {
             scopes: function.map_or(&[], |function| &function.scopes),
             next: place.or(function.map(|_| Place::UNKNOWN)).map(|place| (scope, place)),
             symbol: None,
+            // A skeleton may have inlined calls of its own (`-fsplit-dwarf-inlining`).
+            lacks_split_unit: function.is_none() && matches!(tables.split.get(), Some(Ok(None))),
         })
     }
 
@@ -179,7 +182,8 @@ impl Index {
         read: impl FnOnce(&Unit) -> Result<T, Fault>,
     ) -> Result<T, Error> {
         self.with_unit(file, offset, meter, |unit| {
-            let find = |meter: &Meter| Ok(self.find_split_unit(unit, meter));
+            let Some(id) = unit.split_id() else { return read(unit) };
+            let find = |meter: &Meter| Ok(self.find_split_unit(unit, id, meter));
             let split = self.budget.once(&tables.split, find)?.as_ref();
             match split.and_then(|split| Some((split, split.dwarf(unit.info.dwarf)?))) {
                 Some((split, dwarf)) => {
@@ -191,8 +195,8 @@ impl Index {
         })
     }
 
-    fn find_split_unit(&self, skeleton: &Unit, meter: &Meter) -> Option<SplitUnit> {
-        let (find, id) = (self.companions.as_ref()?, skeleton.split_id()?);
+    fn find_split_unit(&self, skeleton: &Unit, id: DwoId, meter: &Meter) -> Option<SplitUnit> {
+        let find = self.companions.as_ref()?;
         let open = |bytes| File::open(bytes, Set::Split, &self.limits).map(Arc::new);
         let unit_in = |file: &_| SplitUnit::find(file, id, skeleton.info, meter);
         let package = self.package.get_or_init(|| {

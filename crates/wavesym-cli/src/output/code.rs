@@ -75,6 +75,7 @@ impl Text {
         offset: Option<u64>,
         frames: Frames,
     ) -> &mut Self {
+        let is_incomplete = frames.is_incomplete();
         match (function, frames.is_empty()) {
             (Some(_), true) => self.push("\n ").within(function),
             (None, true) => self.push("\n  in no function"),
@@ -82,6 +83,10 @@ impl Text {
         };
         if let Some(offset) = offset {
             self.push(" + ").hex(offset);
+        }
+        if is_incomplete {
+            self.push("\n  ")
+                .styled(Style::Warning, "inlined calls unknown: no .dwo or .dwp found");
         }
         self.push("\n")
     }
@@ -139,6 +144,9 @@ impl Row<'_> {
     /// The field `frames`, innermost first.
     #[inline]
     pub(crate) fn frames(&mut self, frames: Frames) -> &mut Self {
+        if frames.is_incomplete() {
+            self.field("frames_incomplete", true);
+        }
         self.objects("frames", frames, |row, frame| _ = row.frame(&frame))
     }
 

@@ -93,6 +93,19 @@ fn lookup_takes_a_load_address_and_can_leave_debug_info_alone() {
 }
 
 #[test]
+fn lookup_says_that_inlined_calls_are_unknown_without_their_split_unit() {
+    let folder = tempfile::tempdir().unwrap();
+    let (whole, alone) = ("fixtures/host/split", folder.path().join("alone"));
+    std::fs::copy(format!("{}/../../{whole}", env!("CARGO_MANIFEST_DIR")), &alone).unwrap();
+    for (input, mark) in [(whole, json!(null)), (alone.to_str().unwrap(), json!(true))] {
+        let rows = wavesym(["lookup", "--host", "--json", input, "1323"]).exits(0).rows();
+        assert_eq!(rows[0]["frames_incomplete"], mark);
+        let text = wavesym(["lookup", "--host", input, "1323"]).exits(0).stdout;
+        assert_eq!(text.contains("inlined calls unknown"), mark == true, "{text}");
+    }
+}
+
+#[test]
 fn the_wrong_kind_of_file_or_option_is_refused() {
     wavesym(["lookup", "--host", "fixtures/objects/image-gfx942.co", "1b60"])
         .fails(2, "a GPU code object");
