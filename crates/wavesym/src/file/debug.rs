@@ -10,7 +10,7 @@ use wavesym_dwarf::{Companion, CompanionBytes, FindCompanion};
 use wavesym_elf::{Elf, Header, SectionKind};
 use wavesym_ranges::IntervalIndex;
 
-use super::{Access, Bytes, InputFile, path_from_bytes};
+use super::{Access, Bytes, InputFile, Stamp, path_from_bytes};
 use crate::{Error, Limits};
 
 /// The ELF file at `path`. What is read into memory leaves out the program's own code and data,
@@ -73,8 +73,11 @@ impl DebugSearch {
     pub(crate) fn open(&self, paths: Vec<PathBuf>) -> impl Iterator<Item = (PathBuf, Bytes)> {
         let mut seen = Vec::new();
         paths.into_iter().filter_map(move |path| {
-            let path = path.canonicalize().ok().filter(|path| !seen.contains(path))?;
-            seen.push(path.clone());
+            let stamp = Stamp::at(&path).filter(|stamp| !seen.contains(stamp))?;
+            seen.push(stamp);
+            // Through `/proc/PID/root`, the real path is a container's, and means another file here.
+            let real = path.canonicalize().ok().filter(|real| Stamp::at(real) == Some(stamp));
+            let path = real.unwrap_or(path);
             read_tables(&path, self.access, &self.limits).ok().map(|bytes| (path, bytes))
         })
     }

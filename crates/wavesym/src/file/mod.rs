@@ -4,9 +4,11 @@ mod bytes;
 mod debug;
 mod input;
 mod output;
+mod stamp;
 
 pub use bytes::Bytes;
 pub(crate) use debug::{DebugSearch, read_tables};
 pub(crate) use input::path_from_bytes;
 pub use input::{Access, InputFile, path_of};
 pub use output::OutputFile;
+pub(crate) use stamp::Stamp;

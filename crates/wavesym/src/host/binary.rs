@@ -13,7 +13,7 @@ use super::Filters;
 use super::image::Image;
 use super::section::Sections;
 use super::symbol::SymbolIndex;
-use crate::file::{Access, DebugSearch, read_tables};
+use crate::file::{Access, DebugSearch, Stamp, read_tables};
 use crate::{DwarfError, ElfAddress, Error, Limits};
 
 /// How binaries are opened.
@@ -48,6 +48,8 @@ pub struct Binary(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub(super) own: Image,
+    /// Its file's, from before that was read.
+    pub(super) stamp: Option<Stamp>,
     pub(super) sections: Sections,
     pub(super) symbols: OnceLock<SymbolIndex>,
     /// `None` if debug info is not wanted.
@@ -91,6 +93,7 @@ impl Binary {
         let &Options { access, limits, .. } = options;
         let beside = vec![path.into(), readable.into()];
         let search = DebugSearch { beside, roots: options.debug_folders.clone(), access, limits };
+        let stamp = Stamp::at(readable);
         let own = Image::parse(path.into(), read_tables(readable, access, &limits)?, &search)?;
         let elf = own.parts().elf;
         match (elf.header().machine(), elf.header().kind()) {
@@ -101,6 +104,7 @@ impl Binary {
         Ok(Self(Arc::new(Shared {
             sections: Sections::of(elf),
             own,
+            stamp,
             symbols: OnceLock::new(),
             search: options.debug_info.then_some(search),
             debug_file: OnceLock::new(),
@@ -145,6 +149,11 @@ impl Binary {
             touches
         });
         Ok(ranges)
+    }
+
+    /// Whether both were read from one file, which did not change in between.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        self.0.stamp.is_some() && (self.0.stamp, self.path()) == (other.0.stamp, other.path())
     }
 
     pub(super) fn elf(&self) -> Elf<'_> {

@@ -60,10 +60,12 @@ impl Image {
                 paths.extend(search.roots.iter().map(|root| root.join(relative).join(name)));
             }
         }
-        let mut candidates = search.open(paths).filter_map(|(path, bytes)| {
+        // A debug link may give the binary's own name.
+        let others = search.open(paths).filter(|(path, _)| !search.beside.contains(path));
+        let mut candidates = others.filter_map(|(path, bytes)| {
             let mut search = search.clone();
             search.beside.insert(0, path.clone());
-            Self::parse(path, bytes, &search).ok().filter(|image| image.path != self.path)
+            Self::parse(path, bytes, &search).ok()
         });
         candidates.find(|candidate| match (id, build_id(candidate.parts().elf), &link) {
             (Some(ours), Some(theirs), _) => ours == theirs,

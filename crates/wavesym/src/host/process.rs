@@ -1,14 +1,14 @@
 //! Which binaries a running process has loaded, and where. This needs Linux's `/proc`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use wavesym_elf::SegmentKind;
 
 use super::{Binary, Filters, Options};
-use crate::file::path_from_bytes;
+use crate::file::{InputFile, Stamp, path_from_bytes};
 use crate::{ElfAddress, Error, FileOffset, RuntimeAddress};
 
 /// What the kernel appends to the path of a file that has been removed.
@@ -69,6 +69,9 @@ impl Process {
     pub fn read(pid: u32) -> Result<Self, Error> {
         let folder = PathBuf::from(format!("/proc/{pid}"));
         let maps = fs::read(folder.join("maps")).map_err(|cause| Error::Process { pid, cause })?;
+        if maps.is_empty() {
+            return Err(Error::Process { pid, cause: io::Error::other("it is empty") });
+        }
         Ok(Self::parse(folder, &maps))
     }
 
@@ -101,20 +104,62 @@ impl Process {
     /// Opens each binary in turn. One that is loaded twice comes twice, and one that cannot be read
     /// is an error in its place. Code that comes from no file, such as a JIT's, is left out.
     pub fn binaries(&self, options: &Options) -> impl Iterator<Item = Result<Loaded, Error>> {
+        self.binaries_knowing(options, |_| None)
+    }
+
+    /// `known` gives the binary that was at an address before. If it still is, it is not read again.
+    pub(crate) fn binaries_knowing(
+        &self,
+        options: &Options,
+        known: impl Fn(RuntimeAddress) -> Option<Binary>,
+    ) -> impl Iterator<Item = Result<Loaded, Error>> {
+        let mut options = options.clone();
+        let inside: Vec<_> = options.debug_folders.iter().map(|path| self.in_root(path)).collect();
+        options.debug_folders.extend(inside);
         self.files.iter().flat_map(move |file| {
-            let open = |readable: PathBuf| Binary::open_through(&readable, &file.path, options);
-            match self.readable_path(file).and_then(open) {
+            // A mapping's first page may start below the binary.
+            let starts = file.mappings.iter().map(|mapping| mapping.range.start);
+            let known = starts.filter_map(&known).find(|binary| binary.path() == file.path);
+            match self.open(file, known, &options) {
                 Ok(binary) => loads(&binary, &file.mappings).map(Ok).collect(),
+                // A JIT's buffer, or a device's.
+                Err(Error::Binary { cause: wavesym_elf::Error::NotElf, .. })
+                | Err(Error::NotAFile { .. }) => Vec::new(),
+                Err(Error::Replaced(path)) if is_shared_memory(&path) => Vec::new(),
                 Err(error) => vec![Err(error)],
             }
         })
     }
 
+    fn open(
+        &self,
+        file: &MappedFile,
+        known: Option<Binary>,
+        options: &Options,
+    ) -> Result<Binary, Error> {
+        let readable = self.readable_path(file);
+        let is_current = |binary: &Binary| {
+            binary.0.stamp.is_some_and(|stamp| match &readable {
+                Ok(path) => Stamp::at(path) == Some(stamp),
+                // It was read before it was removed, and is still mapped.
+                Err(_) => stamp.inode == file.inode,
+            })
+        };
+        match known.filter(is_current) {
+            Some(binary) => Ok(binary),
+            None => Binary::open_through(&readable?, &file.path, options),
+        }
+    }
+
+    /// The way to what `path` means to the process.
+    fn in_root(&self, path: &Path) -> PathBuf {
+        self.folder.join("root").join(path.strip_prefix("/").unwrap_or(path))
+    }
+
     /// The process may be in a container, where its paths mean other files than they do here.
     fn readable_path(&self, file: &MappedFile) -> Result<PathBuf, Error> {
         let Range { start, end } = file.mappings[0].range;
-        let in_root =
-            self.folder.join("root").join(file.path.strip_prefix("/").unwrap_or(&file.path));
+        let in_root = self.in_root(&file.path);
         let program = Some(self.folder.join("exe")).filter(|link| {
             let target = fs::read_link(link).unwrap_or_default().into_os_string();
             target.as_encoded_bytes().strip_suffix(DELETED)
@@ -187,14 +232,89 @@ fn load_address(binary: &Binary, mapping: &Mapping) -> Option<u64> {
     )
 }
 
-#[cfg(unix)]
+/// Opening it shows that it may be read, which `map_files` allows to few.
 fn inode(path: &Path) -> Option<u64> {
-    // Opening it shows that it may be read, which `map_files` allows to few.
-    let file = crate::file::InputFile::open(path).ok()?.into_file();
-    Some(std::os::unix::fs::MetadataExt::ino(&file.metadata().ok()?))
+    Some(Stamp::of(&InputFile::open(path).ok()?.into_file().metadata().ok()?).inode)
 }
 
-#[cfg(not(unix))]
-fn inode(_: &Path) -> Option<u64> {
-    None
+/// The kernel lists shared memory as if it were a removed file.
+fn is_shared_memory(path: &Path) -> bool {
+    let name = path.as_os_str().as_encoded_bytes();
+    name == b"/dev/zero" || name.starts_with(b"/memfd:") || name.starts_with(b"/SYSV")
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    /// A process whose files only their paths lead to, as for a user without privileges.
+    fn with_code_from(folder: &Path, files: &[(u64, String)]) -> Process {
+        let line = |(n, (inode, name)): (usize, &(u64, String))| {
+            format!("{n}1000-{n}2000 r-xp 00000000 00:01 {inode} {name}\n")
+        };
+        let maps: String = files.iter().enumerate().map(line).collect();
+        Process::parse(folder.into(), maps.as_bytes())
+    }
+
+    fn copy_of(fixture: &str, to: &Path) {
+        fs::create_dir_all(to.parent().unwrap()).unwrap();
+        let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/host/");
+        fs::copy(format!("{fixtures}{fixture}"), to).unwrap();
+    }
+
+    #[test]
+    fn code_from_no_binary_is_left_out_and_a_lost_binary_is_reported() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::create_dir_all(folder.path().join("root/no-device")).unwrap();
+        fs::write(folder.path().join("root/jit-buffer"), [0xc3; 4096]).unwrap();
+        let names = [
+            "/dev/zero (deleted)",
+            "/memfd:jit (deleted)",
+            "/SYSV00000000 (deleted)",
+            "/no-device",
+            "/jit-buffer",
+            "/lost.so (deleted)",
+        ];
+        let process = with_code_from(folder.path(), &names.map(|name| (1, name.into())));
+        let found: Vec<_> = process.binaries(&Options::default()).collect();
+        assert!(
+            matches!(&found[..], [Err(Error::Replaced(path))] if path == "/lost.so"),
+            "{found:?}"
+        );
+    }
+
+    #[test]
+    fn a_binary_is_read_again_only_if_it_has_changed_and_outlives_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("library");
+        copy_of("pie", &path);
+        let inode = inode(&path).unwrap();
+        let read = |suffix: &str, known: Option<&Binary>| {
+            let name = format!("{}{suffix}", path.display());
+            let process = with_code_from(folder.path(), &[(inode, name)]);
+            let options = Options::default();
+            let found = process.binaries_knowing(&options, |_| known.cloned()).next();
+            found.unwrap().unwrap().binary
+        };
+        let is_shared = |a: &Binary, b: &Binary| std::sync::Arc::ptr_eq(&a.0, &b.0);
+        let first = read("", None);
+        assert!(is_shared(&read("", Some(&first)), &first));
+
+        copy_of("merged", &path);
+        let second = read("", Some(&first));
+        assert!(second.build_id() != first.build_id() && !second.is_same_as(&first));
+
+        fs::remove_file(&path).unwrap();
+        assert!(is_shared(&read(" (deleted)", Some(&second)), &second));
+    }
+
+    #[test]
+    fn a_containers_debug_folder_is_searched() {
+        let folder = tempfile::tempdir().unwrap();
+        copy_of("pie.stripped", &folder.path().join("root/boxed/program"));
+        copy_of("pie.debug", &folder.path().join("root/usr/lib/debug/boxed/pie.debug"));
+        let process = with_code_from(folder.path(), &[(0, "/boxed/program".into())]);
+        let loaded = process.binaries(&Options::default()).next().unwrap().unwrap();
+        assert!(loaded.binary.has_debug_info());
+    }
 }

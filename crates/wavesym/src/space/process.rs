@@ -13,12 +13,17 @@ impl AddressSpace {
 
     /// Loads a process's host binaries. Returns the loads that they displaced, and the errors of those left out.
     ///
-    /// Call it again after `dlopen` or `dlclose`: a binary with the same build id in the same place keeps its id and
-    /// its indexes, and those that have gone are unloaded, and count as displaced.
+    /// Call it again after `dlopen` or `dlclose`: a binary that is unchanged is not read again, and keeps its id and its
+    /// indexes even if its file has been removed. Those that have gone are unloaded, and count as displaced.
     pub fn load_process(&self, process: &Process, options: &Options) -> (Vec<Load>, Vec<Error>) {
         let mut errors = Vec::new();
+        let before = self.snapshot();
+        let known = |address| match &before.translate(address).ok()?.object.payload {
+            Image::Host(binary) => Some(binary.clone()),
+            Image::Gpu(_) => None,
+        };
         let opened = process
-            .binaries(options)
+            .binaries_knowing(options, known)
             .filter_map(|each| each.map_err(|error| errors.push(error)).ok());
         let mut binaries: Vec<_> = opened.collect();
 
@@ -57,7 +62,5 @@ impl AddressSpace {
 
 fn is_same(object: &Object<Image>, loaded: &Loaded) -> bool {
     let Image::Host(binary) = &object.payload else { return false };
-    object.load.delta() == loaded.load_address.cast_signed()
-        && binary.path() == loaded.binary.path()
-        && binary.build_id().is_some_and(|id| Some(id) == loaded.binary.build_id())
+    object.load.delta() == loaded.load_address.cast_signed() && binary.is_same_as(&loaded.binary)
 }

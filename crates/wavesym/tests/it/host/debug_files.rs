@@ -85,6 +85,20 @@ fn a_pipe_in_the_place_of_a_debug_file_is_passed_over() {
     assert_frames(&program_in(&folder), "pie");
 }
 
+/// So it is with `/proc/PID/root` of a process in a container.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_debug_file_is_read_through_a_link_that_has_no_real_path() {
+    use std::os::fd::AsRawFd;
+
+    let folder = folder_of(&[("pie.stripped", "program"), ("pie.debug", "pie.debug")]);
+    let debug = folder.path().join("pie.debug");
+    let held = fs::File::open(&debug).unwrap();
+    fs::remove_file(&debug).unwrap();
+    std::os::unix::fs::symlink(format!("/proc/self/fd/{}", held.as_raw_fd()), debug).unwrap();
+    assert_frames(&program_in(&folder), "pie");
+}
+
 #[test]
 fn split_units_are_read_from_their_own_files_or_from_a_package() {
     for name in ["split", "split4"] {
@@ -101,4 +115,6 @@ fn without_its_split_unit_a_function_still_has_its_symbol_and_line() {
     let frames: Vec<_> =
         symbol(&binary, TOTAL).frames().unwrap().map(|f| (f.linkage_name(), f.line())).collect();
     assert_eq!(frames, [(Some(TOTAL), 9)]);
+    let is_incomplete = |binary: &Binary| symbol(binary, TOTAL).frames().unwrap().is_incomplete();
+    assert_eq!([&binary, &open("split"), &open("pie")].map(is_incomplete), [true, false, false]);
 }

@@ -111,6 +111,28 @@ mod children {
     }
 
     #[test]
+    fn a_program_without_a_build_id_keeps_its_id_when_the_process_is_read_again() {
+        let (running, space) = (Running::start("fixed"), wavesym::AddressSpace::new());
+        for _ in 0..2 {
+            let process = Process::read(running.child.id()).unwrap();
+            let (displaced, errors) = space.load_process(&process, &Options::default());
+            assert!(displaced.is_empty() && errors.is_empty(), "{displaced:?} {errors:?}");
+            assert_eq!(space.snapshot().known().count(), 1);
+        }
+    }
+
+    #[test]
+    fn a_process_that_has_ended_is_refused_before_it_is_reaped() {
+        let mut running = Running::start("fixed");
+        drop(running.child.stdin.take());
+        let is_refused = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            Process::read(running.child.id()).is_err()
+        };
+        assert!((0..3000).any(is_refused));
+    }
+
+    #[test]
     fn a_binary_that_is_filtered_out_is_not_opened() {
         let running = Running::start("fixed");
         let mut process = Process::read(running.child.id()).unwrap();
