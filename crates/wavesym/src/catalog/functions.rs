@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 
 use super::error::LISTED;
 use super::{CatalogError, Entry, for_each};
+use crate::pattern::respelled;
 use crate::{ElfAddress, Error, Function, Module, WaveSize};
 
 /// A place in a function: `NAME+OFFSET`.
@@ -105,8 +106,8 @@ impl<'c> Functions<'c> {
     fn only(&self, name: &str) -> Result<Found, Error> {
         let mangled = self.mangled.get_or_init(|| self.index(|f| vec![f.symbol()]));
         let demangled = || self.demangled.get_or_init(|| self.index(|f| spellings(f.name())));
-        let symbol = name.strip_suffix(".kd").unwrap_or(name);
-        match mangled.get(symbol).or_else(|| demangled().get(name)) {
+        let named = |name: &str| mangled.get(name).or_else(|| demangled().get(name));
+        match mangled.get(name).or_else(|| named(&respelled(name))).or_else(|| named(name)) {
             Some(&[only]) => Ok(only),
             Some(several) => {
                 let listed = several.iter().take(LISTED).map(|&found| self.as_choice(found));

@@ -301,7 +301,7 @@ fn functions_are_found_by_any_spelling_in_any_object() {
         assert_eq!(locate(&gfx942, &place).unwrap(), (3, row.address));
     }
     let start = expected(IMAGE).iter().find(|row| row.symbol.contains("blur")).unwrap().address;
-    for name in ["blur", "blur<2>", "void blur<2>(float*, float const*, int)"] {
+    for name in ["blur", "blur<2>", "void blur<2>(float*, float const*, int) [clone .kd]"] {
         assert_eq!(locate(&gfx942, &format!("{name}+0x10")).unwrap(), (3, start + 16));
     }
     let first = &expected(COUNTDOWN)[0];
