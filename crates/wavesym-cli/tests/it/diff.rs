@@ -77,6 +77,35 @@ fn one_copy_of_a_kernel_cannot_hide_anothers_regression() {
 }
 
 #[test]
+fn a_copy_that_is_dropped_is_no_regression_unless_it_became_another() {
+    let both = folder_of(&[OLD, NEW]);
+    let dropped = diff(&[text(&both), NEW]).exits(0);
+    assert_eq!(verdicts(&dropped), json!({"clear": "removed"}));
+    diff(&[text(&both), text(&folder_of(&[NEW, NEW]))]).exits(1);
+}
+
+#[test]
+fn a_kernel_whose_name_ends_in_its_builds_hash_is_still_compared() {
+    let with_hash = |fixture: &str, digit: &str| {
+        let (mut bytes, tail) = (fs::read(root().join(fixture)).unwrap(), b"2048EEEvPT_");
+        for at in 0..bytes.len() {
+            if bytes[at..].starts_with(tail) {
+                bytes[at..][..tail.len()].copy_from_slice(format!(".intern.{digit}").as_bytes());
+            }
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        file
+    };
+    let (old, new) = (with_hash(OLD, "a01"), with_hash(NEW, "b02"));
+    let run = diff(&[text(&old), text(&new), "-k", "intern"]).exits(1);
+    assert_eq!(
+        verdicts(&run),
+        json!({TRANSPOSE.replace("2048EEEvPT_", ".intern.b02"): "regressed"})
+    );
+}
+
+#[test]
 fn targets_pair_by_the_gpu_that_runs_them() {
     let mut bytes = fs::read(root().join(NEW)).unwrap();
     // From `xnack` any to off.

@@ -64,7 +64,8 @@ pub struct Change {
     pub new: Option<u64>,
 }
 
-/// A target's kernels by name. A template has a copy in each object that uses it.
+/// A target's kernels by name. A template has a copy in each object that uses it; these are in the
+/// order of their resources.
 type Copies<'a> = BTreeMap<&'a str, Vec<&'a Listed<'a>>>;
 
 impl<'a> Diff<'a> {
@@ -112,13 +113,23 @@ impl<'a> Diff<'a> {
 fn by_target<'a>(kernels: &'a [Listed<'a>]) -> BTreeMap<Target, Copies<'a>> {
     let mut targets = BTreeMap::<_, Copies<'a>>::new();
     for kernel in kernels {
-        targets.entry(kernel.target).or_default().entry(kernel.symbol()).or_default().push(kernel);
+        let name = lasting_name(kernel.symbol());
+        targets.entry(kernel.target).or_default().entry(name).or_default().push(kernel);
     }
     for copies in targets.values_mut().flat_map(BTreeMap::values_mut) {
         copies.sort_by_key(|copy| copy.resources);
-        copies.dedup_by_key(|copy| copy.resources);
     }
     targets
+}
+
+/// A symbol without what the compiler makes up anew for each build: the hash that `-fgpu-rdc` adds
+/// to a kernel of one source file, and the device and inode of an OpenMP region's source file.
+fn lasting_name(symbol: &str) -> &str {
+    let region =
+        symbol.strip_prefix("__omp_offloading_").and_then(|rest| rest.splitn(3, '_').nth(2));
+    let name = region.unwrap_or(symbol);
+    let ends = [".intern.", ".anon.", ".llvm."].into_iter().filter_map(|mark| name.find(mark));
+    &name[..ends.min().unwrap_or(name.len())]
 }
 
 fn pair_by_name<'a>(old: &Copies<'a>, new: &Copies<'a>) -> Vec<Pair<'a>> {
@@ -132,23 +143,34 @@ fn pair_by_name<'a>(old: &Copies<'a>, new: &Copies<'a>) -> Vec<Pair<'a>> {
 }
 
 /// Copies that need the same resources in both builds pair up, and then the others in the order of
-/// their objects. One that is left over is held against a copy of the other build, so that it
-/// cannot hide a regression.
+/// their objects. One that is left over is held against a copy that it may have been, or become,
+/// so that it cannot hide a regression.
 fn pair_copies<'a>(old: &[&'a Listed<'a>], new: &[&'a Listed<'a>], pairs: &mut Vec<Pair<'a>>) {
-    let twin = |kernel: &Listed<'_>, among: &[&'a Listed<'a>]| {
-        among.binary_search_by_key(&kernel.resources, |copy| copy.resources).ok().map(|n| among[n])
-    };
-    pairs.extend(old.iter().filter_map(|&kernel| Pair::of(Some(kernel), Some(twin(kernel, new)?))));
+    pairs.extend(distinct(old).filter_map(|k| Pair::of(Some(k), Some(equal(k, new).first()?))));
 
     let [old_only, new_only] = [(old, new), (new, old)].map(|(own, other)| {
-        let mut only = Vec::from_iter(own.iter().filter(|kernel| twin(kernel, other).is_none()));
+        let mut only = Vec::from_iter(distinct(own).filter(|k| equal(k, other).is_empty()));
         only.sort_by_key(|kernel| kernel.entry.index());
         only
     });
+    let multiplied = distinct(new).find(|k| equal(k, new).len() > equal(k, old).len());
     pairs.extend((0..old_only.len().max(new_only.len())).filter_map(|n| {
-        let old = old_only.get(n).copied().or(old.first());
-        Pair::of(old.copied(), new_only.get(n).copied().or(new.first()).copied())
+        let (before, after) = (old_only.get(n).or(old.first()), new_only.get(n).copied());
+        // A copy that went with its source file has become none of those that stay.
+        let after = after.or(multiplied);
+        Pair::of(before.copied(), after).filter(|_| after.is_some() || new.is_empty())
     }));
+}
+
+/// The first of each run of copies that need the same resources.
+fn distinct<'a>(copies: &[&'a Listed<'a>]) -> impl Iterator<Item = &'a Listed<'a>> {
+    copies.chunk_by(|a, b| a.resources == b.resources).map(|run| run[0])
+}
+
+/// The copies that need the same resources as `kernel`.
+fn equal<'s, 'a>(kernel: &Listed<'_>, copies: &'s [&'a Listed<'a>]) -> &'s [&'a Listed<'a>] {
+    let rest = &copies[copies.partition_point(|copy| copy.resources < kernel.resources)..];
+    &rest[..rest.partition_point(|copy| copy.resources == kernel.resources)]
 }
 
 impl<'a> Pair<'a> {
@@ -246,5 +268,17 @@ impl Verdict {
 
     fn worse_if(worse: bool) -> Self {
         if worse { Self::Regressed } else { Self::Improved }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_each_build_makes_up_is_no_part_of_a_name() {
+        assert_eq!(lasting_name("_ZL4sortPf.intern.6ebccc74bb4013dc"), "_ZL4sortPf");
+        assert_eq!(lasting_name("__omp_offloading_fd01_2a1b3c_run_all_l12"), "run_all_l12");
+        assert_eq!(lasting_name("gemm_f16.v2"), "gemm_f16.v2");
     }
 }
