@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use wavesym_elf::{Claims, Elf, ElfAddress, FileOffset};
+use wavesym_elf::{Claims, Elf, ElfAddress, FileOffset, SectionKind};
 use wavesym_ranges::{Interval, IntervalIndex};
 
 use crate::{Error, LookupError};
@@ -19,14 +19,15 @@ struct Region<'a> {
 
 impl<'a> Code<'a> {
     pub(crate) fn of(elf: &Elf<'a>) -> Result<Self, Error> {
-        let mut claims = Claims::new(elf);
-        let sections = elf.layout().filter(|(section, _)| section.is_executable());
-        let sections =
-            sections.map(|(section, start)| (start, section.offset(), claims.data(&section)));
-
-        let mut regions = Vec::new();
-        for (start, offset, bytes) in sections {
-            let bytes = bytes?;
+        if elf.sections().len() == 0 {
+            return Err(Error::NoSections);
+        }
+        let (mut claims, mut regions) = (Claims::new(elf), Vec::new());
+        for (section, start) in elf.layout().filter(|(section, _)| section.is_executable()) {
+            if section.kind() == SectionKind::NOBITS && section.size() > 0 {
+                return Err(Error::CodeRemoved);
+            }
+            let (offset, bytes) = (section.offset(), claims.data(&section)?);
             let end = start.checked_add(bytes.len() as u64).ok_or(Error::OverlappingCode)?;
             if !bytes.is_empty() {
                 regions.push((start.0..end.0, Region { offset, bytes }));

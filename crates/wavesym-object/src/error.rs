@@ -15,6 +15,14 @@ pub enum Error {
     /// They are a GPU core dump.
     #[error("this is a GPU core dump, not a code object; open it with rocgdb")]
     CoreDump,
+    /// The section table, which says where code and symbols are, was stripped.
+    #[error("its section table was stripped, so its code cannot be found; use an unstripped copy")]
+    NoSections,
+    /// The code sections have addresses, but no contents.
+    #[error(
+        "its code was taken out, as in a separate debug file; name the object that it came from"
+    )]
+    CodeRemoved,
     /// Code sections share addresses, or reach past the last address.
     #[error("the file is corrupt: its code sections overlap")]
     OverlappingCode,

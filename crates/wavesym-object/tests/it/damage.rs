@@ -67,6 +67,18 @@ fn an_object_may_have_no_code() {
     assert_eq!(object.lookup(ElfAddress(0x1400)).unwrap_err(), LookupError::NoCode);
 }
 
+#[test]
+fn code_that_was_stripped_is_not_taken_for_none() {
+    let mut bytes = fixture("objects/countdown-gfx90a.co");
+    let kind = section_header(&bytes, ".text") + 4;
+    bytes[kind] = 8;
+    assert_eq!(CodeObject::parse(&bytes).unwrap_err(), Error::CodeRemoved);
+    // The section table's offset, and its counts.
+    bytes[40..48].fill(0);
+    bytes[60..64].fill(0);
+    assert_eq!(CodeObject::parse(&bytes).unwrap_err(), Error::NoSections);
+}
+
 /// Over a thousand functions that all have one name of 100 kB.
 #[test]
 fn names_that_share_their_bytes_cost_no_more_than_the_file_allows() {
