@@ -17,8 +17,8 @@ const GAP: &str = "…";
 ///
 /// The return type, the parameters and the scopes are left out. If that is still long, so is each
 /// template argument that is not needed to tell the kernel from the others:
-/// `reduce<…, 256, pair<…, float>, …>`. Where names would then be alike, scopes come back, and
-/// then all the rest.
+/// `reduce<…, 256, pair<…, float>, …>`. Where names would then be alike, scopes come back, then the
+/// parameters that differ, and then all the rest.
 pub fn short_names(kernels: &[&Listed<'_>], threads: NonZeroUsize) -> Vec<String> {
     // A library has each kernel once for every target.
     let (mut names, mut numbers) = (Vec::new(), HashMap::with_capacity(kernels.len()));
@@ -50,24 +50,51 @@ fn shorten(names: &[&Name], threads: NonZeroUsize) -> Vec<String> {
 
     let mut short =
         parallel::map(&Vec::from_iter(0..names.len()), threads, |&n| abridged(n, false));
-    let longer: [&dyn Fn(usize) -> String; 3] =
-        [&|n| abridged(n, true), &|n| names[n].demangled().into(), &|n| names[n].mangled().into()];
-    for longer in longer {
-        let alike = alike(&short);
-        if alike.is_empty() {
-            break;
+    for group in alike(&short) {
+        if group.iter().any(|&n| paths[n] != paths[group[0]]) {
+            group.into_iter().for_each(|n| short[n] = abridged(n, true));
         }
-        alike.into_iter().for_each(|n| short[n] = longer(n));
+    }
+    for overloads in alike(&short) {
+        let lists = abridge_parameters(overloads.iter().map(|&n| names[n].demangled()));
+        zip(overloads, lists).for_each(|(n, list)| short[n] += &list);
+    }
+    for whole in [Name::demangled, Name::mangled] {
+        alike(&short).concat().into_iter().for_each(|n| short[n] = whole(names[n]).into());
     }
     short
 }
 
-/// The places of the names that occur more than once.
-fn alike(names: &[String]) -> Vec<usize> {
-    let mut counts = HashMap::<&str, usize>::with_capacity(names.len());
-    names.iter().for_each(|name| *counts.entry(name).or_default() += 1);
-    let has_twin = |&n: &usize| counts.len() < names.len() && counts[&*names[n]] > 1;
-    (0..names.len()).filter(has_twin).collect()
+/// The places of each name that occurs more than once.
+fn alike(names: &[String]) -> Vec<Vec<usize>> {
+    let mut order = Vec::from_iter(0..names.len());
+    order.sort_by_key(|&n| &names[n]);
+    let runs = order.chunk_by(|&a, &b| names[a] == names[b]);
+    runs.filter(|run| run.len() > 1).map(Vec::from).collect()
+}
+
+/// The parameter lists of some overloads, each with what tells it from the others.
+fn abridge_parameters<'n>(overloads: impl Iterator<Item = &'n str>) -> Vec<String> {
+    // In angle brackets, parameters are abridged as template arguments are.
+    let lists = Vec::from_iter(overloads.map(|name| format!("<{}>", parameters(name))));
+    let lists = Vec::from_iter(lists.iter().map(String::as_str));
+    let in_parentheses = |list: String| {
+        format!("({})", list.trim_start_matches('<').strip_suffix('>').unwrap_or(&list))
+    };
+    zip(&lists, forks(&lists))
+        .map(|(list, forks)| in_parentheses(abridge(list, &forks, false)))
+        .collect()
+}
+
+/// What stands in a demangled name's last parentheses.
+fn parameters(name: &str) -> &str {
+    let inside = name.rsplit_once(')').map_or("", |(inside, _)| inside);
+    let mut depth = 1;
+    let opens_the_list = |character| {
+        depth += i32::from(character == ')') - i32::from(character == '(');
+        depth == 0
+    };
+    inside.rfind(opens_the_list).map_or("", |open| &inside[open + 1..])
 }
 
 /// For each path, the offsets at which it first differs from some other path, in order.
@@ -222,6 +249,16 @@ mod tests {
                 "_ZL1kv"
             ]),
             ["a::f", "b::f", "g(int)", "g(float)", "h<int>", "_Z1kv", "_ZL1kv"]
+        );
+    }
+
+    #[test]
+    fn overloads_keep_only_the_parameters_that_differ() {
+        let symbol =
+            |engine| format!("_ZN3rng8generateIfEEvPNS_3{engine}EPFviEN3rng60{}Ej", "x".repeat(60));
+        assert_eq!(
+            short(&[symbol("mrg"), symbol("xor")]),
+            ["generate<float>(mrg*, …)", "generate<float>(xor*, …)"]
         );
     }
 
