@@ -14,15 +14,18 @@ pub(super) const LISTED: usize = 12;
 pub enum CatalogError {
     /// The file is of no format that can hold GPU code.
     #[error(
-        "it is not an ELF file, or anything else that holds GPU code; \
-         give a code object, bundle, library, archive, wheel or folder"
+        "it is not an ELF file, or anything else that is searched for GPU code; give a code \
+         object, bundle, library, static archive, wheel or folder, and unpack a tar file first"
     )]
     UnknownFormat,
     /// The file has no bytes.
     #[error("the file is empty")]
     Empty,
     /// The input was read whole, and has no GPU code.
-    #[error("no GPU code: no offload section, bundle or file in it is for an AMD GPU")]
+    #[error(
+        "no GPU code found: no offload section, bundle or file in it is for an AMD GPU \
+         (tar files are not searched, so unpack a .deb or .conda package first)"
+    )]
     NoCode,
     /// A container is damaged, or over a limit.
     #[error(transparent)]
