@@ -1,6 +1,6 @@
 //! `wavesym extract`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
@@ -95,6 +95,9 @@ fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
         let cause = "are compressed and have no URI; give their file as INPUT to extract them";
         console.error(Status::Failed, format_args!("{compressed} of the listed objects {cause}"));
     }
+    // rocgdb lists an object once for each GPU.
+    let mut seen = HashSet::new();
+    inputs.retain(|input: &PathBuf| seen.insert(input.clone()));
     Ok(inputs)
 }
 

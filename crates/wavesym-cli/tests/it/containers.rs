@@ -86,7 +86,7 @@ fn extract_takes_listings_on_standard_input() {
     );
     let ours =
         |json: &[&str]| wavesym([&["ls", "fixtures/containers/plain.hipfb"], json].concat()).stdout;
-    for listing in [roc_obj_ls, ours(&[]), ours(&["--json"])] {
+    for listing in [roc_obj_ls, ours(&[]).repeat(2), ours(&["--json"])] {
         let folder = tempfile::tempdir().unwrap();
         let args = ["extract", "--arch", "gfx942", "-o", folder.path().to_str().unwrap()];
         let path = folder.path().join(format!("plain.hipfb-offset{offset}-size{size}.co"));
