@@ -26,6 +26,8 @@ impl<'a> Holds<'a> {
         // A linked PE file keeps only eight bytes of a name.
         match name {
             b".hip_fatbin" | b".hip_fat" | b".llvm.offloading" | b".llvm.of" => Some(Self::Bundles),
+            // Linking with `-r` renames the section, so that the final link leaves its code alone.
+            b".llvm.offloading.relocatable" => Some(Self::Bundles),
             b".rocm_kpack_ref" | b".kpackrf" => Some(Self::KpackRef),
             _ => {
                 let target = bundle::gpu_target(name.strip_prefix(bundle::MAGIC)?)?;

@@ -61,6 +61,13 @@ fn what_the_compiler_driver_writes() {
 }
 
 #[test]
+fn the_section_of_a_partial_link() {
+    let image = fixture("containers/image.offload");
+    let object = crate::write::big_coff(".llvm.offloading.relocatable", &image);
+    assert!(unpack(&object) == (code_in("image.offload"), vec![]));
+}
+
+#[test]
 fn archives_name_their_members() {
     for name in ["libgnu.a", "libbsd.a"] {
         let countdown = ("", "countdown-gfx90a.co");
