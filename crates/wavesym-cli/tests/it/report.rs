@@ -132,3 +132,34 @@ fn bad_usage_names_the_cause() {
     report(&["--kernel", "nothing"]).fails(2, "no kernel with samples matches nothing");
     report(&["--limit", "json_depth=3"]).fails(2, "json_depth");
 }
+
+#[test]
+fn an_export_never_replaces_an_object_or_a_source() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    let object = fs::read(root().join("fixtures/objects/image-gfx942.co")).unwrap();
+    let in_memory = profile()
+        .replace("file://fixtures/objects/image-gfx942.co", "memory://1#offset=0x10&size=10944");
+    let moved = format!("fixtures/objects={}", path(""));
+    let sources = format!("./fixtures/src={}", path(""));
+    for (profile, name, args) in [
+        (profile(), "image-gfx942.co", &["--remap", &moved][..]),
+        (profile(), "image.hip", &["--remap", &sources]),
+        (in_memory.clone(), "found.co", &["--code-objects", &path("")]),
+        (in_memory, "memory___1_offset_0x10_size_10944", &[]),
+    ] {
+        fs::write(path("1_results.json"), profile).unwrap();
+        fs::write(path(name), &object).unwrap();
+        let export = ["report", &path("1_results.json"), "--format", "csv", "-o", &path(name)];
+        wavesym([&export, args].concat()).fails(2, "is also an input");
+        fs::remove_file(path(name)).unwrap();
+    }
+}
+
+#[test]
+fn a_file_that_only_the_profile_names_is_embedded_only_when_asked_for() {
+    let page = ["report", "fixtures/profiles/image_pc_sampling_stochastic.csv", "--format", "html"];
+    let code = "blend::lerp(image[i], other[i], weight)";
+    assert!(!wavesym(page).fails(0, "--source adds them").stdout.contains(code));
+    assert!(wavesym([&page[..], &["--source"]].concat()).exits(0).stdout.contains(code));
+}

@@ -17,6 +17,7 @@ impl Finder {
         let (own, others): (Vec<_>, Vec<_>) =
             folders.iter().flat_map(|saved| saved.of(wanted)).partition(|&(_, is_own)| is_own);
         let open = |&(path, is_own): &(&Path, bool)| {
+            lock(&self.tried).insert(path.into());
             let module = Module::open_with(path, self.search.access, &self.search.limits);
             let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
             self.check(wanted, module, path.display().to_string(), !is_own)
@@ -45,6 +46,7 @@ impl Finder {
             let folders = wanted.mentioned_in.iter().flat_map(|file| file.ancestors().skip(1));
             path = folders.map(|folder| folder.join(&path)).find(|at| at.exists()).unwrap_or(path);
         }
+        lock(&self.tried).insert(path.clone());
 
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..uri };
         let file = path.display().to_string();

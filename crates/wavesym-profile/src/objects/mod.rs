@@ -10,6 +10,7 @@ mod clue;
 mod saved;
 mod wanted;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -100,6 +101,8 @@ pub struct Finder {
     searched: Mutex<HashMap<u64, Outcome>>,
     /// By content, so that debug info is indexed once however many processes saved a copy.
     modules: Mutex<HashMap<u64, Module>>,
+    /// The files that were tried because of their names.
+    tried: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Finder {
@@ -115,6 +118,7 @@ impl Finder {
             catalogs: OnceLock::new(),
             searched: Mutex::default(),
             modules: Mutex::default(),
+            tried: Mutex::default(),
         })
     }
 
@@ -148,6 +152,14 @@ impl Finder {
             Ok(catalog) => catalog.problems(),
             Err(error) => std::slice::from_ref(error),
         })
+    }
+
+    /// Every file that an object was looked for in, whether or not it was there.
+    pub(crate) fn into_files(self) -> BTreeSet<PathBuf> {
+        let mut files = std::mem::take(&mut *lock(&self.tried));
+        let catalogs = self.catalogs.get().into_iter().flatten().flatten();
+        files.extend(catalogs.flat_map(Catalog::entries).map(|entry| entry.file().to_owned()));
+        files
     }
 
     /// Does not advise a search that has just failed.

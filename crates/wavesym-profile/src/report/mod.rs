@@ -51,7 +51,7 @@ impl Unit {
 pub struct Report {
     pub(crate) unit: Unit,
     pub(crate) files: Vec<PathBuf>,
-    /// Kernel traces, and files that were left out.
+    /// Kernel traces, the files of objects, and profiles that were left out.
     pub(crate) companions: Vec<PathBuf>,
     pub(crate) notes: Set<Note>,
     pub(crate) tables: Tables,
@@ -68,9 +68,11 @@ impl Report {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// Those, and the other files of the same runs, none of which an export should replace.
+    /// Those, the other files of the same runs, and their objects and sources: all that an export
+    /// must not replace.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        self.files().chain(self.companions.iter().map(PathBuf::as_path))
+        let sources = self.sampled_files().into_keys().map(Path::new);
+        self.files().chain(self.companions.iter().map(PathBuf::as_path)).chain(sources)
     }
 
     /// The distinct code objects that have samples, found or not.

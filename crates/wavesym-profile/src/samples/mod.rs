@@ -82,9 +82,7 @@ impl Report {
         if report.total().weight() > 0 {
             report.notes.retain(|note| !matches!(note, Note::NoSamples(_)));
         }
-        for problem in reader.finder.problems() {
-            report.note(Note::Unreadable(problem.to_string()));
-        }
+        reader.finish(&mut report);
         Ok(report)
     }
 
@@ -97,7 +95,10 @@ impl Report {
     ) -> Result<Self, Error> {
         let (finder, plan) = (Finder::new(&options.search)?, &Plan::default());
         let reader = Reader { finder, total: 0, done: AtomicU64::new(0), plan, options };
-        reader.report(Path::new(name), Text::new(source, &options.search.limits), false)
+        let text = Text::new(source, &options.search.limits);
+        let mut report = reader.report(Path::new(name), text, false)?;
+        reader.finish(&mut report);
+        Ok(report)
     }
 
     fn leave_out(&mut self, file: PathBuf, by: &Path) {
@@ -123,6 +124,14 @@ struct Contents {
 }
 
 impl Reader<'_> {
+    /// Adds what the search for objects came across.
+    fn finish(self, report: &mut Report) {
+        for problem in self.finder.problems() {
+            report.note(Note::Unreadable(problem.to_string()));
+        }
+        report.companions.extend(self.finder.into_files());
+    }
+
     fn job(&self, job: &Job) -> Result<Report, Error> {
         let mut report = self.file(&job.path)?;
         // Both are written at the end of a run, so a kill may cut one off and leave the other whole.
@@ -173,6 +182,9 @@ impl Reader<'_> {
             }
             report.merge(symbolize::report(profile, &self.finder, self.options))?;
             report.files = vec![path.into()];
+        }
+        if report.files.is_empty() {
+            report.companions.push(path.into());
         }
         Ok(report)
     }

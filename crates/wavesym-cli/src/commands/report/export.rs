@@ -1,7 +1,7 @@
 //! The formats of other tools, to standard output or to a file.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use wavesym::file::OutputFile;
@@ -94,6 +94,14 @@ impl Format {
         carried
             .iter()
             .for_each(|file| console.note(format_args!("the output has a copy of {file}")));
+        let mut withheld = report.withheld_sources().filter(|path| Path::new(path).is_file());
+        if self == Self::Html
+            && !args.no_source
+            && let Some(file) = withheld.next()
+        {
+            let what = "files that no debug info names";
+            console.note(format_args!("{what}, such as {file}, are left out; --source adds them"));
+        }
         Ok(())
     }
 }

@@ -52,7 +52,8 @@ pub(crate) struct Args {
     /// List the sampled functions instruction by instruction, hottest first
     #[arg(long, short, conflicts_with_all = ["by", "format", "output", "json"])]
     annotate: bool,
-    /// Add source text to --annotate, or copies of the source files to a code-json folder
+    /// Add source text to --annotate or a code-json folder, and to the HTML page the source files
+    /// that only the profile names
     #[arg(long, short)]
     source: bool,
     /// Leave the source files out of the HTML page
@@ -91,6 +92,9 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     if let Some(pattern) = &args.kernel {
         report.retain_kernels(|kernel| pattern.matches(kernel.symbol, || kernel.name));
         ensure!(report.total().weight() > 0, "no kernel with samples matches {pattern}");
+    }
+    if args.source {
+        report.allow_withheld_sources();
     }
 
     // A report's paths have been remapped already.
