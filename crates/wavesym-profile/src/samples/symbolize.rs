@@ -67,6 +67,7 @@ fn add_missing<'a>(
     let entries = wanted.landmarks.iter().filter_map(|mark| Some((mark.address?.0, &*mark.symbol)));
     let mut entries: Vec<_> = entries.collect();
     entries.sort_unstable();
+    let first_entry = entries.first().copied();
     let ends = entries.iter().skip(1).map(|&(next, _)| next).chain([u64::MAX]);
     let entries: IntervalIndex<_> =
         entries.iter().zip(ends).map(|(&(start, symbol), end)| (start..end, symbol)).collect();
@@ -78,6 +79,8 @@ fn add_missing<'a>(
         let dispatched = spots.iter().filter_map(|spot| describer.dispatched(spot));
         let mut claims = nearest.into_iter().chain(dispatched);
         let function = claims.next().filter(|&first| claims.all(|other| other == first));
+        // So is code that comes before every kernel.
+        let function = function.filter(|_| nearest.is_some() || first_entry.is_none());
 
         for spot in spots {
             if spot.text.is_none() && loaded.end.is_some_and(|end| address >= end) {

@@ -231,3 +231,14 @@ fn a_search_path_that_does_not_exist_is_an_error() {
     let error = Report::read(&[fixture(CSV)], &options).unwrap_err();
     assert!(error.to_string().contains("no/such/library"));
 }
+
+#[test]
+fn with_no_object_code_before_every_kernel_is_not_its_callers() {
+    let mut process = process_in_memory(1);
+    samples(&mut process).retain(|sample| sample["record"]["pc"]["code_object_id"] == 1);
+    samples(&mut process).truncate(1);
+    samples(&mut process)[0]["record"]["pc"]["code_object_offset"] = 0x100.into();
+    let report = read(&process, &Options::default());
+    assert!(rows(&report, By::Kernel)[0]["symbol"].is_string());
+    assert!(rows(&report, By::Function)[0]["function"].is_null());
+}
