@@ -17,7 +17,7 @@ fn profile() -> String {
 }
 
 fn piped(profile: &str, args: &[&str]) -> Run {
-    wavesym_with_stdin([&["report", "/dev/stdin"], args].concat(), profile)
+    wavesym_with_stdin([&["report", "-"], args].concat(), profile)
 }
 
 #[test]
@@ -56,7 +56,6 @@ fn the_summary_fits_a_screen_and_each_table_adds_up() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_cut_is_told_and_is_status_1() {
     let cut = &profile()[..60_000];
@@ -65,7 +64,6 @@ fn a_cut_is_told_and_is_status_1() {
     assert_eq!(samples, cut.matches("\"inst_index\"").count() as u64);
 }
 
-#[cfg(unix)]
 #[test]
 fn what_is_inferred_or_missing_is_said() {
     let in_memory = profile()
@@ -76,7 +74,6 @@ fn what_is_inferred_or_missing_is_said() {
     assert!(run.fails(0, "is inferred to be").stdout.contains("lerp<float> (inferred)"));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_name_cannot_reach_the_terminal() {
     let hostile =
@@ -162,4 +159,11 @@ fn a_file_that_only_the_profile_names_is_embedded_only_when_asked_for() {
     let code = "blend::lerp(image[i], other[i], weight)";
     assert!(!wavesym(page).fails(0, "--source adds them").stdout.contains(code));
     assert!(wavesym([&page[..], &["--source"]].concat()).exits(0).stdout.contains(code));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_read_by_its_path_too() {
+    let run = wavesym_with_stdin(["report", "/dev/stdin"], profile());
+    assert_eq!(run.exits(0).stdout, report(&[]).stdout);
 }

@@ -69,7 +69,9 @@ impl Report {
         let (mut report, mut listings) = (Self::default(), Self::default());
         let merge = |job: &Job, part: Result<Self, Error>| match part? {
             part if job.is_found_listing && part.unit == Unit::Samples => listings.merge(part),
-            part => report.merge(part),
+            part => report
+                .merge(part)
+                .map_err(|mixed| ReadError::Content(mixed.to_string()).in_file(&job.path)),
         };
         parallel::in_order(&plan.jobs, options.search.threads, |job| reader.job(job), merge)?;
 

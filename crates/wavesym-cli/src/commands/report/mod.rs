@@ -6,8 +6,9 @@ mod summary;
 mod table;
 
 use std::fmt::Display;
+use std::io;
 use std::mem::discriminant;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -31,7 +32,7 @@ const WARNINGS: usize = 5;
 /// status is 1 if a file was cut off.
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Profiles, or folders that have them
+    /// Profiles or folders that have them, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// List every total of one kind, instead of the summary
@@ -122,6 +123,9 @@ fn read(args: &Args, unsampled: bool, console: &Console) -> Result<Report> {
     options.search = args.search.search(console);
     options.unsampled = unsampled;
     options.progress = &tell;
+    if args.files == [Path::new("-")] {
+        return Ok(Report::from_reader("standard input", io::stdin().lock(), &options)?);
+    }
     Ok(Report::read(&args.files, &options)?)
 }
 
