@@ -18,9 +18,12 @@ const OPENINGS: [&str; 9] = [
     "HSA_STATUS_ERROR_",
 ];
 /// What changes from one line of a process to its next: dates, times of day and uptimes, and the
-/// quotes of a spreadsheet.
-const UNSTEADY: &str =
-    r#"[0-9]+[-/][0-9]+[-/][0-9]+|[0-9]{1,2}:[0-9]{2}:[0-9]{2}([.,][0-9]+)?|[0-9]+\.[0-9]{3,}|""#;
+/// quotes of a spreadsheet. The group is a host's address, which only looks like an uptime.
+const UNSTEADY: &str = r#"(?x) ([0-9]+(?:\.[0-9]+){3})
+    | [0-9]+[-/][0-9]+[-/][0-9]+
+    | [0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?
+    | [0-9]+\.[0-9]{3,}
+    | " "#;
 
 /// A line that matters.
 #[derive(Debug)]
@@ -93,7 +96,7 @@ impl Parser {
 /// The part of a prefix that is the same on all lines of one process.
 pub(super) fn steady(prefix: &str) -> String {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(UNSTEADY).expect("it is valid"));
-    let kept = PATTERN.replace_all(prefix.as_bytes(), b" ");
+    let kept = PATTERN.replace_all(prefix.as_bytes(), b"$1");
     Vec::from_iter(String::from_utf8_lossy(&kept).split_whitespace()).join(" ")
 }
 

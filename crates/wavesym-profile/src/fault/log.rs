@@ -136,6 +136,7 @@ struct Process {
     /// Waves whose listing has not come yet.
     unplaced: BTreeMap<u64, Waves>,
     placed: BTreeMap<(u64, Load), Waves>,
+    progress: Progress,
 }
 
 #[derive(Default)]
@@ -193,7 +194,6 @@ pub(super) fn read(text: Text<'_>, limits: &Limits) -> Result<Contents, ReadErro
                         Event { message: message.into(), address },
                     );
                 }
-                Line::End => {}
                 Line::Object { .. } | Line::Instruction { .. } if !ends_well => {}
                 line => reader.follow(processes.with_prefix(prefix), line),
             }
@@ -218,6 +218,7 @@ fn is_whole(line: &Line<'_>) -> bool {
 
 impl Reader {
     fn follow(&mut self, process: &mut Process, line: Line<'_>) {
+        process.progress.note(&line);
         let own = &mut process.listings;
         match line {
             Line::Wave { pc, kernel, state } => {
@@ -284,9 +285,17 @@ impl Reader {
 
     fn finish(mut self, mut processes: Processes, ends_well: bool) -> Contents {
         let expects_listing = |pc| self.anyone.loads.find(pc).is_some();
-        self.contents.is_cut_off = self.progress.is_cut_off(ends_well, expects_listing);
+        // One rank's dump can break off while another's ends well.
+        let breaks_off = |Process { progress, .. }: &Process| {
+            progress.waves > 0
+                && progress.listings > 0
+                && progress.is_cut_off(true, expects_listing)
+        };
+        self.contents.is_cut_off = self.progress.is_cut_off(ends_well, expects_listing)
+            || processes.all.iter().any(breaks_off);
         for (prefix, number) in processes.by_prefix {
-            let Process { listings, unplaced, placed } = std::mem::take(&mut processes.all[number]);
+            let Process { listings, unplaced, placed, .. } =
+                std::mem::take(&mut processes.all[number]);
             let placed = placed.into_iter().map(|((pc, load), waves)| Group {
                 pc,
                 waves,

@@ -43,8 +43,8 @@ pub enum Unresolved {
     #[error("the log names no code object at this PC; it was shortened, or a jump went astray")]
     NoObject,
     /// The object was not found.
-    #[error(transparent)]
-    Missing(#[from] Missing),
+    #[error("its code object was not found: {0}")]
+    Missing(Missing),
     /// The PC is in the object, but not in its code.
     #[error(transparent)]
     Lookup(#[from] LookupError),
@@ -100,7 +100,8 @@ impl Stop {
     pub fn site(&self) -> Result<Site<'_>, Unresolved> {
         let (object, address) =
             self.object.as_ref().zip(self.address).ok_or(Unresolved::NoObject)?;
-        Ok(object.as_ref().map_err(Missing::clone)?.module.lookup(address)?)
+        let found = object.as_ref().map_err(|why| Unresolved::Missing(why.clone()))?;
+        Ok(found.module.lookup(address)?)
     }
 
     /// The nearest memory instruction before the PC in its function, unless the waves stopped for

@@ -306,3 +306,24 @@ fn the_limit_counts_places_and_not_waves() {
     let scattered = (0..11).map(|pc| format!("wave_1: pc={pc:#x} (running)\n")).collect();
     assert!(read(scattered).unwrap_err().to_string().contains("`log_places` of 10"));
 }
+
+fn prefixed(prefix: &str, log: &str) -> String {
+    log.lines().map(|line| format!("{prefix} {line}\n")).collect()
+}
+
+#[test]
+fn one_rank_s_cut_is_seen_though_another_ends_well() {
+    let one = dump_at(&on_disk(), WAIT, VIOLATION);
+    for end in ["system registers", " => "] {
+        let cut = one.repeat(2) + &one[..one.find(end).unwrap()];
+        assert_eq!(diagnose(&(prefixed("0:", &cut) + &prefixed("1:", &one))).cut_off.len(), 1);
+    }
+    assert!(diagnose(&(prefixed("0:", &one.repeat(3)) + &prefixed("1:", &one))).is_complete());
+}
+
+#[test]
+fn a_host_s_address_is_not_taken_for_a_time() {
+    let (one, hosts) = (dump_at(&on_disk(), WAIT, VIOLATION), ["10.0.0.101:", "10.0.0.102:"]);
+    let diagnosis = diagnose(&hosts.map(|host| prefixed(host, &one)).concat());
+    assert_eq!(Vec::from_iter(&diagnosis.stops[0].prefixes), hosts);
+}
