@@ -24,6 +24,7 @@ const DEPTH: usize = 4;
 pub struct TraceFolder {
     /// Each trace's folder, and its files of records with their shader engines.
     traces: Vec<(PathBuf, Vec<(u8, PathBuf)>)>,
+    /// Sorted, so that those of one folder are together.
     dumps: Vec<PathBuf>,
     options: Options,
 }
@@ -72,14 +73,12 @@ impl TraceFolder {
         given: &Funcmaps,
         mut visit: impl FnMut(Event<'_>) -> Result<(), E>,
     ) -> Result<Tally, E> {
-        let (mut tally, mut saved) = (Tally::default(), Funcmaps::default());
-        for dump in &self.dumps {
-            let Options { access, limits, .. } = &self.options;
-            let added = Module::open_with(dump, *access, limits)
-                .and_then(|module| saved.add_module(dump.display().to_string(), dump, &module));
-            tally.damaged_files.extend(added.err().map(|error| error.to_string()));
-        }
+        let (mut tally, mut saved, mut opened) = (Tally::default(), Funcmaps::default(), &[][..]);
         for (folder, files) in &self.traces {
+            let dumps = self.dumps_for(folder);
+            if !std::ptr::eq(dumps, opened) {
+                (saved, opened) = (self.open_dumps(dumps, &mut tally), dumps);
+            }
             let mut trace = self.read(folder, files, &mut tally)?;
             let (mut listed, listing) = (Funcmaps::default(), folder.join(LISTING));
             if listing.exists() && !trace.is_named_by(&[given, &saved]) {
@@ -100,6 +99,25 @@ impl TraceFolder {
             Ok::<_, Error>(())
         })?;
         Ok((stacks, tally))
+    }
+
+    /// The dumps in the nearest folder around a trace that has any, since ranks may differ.
+    fn dumps_for(&self, trace: &Path) -> &[PathBuf] {
+        let under = |folder: &Path| {
+            let rest = &self.dumps[self.dumps.partition_point(|dump| dump.as_path() < folder)..];
+            &rest[..rest.partition_point(|dump| dump.starts_with(folder))]
+        };
+        trace.ancestors().map(under).find(|dumps| !dumps.is_empty()).unwrap_or(&self.dumps)
+    }
+
+    fn open_dumps(&self, dumps: &[PathBuf], tally: &mut Tally) -> Funcmaps {
+        let (Options { access, limits, .. }, mut saved) = (&self.options, Funcmaps::default());
+        for dump in dumps {
+            let added = Module::open_with(dump, *access, limits)
+                .and_then(|module| saved.add_module(dump.display().to_string(), dump, &module));
+            tally.damaged_files.extend(added.err().map(|error| error.to_string()));
+        }
+        saved
     }
 
     fn read(

@@ -133,3 +133,18 @@ fn the_copy_in_code_json_stands_in_for_a_missing_object() {
         assert_eq!(tally.failures(), [""; 0]);
     }
 }
+
+#[test]
+fn each_rank_s_trace_is_named_by_its_own_dump() {
+    let ranks = ["0", "1"];
+    let traces = ranks.map(|rank| format!("{rank}/ui_output_1/shaderdata_0_0.json"));
+    let folder = folder(&[(&traces[0], LOAD), (&traces[1], LOAD)]);
+    let mut object = fs::read(fixture(TRACED)).unwrap();
+    let row = object.windows(8).position(|row| row == b"U:2:load").unwrap();
+    for (rank, letter) in ranks.into_iter().zip(*b"lr") {
+        object[row + 4] = letter;
+        fs::write(folder.path().join(rank).join("7_code_object_id_2.out"), &object).unwrap();
+    }
+    let (found, _) = read(folder, &Funcmaps::default()).unwrap();
+    assert_eq!(found, expected(&[("load", 20, 1), ("road", 20, 1)]));
+}
