@@ -49,7 +49,11 @@ fn a_profile_cannot_have_just_any_file_embedded() {
     }
     let profile = folder.path().join("stats.csv");
     fs::write(&profile, csv).unwrap();
-    let (data, _) = page(&[profile.to_str().unwrap()]);
+    let (data, run) = page(&[profile.to_str().unwrap()]);
+    assert_eq!(sources(&data), []);
+    run.fails(0, "--source adds them");
+
+    let (data, _) = page(&[profile.to_str().unwrap(), "--source"]);
     assert_eq!(
         (sources(&data), &data["sources"][0][1]),
         (vec![("k.hip", false)], &"</script>".into())

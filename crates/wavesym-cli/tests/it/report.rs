@@ -153,14 +153,6 @@ fn an_export_never_replaces_an_object_or_a_source() {
     }
 }
 
-#[test]
-fn a_file_that_only_the_profile_names_is_embedded_only_when_asked_for() {
-    let page = ["report", "fixtures/profiles/image_pc_sampling_stochastic.csv", "--format", "html"];
-    let code = "blend::lerp(image[i], other[i], weight)";
-    assert!(!wavesym(page).fails(0, "--source adds them").stdout.contains(code));
-    assert!(wavesym([&page[..], &["--source"]].concat()).exits(0).stdout.contains(code));
-}
-
 #[cfg(unix)]
 #[test]
 fn a_pipe_is_read_by_its_path_too() {
