@@ -18,7 +18,7 @@ after(() => browser.close());
 /** Opens the report of `profile`. A console message, a dialog or a request fails the test. */
 async function withReport(profile, check) {
   const file = scratch("report.html");
-  wavesym("report", profile, "-o", file);
+  wavesym("report", profile, "--source", "-o", file);
   const page = await browser.newPage({ viewport: { width: 1600, height: 860 }, deviceScaleFactor: process.env.SCREENSHOT ? 1.25 : 1 });
   const [url, surprises] = [pathToFileURL(file).href, []];
   page.on("console", (message) => surprises.push(message.text()));

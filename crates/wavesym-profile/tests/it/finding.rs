@@ -235,7 +235,7 @@ fn a_search_path_that_does_not_exist_is_an_error() {
 #[test]
 fn with_no_object_code_before_every_kernel_is_not_its_callers() {
     let mut process = process_in_memory(1);
-    samples(&mut process).retain(|sample| sample["record"]["pc"]["code_object_id"] == 1);
+    samples(&mut process).retain(|sample| sample["record"]["pc"]["code_object_id"] != 0);
     samples(&mut process).truncate(1);
     samples(&mut process)[0]["record"]["pc"]["code_object_offset"] = 0x100.into();
     let report = read(&process, &Options::default());
