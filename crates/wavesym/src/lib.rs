@@ -20,6 +20,7 @@
 //! | ask about one code object | [`Module`] |
 //! | resolve a profiler's samples while objects come and go | [`AddressSpace`] |
 //! | resolve them later, or on another machine | [`Recorder`], [`Recording`] |
+//! | get the answers for millions of them as a table | [`columns`] |
 //! | find the code objects in a library, bundle, wheel or folder | [`catalog`] |
 //! | list kernels' resources, or compare two builds | [`kernels`] |
 //! | ask the same of the CPU's code | [`host`] |
@@ -27,6 +28,7 @@
 
 mod cache;
 pub mod catalog;
+pub mod columns;
 mod error;
 pub mod file;
 pub mod host;

@@ -1,6 +1,7 @@
 //! The library, on the fixtures.
 
 mod catalog;
+mod columns;
 mod context;
 mod file;
 mod host;
