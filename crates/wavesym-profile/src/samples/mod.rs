@@ -84,6 +84,7 @@ impl Report {
         if report.total().weight() > 0 {
             report.notes.retain(|note| !matches!(note, Note::NoSamples(_)));
         }
+        report.companions.extend_from_slice(&options.search.paths);
         reader.finish(&mut report);
         Ok(report)
     }
@@ -99,6 +100,7 @@ impl Report {
         let reader = Reader { finder, total: 0, done: AtomicU64::new(0), plan, options };
         let text = Text::new(source, &options.search.limits);
         let mut report = reader.report(Path::new(name), text, false)?;
+        report.companions.extend_from_slice(&options.search.paths);
         reader.finish(&mut report);
         Ok(report)
     }

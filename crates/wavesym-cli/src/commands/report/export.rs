@@ -67,7 +67,7 @@ impl Format {
             Self::Folded => report.write_folded(out),
             Self::CodeJson => report.write_code_json(out),
         };
-        let named = args.files.iter().chain(&args.search.code_objects).cloned();
+        let named = args.files.iter().cloned();
         let inputs: Vec<PathBuf> = named.chain(report.inputs().map(PathBuf::from)).collect();
         match &args.output {
             None => {
