@@ -12,6 +12,7 @@ mod kernels;
 mod lookup;
 mod measure;
 mod peer;
+mod python;
 mod report;
 mod space;
 mod traces;
@@ -38,6 +39,7 @@ const TOPICS: &[(&str, Topic)] = &[
     ("c", c::run),
     ("containers", containers::run),
     ("fault", fault::run),
+    ("python", python::run),
 ];
 
 /// Time wavesym beside its peers (needs LLVM's tools, and fetches the corpus).

@@ -1,0 +1,81 @@
+"""From an AMD GPU program counter to its instruction, function, source line and inline stack.
+
+>>> import wavesym
+>>> site = wavesym.open("fixtures/objects/image-gfx942.co").lookup(0x1B60)
+>>> site.text
+'v_fmac_f32_e32 v4, s4, v0'
+>>> [frame.line for frame in site.frames]
+[8, 12, 7]
+
+`open`, `ls`, `kernels` and `report` also take these keywords:
+
+- `threads`: how many threads may work at once. The default is one.
+- `limits`: changes to the limits on input, such as `{"inflated_size": 8 << 30}`.
+- `mmap`: map files instead of reading them. A mapped file that shrinks kills the process.
+"""
+
+from ._columns import Column, Columns
+from ._errors import AddressError, Error, InputWarning
+from ._native import (
+    AddressSpace,
+    Entry,
+    Funcmap,
+    Instruction,
+    Module,
+    Recorder,
+    Recording,
+    Report,
+    decode,
+    demangle,
+    kernels,
+    ls,
+    open,
+    report,
+)
+from ._native import __version__ as __version__
+from ._records import (
+    Argument,
+    Frame,
+    FuncmapEntry,
+    Function,
+    Kernel,
+    Load,
+    Marker,
+    Operand,
+    Register,
+    Site,
+    Total,
+)
+
+__all__ = [
+    "AddressError",
+    "AddressSpace",
+    "Argument",
+    "Column",
+    "Columns",
+    "Entry",
+    "Error",
+    "Frame",
+    "Funcmap",
+    "FuncmapEntry",
+    "Function",
+    "InputWarning",
+    "Instruction",
+    "Kernel",
+    "Load",
+    "Marker",
+    "Module",
+    "Operand",
+    "Recorder",
+    "Recording",
+    "Register",
+    "Report",
+    "Site",
+    "Total",
+    "decode",
+    "demangle",
+    "kernels",
+    "ls",
+    "open",
+    "report",
+]

@@ -1,0 +1,191 @@
+"""Answers as plain data. Their fields are the keys that the command prints with `--json`.
+
+The native half fills them by name. What is unknown is `None`.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A function, and a place in it: the instruction's own, or that of an inlined call."""
+
+    function: str | None
+    """The demangled name."""
+    linkage_name: str | None
+    file: str | None
+    """The path on the machine that compiled it."""
+    line: int
+    """From 1, or 0 where the compiler gave none. So is `column`."""
+    column: int
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """What lies at a PC."""
+
+    pc: int
+    address: int
+    """The ELF address."""
+    file_offset: int | None
+    size: int | None
+    """The instruction's size in bytes."""
+    text: str | None
+    """The instruction, as LLVM prints it. Host code has none."""
+    instruction_address: int | None
+    """The instruction's ELF address, if the PC is not at its start."""
+    symbol: str | None
+    """The mangled name of the function that holds the code."""
+    symbol_offset: int | None
+    frames: tuple[Frame, ...]
+    """The inline stack, innermost first. It is empty without debug info."""
+    object: int | None
+    """In an address space or a recording, the id of the load."""
+    object_offset: int | None
+    """The distance from that load's base."""
+    binary: str | None
+    """For host code, the path of its program or library."""
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    """A kernel or device function."""
+
+    symbol: str
+    name: str
+    """The demangled name."""
+    address: int
+    size: int
+    is_kernel: bool
+    wave_size: int
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """An argument of a kernel, as far as its metadata describes it."""
+
+    offset: int | None
+    size: int | None
+    kind: str | None
+    address_space: str | None
+    name: str | None
+    type: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Kernel:
+    """What a kernel needs of the GPU."""
+
+    symbol: str
+    name: str
+    """The demangled name."""
+    target: str
+    waves_per_simd: int | None
+    """The occupancy."""
+    vgpr_spills: int | None
+    sgpr_spills: int | None
+    scratch_bytes: int
+    """For each lane."""
+    vgprs: int | None
+    agprs: int | None
+    sgprs: int | None
+    lds_bytes: int
+    wave_size: int
+    code_size: int
+    max_waves_per_simd: int | None
+    limited_by: str | None
+    """What keeps the occupancy below the maximum."""
+    dynamic_stack: bool
+    max_workgroup_size: int | None
+    origin: str
+    """Where the figures come from. Those of a `descriptor` may be rounded up."""
+    address: int
+    object: int
+    """The index of its code object in `ls`."""
+    file: str
+    arguments: tuple[Argument, ...] | None
+    """If they were asked for, and the object records them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Register:
+    """Registers in a row: `v[4:5]` is 2 of the file `vector`, from 4."""
+
+    file: str
+    """Such as `scalar`, `vector`, `accumulator`, `vcc`, `exec` or `m0`."""
+    first: int
+    count: int
+    half: Literal["low", "high"] | None
+    """The half that a 16-bit operand names, from gfx11 on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Operand:
+    """One item of an instruction's text."""
+
+    name: str
+    """The field's name, such as `vdst`, `src0`, `offset` or `vmcnt`."""
+    kind: Literal["register", "integer", "float", "literal", "symbol", "mnemonic"]
+    value: Register | int | float | str
+    """Of a literal, its bits; of a symbol, its text; of a mnemonic, a VOPD pair's second half."""
+    code: int | None
+    """For a symbol, such as `vmcnt(3)`, the number in its field."""
+    access: Literal["read", "write", "read_write"]
+    negate: bool
+    absolute: bool
+    sign_extend: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """Where an object lies in a process."""
+
+    id: int
+    base: int
+    size: int
+    delta: int
+    """A run-time address minus its ELF address."""
+
+
+@dataclass(frozen=True, slots=True)
+class FuncmapEntry:
+    """A function, kernel, scope or point of a funcmap."""
+
+    kind: str
+    id: int | None
+    """The id in its markers. A kernel has none."""
+    name: str
+    demangled: str
+    location: str | None
+    address: int | None
+    payload: int
+    """How many records after each of its markers are data."""
+    ambiguous: bool
+    """Whether another linked module uses its id too."""
+    module: int
+    row: int
+
+
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """What a marker word says. With neither `enter` nor `exit` it is a point."""
+
+    id: int
+    enter: bool
+    exit: bool
+    """Whether the innermost scope ends first."""
+    clock: int | None
+    """The bits of the shader clock that it carries, each at its own place."""
+
+
+class Total(dict[str, Any]):
+    """A row of a report. Its keys depend on what was recorded, and are also its attributes."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"this total has no {name}, only {', '.join(self)}") from None

@@ -1,0 +1,140 @@
+//! One code object.
+
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyType};
+use wavesym::{ElfAddress, Function};
+
+use crate::buffer::{self, Integers};
+use crate::columns;
+use crate::error::{raised, unanswered, unusable, warn};
+use crate::funcmap::Funcmap;
+use crate::instruction::Instructions;
+use crate::options::{self, Changes};
+use crate::records::{self, Made, Reduced};
+
+/// A code object, from `wavesym.open`. Its addresses are those of its ELF symbols.
+///
+/// It holds no file open, may be used from any thread, and pickles with its bytes.
+#[pyclass(frozen, module = "wavesym")]
+pub(crate) struct Module {
+    pub(crate) module: wavesym::Module,
+    origin: Origin,
+}
+
+/// Where a module came from, and how it was opened: with its bytes, all that a pickle needs.
+#[derive(Clone, FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Origin {
+    pub(crate) file: String,
+    pub(crate) object: usize,
+    pub(crate) wave_size: Option<u32>,
+    pub(crate) limits: Changes,
+}
+
+impl Module {
+    pub(crate) fn new(mut module: wavesym::Module, origin: Origin) -> PyResult<Self> {
+        if let Some(size) = options::wave_size(origin.wave_size)? {
+            module = module.with_wave_size(size).map_err(raised)?;
+        }
+        Ok(Self { module, origin })
+    }
+
+    fn named(&self, symbol: &str) -> PyResult<Function<'_>> {
+        let function = self.module.object().function_named(symbol);
+        function.ok_or_else(|| PyKeyError::new_err(symbol.to_owned()))
+    }
+}
+
+#[pymethods]
+impl Module {
+    /// What it was built for, such as `gfx90a:xnack-`.
+    #[getter]
+    fn target(&self) -> String {
+        self.module.object().target().to_string()
+    }
+
+    /// Whether it has source lines.
+    #[getter]
+    fn debug_info(&self) -> bool {
+        self.module.object().has_debug_info()
+    }
+
+    /// What lies at an ELF address. Raises `AddressError` if that is not code.
+    fn lookup<'py>(&self, py: Python<'py>, pc: u64) -> Made<'py> {
+        records::site(py, self.module.lookup(ElfAddress(pc)).map_err(unanswered)?)
+    }
+
+    /// Look up an array, buffer or iterable of ELF addresses, without the interpreter lock.
+    ///
+    /// One that has no answer raises nothing: its row has an `error`.
+    fn lookup_all<'py>(&self, py: Python<'py>, pcs: &Bound<'py, PyAny>) -> Made<'py> {
+        let pcs = Integers::new(pcs)?;
+        let found = py.detach(|| self.module.lookup_columns(pcs.iter().map(ElfAddress)));
+        columns::export(py, found, false)
+    }
+
+    /// Every kernel and device function, by address.
+    fn functions<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.module.object().functions().map(|function| records::function(py, function)).collect()
+    }
+
+    /// The function with this mangled name. Raises `KeyError` if there is none.
+    fn function<'py>(&self, py: Python<'py>, symbol: &str) -> Made<'py> {
+        records::function(py, self.named(symbol)?)
+    }
+
+    /// Each kernel's registers, spills, memory and occupancy, by address.
+    #[pyo3(signature = (*, arguments=false))]
+    fn kernels<'py>(&self, py: Python<'py>, arguments: bool) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let (object, file) = (self.module.object(), &self.origin.file);
+        let kernels = py.detach(|| object.kernels());
+        warn(py, kernels.problem.map(|cause| format!("{file}: {cause}")))?;
+        let records = kernels.all.iter().map(|kernel| {
+            records::Kernel {
+                names: (kernel.symbol(), &wavesym::demangle(kernel.symbol())),
+                target: object.target(),
+                address: kernel.function().address(),
+                resources: kernel.resources(),
+                arguments: arguments.then(|| kernel.arguments()).flatten().as_deref(),
+                object: self.origin.object,
+                file,
+            }
+            .record(py)
+        });
+        records.collect()
+    }
+
+    /// Iterate over the instructions of the function with this mangled name, or else of all
+    /// the code, padding included.
+    #[pyo3(signature = (symbol=None))]
+    fn disassemble(&self, symbol: Option<&str>) -> PyResult<Instructions> {
+        let start = symbol.map(|symbol| self.named(symbol)).transpose()?.map(|it| it.address());
+        Instructions::new(self.module.clone(), start)
+            .map_err(|cause| unusable(format!("{}: {cause}", self.origin.file)))
+    }
+
+    /// What its thread trace markers stand for, or `None` if it was not instrumented.
+    fn funcmap(&self, py: Python<'_>) -> PyResult<Option<Funcmap>> {
+        Funcmap::of(py, self.module.clone(), &self.origin.file)
+    }
+
+    fn __bytes__<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, self.module.bytes())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> Reduced<'py, (Bound<'py, PyBytes>, Origin)> {
+        Ok((py.get_type::<Self>().getattr("_restore")?, (self.__bytes__(py), self.origin.clone())))
+    }
+
+    #[classmethod]
+    fn _restore(_: &Bound<'_, PyType>, bytes: &Bound<'_, PyAny>, origin: Origin) -> PyResult<Self> {
+        let limits = options::limits(Some(&origin.limits))?;
+        let module = wavesym::Module::from_bytes_with(buffer::bytes(bytes)?, &limits);
+        Self::new(module.map_err(raised)?, origin)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<wavesym.Module for {} from {}>", self.target(), self.origin.file)
+    }
+}
