@@ -2,11 +2,14 @@
 
 use alloc::boxed::Box;
 use alloc::vec;
+use alloc::vec::Vec;
 
+use once_cell::race::OnceBox;
 use wavesym_elf::ElfAddress;
 use wavesym_isa::{MAX_SIZE, Unsupported};
+use wavesym_ranges::IntervalIndex;
 
-use crate::{Decoded, Function, Instructions, Site, Span};
+use crate::{CodeObject, Decoded, Site, Span};
 
 /// A bit for each word of some code, set where an instruction starts.
 #[derive(Debug)]
@@ -21,9 +24,9 @@ impl Boundaries {
         Self { start, bits: vec![0; size.div_ceil(4 * 64)].into() }
     }
 
-    fn of(function: Function<'_>) -> Self {
-        let mut boundaries = Self::new(function.code_range().start, function.size() as usize);
-        for decoded in function.instructions().into_iter().flatten() {
+    fn of(span: Span<'_>) -> Self {
+        let mut boundaries = Self::new(span.range().start, span.bytes().len());
+        for decoded in span.instructions().into_iter().flatten() {
             boundaries.mark(decoded.address);
         }
         boundaries
@@ -51,23 +54,21 @@ impl Boundaries {
     }
 }
 
-impl<'a> Function<'a> {
-    #[inline]
-    fn boundaries(self) -> &'a Boundaries {
-        self.record.boundaries.get_or_init(|| Box::new(Boundaries::of(self)))
-    }
+/// The code that lies in no function: padding, and functions whose symbols were stripped.
+#[derive(Debug)]
+pub(crate) struct Gaps {
+    by_address: IntervalIndex<usize>,
+    boundaries: Box<[OnceBox<Boundaries>]>,
+}
 
-    /// Its instructions, from `count` before the one that holds `address`, or else from its first.
-    pub(crate) fn instructions_from_before(
-        self,
-        address: ElfAddress,
-        count: usize,
-    ) -> Result<Instructions<'a>, Unsupported> {
-        let (code, boundaries) = (self.code_range(), self.boundaries());
-        let words = (code.start.0..=address.0).rev().step_by(4).map(ElfAddress);
-        let start =
-            words.filter(|&word| boundaries.contains(word)).nth(count).unwrap_or(code.start);
-        Span::new(self.object, start.0..code.end.0, Some(self)).instructions()
+impl Gaps {
+    fn of(object: &CodeObject<'_>) -> Self {
+        let gaps = object.spans().filter(|span| span.function().is_none());
+        let ranges: Vec<_> = gaps.map(|gap| gap.range().start.0..gap.range().end.0).collect();
+        Self {
+            boundaries: ranges.iter().map(|_| OnceBox::new()).collect(),
+            by_address: ranges.into_iter().zip(0..).collect(),
+        }
     }
 }
 
@@ -75,12 +76,10 @@ impl<'a> Site<'a> {
     /// The instruction that holds this address, for one that may not be an instruction's start.
     ///
     /// A GPU only reports starts, for which [`instruction`](Self::instruction) gives the same
-    /// and is quicker: this decodes a function once, on its first use. Outside any function, the
-    /// address is taken to be a start.
+    /// and is quicker: this decodes a function, or the code between two, once, on its first use.
     #[inline]
     pub fn containing_instruction(&self) -> Result<Decoded<'a>, Unsupported> {
-        let earlier_start = self.function().and_then(|function| {
-            let boundaries = function.boundaries();
+        let earlier_start = self.surroundings().and_then(|(_, boundaries)| {
             let candidates = (0..MAX_SIZE as u64)
                 .step_by(4)
                 .map_while(|back| self.address().0.checked_sub(back));
@@ -88,5 +87,30 @@ impl<'a> Site<'a> {
             (start != self.address()).then(|| self.object().lookup(start).ok())?
         });
         earlier_start.as_ref().unwrap_or(self).instruction()
+    }
+
+    /// The rest of its function or gap, from `count` instructions before its own, or else all of it.
+    pub(crate) fn span_from_before(&self, count: usize) -> Option<Span<'a>> {
+        let (span, boundaries) = self.surroundings()?;
+        let code = span.range();
+        let words = (code.start.0..=self.address().0).rev().step_by(4).map(ElfAddress);
+        let start =
+            words.filter(|&word| boundaries.contains(word)).nth(count).unwrap_or(code.start);
+        Some(Span::new(self.object(), start.0..code.end.0, span.function()))
+    }
+
+    /// Its function, or the gap between two.
+    #[inline]
+    fn surroundings(&self) -> Option<(Span<'a>, &'a Boundaries)> {
+        let object = self.object();
+        let (span, cell) = match self.function() {
+            Some(function) => (function.span(), &function.record.boundaries),
+            None => {
+                let gaps = object.gaps.get_or_init(|| Box::new(Gaps::of(object)));
+                let gap = gaps.by_address.find(self.address().0)?;
+                (Span::new(object, gap.range(), None), gaps.boundaries.get(gap.value)?)
+            }
+        };
+        Some((span, cell.get_or_init(|| Box::new(Boundaries::of(span)))))
     }
 }

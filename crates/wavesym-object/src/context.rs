@@ -7,7 +7,7 @@ use wavesym_dwarf::Frames;
 use wavesym_isa::Unsupported;
 
 use crate::listing::have_same_lines;
-use crate::{CodeObject, Decoded, Site, Span};
+use crate::{CodeObject, Decoded, Site};
 
 /// The instructions around a [`Site`], from its own function only.
 #[derive(Clone, Debug)]
@@ -24,19 +24,11 @@ pub struct Context<'a> {
 impl<'a> Site<'a> {
     /// Up to `before` instructions before this one, and up to `after` after it. No debug info is needed.
     ///
-    /// Instructions differ in size, so code cannot be read backwards: this decodes from the start of the function,
-    /// once, or in code without a symbol from the end of the function before.
+    /// Instructions differ in size, so code cannot be read backwards: this decodes, once, from the start of the
+    /// function, or in code without a symbol from the end of the function before.
     pub fn context(&self, before: usize, after: usize) -> Result<Context<'a>, Unsupported> {
-        let holds = |span: &Span<'_>| span.range().contains(&self.address());
-        let mut instructions = match self.function() {
-            Some(function) => Some(function.instructions_from_before(self.address(), before)?),
-            None => {
-                self.object().spans().find(holds).map(|span| span.instructions()).transpose()?
-            }
-        }
-        .into_iter()
-        .flatten()
-        .peekable();
+        let instructions = self.span_from_before(before).map(|span| span.instructions());
+        let mut instructions = instructions.transpose()?.into_iter().flatten().peekable();
 
         let mut window = VecDeque::new();
         while let Some(decoded) = instructions.next_if(|next| next.address <= self.address()) {

@@ -9,6 +9,7 @@ use wavesym_dwarf::{Dwarf, FindCompanion, Frames, Limits};
 use wavesym_elf::{Elf, ElfAddress, FileKind, Header, Machine};
 use wavesym_isa::{Decoder, Unsupported, WaveSize};
 
+use crate::boundaries::Gaps;
 use crate::code::Code;
 use crate::descriptor::without_suffix;
 use crate::index::Index;
@@ -30,6 +31,7 @@ pub struct CodeObject<'a> {
     wave32: Result<Decoder, Unsupported>,
     wave64: Result<Decoder, Unsupported>,
     index: OnceBox<Index>,
+    pub(crate) gaps: OnceBox<Gaps>,
     by_name: OnceBox<BTreeMap<Box<[u8]>, ElfAddress>>,
     assumed_wave_size: OnceBox<WaveSize>,
 }
@@ -57,6 +59,7 @@ impl<'a> CodeObject<'a> {
             wave32: Decoder::new(target.processor, WaveSize::Wave32),
             wave64: Decoder::new(target.processor, WaveSize::Wave64),
             index: OnceBox::new(),
+            gaps: OnceBox::new(),
             by_name: OnceBox::new(),
             assumed_wave_size: OnceBox::new(),
             elf,

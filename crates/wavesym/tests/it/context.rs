@@ -36,3 +36,17 @@ fn an_address_inside_an_instruction_marks_that_instruction() {
     let (marked, listing) = listed(&module, rows[1].address + 4, 0, 0);
     assert_eq!((marked, listing), (rows[1].address, vec![(rows[1].address, rows[1].text.clone())]));
 }
+
+#[test]
+fn an_address_inside_an_instruction_is_known_as_such_without_a_symbol() {
+    let module = Module::open(object_path("image-gfx942-stripped.co")).unwrap();
+    let rows = expected(IMAGE);
+    let is_long_and_nameless = |pair: &&[Expected]| {
+        pair[1].address - pair[0].address == 8
+            && module.object().function_at(ElfAddress(pair[0].address)).is_none()
+    };
+    let row = &rows.windows(2).find(is_long_and_nameless).unwrap()[0];
+    let site = module.lookup(ElfAddress(row.address + 4)).unwrap();
+    let found = site.containing_instruction().unwrap();
+    assert_eq!((found.address.0, found.to_string()), (row.address, row.text.clone()));
+}
