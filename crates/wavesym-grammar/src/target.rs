@@ -30,6 +30,9 @@ pub enum TargetIdError {
     /// What follows the processor is not a list of features.
     #[error("a target's features are :sramecc and :xnack, each with + or -, as in gfx90a:xnack-")]
     Feature,
+    /// Several targets are given where one is expected.
+    #[error("this is a list of targets; give one at a time")]
+    List,
     /// One feature is stated twice.
     #[error("the target states one feature twice")]
     Repeated,
@@ -47,6 +50,9 @@ impl<'a> TargetId<'a> {
             .parse_complete(text)
             .map_err(|_| TargetIdError::NoProcessor)?;
 
+        if features.as_bytes().windows(3).any(|word| word.eq_ignore_ascii_case(b"gfx")) {
+            return Err(TargetIdError::List);
+        }
         let is_old = features.starts_with('+');
         let (mut sramecc, mut xnack) = (None, None);
         while !features.is_empty() {

@@ -25,6 +25,9 @@ fn bad_targets_say_why() {
         ("gfx90a:xnack", TargetIdError::Feature),
         ("gfx90a:cumode+", TargetIdError::Feature),
         ("gfx90a+xnack:sramecc+", TargetIdError::Feature),
+        ("gfx90a,gfx942", TargetIdError::List),
+        ("gfx90a:xnack-; GFX942", TargetIdError::List),
+        ("gfx90a,xnack-", TargetIdError::Feature),
         ("gfx90a:xnack+:xnack-", TargetIdError::Repeated),
     ] {
         assert_eq!(TargetId::parse(text), Err(expected), "{text}");
