@@ -160,3 +160,19 @@ fn escapes_in_names_never_reach_the_terminal() {
     }
     assert_eq!(wavesym(["lookup", "--json", path, "1c00"]).rows()[0]["symbol"], "a\x1b[2J\n\"ess");
 }
+
+#[test]
+fn a_name_alone_is_its_functions_start_even_if_it_is_hex() {
+    let llvm = expected::of("image-gfx942.co");
+    let start = |symbol: &str| &llvm.iter().find(|row| row["symbol"] == symbol).unwrap()["address"];
+    let (brightness, fade) = (start("brightness"), start("_Z4fadePfPKffi"));
+    for input in [&[IMAGE][..], &["fixtures/containers/libimage.so", "--arch=gfx942"]] {
+        let names = ["brightness", "<brightness>", "brightness.kd", "fade", "_Z4fadePfPKffi"];
+        let rows = wavesym([&["lookup", "--json"], input, &names].concat()).exits(0).rows();
+        let addresses = Vec::from_iter(rows.iter().map(|row| &row["address"]));
+        assert_eq!(addresses, [brightness, brightness, brightness, fade, fade]);
+    }
+    let rows = wavesym(["lookup", "--json", IMAGE, "sharpen", "0xfade"]).exits(1).rows();
+    assert!(rows[0]["error"].as_str().unwrap().contains("or a function's name"));
+    assert_eq!(rows[1]["pc"], 0xfade);
+}

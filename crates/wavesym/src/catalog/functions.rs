@@ -34,8 +34,7 @@ pub struct FunctionOffset<'a> {
 impl<'a> FunctionOffset<'a> {
     /// Parses `NAME+OFFSET`, bare or in the angle brackets of a listing.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let bare = text.strip_prefix('<').and_then(|text| text.strip_suffix('>')).unwrap_or(text);
-        let (name, offset) = bare.rsplit_once('+')?;
+        let (name, offset) = unbracketed(text).rsplit_once('+')?;
         let (name, offset) = (name.trim(), offset.trim());
         let offset = match offset.strip_prefix("0x").or_else(|| offset.strip_prefix("0X")) {
             Some(digits) => u64::from_str_radix(digits, 16),
@@ -43,6 +42,17 @@ impl<'a> FunctionOffset<'a> {
         };
         Some(Self { name, offset: offset.ok()? }).filter(|_| !name.is_empty())
     }
+
+    /// Like [`parse`](Self::parse), but a name without an offset is its function's start.
+    pub fn parse_or_start(text: &'a str) -> Option<Self> {
+        let name = unbracketed(text);
+        let is_name = name.starts_with(|first: char| !first.is_ascii_digit());
+        Self::parse(text).or(is_name.then_some(Self { name, offset: 0 }))
+    }
+}
+
+fn unbracketed(text: &str) -> &str {
+    text.strip_prefix('<').and_then(|text| text.strip_suffix('>')).unwrap_or(text)
 }
 
 impl fmt::Display for FunctionOffset<'_> {
@@ -103,11 +113,20 @@ impl<'c> Functions<'c> {
         }
     }
 
-    fn only(&self, name: &str) -> Result<Found, Error> {
+    /// Whether any function has this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.named(name).is_some()
+    }
+
+    fn named(&self, name: &str) -> Option<&[Found]> {
         let mangled = self.mangled.get_or_init(|| self.index(|f| vec![f.symbol()]));
         let demangled = || self.demangled.get_or_init(|| self.index(|f| spellings(f.name())));
         let named = |name: &str| mangled.get(name).or_else(|| demangled().get(name));
-        match mangled.get(name).or_else(|| named(&respelled(name))).or_else(|| named(name)) {
+        mangled.get(name).or_else(|| named(&respelled(name))).or_else(|| named(name))
+    }
+
+    fn only(&self, name: &str) -> Result<Found, Error> {
+        match self.named(name) {
             Some(&[only]) => Ok(only),
             Some(several) => {
                 let listed = several.iter().take(LISTED).map(|&found| self.as_choice(found));
@@ -115,7 +134,8 @@ impl<'c> Functions<'c> {
                 Err(CatalogError::SeveralFunctions { count, listed }.at(name))
             }
             None => {
-                mangled.unreadable.map(|position| self.module(position)).transpose()?;
+                let unreadable = self.mangled.get().and_then(|names| names.unreadable);
+                unreadable.map(|position| self.module(position)).transpose()?;
                 Err(CatalogError::NoSuchFunction.at(name))
             }
         }

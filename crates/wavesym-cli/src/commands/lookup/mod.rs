@@ -27,7 +27,7 @@ pub(crate) struct Args {
     /// A file that holds code objects, a code object URI, or a saved recording; with --host, a program or library
     #[arg(required_unless_present = "pid")]
     input: Option<PathBuf>,
-    /// Addresses in hex, with or without 0x, or KERNEL+OFFSET; in a recording, run-time addresses
+    /// Addresses in hex, with or without 0x, or KERNEL[+OFFSET]; in a recording, run-time addresses
     /// or ID:OFFSET. Without any, each line of standard input is one, and is answered as it arrives
     #[arg(value_name = "PC")]
     pcs: Vec<String>,
