@@ -4,7 +4,7 @@ use wavesym::Span;
 use wavesym::isa::Unsupported;
 use wavesym::source::Sources;
 
-use super::{Args, Subject};
+use super::{Args, Spill, Subject};
 use crate::output::{Shown, Text};
 
 pub(super) struct Printer<'a> {
@@ -14,7 +14,12 @@ pub(super) struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    pub(super) fn span(&self, span: &Span, text: &mut Text) -> Result<(), Unsupported> {
+    pub(super) fn span(
+        &self,
+        span: &Span,
+        text: &mut Text,
+        spill: &mut Spill,
+    ) -> Result<(), Unsupported> {
         let Subject { object, index, displacement, .. } = *self.subject;
         let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
         for decoded in span.instructions()?.strict(true) {
@@ -42,6 +47,7 @@ impl Printer<'_> {
                     );
                 }
             });
+            spill.check(text);
         }
         Ok(())
     }

@@ -5,8 +5,11 @@ use wavesym::listing::{Code, Destination, LabelName, Line, Listing};
 use wavesym::source::Sources;
 use wavesym::{ElfAddress, Function, Span};
 
-use super::{Args, Subject};
+use super::{Args, Spill, Subject};
 use crate::output::{Style, Text, hex_width};
+
+/// Each call repeats its function's name, so a longer one is cut here, and followed by the address.
+const LONGEST_NAME: usize = 1024;
 
 pub(super) struct Printer<'a> {
     subject: &'a Subject<'a>,
@@ -33,7 +36,12 @@ impl<'a> Printer<'a> {
         text.styled(Style::Heading, format_args!("; {name}: {}", object.target())).push("\n");
     }
 
-    pub(super) fn span(&self, span: &Span<'a>, text: &mut Text) -> Result<(), Unsupported> {
+    pub(super) fn span(
+        &self,
+        span: &Span<'a>,
+        text: &mut Text,
+        spill: &mut Spill,
+    ) -> Result<(), Unsupported> {
         // What lies between functions gets a heading only if it is more than padding.
         let mut is_nameless = span.function().is_none();
         if let Some(function) = span.function() {
@@ -61,7 +69,7 @@ impl<'a> Printer<'a> {
                     text.push(" bytes of padding").style(Style::Plain);
                 }
             }
-            text.push("\n");
+            spill.check(text.push("\n"));
         })
     }
 
@@ -94,6 +102,11 @@ impl<'a> Printer<'a> {
     fn destination(&self, destination: Destination, text: &mut Text) {
         match destination {
             Destination::Label(name) => label_name(name, text),
+            Destination::Function(function) if function.name().len() > LONGEST_NAME => {
+                let name = function.name();
+                text.name(&name[..name.floor_char_boundary(LONGEST_NAME)]).push("… at ");
+                text.hex(function.address().0.wrapping_add(self.subject.displacement))
+            }
             Destination::Function(function) => text.name(function.name()),
             Destination::Address(address) => {
                 text.hex(address.0.wrapping_add(self.subject.displacement))
