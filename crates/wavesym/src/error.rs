@@ -89,6 +89,19 @@ pub enum Error {
     /// The file that a process mapped is gone.
     #[error("{} was removed or replaced after the process loaded it", .0.display())]
     Replaced(PathBuf),
+    /// So many kernels share their code that comparing each would take too long.
+    #[error(
+        "{old} and {new}: their kernels overlap, and add up to more than the `shared_code` limit \
+         of {limit} times the objects' size; compare fewer kernels, or raise the limit"
+    )]
+    SharedCode {
+        /// The object of the old build.
+        old: String,
+        /// The object of the new build.
+        new: String,
+        /// [`Limits::shared_code`](crate::Limits).
+        limit: u64,
+    },
     /// A filter is not a regular expression. The text shows where it goes wrong.
     #[error("{0}")]
     Pattern(String),

@@ -26,6 +26,8 @@ pub struct Limits {
     pub marker_depth: usize,
     /// How many different prefixes, loads and PCs one fault log may have.
     pub log_places: usize,
+    /// How many times their objects' size the kernels whose code is compared may add up to.
+    pub shared_code: u64,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,
     /// The limits on debug info and names.
@@ -42,6 +44,7 @@ impl Default for Limits {
             json_depth: 256,
             marker_depth: 1024,
             log_places: 1 << 20,
+            shared_code: 64,
             containers: Default::default(),
             debug_info: Default::default(),
         }
@@ -79,6 +82,7 @@ named! {
     "json_depth" => json_depth: usize,
     "marker_depth" => marker_depth: usize,
     "log_places" => log_places: usize,
+    "shared_code" => shared_code: u64,
     "inflated_size" => containers.inflated_size: u64,
     "debug_section_size" => debug_info.debug_section_size: u64,
     "debug_expansion" => debug_info.debug_expansion: u32,

@@ -9,6 +9,7 @@ mod docs;
 mod expected;
 mod fault;
 mod frame;
+mod growth;
 mod host;
 mod kernels;
 mod lookup;

@@ -1,13 +1,14 @@
 //! Compares two builds of a kernel instruction by instruction, blind to where the code lies.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 
-use similar::{Algorithm, ChangeTag, DiffOp, capture_diff_slices, group_diff_ops};
+use similar::{ChangeTag, DiffOp, group_diff_ops};
 
-use super::script::Script;
+use super::align::align;
+use super::script::{Script, Scripts};
 use super::{Diff, Listed, Pair};
 use crate::isa::Unsupported;
-use crate::listing::Listing;
 use crate::{Error, Module, parallel};
 
 /// How many unchanged lines are shown on each side of a change.
@@ -50,7 +51,7 @@ pub enum Side {
 impl<'a> Diff<'a> {
     /// Compares the instructions of each kernel that both builds have, on up to `threads` threads,
     /// and hands each result to `consume`, whose first error stops the work. What cannot be read or
-    /// decoded is handed over once for each pair of objects.
+    /// decoded is handed over at most once for each pair of objects.
     pub fn compare_code<E>(
         &mut self,
         threads: NonZeroUsize,
@@ -58,36 +59,70 @@ impl<'a> Diff<'a> {
     ) -> Result<(), E> {
         let pairs = self.targets.iter_mut().flat_map(|target| &mut target.pairs);
         let mut pairs =
-            Vec::from_iter(pairs.filter_map(|pair| Some(((pair.before()?, pair.after()?), pair))));
-        // Each pair of objects is opened once, and in the order in which they lie in their files.
-        let objects =
-            |(old, new): &(&Listed<'_>, &Listed<'_>)| (new.entry.index(), old.entry.index());
-        pairs.sort_by_key(|(kernels, _)| (objects(kernels), kernels.1.address));
-        for run in pairs.chunk_by_mut(|(a, _), (b, _)| objects(a) == objects(b)) {
-            let kernels = Vec::from_iter(run.iter().map(|(kernels, _)| *kernels));
-            let modules = open(kernels[0].0).and_then(|old| Ok([old, open(kernels[0].1)?]));
-            let modules = match modules {
-                Ok(modules) => modules,
+            Vec::from_iter(pairs.filter_map(|pair| Some(([pair.before()?, pair.after()?], pair))));
+        // One object of a build may be thousands in the other. So the larger of two stays open
+        // while all its partners are read; otherwise objects come as they lie in their files.
+        let indices = |kernels: &Both<'_>| [kernels[1].entry.index(), kernels[0].entry.index()];
+        let larger = |kernels: &Both<'_>| {
+            let side = usize::from(kernels[1].entry.size() >= kernels[0].entry.size());
+            (side, kernels[side].entry.index())
+        };
+        pairs.sort_by_key(|(kernels, _)| (indices(kernels), kernels[1].address));
+        let mut turns = HashMap::new();
+        for (turn, (kernels, _)) in pairs.iter().enumerate() {
+            turns.entry(larger(kernels)).or_insert(turn);
+        }
+        pairs.sort_by_key(|(kernels, _)| turns[&larger(kernels)]);
+
+        for group in pairs.chunk_by_mut(|(a, _), (b, _)| larger(a) == larger(b)) {
+            let (side, _) = larger(&group[0].0);
+            let large = match open(group[0].0[side]) {
+                Ok(module) => module,
                 Err(error) => {
-                    consume(run[0].1, Err(error))?;
+                    consume(group[0].1, Err(error))?;
                     continue;
                 }
             };
-            let [old, new] = modules.each_ref().map(|m| (m.object(), Listing::new(m.object())));
-            let compare = |kernels: &(&Listed<'_>, &Listed<'_>)| {
-                let old = Script::of(old.0.function_at(kernels.0.address), &old.1);
-                CodeDiff::between(&old, &Script::of(new.0.function_at(kernels.1.address), &new.1))
-            };
-            let mut pairs = run.iter_mut();
-            parallel::in_order(&kernels, threads, compare, |_, diff| {
-                let Some((_, pair)) = pairs.next() else { return Ok(()) };
-                pair.code_differs = Some(!diff.hunks.is_empty());
-                consume(pair, Ok(diff))
-            })?;
+            let large_scripts = Scripts::new(large.object());
+            let limit = large.limits().shared_code;
+            let mut allowance = limit.saturating_mul(large.bytes().len() as u64);
+            for run in group.chunk_by_mut(|(a, _), (b, _)| indices(a) == indices(b)) {
+                let kernels = Vec::from_iter(run.iter().map(|(kernels, _)| *kernels));
+                let sizes = kernels.iter().flatten().map(|kernel| kernel.resources.code_size);
+                let small = open(kernels[0][1 - side]).and_then(|small| {
+                    let more = limit.saturating_mul(small.bytes().len() as u64);
+                    let left = allowance.saturating_add(more).checked_sub(sizes.sum());
+                    let [old, new] = kernels[0].map(|kernel| kernel.entry.to_string());
+                    allowance = left.ok_or(Error::SharedCode { old, new, limit })?;
+                    Ok(small)
+                });
+                let small = match small {
+                    Ok(module) => module,
+                    Err(error) => {
+                        consume(run[0].1, Err(error))?;
+                        continue;
+                    }
+                };
+                let small_scripts = Scripts::new(small.object());
+                let mut scripts = [&large_scripts, &small_scripts];
+                scripts.rotate_left(side);
+                let compare = |[old, new]: &Both<'_>| {
+                    CodeDiff::between(&scripts[0].at(old.address), &scripts[1].at(new.address))
+                };
+                let mut pairs = run.iter_mut();
+                parallel::in_order(&kernels, threads, compare, |_, diff| {
+                    let Some((_, pair)) = pairs.next() else { return Ok(()) };
+                    pair.code_differs = Some(!diff.hunks.is_empty());
+                    consume(pair, Ok(diff))
+                })?;
+            }
         }
         Ok(())
     }
 }
+
+/// A kernel in the old build and in the new.
+type Both<'a> = [&'a Listed<'a>; 2];
 
 /// The kernel's object, if its code can be decoded.
 fn open(kernel: &Listed<'_>) -> Result<Module, Error> {
@@ -107,7 +142,7 @@ impl CodeDiff {
         }
         let numbers = number_labels(old, new);
         let new_keys = new.keys(|label| numbers[label]);
-        let operations = capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys);
+        let operations = operations(&align(&old_keys, &new_keys), (old_keys.len(), new_keys.len()));
 
         let line = |change: similar::Change<(&[u8], Option<usize>)>| {
             let (text, label) = change.value();
@@ -138,6 +173,23 @@ impl CodeDiff {
     }
 }
 
+/// The runs of rows that face each other, and what lies between them and before `end`.
+fn operations(facing: &[(usize, usize)], end: (usize, usize)) -> Vec<DiffOp> {
+    let runs = facing.chunk_by(|a, b| (a.0 + 1, a.1 + 1) == *b).map(|run| (run[0], run.len()));
+    let (mut operations, mut old_index, mut new_index) = (Vec::new(), 0, 0);
+    for ((old, new), len) in runs.chain([(end, 0)]) {
+        let (old_len, new_len) = (old - old_index, new - new_index);
+        if old_len + new_len > 0 {
+            operations.push(DiffOp::Replace { old_index, old_len, new_index, new_len });
+        }
+        if len > 0 {
+            operations.push(DiffOp::Equal { old_index: old, new_index: new, len });
+        }
+        (old_index, new_index) = (old + len, new + len);
+    }
+    operations
+}
+
 /// For each label of the new build, the number of its counterpart in the old, or else a fresh one.
 ///
 /// One new label would otherwise renumber all later ones. So the instructions are lined up without
@@ -146,9 +198,8 @@ impl CodeDiff {
 fn number_labels(old: &Script, new: &Script) -> Vec<usize> {
     let (old_text, old_labels): (Vec<_>, Vec<_>) = old.instructions().unzip();
     let (new_text, new_labels): (Vec<_>, Vec<_>) = new.instructions().unzip();
-    let operations = capture_diff_slices(Algorithm::Myers, &old_text, &new_text);
-    let equal = operations.iter().filter(|operation| matches!(operation, DiffOp::Equal { .. }));
-    let facing = equal.flat_map(|operation| operation.old_range().zip(operation.new_range()));
+    let facing = align(&old_text, &new_text);
+    let facing = facing.iter().copied();
 
     let (mut numbers, mut taken) = (vec![None; new.labels], vec![false; old.labels]);
     let above = facing.clone().map(|(old, new)| old_labels[old].above.zip(new_labels[new].above));

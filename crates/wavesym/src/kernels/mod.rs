@@ -16,6 +16,7 @@
 //! # Ok::<(), wavesym::Error>(())
 //! ```
 
+mod align;
 mod code_diff;
 mod diff;
 mod figure;
