@@ -29,7 +29,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let profile = tempfile::NamedTempFile::new()?;
     for (library, processor, stochastic, layout) in [
         (Library::Rocrand, "gfx90a", false, Layout::AsWritten),
-        (Library::Rocrand, "gfx1030", true, Layout::Resaved),
+        (Library::Rocrand, "gfx908", true, Layout::Resaved),
         (Library::BnbRocm715, "gfx942", true, Layout::AsWritten),
         (Library::BnbRocm715, "gfx1201", false, Layout::Resaved),
     ] {

@@ -8,8 +8,8 @@
 //! fn landmark() {}
 //! let pointer = RuntimeAddress(landmark as *const () as u64);
 //!
-//! let process = Process::read(std::process::id())?;
-//! let mut loaded = process.binaries(&Options::default()).flatten();
+//! let (process, options) = (Process::read(std::process::id())?, Options::default());
+//! let mut loaded = process.binaries(&options).flatten();
 //! let program = loaded.find(|loaded| loaded.range.contains(&pointer)).unwrap();
 //! let site = program.binary.lookup(program.elf_address(pointer))?;
 //! assert!(site.function().unwrap().name().ends_with("landmark"));
