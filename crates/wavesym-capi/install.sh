@@ -25,6 +25,7 @@ while [ $# -gt 0 ]; do
     esac
     [ -n "$value" ] || fail "$option needs a value"
 done
+case $prefix in \~/*) prefix=$HOME/${prefix#*/} ;; esac # Shells leave the ~ in --prefix=~/x.
 case /$libdir/ in *//* | */../* | */./*) fail "--libdir is a folder inside the prefix, such as lib64" ;; esac
 
 here=$(cd "$(dirname "$0")" && pwd)
@@ -37,9 +38,10 @@ version=$(cargo pkgid --manifest-path "$here/Cargo.toml" | sed 's/.*[#@]//')
 case $version in 0.*) abi=${version%.*} ;; *) abi=${version%%.*} ;; esac
 
 # Without the Rust library among the crate types, the profile's link-time optimisation applies.
+# It is never unloaded, since threads that have called it run some of its code when they end.
 cargo rustc --manifest-path "$here/Cargo.toml" --locked --profile "$profile" \
     --crate-type cdylib,staticlib --message-format json-render-diagnostics \
-    -- -C "link-arg=-Wl,-soname,libwavesym.so.$abi" >"$work/messages"
+    -- -C "link-arg=-Wl,-z,nodelete,-soname,libwavesym.so.$abi" >"$work/messages"
 built=$(sed -n 's/.*"\([^"]*libwavesym_capi\)\.so".*/\1/p' "$work/messages")
 
 # An archive from rustc exports all of Rust's runtime, and zstd, which a program may have its own

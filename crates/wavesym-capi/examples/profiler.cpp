@@ -140,8 +140,8 @@ int main(int argc, char **argv) {
     Profiler profiler;
     const auto load = [&](uint64_t id, uint64_t time) {
         const uint64_t base = 0x7f0000000000 + (id << 32);
-        profiler.on_load({id, base, 1ull << 32, int64_t(base), uri.c_str(), image.data(), image.size()},
-                         time);
+        profiler.on_load(
+            {id, base, 1ull << 32, int64_t(base), uri.c_str(), image.data(), image.size()}, time);
     };
     load(1, 100);
     std::thread sampler{[&] { profiler.on_samples(pcs); }};

@@ -11,11 +11,13 @@ int main(void) {
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
-    LLVMDisasmContextRef llvm = LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", "gfx942", NULL, 0, NULL, NULL);
+    LLVMDisasmContextRef llvm =
+        LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", "gfx942", NULL, 0, NULL, NULL);
 
     // libLLVM brings a zstd of its own, and this bundle needs ours.
     wavesym_error error;
-    wavesym_catalog *catalog = wavesym_catalog_open("fixtures/containers/zstd-v3.hipfb", NULL, &error);
+    wavesym_catalog *catalog =
+        wavesym_catalog_open("fixtures/containers/zstd-v3.hipfb", NULL, &error);
     wavesym_catalog_entry entry = WAVESYM_INIT(wavesym_catalog_entry);
     wavesym_catalog_entries(catalog, "gfx942", &entry, 1, NULL, &error);
     wavesym_module *module = wavesym_catalog_module(catalog, entry.index, &error);

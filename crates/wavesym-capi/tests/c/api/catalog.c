@@ -19,12 +19,15 @@ static void a_library(void) {
     char *expected = read_file(IMAGE, &size), *copy = malloc(entry.size), text[4096];
     OK(wavesym_catalog_read(catalog, entry.index, copy, entry.size, &error));
     CHECK(entry.size == size && memcmp(copy, expected, size) == 0);
-    FAILS(wavesym_catalog_read(catalog, entry.index, copy, size - 1, &error), BUFFER_TOO_SMALL, "10944");
+    FAILS(wavesym_catalog_read(catalog, entry.index, copy, size - 1, &error), BUFFER_TOO_SMALL,
+          "10944");
     free(copy);
     free(expected);
 
-    CHECK(wavesym_catalog_target(catalog, entry.index, text, sizeof text) && !strcmp(text, "gfx942"));
-    CHECK(wavesym_catalog_source(catalog, entry.index, text, sizeof text) && !strcmp(text, LIBRARY));
+    CHECK(wavesym_catalog_target(catalog, entry.index, text, sizeof text) &&
+          !strcmp(text, "gfx942"));
+    CHECK(wavesym_catalog_source(catalog, entry.index, text, sizeof text) &&
+          !strcmp(text, LIBRARY));
     CHECK(wavesym_catalog_uri(catalog, entry.index, text, sizeof text));
     wavesym_module *plain = wavesym_module_from_uri(text, NULL, &error);
     CHECK(wavesym_module_target(plain, text, sizeof text) && !strcmp(text, "gfx942"));

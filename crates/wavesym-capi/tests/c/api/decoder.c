@@ -46,13 +46,14 @@ static void operand_values(void) {
 
     const uint8_t pair[] = {0x01, 0x01, 0x10, 0xca, 0x02, 0x01, 0x02, 0x00};
     CHECK(decode("gfx1100", pair, 8, "v_dual_mov_b32 v0, v1 :: v_dual_mov_b32 v3, v2") == 5);
-    CHECK(operands[2].kind == WAVESYM_OPERAND_KIND_MNEMONIC && is(operands[2].text, "v_dual_mov_b32"));
+    CHECK(operands[2].kind == WAVESYM_OPERAND_KIND_MNEMONIC &&
+          is(operands[2].text, "v_dual_mov_b32"));
 }
 
 static void a_stream(void) {
     const uint8_t code[] = {
         0x00, 0x00, 0x6c, 0xd8, 0x02, 0x00, 0x00, 0x01, // ds_read_b32 v1, v2
-        0x03, 0x00, 0x82, 0xbf, // s_branch 3
+        0x03, 0x00, 0x82, 0xbf,                         // s_branch 3
         0xff, 0xff, 0xff, 0xff, 0x2a,
     };
     wavesym_decoder *decoder = wavesym_decoder_new("gfx942", 64, &error);

@@ -59,7 +59,8 @@ static void batches(const wavesym_module *module) {
     CHECK(count == 4 && around[2].address == 0x1b60 && around[3].address == 0x1b64);
     OK(wavesym_site_context(&sites[0], SIZE_MAX, SIZE_MAX, NULL, 0, &count, &error));
     size_t whole;
-    FAILS(wavesym_module_disassemble(module, 0x1b60, around, 4, &whole, &error), BUFFER_TOO_SMALL, "4");
+    FAILS(wavesym_module_disassemble(module, 0x1b60, around, 4, &whole, &error), BUFFER_TOO_SMALL,
+          "4");
     CHECK(whole == count && has_text(&around[2], "s_waitcnt lgkmcnt(0)"));
 
     FAILS(wavesym_module_lookup(module, addresses, 4, sites, frames, 4, &count, &error),
@@ -97,9 +98,9 @@ static void kernels(void) {
     char expected[256], ours[256];
     CHECK(file && count > 5 && fgets(expected, sizeof expected, file));
     for (const wavesym_kernel *k = all; k < all + count; k++) {
-        const uint64_t figures[] = {k->wave_size,   k->vgprs,       k->agprs,
-                                    k->sgprs,       k->vgpr_spills, k->sgpr_spills,
-                                    k->lds_bytes,   k->scratch_bytes, k->waves_per_simd};
+        const uint64_t figures[] = {k->wave_size, k->vgprs,         k->agprs,
+                                    k->sgprs,     k->vgpr_spills,   k->sgpr_spills,
+                                    k->lds_bytes, k->scratch_bytes, k->waves_per_simd};
         char *end = ours + sprintf(ours, "%.*s", TEXT(k->symbol));
         for (size_t index = 0; index < LENGTH(figures); index++) {
             end += sprintf(end, "\t%" PRIu64, figures[index]);

@@ -4,7 +4,8 @@
 
 #define BASE 0x7f0000000000
 
-// Objects 1 and 2 hold one range in turn, from times 100 and 300. Only 1 is given its image at once.
+// Objects 1 and 2 hold one range in turn, from times 100 and 300. Only 1 is given its image at
+// once.
 static wavesym_recording *record(void) {
     wavesym_recorder *recorder = wavesym_recorder_new(WAVESYM_COPY_MEMORY, NULL, &error);
     wavesym_capture_free(wavesym_recorder_start(recorder, &error));

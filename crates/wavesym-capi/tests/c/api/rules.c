@@ -6,7 +6,8 @@ static void nulls(void) {
     NO_HANDLE(wavesym_module_open(NULL, NULL, &error), INVALID_ARGUMENT, "path is NULL");
     NO_HANDLE(wavesym_module_from_bytes(NULL, 9, NULL, &error), INVALID_ARGUMENT, "image is NULL");
     NO_HANDLE(wavesym_space_snapshot(NULL, &error), INVALID_ARGUMENT, "space is NULL");
-    FAILS(wavesym_module_functions(NULL, NULL, 0, NULL, &error), INVALID_ARGUMENT, "module is NULL");
+    FAILS(wavesym_module_functions(NULL, NULL, 0, NULL, &error), INVALID_ARGUMENT,
+          "module is NULL");
     CHECK(wavesym_module_open("missing", NULL, NULL) == NULL && !wavesym_space_unload(NULL, 1));
     wavesym_module_free(NULL);
     wavesym_view_free(NULL);
@@ -38,11 +39,12 @@ static void lists_and_sizes(const wavesym_module *module) {
     CHECK(later[1].known.struct_size == sizeof *later && later[1].newer[1] == 0);
     CHECK(later[2].known.address == 0xeeeeeeeeeeeeeeee);
 
-    const size_t wrong[] = {0, sizeof(wavesym_function) - 8, sizeof(wavesym_function) + 1, SIZE_MAX};
+    const size_t wrong[] = {0, sizeof(wavesym_function) - 8, sizeof(wavesym_function) + 1,
+                            SIZE_MAX};
     for (size_t index = 0; index < LENGTH(wrong); index++) {
         later[0].known.struct_size = wrong[index];
-        FAILS(wavesym_module_functions(module, &later[0].known, 1, &count, &error), INVALID_ARGUMENT,
-              "WAVESYM_INIT(wavesym_function)");
+        FAILS(wavesym_module_functions(module, &later[0].known, 1, &count, &error),
+              INVALID_ARGUMENT, "WAVESYM_INIT(wavesym_function)");
         CHECK(count == 0);
     }
 }

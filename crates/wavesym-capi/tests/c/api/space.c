@@ -45,7 +45,8 @@ static void a_life(void) {
     wavesym_load load = WAVESYM_INIT(wavesym_load);
     FAILS(wavesym_space_load(space, &load, NULL, NULL, 0, NULL, &error), INVALID_ARGUMENT, "id 0");
     load.id = 1, load.base = BASE, load.size = 0x4211;
-    FAILS(wavesym_space_load(space, &load, NULL, NULL, 0, NULL, &error), INVALID_ARGUMENT, "no image");
+    FAILS(wavesym_space_load(space, &load, NULL, NULL, 0, NULL, &error), INVALID_ARGUMENT,
+          "no image");
     void *image = read_file(IMAGE, &load.image_size);
     load.image = image;
     OK(wavesym_space_load(space, &load, NULL, NULL, 0, NULL, &error));
@@ -82,7 +83,8 @@ static void host_code(void) {
     wavesym_options options = WAVESYM_INIT(wavesym_options);
     options.flags = WAVESYM_MAP_FILES;
     wavesym_space *space = wavesym_space_new(&options, &error);
-    CHECK(wavesym_space_load_process(space, (uint32_t)getpid(), &error) <= WAVESYM_STATUS_INCOMPLETE);
+    CHECK(wavesym_space_load_process(space, (uint32_t)getpid(), &error) <=
+          WAVESYM_STATUS_INCOMPLETE);
     wavesym_view *view = wavesym_space_snapshot(space, &error);
     OK(resolve(view, 0, (uintptr_t)test_space));
     CHECK(is(site.symbol, "test_space") && site.frame_count == 1 && site.gpu_code == NULL);
