@@ -57,6 +57,9 @@ pub struct wavesym_site {
     pub symbol_offset: u64,
     /// For wavesym_site_instruction and wavesym_site_context. It is NULL unless this is GPU code.
     pub gpu_code: *const c_void,
+    /// Whether inlined calls may be missing, because a .dwo or .dwp file was not found. The one
+    /// frame then has the innermost call's place, under the outermost function's name.
+    pub frames_incomplete: bool,
 }
 
 growable!(wavesym_frame, wavesym_site);
@@ -90,6 +93,7 @@ impl wavesym_site {
             function: wavesym_str::default(),
             symbol_offset: 0,
             gpu_code: ptr::null(),
+            frames_incomplete: false,
         }
     }
 
@@ -195,7 +199,9 @@ impl<'a> Answers<'a> {
                 }
             };
             let (mut status, mut written) = (wavesym_status::Ok, (ptr::null(), 0));
-            match wants_frames.then(|| found.frames()) {
+            let stack = wants_frames.then(|| found.frames());
+            let frames_incomplete = matches!(&stack, Some(Ok(stack)) if stack.is_incomplete());
+            match stack {
                 Some(Ok(stack)) if !stack.is_empty() => {
                     match frames.extend(stack.map(Into::into)) {
                         Some(part) => written = part,
@@ -206,7 +212,7 @@ impl<'a> Answers<'a> {
                 _ => {}
             }
             let (frames, frame_count) = (written.0, written.1 as u32);
-            sites.push(wavesym_site { status, frames, frame_count, ..found.describe() });
+            sites.push(wavesym_site { status, frames, frame_count, frames_incomplete, ..found.describe() });
         }
         frames.finish().and(misses.finish())
     }

@@ -13,6 +13,7 @@ const INPUTS: &[&str] = &[
     "objects/image-gfx1250.co",
     "objects/mixed-waves-gfx1100.co",
     "objects/countdown-gfx90a.co",
+    "host/threshold.o",
     "traces/two-modules.co",
     "containers/libimage.so",
 ];

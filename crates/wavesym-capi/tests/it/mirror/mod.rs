@@ -215,6 +215,7 @@ fn answers(
         };
         assert_eq!((ours.object_id, ours.elf_address), (site.load().id().0, site.elf_address().0));
         assert_eq!(bytes(ours.symbol), site.function().map_or("", |f| f.symbol()).as_bytes());
+        assert_eq!(ours.frames_incomplete, site.frames().is_ok_and(|stack| stack.is_incomplete()));
         let depth = site.frames().map(Iterator::count);
         let starts_at_first = frames_so_far == 0 && ours.frame_count > 0;
         assert_eq!(ours.frames == first_frame, starts_at_first);
