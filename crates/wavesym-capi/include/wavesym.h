@@ -609,6 +609,9 @@ typedef struct wavesym_site {
     uint64_t symbol_offset;
     // For wavesym_site_instruction and wavesym_site_context. It is NULL unless this is GPU code.
     const void *gpu_code;
+    // Whether inlined calls may be missing, because a .dwo or .dwp file was not found. The one
+    // frame then has the innermost call's place, under the outermost function's name.
+    bool frames_incomplete;
 } wavesym_site;
 
 // What the runtime says of a code object that it has loaded. Nothing in it is kept by pointer.

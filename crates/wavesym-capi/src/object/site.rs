@@ -212,7 +212,13 @@ impl<'a> Answers<'a> {
                 _ => {}
             }
             let (frames, frame_count) = (written.0, written.1 as u32);
-            sites.push(wavesym_site { status, frames, frame_count, frames_incomplete, ..found.describe() });
+            sites.push(wavesym_site {
+                status,
+                frames,
+                frame_count,
+                frames_incomplete,
+                ..found.describe()
+            });
         }
         frames.finish().and(misses.finish())
     }
