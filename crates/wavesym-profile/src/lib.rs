@@ -27,6 +27,7 @@ pub mod objects;
 pub mod read;
 pub mod report;
 mod samples;
+mod spelling;
 pub mod viewer;
 
 pub use error::{Error, ReadError};

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use wavesym::catalog::{self, Entry};
 use wavesym::funcmap::Funcmap;
 
-use crate::console::Console;
+use crate::console::{Console, Status};
 use crate::input::{self, Selection};
 use crate::output::{Align, Style, Table};
 
@@ -22,11 +22,21 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let catalog = input::open(&args.input, console)?;
     let objects = catalog.objects(args.selection.choice())?;
-    let mut sections = 0;
+    let (mut sections, mut damaged) = (0, false);
     catalog::for_each(&objects, console.threads(), Entry::open, |object, module| -> Result<()> {
-        let module = module?;
-        let Some(funcmap) = module.object().funcmap().with_context(|| object.to_string())? else {
-            return Ok(());
+        let funcmap = match &module {
+            Ok(module) => module.object().funcmap().map_err(|cause| format!("{object}: {cause}")),
+            Err(error) => Err(error.to_string()),
+        };
+        let funcmap = match funcmap {
+            Ok(Some(funcmap)) => funcmap,
+            Ok(None) => return Ok(()),
+            Err(error) => {
+                damaged = true;
+                let is_all = objects.len() == 1;
+                console.error(if is_all { Status::Unusable } else { Status::Failed }, error);
+                return Ok(());
+            }
         };
         if console.json() {
             rows(object, &funcmap, console)?;
@@ -46,7 +56,7 @@ pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
         }
         Ok(())
     })?;
-    if sections == 0 {
+    if sections == 0 && !damaged {
         let input = args.input.display();
         console.warn(format_args!("{input} has no .sqtt_funcmap section: it was not instrumented"));
     }

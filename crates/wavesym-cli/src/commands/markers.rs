@@ -58,9 +58,17 @@ pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let folder = TraceFolder::open(&args.trace_dir, &options)?;
     let (mut given, mut inputs) = (Funcmaps::default(), Vec::from_iter(folder.files()));
     for path in &args.code_objects {
-        let catalog = input::open(path, console)?;
-        given.add_entries(&catalog.objects(args.selection.choice())?, options.threads)?;
-        inputs.extend(catalog.entries().iter().map(|entry| entry.file().to_owned()));
+        inputs.push(path.clone());
+        let added = input::open(path, console).and_then(|catalog| {
+            inputs.extend(catalog.entries().iter().map(|entry| entry.file().to_owned()));
+            Ok(given.add_entries(&catalog.objects(args.selection.choice())?, options.threads))
+        });
+        // Other objects may name the markers. A path that is not there is a slip of the user's.
+        match added {
+            Ok(problems) => problems.iter().for_each(|why| console.error(Status::Failed, why)),
+            Err(why) if path.exists() => console.error(Status::Failed, why),
+            Err(why) => return Err(why),
+        }
     }
 
     let tally = match (args.format, &args.output) {

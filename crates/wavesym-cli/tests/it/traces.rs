@@ -39,6 +39,25 @@ fn funcmap_tells_of_shared_ids_and_of_a_missing_section() {
 }
 
 #[test]
+fn a_damaged_object_does_not_cost_the_other_answers() {
+    let (folder, object) = (tempfile::tempdir().unwrap(), fs::read(root().join(TRACED)).unwrap());
+    let (objects, cut) = (folder.path().to_str().unwrap(), folder.path().join("a.co"));
+    let clean = wavesym(["markers", RUN]).exits(0).stdout;
+    let funcmap = wavesym(["funcmap", "--json", TRACED]).exits(0).rows();
+    for length in [40, object.len() / 2, object.len() - 8] {
+        fs::write(&cut, &object[..length]).unwrap();
+        for given in [objects, cut.to_str().unwrap()] {
+            let run = wavesym(["markers", RUN, "--code-objects", given]).fails(1, "a.co");
+            assert_eq!(run.stdout, clean);
+        }
+        fs::write(folder.path().join("b.co"), &object).unwrap();
+        let rows = wavesym(["funcmap", "--json", objects]).fails(1, "a.co").rows();
+        assert_eq!(fields(&rows, &["name"]), fields(&funcmap, &["name"]));
+    }
+    wavesym(["markers", RUN, "--code-objects", "no/such"]).fails(2, "no/such");
+}
+
+#[test]
 fn one_object_serves_a_trace_without_occupancy() {
     let folder = tempfile::tempdir().unwrap();
     let words = [(100, 0x0a), (160, 0x0f), (170, 6), (180, 0x10), (181, 7), (230, 1), (250, 1)];

@@ -7,6 +7,7 @@ use wavesym::ElfAddress;
 use wavesym::file::{InputFile, OutputFile};
 
 use crate::Error;
+use crate::intern::Set;
 use crate::report::{Activity, By, Rank, Report, Stall, Subject, Tally, Traced, Unit, Unresolved};
 use crate::viewer::{CodeJson, Counts, Samples};
 
@@ -22,8 +23,8 @@ fn is_ours(index: &Path) -> bool {
 impl Report {
     /// Writes the [listings](Self::listings) as the viewer's `code.json`.
     ///
-    /// The viewer knows only samples that issued and samples that stalled, so those of host-trap
-    /// sampling are written as stalled, with no reason. Objects are numbered anew, from 1.
+    /// The viewer has no column for samples that do not tell whether their wave issued. They are
+    /// among those that are not stalled, and a last cell says how many. Objects are numbered from 1.
     pub fn write_code_json(&self, out: impl Write) -> io::Result<()> {
         let out = io::BufWriter::new(out);
         let mut code = match self.unit() {
@@ -70,11 +71,9 @@ impl Report {
         self.write_code_json(&mut code).map_err(wavesym::Error::writing(&path))?;
         code.finish()?;
 
-        let index = serde_json::json!({
+        let mut index = serde_json::json!({
             "counter_names": [],
             "generator": GENERATOR,
-            "gfxip": 9,
-            "gfxv": "vega",
             "global_begin_time": 0,
             "is_pcs_stochastic": self.total().stochastic() > 0,
             "pc_sampling": self.unit() == Unit::Samples,
@@ -82,6 +81,12 @@ impl Report {
             "version": "3.0.0",
             "wave_filenames": null,
         });
+        // The viewer does without these, so they are only written if they hold for all objects.
+        let generations: Set<_> = self.objects().map(|object| object.generation).collect();
+        if let (1, Some(&Some(generation))) = (generations.len(), generations.first()) {
+            index["gfxip"] = generation.into();
+            index["gfxv"] = if generation > 9 { "navi" } else { "vega" }.into();
+        }
         Ok(OutputFile::write_whole(index_path, inputs, index.to_string().as_bytes())?)
     }
 
@@ -90,9 +95,11 @@ impl Report {
             (tally.traced(), tally.count(Activity::Issued));
         let reasons = std::array::from_fn(|n| tally.count(Activity::Stalled(Stall::ALL[n])));
         let latency = if self.unit() == Unit::Cycles { tally.weight() } else { 0 };
+        let (stalled, untold) =
+            (tally.stochastic() - issued, tally.weight().saturating_sub(tally.stochastic()));
         Counts {
             traced: [hits, latency, stall, idle],
-            samples: Samples { issued, stalled: tally.weight().saturating_sub(issued), reasons },
+            samples: Samples { issued, stalled, reasons, untold },
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-use wavesym::file::InputFile;
+use wavesym::file::{InputFile, Walk};
 use wavesym::{Module, parallel};
 
 use super::files::read_file_names;
@@ -38,9 +37,11 @@ impl TraceFolder {
             return refuse("this is not a folder; give the one that has the shaderdata files");
         }
         let mut traces = Vec::new();
-        let walk = WalkDir::new(folder).max_depth(DEPTH).sort_by_file_name().into_iter();
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || entry.file_type().is_dir()) {
-            let trace = entry.map_err(|e| ReadError::Io(e.into()).in_file(folder))?.into_path();
+        let Walk { folders, problems, .. } = Walk::new(folder, |_, depth| depth <= DEPTH);
+        if let Some(problem) = problems.into_iter().next() {
+            return Err(problem.into());
+        }
+        for trace in folders {
             let files = record_files(&trace, &options.limits)?;
             if !files.is_empty() {
                 traces.push((trace, files));
@@ -172,7 +173,7 @@ fn read_json<T>(
     read: impl FnOnce(Reader<'_>) -> read::Result<T>,
 ) -> Result<T, Error> {
     let file = InputFile::open(path)?.into_file();
-    read(Reader::new(Text::new(file, limits))).map_err(|cause| cause.in_file(path))
+    read(Reader::new(Text::new(file, limits).until_padding())).map_err(|cause| cause.in_file(path))
 }
 
 /// A file that is cut off or missing does not cost the rest of the trace.

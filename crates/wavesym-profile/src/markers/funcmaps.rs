@@ -1,6 +1,7 @@
 //! The funcmaps at hand, and which of them names a wave's markers.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
@@ -59,10 +60,16 @@ impl Funcmaps {
     }
 
     /// Adds some entries of a catalog. One whose file's name ends in a number has that id.
-    pub fn add_entries(&mut self, entries: &[&Entry], threads: NonZeroUsize) -> Result<(), Error> {
-        catalog::for_each(entries, threads, Entry::open, |entry, module| {
-            self.add_module(entry.to_string(), entry.file(), &module?)
-        })
+    ///
+    /// Those that cannot be read are left out, with the reasons as the result.
+    pub fn add_entries(&mut self, entries: &[&Entry], threads: NonZeroUsize) -> Vec<Error> {
+        let mut problems = Vec::new();
+        let Ok(()) = catalog::for_each(entries, threads, Entry::open, |entry, module| {
+            let add = |module| self.add_module(entry.to_string(), entry.file(), &module);
+            problems.extend(module.and_then(add).err());
+            Ok::<_, Infallible>(())
+        });
+        problems
     }
 
     pub(super) fn add_module(

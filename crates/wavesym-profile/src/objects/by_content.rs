@@ -4,11 +4,12 @@ use std::convert::Infallible;
 
 use wavesym::catalog::{self, Catalog, CodeKind, Entry};
 
-use super::{Finder, Found, Outcome, Search, Wanted, lock, the_one};
+use super::{Finder, Found, Search, Wanted, lock};
 use crate::intern::Map;
 
 impl Finder {
-    pub(super) fn by_content(&self, wanted: &[&Wanted]) -> Vec<Outcome> {
+    /// The candidates for each object.
+    pub(super) fn by_content(&self, wanted: &[&Wanted]) -> Vec<Vec<Found>> {
         if wanted.is_empty() {
             return Vec::new();
         }
@@ -17,15 +18,15 @@ impl Finder {
         let pairs = fingerprints.iter().copied().zip(wanted.iter().copied());
         let new: Map<_, _> = pairs.filter(|(key, _)| !searched.contains_key(key)).collect();
         if !new.is_empty() {
-            let outcomes = self.scan(&Vec::from_iter(new.values().copied()));
-            searched.extend(new.into_keys().zip(outcomes));
+            let candidates = self.scan(&Vec::from_iter(new.values().copied()));
+            searched.extend(new.into_keys().zip(candidates));
         }
         fingerprints.iter().map(|fingerprint| searched[fingerprint].clone()).collect()
     }
 
     /// Opens each entry at most once, and only if its size and processor are wanted, since that
     /// may mean inflating a bundle.
-    fn scan(&self, wanted: &[&Wanted]) -> impl Iterator<Item = Outcome> + use<> {
+    fn scan(&self, wanted: &[&Wanted]) -> Vec<Vec<Found>> {
         let mut by_size = Map::<_, Vec<_>>::default();
         for (index, one) in wanted.iter().enumerate() {
             by_size.entry(one.image_size()).or_default().push(index);
@@ -57,7 +58,7 @@ impl Finder {
                 candidates.retain(exact);
             }
         }
-        candidates.into_iter().map(|candidates| the_one(candidates.into_iter().map(Ok)))
+        candidates
     }
 
     fn entries(&self) -> impl Iterator<Item = &Entry> {

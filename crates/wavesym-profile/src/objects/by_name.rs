@@ -8,10 +8,10 @@ use wavesym::source::Remap;
 use wavesym::{FileUri, Module, Uri, UriPath};
 
 use super::saved::{self, Saved};
-use super::{Finder, Missing, Outcome, Wanted, lock, the_one};
+use super::{Finder, Found, Missing, Outcome, Wanted, lock, the_one};
 
 impl Finder {
-    pub(super) fn by_name(&self, wanted: &Wanted) -> Outcome {
+    pub(super) fn by_name(&self, wanted: &Wanted, verify: impl Fn(Found) -> Outcome) -> Outcome {
         let roots = self.search.paths.iter().map(|path| (path.clone(), usize::MAX));
         let folders: Vec<_> = roots.chain(saved::home(wanted)).map(|at| self.saved(at)).collect();
         let (own, others): (Vec<_>, Vec<_>) =
@@ -20,11 +20,11 @@ impl Finder {
             lock(&self.tried).insert(path.into());
             let module = Module::open_with(path, self.search.access, &self.search.limits);
             let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
-            self.check(wanted, module, path.display().to_string(), !is_own)
+            self.check(wanted, module, path.display().to_string(), !is_own).and_then(&verify)
         };
 
         the_one(own.iter().map(open)).or_else(|first| {
-            let named = self.by_uri(wanted);
+            let named = self.by_uri(wanted).and_then(&verify);
             // Another process's dump that does not fit says nothing about this one's object.
             let any = |second| the_one(others.iter().map(open)).map_err(|_| second);
             named

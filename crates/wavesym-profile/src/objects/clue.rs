@@ -2,6 +2,8 @@
 
 use wavesym::{ElfAddress, Module};
 
+use crate::spelling;
+
 /// An instruction that an object is known to have, as another disassembler printed it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Clue {
@@ -34,10 +36,7 @@ impl Clue {
         {
             return Some(format!("{address} is in {}", function.name()));
         }
-        let ours = site.instruction().ok()?.instruction.ok()?.mnemonic();
-        let logged = self.text.split_whitespace().next().filter(|word| word.contains('_'))?;
-        (!operation(ours).eq_ignore_ascii_case(operation(logged)))
-            .then(|| format!("it has {ours} at {address}, not {logged}"))
+        spelling::difference(site, &self.text)
     }
 }
 
@@ -46,9 +45,4 @@ fn identifier(name: &str) -> String {
     let name = name.replace("(anonymous namespace)", "");
     let head = name.split(['<', '(', '[', '.']).next().unwrap_or_default();
     head.rsplit([' ', ':']).next().unwrap_or_default().into()
-}
-
-/// `global_load` of `global_load_dword`.
-fn operation(mnemonic: &str) -> &str {
-    mnemonic.match_indices('_').nth(1).map_or(mnemonic, |(at, _)| &mnemonic[..at])
 }

@@ -1,8 +1,8 @@
 //! Finds the code objects that a profile or a log mentions.
 //!
 //! In order of trust: a copy that AMD's tools saved from the process, the file that the URI
-//! names, and any object under the search paths. Whichever it is must have the size and the
-//! kernels that are known of it, since a rebuilt object would give wrong answers that look right.
+//! names, and any object under the search paths. Whichever it is must have the size, kernels
+//! and instructions that are known of it: a rebuilt one would give wrong answers that look right.
 
 mod by_content;
 mod by_name;
@@ -98,7 +98,7 @@ pub struct Finder {
     /// Opened when an object is first not where it should be, which may be never.
     catalogs: OnceLock<Vec<Result<Catalog, wavesym::Error>>>,
     /// By fingerprint. The lock is held during a search, so that processes share one.
-    searched: Mutex<HashMap<u64, Outcome>>,
+    searched: Mutex<HashMap<u64, Vec<Found>>>,
     /// By content, so that debug info is indexed once however many processes saved a copy.
     modules: Mutex<HashMap<u64, Module>>,
     /// The files that were tried because of their names.
@@ -124,26 +124,42 @@ impl Finder {
 
     /// An answer for each object, in order. Ask for many at once: they share one search.
     pub fn find<'w>(&self, wanted: impl IntoIterator<Item = &'w Wanted>) -> Vec<Outcome> {
-        let mut outcomes: Vec<_> = wanted.into_iter().map(|one| (one, self.by_name(one))).collect();
+        self.find_verified(wanted, |_, _| None)
+    }
+
+    /// Like [`find`](Self::find). `difference` is given the position of what is wanted and an
+    /// object that fits it, and may say how that differs from the right one after all.
+    pub(crate) fn find_verified<'w>(
+        &self,
+        wanted: impl IntoIterator<Item = &'w Wanted>,
+        difference: impl Fn(usize, &Module) -> Option<String>,
+    ) -> Vec<Outcome> {
+        let verify = |index, found: Found| match difference(index, &found.module) {
+            Some(difference) => Err(Missing::Rebuilt { file: found.source, difference }),
+            None => Ok(found),
+        };
+        let by_name = |(index, one)| (index, one, self.by_name(one, |found| verify(index, found)));
+        let mut outcomes: Vec<_> = wanted.into_iter().enumerate().map(by_name).collect();
         let can_tell = |one: &Wanted| {
             let names_function = one.clues.iter().any(|clue| clue.function.is_some());
             one.image_size().is_some() || !one.landmarks.is_empty() || names_function
         };
         let mut open: Vec<_> = outcomes
             .iter_mut()
-            .filter(|(one, outcome)| outcome.is_err() && can_tell(one))
+            .filter(|(_, one, outcome)| outcome.is_err() && can_tell(one))
             .collect();
-        let searched = self.by_content(&open.iter().map(|(one, _)| *one).collect::<Vec<_>>());
-        for ((_, outcome), searched) in open.iter_mut().zip(searched) {
+        let searched = self.by_content(&open.iter().map(|(_, one, _)| *one).collect::<Vec<_>>());
+        for ((index, _, outcome), candidates) in open.iter_mut().zip(searched) {
             let rebuilt =
                 outcome.clone().err().filter(|why| matches!(why, Missing::Rebuilt { .. }));
-            match searched {
+            match the_one(candidates.into_iter().map(|found| verify(*index, found))) {
                 Ok(found) => *outcome = Ok(Found { passed_over: rebuilt, ..found }),
                 Err(Missing::Nowhere) => self.explain(outcome),
+                Err(Missing::Rebuilt { .. }) if rebuilt.is_some() => {}
                 Err(why) => *outcome = Err(why),
             }
         }
-        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+        outcomes.into_iter().map(|(.., outcome)| outcome).collect()
     }
 
     /// What could not be read under the search paths, if they had to be searched.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use walkdir::WalkDir;
+use wavesym::file::Walk;
 
 use super::Wanted;
 
@@ -25,9 +25,7 @@ pub(super) struct Saved {
 impl Saved {
     pub(super) fn under(root: &Path, depth: usize) -> Self {
         let mut saved = Self::default();
-        let walk = WalkDir::new(root).max_depth(depth).sort_by_file_name().into_iter();
-        let walk = walk.filter_entry(|entry| entry.depth() == 0 || !is_trace_folder(entry.path()));
-        for path in walk.flatten().map(walkdir::DirEntry::into_path) {
+        for path in Walk::new(root, |folder, down| down < depth && !is_trace_folder(folder)).files {
             let name = file_name(&path);
             let id = name.rsplit_once(DUMP_INFIX).and_then(|(_, id)| id.strip_suffix(".out"));
             // Newer agents put a number in front.

@@ -22,6 +22,9 @@ pub struct Text<'a> {
     passed: u64,
     window: usize,
     ended: bool,
+    ends_at_padding: bool,
+    /// Whether it was padding that ended the text.
+    pub(super) padded: bool,
     pub(super) limits: Limits,
 }
 
@@ -42,6 +45,8 @@ impl<'a> Text<'a> {
             passed: 0,
             window: WINDOW,
             ended: false,
+            ends_at_padding: false,
+            padded: false,
             limits: *limits,
         }
     }
@@ -49,6 +54,12 @@ impl<'a> Text<'a> {
     /// Changes the window's size, so that a test can have every token straddle its edge.
     pub fn with_window(self, bytes: usize) -> Self {
         Self { window: bytes.max(1), ..self }
+    }
+
+    /// Makes a run of NULs cut the text off. They are what a file system leaves of data that a
+    /// killed job had not written out. Not for logs, which may hold anything.
+    pub(crate) fn until_padding(self) -> Self {
+        Self { ends_at_padding: true, ..self }
     }
 
     /// The first window of the text, to tell its format by. It stays unread.
@@ -113,6 +124,14 @@ impl<'a> Text<'a> {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 Err(error) => return Err(error.into()),
             }
+        }
+        let new = &self.buffer[kept..filled];
+        // UTF-16 without its mark has single NULs, and is not cut off.
+        let is_run = |&at: &usize| new.get(at + 1).is_none_or(|&next| next == 0);
+        if self.ends_at_padding
+            && let Some(at) = memchr::memchr_iter(0, new).find(is_run)
+        {
+            (filled, self.ended, self.padded) = (kept + at, true, true);
         }
         self.buffer.truncate(filled);
         Ok(filled > kept)

@@ -60,6 +60,8 @@ pub struct Object {
     pub name: String,
     /// Where its bytes came from.
     pub origin: Origin,
+    /// The major version of its GPU, as 9 for gfx942.
+    pub(crate) generation: Option<u8>,
 }
 
 /// Says where it came from, or why it is missing.
@@ -106,8 +108,6 @@ pub enum Note {
     NoKernelTrace(PathBuf),
     /// This file has execution masks that have lost digits, so its lanes are not counted.
     RoundedMasks(PathBuf),
-    /// Many sampled instructions of the object in this file are others in the profile.
-    OtherInstructions(String),
     /// Something could not be read, with the message that says what and why.
     Unreadable(String),
 }
@@ -139,11 +139,6 @@ impl fmt::Display for Note {
                 "{} has execution masks that were rounded, as by a spreadsheet, so its active lanes \
                  are not counted; use the file as the profiler wrote it",
                 file.display()
-            ),
-            Self::OtherInstructions(object) => write!(
-                f,
-                "{object} has the size and kernels in the profile, but other instructions at \
-                 many sampled addresses; check that it is the build that ran"
             ),
             Self::Unreadable(message) => f.write_str(message),
         }

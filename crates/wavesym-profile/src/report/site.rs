@@ -110,6 +110,12 @@ impl<'r> Site<'r> {
         self.place.inferred
     }
 
+    /// Whether the [function](Self::function) was inferred. With no object a profile names only
+    /// kernels, and one may stand for a device function that it called.
+    pub fn is_function_inferred(self) -> bool {
+        self.place.inferred || self.place.function_inferred
+    }
+
     /// Equal for sites whose [`stack`](Self::stack), or reason to have none, is the same.
     pub(crate) fn stack_key(self) -> impl Eq + std::hash::Hash {
         (self.place.kernel, self.place.function, self.place.stack, self.place.problem)

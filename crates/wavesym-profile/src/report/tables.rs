@@ -26,6 +26,8 @@ pub(crate) struct Place {
     pub(crate) problem: Option<Unresolved>,
     pub(crate) kernel: Option<Id>,
     pub(crate) inferred: bool,
+    /// Whether `function` is only a kernel that stands for all the code that it ran.
+    pub(crate) function_inferred: bool,
 }
 
 /// One frame of an inline stack. Stacks with the same callers share them.

@@ -99,7 +99,8 @@ pub struct Total<'r> {
     pub own: Tally,
     /// Its own weight, and that of the code inlined into a function or at a line.
     pub inclusive: u64,
-    /// Whether any of it [is inferred](Site::is_inferred).
+    /// Whether any of it [is inferred](Site::is_inferred), or for a function or an instruction,
+    /// [its function](Site::is_function_inferred).
     pub inferred: bool,
 }
 
@@ -128,6 +129,7 @@ enum Key {
 /// Totals in the making.
 struct Sums<'r> {
     report: &'r Report,
+    by: By,
     /// With each, the last turn that added to it: recursion must not count twice.
     totals: Map<Key, (Total<'r>, usize)>,
     turn: usize,
@@ -151,7 +153,10 @@ impl<'r> Sums<'r> {
             });
             if std::mem::replace(turn, self.turn) != self.turn {
                 add(&mut total.inclusive, tally.weight());
-                total.inferred |= site.is_inferred();
+                total.inferred |= match self.by {
+                    By::Function => site.is_function_inferred(),
+                    _ => site.is_inferred(),
+                };
                 if key == own {
                     total.own += tally;
                 }
@@ -159,10 +164,10 @@ impl<'r> Sums<'r> {
         }
     }
 
-    fn add_by(&mut self, by: By, site: Site<'r>, tally: &Tally) {
+    fn add_site(&mut self, site: Site<'r>, tally: &Tally) {
         let or = |key: Option<Key>, why| key.unwrap_or(Key::Unresolved(site.unresolved(why)));
         let (place, none) = (site.place, std::iter::empty);
-        match by {
+        match self.by {
             By::Kernel => {
                 let kernel = place.kernel.map(Key::Function);
                 self.add(site, tally, or(kernel, Unresolved::NoSymbol), none());
@@ -217,7 +222,7 @@ impl Report {
     /// The totals of one kind, largest first. Samples that have nothing of the kind get a row for
     /// each reason, so the rows' own weights always add up to [`total`](Self::total).
     pub fn totals(&self, by: By, rank: Rank) -> Vec<Total<'_>> {
-        let mut sums = Sums { report: self, totals: Map::default(), turn: 0 };
+        let mut sums = Sums { report: self, by, totals: Map::default(), turn: 0 };
         let mut totals = Vec::new();
         let sampled = self.sites().filter(|(_, tally)| tally.weight() > 0);
         if by == By::Instruction {
@@ -228,9 +233,9 @@ impl Report {
                 let subject = Subject::Instruction(site);
                 totals.push(Total { subject, inclusive: own.weight(), own, inferred });
             });
-            unknown.into_iter().for_each(|(site, tally)| sums.add_by(by, site, tally));
+            unknown.into_iter().for_each(|(site, tally)| sums.add_site(site, tally));
         } else {
-            sampled.for_each(|(site, tally)| sums.add_by(by, site, tally));
+            sampled.for_each(|(site, tally)| sums.add_site(site, tally));
         }
         totals.extend(sums.totals.into_values().map(|(total, _)| total));
 
@@ -287,6 +292,6 @@ fn for_each_instruction<'r>(
     for same in sites.chunk_by(|(a, _), (b, _)| instruction(*a) == instruction(*b)) {
         let mut sum = Tally::default();
         same.iter().for_each(|(_, tally)| sum += tally);
-        each(same[0].0, sum, same.iter().any(|(site, _)| site.is_inferred()));
+        each(same[0].0, sum, same.iter().any(|(site, _)| site.is_function_inferred()));
     }
 }

@@ -7,11 +7,11 @@ use wavesym::isa::TEXT_CAPACITY;
 use wavesym::source::Remap;
 use wavesym::{Frame, Site};
 
-use super::class;
 use super::profile::Spot;
 use crate::intern::{Id, Strings};
 use crate::objects::Search;
 use crate::report::{Call, Note, Place, Report, Unresolved};
+use crate::spelling;
 
 /// A frame's function, file and line.
 type Named<'a> = (Option<&'a str>, Option<&'a str>, u32);
@@ -79,10 +79,11 @@ impl<'a> Describer<'a> {
     /// Adds a spot's samples at `place`. The profile's text stands in if the place's instruction
     /// was not decoded, and its lines if they are wanted.
     pub(super) fn add(&mut self, mut place: Place, spot: &mut Spot, needs_lines: bool) {
-        if let Some(text) = self.told_text(spot).filter(|_| place.class.is_none()) {
+        if let Some(text) = spot.text.map(|id| &self.strings[id]).filter(|_| place.class.is_none())
+        {
             let strings = &mut self.report.tables.strings;
             place.text = Some(strings.add(text));
-            place.class = class::of_text(text).map(|class| strings.add(class.name()));
+            place.class = spelling::class(text).map(|class| strings.add(class.name()));
         }
         if let Some(source) = spot.source.filter(|_| needs_lines) {
             place.stack = self.told_stack(source, place.function);
@@ -93,10 +94,6 @@ impl<'a> Describer<'a> {
     pub(super) fn add_outside(&mut self, spot: &mut Spot) {
         let place = Place { problem: Some(Unresolved::OutsideCode), ..Place::default() };
         self.report.tables.add_site(place, std::mem::take(&mut spot.tally));
-    }
-
-    pub(super) fn told_text(&self, spot: &Spot) -> Option<&'a str> {
-        spot.text.map(|id| &self.strings[id])
     }
 
     /// The kernel of a spot's dispatch.

@@ -38,7 +38,7 @@ impl Format {
             _ if let Some((_, advice)) = other => return Err(ReadError::Content((*advice).into())),
             // rocprofv3 makes its files before it fills them.
             [] if plan::is_named_as_profile(path) => return Err(ReadError::CutOff),
-            [] => return Err(ReadError::Content("the file is empty".into())),
+            [] => return Err(ReadError::Content("the file is empty, or holds no text".into())),
             [b'{', ..] => Self::Json,
             _ if has_columns(head, table::SAMPLE_COLUMNS) => Self::Samples,
             _ if has_columns(head, listing::COLUMNS) => Self::Stats,

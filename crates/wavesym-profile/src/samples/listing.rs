@@ -7,6 +7,7 @@ use super::profile::{Profile, Spot, kernel_name};
 use crate::objects::Landmark;
 use crate::read::{Result, Text, csv, json};
 use crate::report::{Activity, Stall, Tally, Traced, Unit};
+use crate::viewer::UNTOLD;
 
 /// The key of `code.json`'s rows.
 pub(super) const KEY: &str = "code";
@@ -22,6 +23,8 @@ struct Row {
     traced: Traced,
     issued: u64,
     stalled: u64,
+    /// How many of `issued` are only there for want of a column of their own.
+    untold: u64,
     reasons: [u64; Stall::ALL.len() - 1],
 }
 
@@ -75,6 +78,10 @@ impl Listing {
                             Ok(())
                         })?;
                     }
+                    13 if json.peek()? == b'{' => json.object(|json, key| match key {
+                        UNTOLD => json.u64().map(|untold| row.untold = untold),
+                        _ => json.skip(),
+                    })?,
                     _ => json.skip()?,
                 }
                 column += 1;
@@ -121,10 +128,12 @@ impl Listing {
 }
 
 impl Row {
-    /// Stalled samples that no reason accounts for are those of host-trap sampling.
+    /// Stalled samples that no reason accounts for may be those of host-trap sampling.
     fn samples(&self) -> Tally {
         let mut tally = Tally::default();
-        tally.add_samples(self.issued, Some(Activity::Issued));
+        let untold = self.untold.min(self.issued);
+        tally.add_samples(untold, None);
+        tally.add_samples(self.issued - untold, Some(Activity::Issued));
         let mut left = self.stalled;
         for (stall, count) in Stall::ALL.into_iter().zip(self.reasons) {
             tally.add_samples(count.min(left), Some(Activity::Stalled(stall)));

@@ -3,7 +3,6 @@
 //! Each file is read into a `Profile` for each process, in one pass and without its objects.
 //! Then the objects are found, each distinct place is looked up once, and the result is merged.
 
-mod class;
 mod describe;
 mod format;
 mod listing;
@@ -28,6 +27,7 @@ use crate::report::{Note, Report, Unit};
 use crate::{Error, ReadError};
 use format::Format;
 use listing::Listing;
+use pcs::List;
 use plan::{Job, Plan};
 use profile::Profile;
 use table::Table;
@@ -160,7 +160,7 @@ impl Reader<'_> {
 
     fn report(&self, path: &Path, text: Text<'_>, on_disk: bool) -> Result<Report, Error> {
         let mut contents = Contents::default();
-        let outcome = self.contents(path, text, on_disk, &mut contents);
+        let outcome = self.contents(path, text.until_padding(), on_disk, &mut contents);
         let Contents { profiles, mut notes, kernel_trace } = contents;
         match outcome {
             Err(Error::Read { cause: ReadError::CutOff, .. }) => {
@@ -220,10 +220,12 @@ impl Reader<'_> {
                 outcome
             }
             Format::Pcs => {
-                let mut unreadable = Set::default();
-                let profile = pcs::read(text, &self.recording(path)?, &mut unreadable);
-                contents.notes.extend(unreadable.into_iter().map(Note::Unreadable));
-                profile.map(|profile| contents.profiles.push(profile))
+                let recording = self.recording(path)?;
+                let mut list = List::new(&recording);
+                let outcome = list.read(text);
+                contents.notes.extend(list.unreadable.drain(..).map(Note::Unreadable));
+                contents.profiles.push(list.into_profile());
+                outcome
             }
             Format::KernelTrace => Err(ReadError::Content(plan::NO_SAMPLES_OF_ITS_OWN.into())),
         };
@@ -235,7 +237,7 @@ impl Reader<'_> {
         let mut table = Table::default();
         let Some(trace) = trace else { return Ok(table) };
         match Text::open(trace, &self.options.search.limits)
-            .and_then(|text| table.read_kernels(text))
+            .and_then(|text| table.read_kernels(text.until_padding()))
         {
             Err(ReadError::CutOff) => notes.push(Note::CutOff(trace.into())),
             outcome => outcome.map_err(|cause| cause.in_file(trace))?,

@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
 use wavesym::Recording;
+use wavesym::file::Walk;
 
 use super::format::{Find, Format};
 use crate::intern::{Map, Set};
@@ -119,15 +119,16 @@ fn original_of(path: &Path) -> Option<PathBuf> {
 
 fn profiles_under(folder: &Path, limits: &Limits) -> Result<Vec<(PathBuf, Find)>, Error> {
     let mut profiles = Vec::new();
-    for entry in WalkDir::new(folder).sort_by_file_name() {
-        let path = entry.map_err(|error| ReadError::Io(error.into()).in_file(folder))?.into_path();
+    let Walk { files, problems, .. } = Walk::new(folder, |_, _| true);
+    if let Some(problem) = problems.into_iter().next() {
+        return Err(problem.into());
+    }
+    for path in files {
         match sniff(&path, limits, |head| Find::of(head, &path)) {
             Some(Find::Other) => {}
             Some(find) => profiles.push((path, find)),
             // One that cannot be opened must not go unnoticed.
-            None if path.is_file() && is_named_as_profile(&path) => {
-                profiles.push((path, Find::Profile))
-            }
+            None if is_named_as_profile(&path) => profiles.push((path, Find::Profile)),
             None => {}
         }
     }
@@ -141,7 +142,7 @@ fn profiles_under(folder: &Path, limits: &Limits) -> Result<Vec<(PathBuf, Find)>
 /// Looks at the start of a regular file. A pipe cannot be read twice, so it is left alone.
 fn sniff<T>(path: &Path, limits: &Limits, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
     let file = path.is_file().then(|| File::open(path))?.ok()?;
-    Text::new(file.take(SNIFFED), limits).head().ok().map(look)
+    Text::new(file.take(SNIFFED), limits).until_padding().head().ok().map(look)
 }
 
 fn real(path: &Path) -> PathBuf {

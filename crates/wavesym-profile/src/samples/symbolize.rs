@@ -1,17 +1,16 @@
 //! Gives each sampled place its instruction, function and inline stack: from its code object,
 //! or failing that from what the profile says.
 
-use wavesym::{ElfAddress, Module};
+use wavesym::{ElfAddress, Module, Processor};
 use wavesym_ranges::IntervalIndex;
 
 use super::Options;
 use super::describe::Describer;
 use super::profile::{Loaded, Profile, Spot};
+use crate::intern::{Id, Strings};
 use crate::objects::{Finder, Found, content_hash};
 use crate::report::{Note, Object, Origin, Place, Report, Tally, Unresolved};
-
-/// How many of an object's sampled instructions are held against the profile's text for them.
-const COMPARED: usize = 1000;
+use crate::spelling;
 
 pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -> Report {
     let Profile { unit, objects, strings, mut spots, .. } = profile;
@@ -20,8 +19,15 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
     let mut report = Report { unit, ..Report::default() };
     report.tables.reserve_sites(spots.len());
 
-    let sought = objects.values().filter(|loaded| loaded.recorded.is_none());
-    let mut sought = finder.find(sought.map(|loaded| &loaded.wanted)).into_iter();
+    let sought = objects.values().enumerate().filter(|(_, loaded)| loaded.recorded.is_none());
+    let (ids, wanted): (Vec<_>, Vec<_>) =
+        sought.map(|(index, loaded)| (Some(Id::new(index)), &loaded.wanted)).unzip();
+    let difference = |index: usize, module: &Module| {
+        let rest = &spots[spots.partition_point(|spot| spot.object < ids[index])..];
+        let own = &rest[..rest.partition_point(|spot| spot.object == ids[index])];
+        other_instruction(module, own, &strings)
+    };
+    let mut sought = finder.find_verified(wanted, difference).into_iter();
     let find = |loaded: &Loaded| match loaded.recorded.clone() {
         Some(module) => Some(Ok(Found {
             module,
@@ -48,7 +54,9 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
 fn add_without_address(describer: &mut Describer<'_>, spots: &mut [Spot]) {
     for spot in spots {
         let kernel = describer.dispatched(spot);
-        let place = Place { function: kernel, kernel, problem: spot.problem, ..Place::default() };
+        let (problem, function_inferred) = (spot.problem, kernel.is_some());
+        let place =
+            Place { function: kernel, kernel, problem, function_inferred, ..Place::default() };
         describer.add(place, spot, true);
     }
 }
@@ -60,7 +68,8 @@ fn add_missing<'a>(
     spots: &mut [Spot],
 ) {
     let wanted = &loaded.wanted;
-    let object = Object { name: wanted.name(), origin: Origin::Missing(why) };
+    let generation = wanted.processor.and_then(generation);
+    let object = Object { name: wanted.name(), origin: Origin::Missing(why), generation };
     let object = Some(describer.report.tables.add_object(wanted.fingerprint(), object));
 
     // Profiles give no sizes, so each function reaches to the next.
@@ -94,6 +103,8 @@ fn add_missing<'a>(
                 function,
                 kernel: dispatched.or(nearest),
                 inferred: dispatched.is_none() && nearest.is_some() && !loaded.labelled,
+                // It may as well be a device function that lies after its only caller.
+                function_inferred: function.is_some() && !loaded.labelled,
                 problem: Some(Unresolved::ObjectMissing),
                 ..Place::default()
             };
@@ -110,19 +121,12 @@ fn add_found<'a>(
     options: &Options<'_>,
 ) {
     let Found { module, source, inferred, passed_over } = found;
-    if has_other_instructions(&describer, module, spots) {
-        // Another LLVM may spell instructions otherwise, so a matching size outweighs this.
-        if loaded.wanted.image_size().is_none() {
-            let why = format!("{source} was rebuilt, so it is not used: its instructions differ");
-            return add_missing(&mut describer, loaded, why, spots);
-        }
-        describer.report.note(Note::OtherInstructions(source.clone()));
-    }
     if let Some(rebuilt) = passed_over {
         describer.report.note(Note::Unreadable(rebuilt.to_string()));
     }
     let origin = if *inferred { Origin::Inferred } else { Origin::Named }(source.clone());
-    let object = Object { name: loaded.wanted.name(), origin };
+    let generation = generation(module.object().target().processor);
+    let object = Object { name: loaded.wanted.name(), origin, generation };
     let object = Some(describer.report.tables.add_object(content_hash(module), object));
     let base = Place { object, inferred: *inferred, ..Place::default() };
 
@@ -155,18 +159,14 @@ fn add_found<'a>(
     }
 }
 
-/// Whether the profile has another operation than the object for over a tenth of the places.
-fn has_other_instructions(describer: &Describer<'_>, module: &Module, spots: &[Spot]) -> bool {
-    fn operation(text: &str) -> Option<&str> {
-        let mnemonic = text.split_ascii_whitespace().next()?;
-        Some(mnemonic.trim_end_matches("_e32").trim_end_matches("_e64"))
-    }
-    let differs = |spot: &Spot| {
-        let told = operation(describer.told_text(spot)?)?;
-        let decoded = module.lookup(ElfAddress(spot.address)).ok()?.instruction().ok()?;
-        Some(operation(decoded.instruction.ok()?.mnemonic()) != Some(told))
-    };
-    let compared: Vec<_> =
-        spots.iter().step_by(spots.len().div_ceil(COMPARED)).filter_map(differs).collect();
-    compared.iter().filter(|&&differs| differs).count() * 10 > compared.len()
+/// Where `module` has another instruction than the profile, if anywhere.
+fn other_instruction(module: &Module, spots: &[Spot], strings: &Strings) -> Option<String> {
+    spots.iter().find_map(|spot| {
+        let told = &strings[spot.text?];
+        spelling::difference(module.lookup(ElfAddress(spot.address)).ok()?, told)
+    })
+}
+
+fn generation(processor: Processor) -> Option<u8> {
+    processor.version().map(|(major, _)| major)
 }

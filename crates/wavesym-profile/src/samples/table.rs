@@ -13,7 +13,7 @@ use crate::report::{Activity, Stall, Tally, Unresolved};
 pub(super) const SAMPLE_COLUMNS: &[&str] = &["Dispatch_Id", "Instruction"];
 pub(super) const KERNEL_COLUMNS: &[&str] = &["Dispatch_Id", "Kernel_Name"];
 /// How the comment of a sample in no code object starts.
-const NO_OBJECT: &[u8] = b"Unrecognized code object id";
+const NO_OBJECT: &str = "Unrecognized code object id";
 
 /// One process's CSV files, as far as they have been read.
 #[derive(Default)]
@@ -46,9 +46,10 @@ impl Table {
             let kernel = self.kernels.get(&csv.number(dispatch)?).copied();
             let activity = issued.map(|issued| activity(&csv, issued, reason)).transpose()?;
             let lanes = mask.and_then(|mask| self.lanes(&csv, mask));
-            let in_object = !comment.is_some_and(|at| csv.bytes(at).starts_with(NO_OBJECT));
-            let mut add = |column| self.profile.strings.add_known(&csv.text(column));
-            let key = in_object.then(|| [kernel, add(instruction), comment.and_then(add)]);
+            let comment = comment.map(|column| csv.text(column)).unwrap_or_default();
+            let mut add = |text: &str| self.profile.strings.add_known(text);
+            let in_object = !comment.starts_with(NO_OBJECT);
+            let key = in_object.then(|| [kernel, add(&csv.text(instruction)), add(&comment)]);
             self.counts.entry(key).or_default().add_sample(lanes, activity.flatten());
         }
         Ok(())
@@ -59,7 +60,7 @@ impl Table {
         let is_padded =
             |mask: u64| mask >= 10u64.pow(18) && mask.is_multiple_of(10u64.pow(mask.ilog10() - 14));
         let mask = csv.try_number(column).filter(|&mask| !is_padded(mask));
-        self.profile.rounded |= mask.is_none() && !csv.bytes(column).is_empty();
+        self.profile.rounded |= mask.is_none() && !csv.text(column).is_empty();
         mask.map(u64::count_ones)
     }
 
@@ -79,11 +80,12 @@ impl Table {
 
 /// A wave that issued has a stall reason too, which means nothing.
 fn activity(csv: &Reader<'_>, issued: usize, reason: Option<usize>) -> Result<Option<Activity>> {
-    let is = |word: &str| csv.bytes(issued).eq_ignore_ascii_case(word.as_bytes());
+    let is = |word: &str| csv.text(issued).eq_ignore_ascii_case(word);
     match csv.try_number(issued) {
         number if number == Some(1) || is("true") => Ok(Some(Activity::Issued)),
         number if number == Some(0) || is("false") => {
-            let stall = reason.map_or(Stall::Unknown, |reason| Stall::parse(csv.bytes(reason)));
+            let stall =
+                reason.map_or(Stall::Unknown, |reason| Stall::parse(csv.text(reason).as_bytes()));
             Ok(Some(Activity::Stalled(stall)))
         }
         _ if is("") => Ok(None),

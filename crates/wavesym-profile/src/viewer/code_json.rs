@@ -14,6 +14,8 @@ const VERSION: &str = "3.0.0";
 const COLUMNS: [&str; 10] =
     ["ISA", "_", "LineNumber", "Source", "Codeobj", "Vaddr", "Hit", "Latency", "Stall", "Idle"];
 const SAMPLE_COLUMNS: [&str; 3] = ["PC_Issued", "PC_Stalled", "Stall_Reasons"];
+/// The key in the cell that ends a row with [`Samples::untold`].
+pub(crate) const UNTOLD: &str = "untold";
 
 /// What was measured at one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +35,8 @@ pub struct Samples {
     pub stalled: u64,
     /// The stalled ones by reason, in rocprofiler-sdk's order.
     pub reasons: [u64; 10],
+    /// Those that do not tell which, as with host-trap sampling.
+    pub untold: u64,
 }
 
 /// Writes a `code.json` row by row.
@@ -132,13 +136,19 @@ impl<W: Write> CodeJson<W> {
         line.clear();
         line.extend_from_slice(if self.rows == 0 { b"\n" } else { b",\n" });
         let ([hits, latency, stall, idle], row) = (counts.traced, self.rows);
-        let Samples { issued, stalled, reasons } = counts.samples;
+        let Samples { issued, stalled, reasons, untold } = counts.samples;
         if self.has_samples {
+            // The viewer shows the sum of its two columns as samples, and the second as stalls.
+            let issued = issued.saturating_add(untold);
             let row = (
                 text, 0, row, source, object, at.0, hits, latency, stall, idle, issued, stalled,
                 reasons,
             );
             serde_json::to_writer(&mut *line, &row)?;
+            if untold > 0 {
+                line.pop();
+                write!(line, ",{{\"{UNTOLD}\":{untold}}}]")?;
+            }
         } else {
             let row = (text, 0, row, source, object, at.0, hits, latency, stall, idle);
             serde_json::to_writer(&mut *line, &row)?;

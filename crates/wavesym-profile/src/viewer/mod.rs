@@ -15,6 +15,7 @@ mod code_json;
 mod names;
 mod snapshots;
 
+pub(crate) use code_json::UNTOLD;
 pub use code_json::{CodeJson, Counts, Samples};
 pub(crate) use names::object_id;
 pub use names::{listing_path, with_ids};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use wavesym_profile::Options;
-use wavesym_profile::report::{By, Note, Origin, Report};
+use wavesym_profile::report::{By, Origin, Report};
 
 use crate::profiles::*;
 
@@ -138,14 +138,53 @@ fn the_right_build_is_used_instead_and_the_rebuilt_one_is_named() {
     assert!(notes(&report)[0].to_string().contains("image-gfx942-zlib.co was rebuilt"));
 }
 
+/// Another build, which differs in one register of one sampled instruction.
+fn with_another_instruction() -> Vec<u8> {
+    let module = wavesym::Module::open(fixture(OBJECT)).unwrap();
+    let site = module.lookup(wavesym::ElfAddress(0x1b50)).unwrap();
+    let mut bytes = object();
+    bytes[site.file_offset().0 as usize + 7] = 9;
+    bytes
+}
+
 #[test]
-fn other_instructions_in_the_profile_are_pointed_out() {
+fn a_build_with_one_other_instruction_is_not_used() {
+    let rebuilt = folder(&[("k.co", &with_another_instruction())]);
+    let named = process_with(&file_uri(&rebuilt.path().join("k.co")));
+    for process in [named, process_in_memory(1)] {
+        let report = read(&process, &searching(&[rebuilt.path()]));
+        assert_missing(&report, "k.co was rebuilt");
+        assert_missing(&report, "at 0x1b50, not `global_load_dword v5, v[0:1], off`");
+        assert_true(&report, &[By::Kernel, By::Line], 1);
+
+        let both = searching(&[rebuilt.path(), &fixture(OBJECT)]);
+        assert_true(&read(&process, &both), &KINDS, 1);
+    }
+}
+
+#[test]
+fn another_spelling_is_no_other_build() {
     let mut process = process();
-    process["strings"]["pc_sample_instructions"].as_array_mut().unwrap().fill("s_sleep 1".into());
-    assert!(matches!(
-        notes(&read(&process, &Options::default()))[..],
-        [Note::OtherInstructions(_)]
-    ));
+    for text in process["strings"]["pc_sample_instructions"].as_array_mut().unwrap() {
+        let respelled = text.as_str().unwrap().replace("_e32", "").replace("_dword", "_b32");
+        *text = respelled.replace("vmcnt(0)", "0xf70").replace("ds_read", "ds_load").into();
+    }
+    assert_true(&read(&process, &Options::default()), &KINDS, 1);
+}
+
+#[test]
+fn a_kernel_that_may_stand_for_a_device_function_is_inferred() {
+    let csv = Report::read(&[fixture(CSV)], &Options::default()).unwrap();
+    for report in [read(&process_in_memory(1), &Options::default()), csv] {
+        for (by, key) in [(By::Function, "function"), (By::Instruction, "symbol")] {
+            let rows = rows(&report, by);
+            assert!(rows.iter().any(|row| row[key] == "brightness"));
+            assert!(rows.iter().all(|row| row["inferred"] == row[key].is_string()), "{rows:?}");
+        }
+        for by in [By::Kernel, By::Line] {
+            assert!(rows(&report, by).iter().all(|row| row["inferred"] == false));
+        }
+    }
 }
 
 #[test]

@@ -58,6 +58,7 @@ fn the_csv_reads_alike_however_it_was_saved() {
         original.replace('\n', "\r\n").into_bytes(),
         original.replace('\n', "\r").into(),
         original.trim_end().into(),
+        original.replace(' ', "\u{a0}").into(),
         format!("\u{feff}Run of Tuesday\n\n{}\n\n{body},,,\n", header.to_lowercase()).into(),
         format!("{header}\n{}{header}\n{}", halves.0, halves.1).into(),
         format!("sep=;\n{}", resaved(b';', |_, cell| format!(" {cell} "))).into(),
@@ -98,6 +99,60 @@ fn a_csv_that_is_cut_off_gives_its_whole_rows() {
         let report = read_text(&text[..cut]).unwrap();
         assert_eq!((report.total().weight(), report.is_complete()), (10, false), "cut at {cut}");
     }
+}
+
+#[test]
+fn padding_with_nuls_is_a_cut() {
+    let (json, csv) = (results(&process()), fixture_text(CSV));
+    let after_row = csv.match_indices('\n').nth(10).unwrap().0 + 1;
+    for text in [&json[..json.len() / 2], &csv[..after_row], &csv[..after_row + 20]] {
+        let before = read_text(text).unwrap().total().weight();
+        assert!(before > 0);
+        for padding in [1, 4096, 1 << 20] {
+            let report = read_text(text.to_owned() + &"\0".repeat(padding)).unwrap();
+            assert_eq!((report.total().weight(), report.is_complete()), (before, false));
+        }
+    }
+    assert!(read_text(json.clone() + "\0\0").unwrap().is_complete());
+
+    let ranks = [("1_results.json", json.as_bytes()), ("2_results.json", &[0; 9000])];
+    let report = read_folder(&ranks).unwrap();
+    assert_eq!((report.total().weight(), report.is_complete()), (SAMPLES, false));
+
+    let list = folder(&[("pcs", b"2:0x1c00\n2:0x1c\0\0")]);
+    let report =
+        Report::read(&[list.path().join("pcs"), fixture("recording")], &Options::default());
+    assert_eq!(
+        report.map(|report| (report.total().weight(), report.is_complete())).unwrap(),
+        (1, false)
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_folder_counts_once_and_has_its_dumps() {
+    let (json, object) = (results(&process_in_memory(1)), fs::read(fixture(OBJECT)).unwrap());
+    let all = folder(&[
+        ("run/0/1_results.json", json.as_bytes()),
+        ("scratch/1_results.json", json.as_bytes()),
+        ("dumps/1_gfx942_code_object_id_2.out", &object),
+        ("another/1_results.json", json.as_bytes()),
+    ]);
+    let run = all.path().join("run");
+    let links = [
+        ("1", "../scratch"),
+        ("2", "1"),
+        ("3", "0"),
+        ("1/back", "../run"),
+        ("up", ".."),
+        ("d", "../dumps"),
+    ];
+    for (link, target) in links {
+        std::os::unix::fs::symlink(target, run.join(link)).unwrap();
+    }
+    let report = Report::read(&[&run], &searching(&[&run])).unwrap();
+    assert_true(&report, &KINDS, 2);
+    assert!(matches!(report.objects().next().unwrap().origin, Origin::Named(_)));
 }
 
 #[test]
@@ -264,6 +319,36 @@ fn the_viewers_listing_reads_back() {
         sums(&rows(&again, By::Kernel), "symbol"),
         sums(&true_rows(By::Instruction), "symbol")
     );
+}
+
+#[test]
+fn the_viewer_is_told_of_no_stall_that_was_not_seen() {
+    let mut process = process();
+    for sample in samples(&mut process) {
+        sample["record"].as_object_mut().unwrap().remove("wave_issued");
+    }
+    let listing = export(|out| read(&process, &Options::default()).write_code_json(out));
+    let code: Value = listing.parse().unwrap();
+    let column =
+        |n: usize| code["code"].as_array().unwrap().iter().map(move |row| row[n].as_u64().unwrap());
+    assert_eq!((column(10).sum::<u64>(), column(11).sum::<u64>()), (SAMPLES, 0));
+    let again = read_text(listing).unwrap().total();
+    assert_eq!((again.weight(), again.stochastic()), (SAMPLES, 0));
+}
+
+#[test]
+fn the_viewer_is_told_the_generation_if_it_is_known() {
+    let generation = |report: Report| {
+        let folder = folder(&[]);
+        report.write_viewer_folder(folder.path(), &[]).unwrap();
+        let index = fs::read_to_string(folder.path().join("filenames.json")).unwrap();
+        let index: Value = index.parse().unwrap();
+        json!([index["gfxip"], index["gfxv"]])
+    };
+    assert_eq!(generation(read(&process(), &Options::default())), json!([9, "vega"]));
+    let radeon = results(&process_in_memory(1)).replace("gfx942", "gfx1201");
+    assert_eq!(generation(read_text(radeon).unwrap()), json!([12, "navi"]));
+    assert_eq!(generation(read_text(fixture_text(CSV)).unwrap()), json!([null, null]));
 }
 
 #[test]

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use walkdir::WalkDir;
 use wavesym_bundle::inflate::InflateError;
 use wavesym_bundle::{Cause, Content, Format};
 
@@ -16,7 +15,7 @@ use super::entry::Label;
 use super::kpack::{self, KpackRef};
 use super::store::{Place, Store, Stream};
 use super::{CatalogError, CodeKind, Entry, Options, Summary, zip};
-use crate::file::{Access, Bytes, InputFile, path_of};
+use crate::file::{Access, Bytes, InputFile, Walk, path_of};
 use crate::{CodeObject, Error, Target, Uri, parallel};
 
 /// What any file may inflate to, however small it is.
@@ -304,25 +303,16 @@ fn check_format(head: &[u8], path: &Path) -> Result<(), Error> {
 /// The regular files under `folder` with their sizes, and the folders that could not be listed.
 /// A library's links, such as `libx.so` to `libx.so.1`, would repeat its code, and are left out.
 fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Found>) {
-    let (mut files, mut problems, mut linked) = (Vec::new(), Vec::new(), HashSet::new());
-    let inside = folder.canonicalize().unwrap_or_default();
-    for item in WalkDir::new(folder).sort_by_file_name() {
-        match item {
-            Ok(item) => {
-                let mut is_new = |real: PathBuf| !real.starts_with(&inside) && linked.insert(real);
-                if let Ok(metadata) = item.path().metadata()
-                    && metadata.is_file()
-                    && (!item.path_is_symlink()
-                        || item.path().canonicalize().is_ok_and(&mut is_new))
-                {
-                    files.push((item.into_path(), metadata.len()));
-                }
-            }
-            Err(error) => {
-                let path = error.path().unwrap_or(folder).to_owned();
-                problems.extend(error.into_io_error().map(Error::reading(&path)));
-            }
-        }
+    let Walk { files, problems, .. } = Walk::new(folder, |_, _| true);
+    let (links, mut files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|path| path.is_symlink());
+    if !links.is_empty() {
+        let mut seen: HashSet<_> = files.iter().flat_map(|path| path.canonicalize()).collect();
+        let is_new = |link: &PathBuf| link.canonicalize().is_ok_and(|real| seen.insert(real));
+        files.extend(links.into_iter().filter(is_new));
+        files.sort();
     }
+    let sized = |path: PathBuf| path.metadata().ok().map(|metadata| (path, metadata.len()));
+    let files = files.into_iter().filter_map(sized).collect();
     (files, problems.into_iter().map(Found::Problem).collect())
 }

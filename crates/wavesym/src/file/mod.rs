@@ -5,6 +5,7 @@ mod debug;
 mod input;
 mod output;
 mod stamp;
+mod walk;
 
 pub use bytes::Bytes;
 pub(crate) use debug::{DebugSearch, read_tables};
@@ -12,3 +13,4 @@ pub(crate) use input::path_from_bytes;
 pub use input::{Access, InputFile, path_of};
 pub use output::OutputFile;
 pub(crate) use stamp::Stamp;
+pub use walk::Walk;

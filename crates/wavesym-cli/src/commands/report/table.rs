@@ -134,7 +134,12 @@ impl Layout<'_> {
     }
 
     fn subject(&self, row: &Total<'_>, table: &mut Table) {
-        let inferred = if row.inferred { " (inferred)" } else { "" };
+        let inferred = match row.subject {
+            // It is shown with its line, and not with its function.
+            Subject::Instruction(site) if line(site).is_some() => site.is_inferred(),
+            _ => row.inferred,
+        };
+        let inferred = if inferred { " (inferred)" } else { "" };
         let (style, name) = match row.subject {
             Subject::Unresolved(why) => {
                 return self.remark(Style::Warning, format_args!("[{why}]"), table);

@@ -14,13 +14,9 @@ use super::*;
 const LOAD: &str = r#"{"records":[[10,10,1,2,3,0],[30,1,1,2,3,0]]}"#;
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-    }
-    folder
+    crate::profiles::folder(&Vec::from_iter(
+        files.iter().map(|&(name, text)| (name, text.as_bytes())),
+    ))
 }
 
 fn read(folder: impl AsRef<Path>, given: &Funcmaps) -> Result<(Totals, Tally), Error> {
@@ -43,6 +39,17 @@ fn each_folder_and_each_shader_engine_has_waves_of_its_own() {
     let (found, tally) =
         read(folder(&files.map(|name| (name, LOAD))), &objects(&[TRACED])).unwrap();
     assert_eq!((found, tally.waves), (expected(&[("load", 60, 3)]), 3));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_trace_counts_once() {
+    let all = folder(&[("run/a/shaderdata_0_0.json", LOAD), ("far/shaderdata_0_0.json", LOAD)]);
+    let run = all.path().join("run");
+    for (link, target) in [("b", "../far"), ("c", "b"), ("latest", "a"), ("b/back", "../run")] {
+        std::os::unix::fs::symlink(target, run.join(link)).unwrap();
+    }
+    assert_eq!(read(run, &objects(&[TRACED])).unwrap().0, expected(&[("load", 40, 2)]));
 }
 
 #[test]
@@ -90,7 +97,7 @@ fn layout_changes_nothing() {
 #[test]
 fn a_file_that_is_cut_off_gives_what_it_has() {
     let promising = LOAD.replace("]]}", r#"]],"records_count":3}"#);
-    for text in [&LOAD.replace("]]}", "],[40,1"), &promising] {
+    for text in [&LOAD.replace("]]}", "],[40,1"), &LOAD.replace("]]}", "],\0\0"), &promising] {
         let (found, tally) =
             read(folder(&[("shaderdata_0_0.json", text)]), &objects(&[TRACED])).unwrap();
         assert_eq!(found, expected(&[("load", 20, 1)]));
