@@ -25,6 +25,12 @@
 //! | list kernels' resources, or compare two builds | [`kernels`] |
 //! | ask the same of the CPU's code | [`host`] |
 //! | decode bare bytes | [`isa`] |
+//!
+//! # Features
+//!
+//! - `all-families`, the default: the instruction tables of every GPU. For fewer, turn it off and
+//!   choose among the features of `wavesym-isa`.
+//! - `c-zstd`: inflates zstd with the C library, which is faster and needs a C compiler.
 
 mod cache;
 pub mod catalog;
