@@ -32,6 +32,17 @@ async function withReport(profile, check) {
   await page.close();
 }
 
+/** The first instruction with this text. Only the rows in view exist, so it scrolls until one does. */
+async function scrolledTo(page, hasText) {
+  const row = page.locator("#code .row", { hasText }).first();
+  const scroll = (scroller, top) => {
+    scroller.scrollTo({ top, behavior: "instant" });
+    return new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(() => drawn(top < scroller.scrollHeight))));
+  };
+  for (let top = 0; (await page.locator("#code .scroller").evaluate(scroll, top)) && !(await row.count()); top += 200);
+  return row;
+}
+
 const texts = (page, selector) => page.locator(selector).allTextContents();
 const share = (part, whole) => `${((100 * part) / whole).toFixed(1)}%`;
 const attention = attentionProfile();
@@ -62,8 +73,7 @@ test("a click on one side marks the other", () =>
       await page.screenshot({ path: resolve(root, process.env.SCREENSHOT) });
     }
 
-    await page.locator("#code .scroller").evaluate((scroller) => scroller.scrollBy(0, -200));
-    await page.locator("#code .row", { hasText: "s_barrier" }).first().click();
+    await (await scrolledTo(page, "s_barrier")).click();
     assert.match(await page.textContent("#source .row.marked"), /14 +sync_threads/);
     await page.locator("#detail button", { hasText: "sync_threads" }).click();
     assert.match(await page.textContent("#source .row.marked"), /__builtin_amdgcn_s_barrier/);

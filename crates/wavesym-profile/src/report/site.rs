@@ -66,7 +66,7 @@ impl<'r> Site<'r> {
         self.place.text.map(|id| &self.tables.strings[id])
     }
 
-    /// The name of the instruction's [`Class`](wavesym::Class).
+    /// The name of the instruction's [`Class`](wavesym::isa::Class).
     pub fn class(self) -> Option<&'r str> {
         self.place.class.map(|id| &self.tables.strings[id])
     }
