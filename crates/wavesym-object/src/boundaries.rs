@@ -54,7 +54,8 @@ impl Boundaries {
     }
 }
 
-/// The code that lies in no function: padding, and functions whose symbols were stripped.
+/// The spans that are no whole function: padding, functions whose symbols were stripped, and the
+/// parts of one that has others inside it, which would otherwise be decoded once for each level.
 #[derive(Debug)]
 pub(crate) struct Gaps {
     by_address: IntervalIndex<usize>,
@@ -63,7 +64,7 @@ pub(crate) struct Gaps {
 
 impl Gaps {
     fn of(object: &CodeObject<'_>) -> Self {
-        let gaps = object.spans().filter(|span| span.function().is_none());
+        let gaps = object.spans().filter(|span| span.function().is_none_or(|f| !f.record.is_whole));
         let ranges: Vec<_> = gaps.map(|gap| gap.range().start.0..gap.range().end.0).collect();
         Self {
             boundaries: ranges.iter().map(|_| OnceBox::new()).collect(),
@@ -99,16 +100,18 @@ impl<'a> Site<'a> {
         Some(Span::new(self.object(), start.0..code.end.0, span.function()))
     }
 
-    /// Its function, or the gap between two.
+    /// The span that holds it, as a listing cuts them.
     #[inline]
     fn surroundings(&self) -> Option<(Span<'a>, &'a Boundaries)> {
         let object = self.object();
         let (span, cell) = match self.function() {
-            Some(function) => (function.span(), &function.record.boundaries),
-            None => {
+            Some(function) if function.record.is_whole => {
+                (function.span(), &function.record.boundaries)
+            }
+            function => {
                 let gaps = object.gaps.get_or_init(|| Box::new(Gaps::of(object)));
                 let gap = gaps.by_address.find(self.address().0)?;
-                (Span::new(object, gap.range(), None), gaps.boundaries.get(gap.value)?)
+                (Span::new(object, gap.range(), function), gaps.boundaries.get(gap.value)?)
             }
         };
         Some((span, cell.get_or_init(|| Box::new(Boundaries::of(span)))))

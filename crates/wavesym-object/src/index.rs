@@ -43,6 +43,8 @@ pub(crate) struct FunctionRecord {
     pub(crate) name: Name,
     /// What its descriptor says, if it is a kernel.
     pub(crate) wave_size: Option<WaveSize>,
+    /// Whether no other function starts inside it.
+    pub(crate) is_whole: bool,
     pub(crate) boundaries: OnceBox<Boundaries>,
 }
 
@@ -234,6 +236,7 @@ impl<'a> Builder<'_, 'a> {
                 end,
                 name,
                 wave_size: None,
+                is_whole: chosen.peek().is_none_or(|next| end <= next.start),
                 boundaries: OnceBox::new(),
             });
         }

@@ -125,3 +125,16 @@ fn a_large_object_is_compared_with_all_its_parts_in_one_go() {
         assert_eq!(removed(run), json!(["a", "c", "b", "d"].map(|name| [name, text])));
     }
 }
+
+#[test]
+fn a_function_with_others_inside_is_taken_a_part_at_a_time() {
+    let (folder, outer) = (tempfile::tempdir().unwrap(), "f".repeat(50_000));
+    let inner = (0..50).map(|n| ("inner", 4 * n + 3, 1));
+    let kernels = Vec::from_iter(inner.chain([(&*outer, 0, 203)]));
+    let path = object(&folder.path().join("a.co"), &[MOVE; 203], &kernels);
+    let listing = wavesym(["disasm", &path]).exits(0).stdout;
+    assert_eq!((listing.matches(&outer).count(), listing.matches("; continued").count()), (1, 50));
+
+    let around = wavesym(["lookup", "--context=9", &path, "0x1014"]).exits(0).stdout;
+    assert_eq!(around.split_once("\n\n").unwrap().1.matches("v_mov").count(), 3);
+}

@@ -8,7 +8,7 @@ use wavesym::{ElfAddress, Function, Span};
 use super::{Args, Spill, Subject};
 use crate::output::{Style, Text, hex_width};
 
-/// Each call repeats its function's name, so a longer one is cut here, and followed by the address.
+/// Wherever a function's name is repeated, a longer one is cut here, and followed by the address.
 const LONGEST_NAME: usize = 1024;
 
 pub(super) struct Printer<'a> {
@@ -45,7 +45,7 @@ impl<'a> Printer<'a> {
         // What lies between functions gets a heading only if it is more than padding.
         let mut is_nameless = span.function().is_none();
         if let Some(function) = span.function() {
-            function_heading(function, span.range().start, text);
+            self.function_heading(function, span.range().start, text);
         }
         let mut msb = VgprMsb::default();
         self.listing.walk(span, |line| {
@@ -102,32 +102,44 @@ impl<'a> Printer<'a> {
     fn destination(&self, destination: Destination, text: &mut Text) {
         match destination {
             Destination::Label(name) => label_name(name, text),
-            Destination::Function(function) if function.name().len() > LONGEST_NAME => {
-                let name = function.name();
-                text.name(&name[..name.floor_char_boundary(LONGEST_NAME)]).push("… at ");
-                text.hex(function.address().0.wrapping_add(self.subject.displacement))
-            }
-            Destination::Function(function) => text.name(function.name()),
+            Destination::Function(function) => self.mention(function, text),
             Destination::Address(address) => {
                 text.hex(address.0.wrapping_add(self.subject.displacement))
             }
         };
     }
-}
 
-fn function_heading(function: Function, start: ElfAddress, text: &mut Text) {
-    text.push("\n").style(Style::Function).name(function.name()).push(":").style(Style::Plain);
-    text.push("\n  ").style(Style::Faint);
-    if start != function.code_range().start {
-        text.push("; continued");
-    } else {
-        text.push(if function.is_kernel() { "; kernel, " } else { "; function, " });
-        text.decimal(function.size()).push(" bytes, wave").decimal(function.wave_size().lanes());
-        if function.symbol() != function.name() {
-            text.push(", ").name(function.symbol());
+    fn mention<'t>(&self, function: Function, text: &'t mut Text) -> &'t mut Text {
+        let name = function.name();
+        if name.len() <= LONGEST_NAME {
+            return text.name(name);
         }
+        text.name(&name[..name.floor_char_boundary(LONGEST_NAME)]).push("… at ");
+        text.hex(function.address().0.wrapping_add(self.subject.displacement))
     }
-    text.style(Style::Plain).push("\n");
+
+    fn function_heading(&self, function: Function, start: ElfAddress, text: &mut Text) {
+        let is_continued = start != function.code_range().start;
+        text.push("\n").style(Style::Function);
+        if is_continued {
+            self.mention(function, text)
+        } else {
+            text.name(function.name())
+        };
+        text.push(":").style(Style::Plain).push("\n  ").style(Style::Faint);
+        if is_continued {
+            text.push("; continued");
+        } else {
+            text.push(if function.is_kernel() { "; kernel, " } else { "; function, " });
+            text.decimal(function.size())
+                .push(" bytes, wave")
+                .decimal(function.wave_size().lanes());
+            if function.symbol() != function.name() {
+                text.push(", ").name(function.symbol());
+            }
+        }
+        text.style(Style::Plain).push("\n");
+    }
 }
 
 fn label_name<'t>(name: LabelName, text: &'t mut Text) -> &'t mut Text {
