@@ -21,7 +21,7 @@ pub struct Symbols<'a> {
     dynamic: SymbolTable<'a>,
     full: SymbolTable<'a>,
     allowance: AtomicUsize,
-    limits: Limits,
+    pub(crate) limits: Limits,
 }
 
 /// A symbol's place among [`Symbols`]. Those of the full table come after the dynamic ones.
@@ -42,6 +42,16 @@ impl<'a> Symbols<'a> {
             allowance: elf.bytes().len().saturating_mul(ALLOWANCE_PER_BYTE).into(),
             limits: *limits,
         })
+    }
+
+    /// Takes `.symtab` from a debug file, if this file's was stripped.
+    pub(crate) fn restore_from(&mut self, debug: &Elf<'a>) {
+        if let (None, Ok(full)) = (self.full.get(0), debug.symbols(SectionKind::SYMTAB)) {
+            let allowance = self.allowance.get_mut();
+            *allowance =
+                allowance.saturating_add(debug.bytes().len().saturating_mul(ALLOWANCE_PER_BYTE));
+            self.full = full;
+        }
     }
 
     /// Every symbol, in the order of the ids.

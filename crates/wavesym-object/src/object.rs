@@ -81,6 +81,16 @@ impl<'a> CodeObject<'a> {
         Self { fixed_wave_size: Some(wave_size), ..self }
     }
 
+    /// Takes the debug info, and the symbols if they were stripped, from the file that they were
+    /// moved to. Call it before anything else is asked of the object.
+    pub fn with_debug_file(mut self, debug: Elf<'a>) -> Self {
+        // Stripping renumbers an unlinked object's sections, and leaves it the symbols it needs.
+        if self.elf.is_linked() {
+            self.symbols.restore_from(&debug);
+        }
+        Self { dwarf: Dwarf::new(debug, self.symbols.limits), ..self }
+    }
+
     /// Lets lookups read the `.dwo` files of an object compiled with `-gsplit-dwarf`.
     pub fn with_companions(self, find: FindCompanion) -> Self {
         Self { dwarf: self.dwarf.with_companions(find), ..self }

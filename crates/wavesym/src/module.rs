@@ -5,7 +5,10 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 
-use crate::file::{Access, Bytes, DebugSearch, InputFile, path_of};
+use wavesym_dwarf::Dwarf;
+use wavesym_elf::Elf;
+
+use crate::file::{Access, Bytes, DebugSearch, InputFile, SYSTEM_DEBUG_FOLDER, path_of};
 use crate::{CodeObject, ElfAddress, Error, Limits, LookupError, ObjectError, Site, Uri, WaveSize};
 
 const HEADER_SIZE: u64 = 64;
@@ -18,9 +21,25 @@ self_cell::self_cell! {
     }
 }
 
+#[derive(Clone)]
 struct Source {
     bytes: Bytes,
-    limits: Limits,
+    search: DebugSearch,
+    debug_file: Option<Bytes>,
+}
+
+impl Source {
+    /// `file` is the one that has these bytes and no others, which its debug files may lie beside.
+    fn new(bytes: Bytes, file: Option<&Path>, access: Access, limits: &Limits) -> Self {
+        let beside = Vec::from_iter(file.and_then(|file| file.canonicalize().ok()));
+        let roots = Vec::from_iter(file.map(|_| SYSTEM_DEBUG_FOLDER.into()));
+        let mut search = DebugSearch { beside, roots, access, limits: *limits };
+        let lacks_lines = |elf: &Elf| !Dwarf::new(*elf, limits.debug_info).is_present();
+        let stripped = file.and_then(|_| Elf::parse(&bytes).ok()).filter(lacks_lines);
+        let (path, debug_file) = stripped.and_then(|elf| search.debug_files(elf).next()).unzip();
+        search.beside.splice(..0, path);
+        Self { bytes, search, debug_file }
+    }
 }
 
 /// A code object that owns its bytes. Clones share them and every index, between threads too.
@@ -41,7 +60,7 @@ impl Module {
     ) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = InputFile::open(path)?;
-        Self::from_file(0..file.size(), file, &path.display(), access, limits)
+        Self::from_file(0..file.size(), file, path, &path.display(), access, limits)
     }
 
     /// Reads the range that a `file://` URI names into memory. A `memory://` URI is refused.
@@ -60,9 +79,10 @@ impl Module {
         match Uri::parse(uri.as_ref()).map_err(invalid)? {
             Uri::Memory(uri) => Err(Error::InMemory(uri)),
             Uri::File(uri) => {
-                let file = InputFile::open(path_of(uri.path))?;
+                let path = path_of(uri.path);
+                let file = InputFile::open(&path)?;
                 let range = uri.range(file.size()).map_err(invalid)?;
-                Self::from_file(range, file, &text, access, limits)
+                Self::from_file(range, file, &path, &text, access, limits)
             }
         }
     }
@@ -74,13 +94,23 @@ impl Module {
 
     /// Like [`from_bytes`](Self::from_bytes), with a choice of limits.
     pub fn from_bytes_with(bytes: Bytes, limits: &Limits) -> Result<Self, Error> {
-        Self::parse(bytes, limits, None).map_err(|cause| Error::Object { origin: None, cause })
+        Self::from_file_bytes(bytes, None, Access::Read, limits)
+            .map_err(|cause| Error::Object { origin: None, cause })
+    }
+
+    /// A module over `bytes`, which are all of `file` if one is given.
+    pub(crate) fn from_file_bytes(
+        bytes: Bytes,
+        file: Option<&Path>,
+        access: Access,
+        limits: &Limits,
+    ) -> Result<Self, ObjectError> {
+        Self::parse(Source::new(bytes, file, access, limits), None)
     }
 
     /// A module over the same bytes that decodes all code with this wave size.
     pub fn with_wave_size(&self, wave_size: WaveSize) -> Result<Self, Error> {
-        let Source { bytes, limits } = self.0.borrow_owner();
-        Self::parse(bytes.clone(), limits, Some(wave_size))
+        Self::parse(self.0.borrow_owner().clone(), Some(wave_size))
             .map_err(|cause| Error::Object { origin: None, cause })
     }
 
@@ -106,12 +136,13 @@ impl Module {
     }
 
     pub(crate) fn limits(&self) -> &Limits {
-        &self.0.borrow_owner().limits
+        &self.0.borrow_owner().search.limits
     }
 
     fn from_file(
         range: Range<u64>,
         mut file: InputFile,
+        path: &Path,
         origin: &dyn fmt::Display,
         access: Access,
         limits: &Limits,
@@ -120,18 +151,18 @@ impl Module {
         // A library given by mistake can have gigabytes.
         let header = range.start..range.end.min(range.start.saturating_add(HEADER_SIZE));
         CodeObject::check_header(&file.range(header, Access::Read, limits)?).map_err(invalid)?;
-        Self::parse(file.range(range, access, limits)?, limits, None).map_err(invalid)
+        let whole = (range == (0..file.size())).then_some(path);
+        Self::from_file_bytes(file.range(range, access, limits)?, whole, access, limits)
+            .map_err(invalid)
     }
 
-    fn parse(
-        bytes: Bytes,
-        limits: &Limits,
-        wave_size: Option<WaveSize>,
-    ) -> Result<Self, ObjectError> {
-        let parsed = Parsed::try_new(Source { bytes, limits: *limits }, |source| {
-            let search = DebugSearch { limits: *limits, ..DebugSearch::default() };
-            let object = CodeObject::parse_with(&source.bytes, &limits.debug_info)?;
-            let object = object.with_companions(search.into_finder());
+    fn parse(source: Source, wave_size: Option<WaveSize>) -> Result<Self, ObjectError> {
+        let parsed = Parsed::try_new(source, |Source { bytes, search, debug_file }| {
+            let mut object = CodeObject::parse_with(bytes, &search.limits.debug_info)?;
+            if let Some(debug_file) = debug_file {
+                object = object.with_debug_file(Elf::parse(debug_file)?);
+            }
+            let object = object.with_companions(search.clone().into_finder());
             Ok::<_, ObjectError>(match wave_size {
                 Some(wave_size) => object.with_wave_size(wave_size),
                 None => object,

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use serde_json::{Value, json};
 
 use crate::expected::{self, altered, object, replace, shaped};
-use crate::support::{command, wavesym, wavesym_with_stdin};
+use crate::support::{command, root, wavesym, wavesym_with_stdin};
 
 const IMAGE: &str = "fixtures/objects/image-gfx942.co";
 /// Where `e_flags` has the processor.
@@ -175,4 +175,29 @@ fn a_name_alone_is_its_functions_start_even_if_it_is_hex() {
     let rows = wavesym(["lookup", "--json", IMAGE, "sharpen", "0xfade"]).exits(1).rows();
     assert!(rows[0]["error"].as_str().unwrap().contains("or a function's name"));
     assert_eq!(rows[1]["pc"], 0xfade);
+}
+
+#[test]
+fn a_debug_link_is_followed_to_a_file_of_the_same_build() {
+    let folder = tempfile::tempdir().unwrap();
+    let copy = |name: &str, to: &str| {
+        std::fs::copy(root().join("fixtures/host").join(name), folder.path().join(to)).unwrap();
+        folder.path().join(to)
+    };
+    let stripped = copy("image-gfx942.stripped", "image.co");
+    let llvm = expected::of("image-gfx942.co");
+    let pcs = String::from_iter(
+        llvm.iter().map(|row| format!("{:x}\n", row["address"].as_u64().unwrap())),
+    );
+    let args = ["lookup", "--json", "--wave=64", stripped.to_str().unwrap()];
+    let rows = || wavesym_with_stdin(args, &pcs).exits(0).rows();
+
+    let debug = copy("image-gfx942.debug", "image-gfx942.debug");
+    assert_eq!(Vec::from_iter(rows().iter().zip(&llvm).map(|(row, like)| shaped(row, like))), llvm);
+    assert!(wavesym::Module::open(&stripped).unwrap().object().has_debug_info());
+
+    let mut other = std::fs::read(&debug).unwrap();
+    replace(&mut other, b"image.hip", b"other.hip");
+    std::fs::write(debug, other).unwrap();
+    assert!(rows().iter().all(|row| row["frames"] == json!([])));
 }

@@ -130,10 +130,9 @@ impl Entry {
     }
 
     fn parse(&self, bytes: Bytes) -> Result<Module, Error> {
-        Module::from_bytes_with(bytes, &self.store.limits).map_err(|error| match error {
-            Error::Object { cause, .. } => Error::Object { origin: Some(self.to_string()), cause },
-            other => other,
-        })
+        let file = self.place.in_file().filter(|_| self.place.is_whole()).map(|(path, _)| path);
+        Module::from_file_bytes(bytes, file, self.store.access, &self.store.limits)
+            .map_err(|cause| Error::Object { origin: Some(self.to_string()), cause })
     }
 }
 

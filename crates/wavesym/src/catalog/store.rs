@@ -128,7 +128,7 @@ fn version(path: &Path) -> Result<Version, Error> {
 /// Fetches the bytes of places, and keeps the streams that were last used.
 #[derive(Debug)]
 pub(super) struct Store {
-    access: Access,
+    pub(super) access: Access,
     pub(super) limits: Limits,
     cache: Mutex<Cache>,
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use memmap2::MmapMut;
-use wavesym_dwarf::{Companion, CompanionBytes, FindCompanion};
+use wavesym_dwarf::{Companion, CompanionBytes, FindCompanion, build_id};
 use wavesym_elf::{Elf, Header, SectionKind};
 use wavesym_ranges::IntervalIndex;
 
@@ -50,6 +50,9 @@ pub(crate) fn read_tables(path: &Path, access: Access, limits: &Limits) -> Resul
     read().map_err(Error::reading(path))
 }
 
+/// Where packages install separate debug files.
+pub(crate) const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
+
 /// Where the files that debug info names are looked for.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DebugSearch {
@@ -69,8 +72,35 @@ impl DebugSearch {
         })
     }
 
+    /// The files that the debug info of `elf` was moved to, looked for where GDB looks. One from
+    /// another build is never taken.
+    pub(crate) fn debug_files(&self, elf: Elf) -> impl Iterator<Item = (PathBuf, Bytes)> {
+        let (id, link) = (build_id(elf), debug_link(elf));
+        let mut paths: Vec<_> = id.iter().flat_map(|id| self.by_build_id(id)).collect();
+        if let Some((name, _)) = &link {
+            for folder in self.folders() {
+                paths.extend([folder.join(name), folder.join(".debug").join(name)]);
+                let relative = folder.strip_prefix("/").unwrap_or(folder);
+                paths.extend(self.roots.iter().map(|root| root.join(relative).join(name)));
+            }
+        }
+        // A debug link may give the binary's own name.
+        let others = self.open(paths).filter(|(path, _)| !self.beside.contains(path));
+        others.filter(move |(path, bytes)| {
+            match (id, Elf::parse(bytes).ok().and_then(build_id), &link) {
+                (Some(ours), Some(theirs), _) => ours == theirs,
+                (.., Some((_, expected))) => self.checksum(path) == Some(*expected),
+                _ => false,
+            }
+        })
+    }
+
+    fn checksum(&self, path: &Path) -> Option<u32> {
+        Some(crc32fast::hash(&InputFile::open(path).ok()?.all(self.access, &self.limits).ok()?))
+    }
+
     /// Those of `paths` that are ELF files, each once.
-    pub(crate) fn open(&self, paths: Vec<PathBuf>) -> impl Iterator<Item = (PathBuf, Bytes)> {
+    fn open(&self, paths: Vec<PathBuf>) -> impl Iterator<Item = (PathBuf, Bytes)> {
         let mut seen = Vec::new();
         paths.into_iter().filter_map(move |path| {
             let stamp = Stamp::at(&path).filter(|stamp| !seen.contains(stamp))?;
@@ -82,11 +112,11 @@ impl DebugSearch {
         })
     }
 
-    pub(crate) fn folders(&self) -> impl Iterator<Item = &Path> {
+    fn folders(&self) -> impl Iterator<Item = &Path> {
         self.beside.iter().filter_map(|file| file.parent())
     }
 
-    pub(crate) fn by_build_id(&self, id: &[u8]) -> impl Iterator<Item = PathBuf> {
+    fn by_build_id(&self, id: &[u8]) -> impl Iterator<Item = PathBuf> {
         // No linker writes a longer id, and no file name could hold one.
         let hex: String = id.iter().take(128).map(|byte| format!("{byte:02x}")).collect();
         let name =
@@ -114,4 +144,12 @@ impl DebugSearch {
             }
         }
     }
+}
+
+/// The name and the CRC-32 in `.gnu_debuglink`.
+fn debug_link(elf: Elf) -> Option<(PathBuf, u32)> {
+    let (name, checksum) =
+        elf.section_named(".gnu_debuglink").ok()??.data().ok()?.split_last_chunk()?;
+    let name = name.split(|&byte| byte == 0).next()?;
+    Some((path_from_bytes(name.into()), u32::from_le_bytes(*checksum)))
 }

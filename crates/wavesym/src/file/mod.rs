@@ -8,7 +8,7 @@ mod stamp;
 mod walk;
 
 pub use bytes::Bytes;
-pub(crate) use debug::{DebugSearch, read_tables};
+pub(crate) use debug::{DebugSearch, SYSTEM_DEBUG_FOLDER, read_tables};
 pub(crate) use input::path_from_bytes;
 pub use input::{Access, InputFile, path_of};
 pub use output::OutputFile;

@@ -13,7 +13,7 @@ use super::Filters;
 use super::image::Image;
 use super::section::Sections;
 use super::symbol::SymbolIndex;
-use crate::file::{Access, DebugSearch, Stamp, read_tables};
+use crate::file::{Access, DebugSearch, SYSTEM_DEBUG_FOLDER, Stamp, read_tables};
 use crate::{DwarfError, ElfAddress, Error, Limits};
 
 /// How binaries are opened.
@@ -34,7 +34,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             debug_info: true,
-            debug_folders: vec!["/usr/lib/debug".into()],
+            debug_folders: vec![SYSTEM_DEBUG_FOLDER.into()],
             access: Access::default(),
             limits: Limits::default(),
         }
