@@ -1,6 +1,7 @@
 //! Deflate, bare or wrapped as zlib.
 
 use alloc::vec::Vec;
+use core::fmt;
 
 use zlib_rs::{Inflate, InflateFlush, Status};
 
@@ -60,9 +61,26 @@ pub(super) fn stream_length(input: &[u8], wrapped: bool) -> Result<usize, Inflat
     Ok(input.len() - stream.input.len())
 }
 
-/// Up to the first `count` bytes of a bare deflate stream: enough to tell what a zip member is.
-pub fn deflate_prefix(input: &[u8], count: usize) -> Result<Vec<u8>, InflateError> {
-    let mut output = Vec::new();
-    Stream::new(input, false).read(&mut output, count)?;
-    Ok(output)
+/// Reads the starts of bare deflate streams: enough to tell what each member of a zip file is.
+///
+/// One decoder serves them all. With a new one for each, glibc's heap grows by 32 kB a member.
+#[derive(Default)]
+pub struct Prefixes<'a>(Option<Stream<'a>>);
+
+impl<'a> Prefixes<'a> {
+    /// Up to the first `count` bytes of the stream that `input` starts with.
+    pub fn read(&mut self, input: &'a [u8], count: usize) -> Result<Vec<u8>, InflateError> {
+        let stream = self.0.get_or_insert_with(|| Stream::new(input, false));
+        stream.state.reset(false);
+        stream.input = input;
+        let mut output = Vec::new();
+        stream.read(&mut output, count)?;
+        Ok(output)
+    }
+}
+
+impl fmt::Debug for Prefixes<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prefixes").finish_non_exhaustive()
+    }
 }

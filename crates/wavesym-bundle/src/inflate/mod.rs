@@ -17,7 +17,7 @@ mod zstd;
 
 use alloc::vec::Vec;
 
-pub use deflate::deflate_prefix;
+pub use deflate::Prefixes;
 
 /// How a stream is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

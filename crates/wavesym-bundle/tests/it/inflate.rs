@@ -1,7 +1,7 @@
 //! A stream gives exactly its stated size, or an error.
 
 use proptest::prelude::*;
-use wavesym_bundle::inflate::{InflateError, Method, deflate_prefix, inflate, stream_length};
+use wavesym_bundle::inflate::{InflateError, Method, Prefixes, inflate, stream_length};
 
 use crate::write::compress;
 use crate::{fixture, seeded};
@@ -70,6 +70,8 @@ fn a_wrong_zlib_checksum_is_corruption() {
 #[test]
 fn a_prefix_stops_at_the_count_or_the_end() {
     let stream = compress(Method::Deflate, b"gfx942");
-    assert_eq!(deflate_prefix(&stream, 3).unwrap(), b"gfx");
-    assert_eq!(deflate_prefix(&stream, 64).unwrap(), b"gfx942");
+    let mut prefixes = Prefixes::default();
+    assert_eq!(prefixes.read(&stream, 3).unwrap(), b"gfx");
+    assert_eq!(prefixes.read(&[0xff; 8], 3), Err(InflateError::Corrupt));
+    assert_eq!(prefixes.read(&stream, 64).unwrap(), b"gfx942");
 }
