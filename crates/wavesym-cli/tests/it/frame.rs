@@ -1,5 +1,7 @@
 //! What all commands share.
 
+use std::collections::BTreeSet;
+
 use crate::support::{Run, command, wavesym};
 
 #[test]
@@ -35,4 +37,12 @@ fn a_closed_pipe_ends_the_command_quietly() {
 fn a_full_disk_is_an_error() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
     Run::of(command(["man"]).stdout(full), b"").fails(2, "cannot write the output");
+}
+
+#[test]
+fn the_table_of_limits_has_just_those_that_can_be_changed() {
+    let page = std::fs::read_to_string(crate::support::root().join("docs/limits.md")).unwrap();
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let names = wavesym::Limits::NAMES.iter().copied();
+    assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(names));
 }
