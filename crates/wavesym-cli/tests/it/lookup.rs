@@ -195,6 +195,8 @@ fn a_debug_link_is_followed_to_a_file_of_the_same_build() {
     let debug = copy("image-gfx942.debug", "image-gfx942.debug");
     assert_eq!(Vec::from_iter(rows().iter().zip(&llvm).map(|(row, like)| shaped(row, like))), llvm);
     assert!(wavesym::Module::open(&stripped).unwrap().object().has_debug_info());
+    assert_eq!(wavesym(["ls", "--json", folder.path().to_str().unwrap()]).exits(0).rows().len(), 1);
+    wavesym(["disasm", debug.to_str().unwrap()]).fails(2, "separate debug file");
 
     let mut other = std::fs::read(&debug).unwrap();
     replace(&mut other, b"image.hip", b"other.hip");

@@ -16,7 +16,7 @@ use super::kpack::{self, KpackRef};
 use super::store::{Place, Store, Stream};
 use super::{CatalogError, CodeKind, Entry, Options, Summary, zip};
 use crate::file::{Access, Bytes, InputFile, Walk, path_of};
-use crate::{CodeObject, Error, Target, Uri, parallel};
+use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
 
 /// What any file may inflate to, however small it is.
 const FREE_INFLATION: u64 = 1 << 30;
@@ -113,9 +113,12 @@ impl<'a> Discovery<'a> {
         };
         found.extend(self.in_parallel(&files, size, search).into_iter().flatten());
         // Separate debug files have lost nothing that the binaries beside them lack.
-        found.retain(|found| {
-            !matches!(found, Found::Problem(Error::Catalog { cause: CatalogError::Container(e), .. })
-                if e.cause == Cause::CodeRemoved)
+        found.retain(|found| match found {
+            Found::Problem(Error::Catalog { cause: CatalogError::Container(error), .. }) => {
+                error.cause != Cause::CodeRemoved
+            }
+            Found::Problem(Error::Object { cause: ObjectError::CodeRemoved, .. }) => false,
+            _ => true,
         });
         found
     }
@@ -215,6 +218,10 @@ impl<'a> Discovery<'a> {
     fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Found {
         let Region { place, label, .. } = region;
         let image = Some(bytes).filter(|_| kind == CodeKind::Object);
+        let whole_file = image.filter(|_| place.in_file().is_some() && place.is_whole());
+        if let Some(Err(cause @ ObjectError::CodeRemoved)) = whole_file.map(CodeObject::parse) {
+            return Found::Problem(Error::Object { origin: Some(label.to_string()), cause });
+        }
         let labelled = || label.target.as_deref()?.parse().ok();
         let to_summarize = image.filter(|_| self.options.summaries && place.depth() > 0);
         Found::Entry(Entry {
