@@ -1,5 +1,6 @@
 //! Where the time goes: samples merged by object content and address, and their totals.
 
+mod activity;
 mod cells;
 mod notes;
 mod site;
@@ -12,13 +13,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use activity::{Activity, Stall};
 pub use cells::{Cell, Columns};
 pub use notes::{Note, Object, Origin, Unresolved};
 pub use site::{Frame, Function, Site};
 pub use sources::SampledFile;
 pub(crate) use tables::{Call, Place, Tables};
-pub use tally::{Activity, Stall, Tally, Traced};
-pub use totals::{By, Listing, Rank, Subject, Total};
+pub use tally::{Tally, Traced};
+pub use totals::{By, Listing, Rank, Subject, Top, Total};
 
 use crate::Error;
 use crate::intern::Set;

@@ -104,6 +104,35 @@ pub struct Total<'r> {
     pub inferred: bool,
 }
 
+/// The largest totals of one kind, and the sum of the others.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Top<'r> {
+    /// The largest, and after them any that are [unresolved](Subject::Unresolved).
+    pub rows: Vec<Total<'r>>,
+    /// How many others there are.
+    pub more: usize,
+    /// Their own samples.
+    pub rest: Tally,
+}
+
+impl Top<'_> {
+    fn keep_largest(&mut self, rank: Rank, count: usize) {
+        let weights = |total: &Total<'_>| match rank {
+            Rank::Own => (total.own.weight(), total.inclusive),
+            Rank::Inclusive => (total.inclusive, total.own.weight()),
+        };
+        self.rows.sort_unstable_by(|a, b| {
+            weights(b).cmp(&weights(a)).then_with(|| a.subject.order(&b.subject))
+        });
+        let is_resolved = |row: &mut Total<'_>| !matches!(row.subject, Subject::Unresolved(_));
+        for row in self.rows.extract_if(count.min(self.rows.len()).., is_resolved) {
+            self.more += 1;
+            self.rest += &row.own;
+        }
+    }
+}
+
 /// The instructions of one function, in the order of their addresses.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -222,34 +251,37 @@ impl Report {
     /// The totals of one kind, largest first. Samples that have nothing of the kind get a row for
     /// each reason, so the rows' own weights always add up to [`total`](Self::total).
     pub fn totals(&self, by: By, rank: Rank) -> Vec<Total<'_>> {
+        self.top(by, rank, usize::MAX).rows
+    }
+
+    /// The first `count` of [`totals`](Self::totals), without the memory that all would take.
+    pub fn top(&self, by: By, rank: Rank, count: usize) -> Top<'_> {
         let mut sums = Sums { report: self, by, totals: Map::default(), turn: 0 };
-        let mut totals = Vec::new();
+        let mut top = Top::default();
         let sampled = self.sites().filter(|(_, tally)| tally.weight() > 0);
         if by == By::Instruction {
             let (known, unknown): (Vec<_>, Vec<_>) =
                 sampled.partition(|(site, _)| is_listed(*site));
-            totals.reserve_exact(known.len());
+            let room = count.saturating_mul(2).saturating_add(16);
+            top.rows.reserve_exact(known.len().min(room));
             for_each_instruction(known, |site, own, inferred| {
                 let subject = Subject::Instruction(site);
-                totals.push(Total { subject, inclusive: own.weight(), own, inferred });
+                top.rows.push(Total { subject, inclusive: own.weight(), own, inferred });
+                if top.rows.len() == room {
+                    top.keep_largest(rank, count);
+                }
             });
             unknown.into_iter().for_each(|(site, tally)| sums.add_site(site, tally));
         } else {
             sampled.for_each(|(site, tally)| sums.add_site(site, tally));
         }
-        totals.extend(sums.totals.into_values().map(|(total, _)| total));
+        top.rows.extend(sums.totals.into_values().map(|(total, _)| total));
 
         if (by, rank) == (By::Line, Rank::Own) {
-            totals.retain(|total| total.own.weight() > 0);
+            top.rows.retain(|total| total.own.weight() > 0);
         }
-        let weights = |total: &Total<'_>| match rank {
-            Rank::Own => (total.own.weight(), total.inclusive),
-            Rank::Inclusive => (total.inclusive, total.own.weight()),
-        };
-        totals.sort_unstable_by(|a, b| {
-            weights(b).cmp(&weights(a)).then_with(|| a.subject.order(&b.subject))
-        });
-        totals
+        top.keep_largest(rank, count);
+        top
     }
 
     /// The instructions of each function that has samples, hottest function first.

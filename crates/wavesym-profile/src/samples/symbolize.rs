@@ -14,6 +14,7 @@ use crate::spelling;
 
 pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -> Report {
     let Profile { unit, objects, strings, mut spots, .. } = profile;
+    spots.shrink_to_fit();
     // In the order of addresses, neighbours share their function and most of their stack.
     spots.sort_unstable_by_key(|spot| (spot.object, spot.address));
     let mut report = Report { unit, ..Report::default() };

@@ -255,3 +255,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_top_is_the_start_of_all_totals_and_loses_nothing() {
+    let report = read(&process(), &Options::default());
+    let text = |rows: &[_]| format!("{rows:?}");
+    for (by, count) in By::ALL.into_iter().flat_map(|by| [0, 1, 3].map(|count| (by, count))) {
+        let (all, top) = (report.totals(by, Rank::Own), report.top(by, Rank::Own, count));
+        assert_eq!(text(&top.rows[..count]), text(&all[..count]));
+        assert_eq!(top.rows.len() + top.more, all.len());
+        let mut sum = top.rest;
+        top.rows.iter().for_each(|row| sum += &row.own);
+        assert_eq!((sum.weight(), sum.stalls()), (SAMPLES, report.total().stalls()));
+    }
+}

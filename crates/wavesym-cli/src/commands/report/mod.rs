@@ -104,8 +104,8 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         (Some(format), _) => format.export(&report, args, &sources, console)?,
         (None, by) if console.json() => rows(&report, by.unwrap_or(By::Kernel), args, console)?,
         (None, Some(by)) => {
-            let rows = report.totals(by, args.rank());
-            table::print(&report, (by, &rows), args.top.unwrap_or(usize::MAX), args, console)?;
+            let top = report.top(by, args.rank(), args.top.unwrap_or(usize::MAX));
+            table::print(&report, by, &top, args, console)?;
         }
         (None, None) if annotate => {
             listing::print(&report, args.top, args.source.then_some(&sources), console)?;
@@ -151,7 +151,8 @@ fn warn_of_some(mut warnings: impl Iterator<Item: Display>, console: &mut Consol
 
 fn rows(report: &Report, by: By, args: &Args, console: &mut Console) -> Result<()> {
     let columns = report.columns(by);
-    for total in report.totals(by, args.rank()).iter().take(args.top.unwrap_or(usize::MAX)) {
+    let count = args.top.unwrap_or(usize::MAX);
+    for total in report.top(by, args.rank(), count).rows.iter().take(count) {
         console.row(|row| {
             columns
                 .names()

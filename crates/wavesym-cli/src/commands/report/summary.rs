@@ -16,12 +16,12 @@ pub(super) fn print(report: &Report, args: &Args, console: &mut Console) -> io::
     headline(report, console);
     let mut kernels = 0;
     for by in [By::Kernel, By::Function, By::Line, By::Instruction] {
-        let rows = &report.totals(by, args.rank());
-        let resolved = rows.iter().filter(|row| !matches!(row.subject, Subject::Unresolved(_)));
-        let says_something = match (by, resolved.count()) {
+        let top = report.top(by, args.rank(), args.top.unwrap_or(TOP));
+        let resolved = top.rows.iter().filter(|row| !matches!(row.subject, Subject::Unresolved(_)));
+        let says_something = match (by, resolved.count() + top.more) {
             (By::Kernel, count) => {
                 kernels = count;
-                !rows.is_empty()
+                count + top.rows.len() > 0
             }
             // With nothing called or inlined, the functions are the kernels over again.
             (By::Function, count) => count != kernels,
@@ -29,7 +29,7 @@ pub(super) fn print(report: &Report, args: &Args, console: &mut Console) -> io::
         };
         if says_something {
             console.push("\n");
-            table::print(report, (by, rows), args.top.unwrap_or(TOP), args, console)?;
+            table::print(report, by, &top, args, console)?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 
 use wavesym::kernels::short_symbols;
 use wavesym_profile::report::Unresolved::Undecoded;
-use wavesym_profile::report::{By, Function, Report, Site, Subject, Tally, Total, Unit};
+use wavesym_profile::report::{By, Function, Report, Site, Subject, Tally, Top, Total, Unit};
 
 use super::Args;
 use crate::console::Console;
@@ -30,19 +30,14 @@ impl Display for Share {
     }
 }
 
-/// Prints the first `top` of `rows`. The unresolved are never hidden, and the rest are summed.
 pub(super) fn print(
     report: &Report,
-    (by, rows): (By, &[Total<'_>]),
-    top: usize,
+    by: By,
+    top: &Top<'_>,
     args: &Args,
     console: &mut Console,
 ) -> io::Result<()> {
-    let (first, others) = rows.split_at(top.min(rows.len()));
-    let is_unresolved = |row: &&Total<'_>| matches!(row.subject, Subject::Unresolved(_));
-    let (unresolved, hidden): (Vec<_>, Vec<_>) = others.iter().partition(is_unresolved);
-    let shown: Vec<_> = first.iter().chain(unresolved).collect();
-
+    let Top { rows, more, rest, .. } = top;
     let (whole, brief) = (report.total(), args.by.is_none());
     let layout = Layout {
         whole: whole.weight(),
@@ -52,25 +47,23 @@ pub(super) fn print(
         addresses: by == By::Instruction && report.objects().len() > 0,
         places: by == By::Instruction,
         brief,
-        names: names(&shown, args.names),
+        names: names(rows, args.names),
     };
     let mut table = layout.table(by, report.unit());
-    for row in shown {
+    for row in rows {
         layout.counts(&row.own, Some(row.inclusive), &mut table);
         layout.subject(row, &mut table);
     }
-    if !hidden.is_empty() {
-        let mut rest = Tally::default();
-        hidden.iter().for_each(|row| rest += &row.own);
-        layout.counts(&rest, None, &mut table);
-        layout.remark(Style::Faint, format_args!("({} more)", hidden.len()), &mut table);
+    if *more > 0 {
+        layout.counts(rest, None, &mut table);
+        layout.remark(Style::Faint, format_args!("({more} more)"), &mut table);
     }
     table.print(console)
 }
 
 /// What to call each function in these rows.
-fn names<'r>(rows: &[&Total<'r>], form: Names) -> HashMap<&'r str, String> {
-    let function = |row: &&Total<'r>| match row.subject {
+fn names<'r>(rows: &[Total<'r>], form: Names) -> HashMap<&'r str, String> {
+    let function = |row: &Total<'r>| match row.subject {
         Subject::Function(function) => Some(function),
         Subject::Instruction(site) => site.function().filter(|_| line(site).is_none()),
         _ => None,
