@@ -81,9 +81,10 @@ impl Table {
 /// A wave that issued has a stall reason too, which means nothing.
 fn activity(csv: &Reader<'_>, issued: usize, reason: Option<usize>) -> Result<Option<Activity>> {
     let is = |word: &str| csv.text(issued).eq_ignore_ascii_case(word);
-    match csv.try_number(issued) {
-        number if number == Some(1) || is("true") => Ok(Some(Activity::Issued)),
-        number if number == Some(0) || is("false") => {
+    let word = || ["false", "true"].into_iter().position(is).map(|value| value as u64);
+    match csv.try_number(issued).or_else(word) {
+        Some(1) => Ok(Some(Activity::Issued)),
+        Some(0) => {
             let stall =
                 reason.map_or(Stall::Unknown, |reason| Stall::parse(csv.text(reason).as_bytes()));
             Ok(Some(Activity::Stalled(stall)))
