@@ -1,4 +1,4 @@
-//! What an instruction's text says, whichever release of LLVM printed it.
+//! What the text of an instruction or a kernel's name says, whichever tool printed it.
 
 use wavesym::Site;
 use wavesym::isa::{Class, TEXT_CAPACITY};
@@ -33,6 +33,11 @@ const RENAMED: [&str; 5] = ["ff1", "ffbh", "ffbl", "flbit", "inst"];
 pub(crate) fn class(text: &str) -> Option<Class> {
     let matches = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
     PREFIXES.iter().find(|(_, prefixes)| matches(prefixes)).map(|&(class, _)| class)
+}
+
+/// A kernel's name, given that of its descriptor in either of the ways that rocprofv3 prints it.
+pub(crate) fn kernel_name(name: &str) -> &str {
+    [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
 }
 
 /// How the instruction at `site` differs from the one that another tool printed as `told`, if that

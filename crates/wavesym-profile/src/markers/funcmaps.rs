@@ -12,6 +12,7 @@ use wavesym::funcmap::{ClockPacking, Funcmap, Kind, Warning};
 use wavesym::{CodeObject, ElfAddress, Error, Module, ObjectError, demangle};
 
 use super::labels::{Label, Labels};
+use crate::spelling::kernel_name;
 use crate::viewer::object_id;
 
 /// How a trace spells the kernel of waves that it knows nothing about.
@@ -181,8 +182,7 @@ impl<'a> Match<'a> {
     /// Asks each of `sources` in turn, until one has a single answer.
     pub(super) fn find(sources: &[&'a Funcmaps], kernel: Option<&str>) -> Self {
         let kernel = kernel.filter(|&kernel| !kernel.is_empty() && kernel != NO_KERNEL);
-        let kernel =
-            kernel.map(|name| name.trim_end_matches(".kd").trim_end_matches(" [clone .kd]"));
+        let kernel = kernel.map(kernel_name);
         // An object whose id is unknown can still have a kernel at the trace's address.
         let address = kernel.and_then(|place| place.get(place.find(" / 0x")?..));
         let exact = if kernel.is_some() { Outcome::Found } else { Outcome::Inferred };

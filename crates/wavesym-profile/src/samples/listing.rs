@@ -3,10 +3,11 @@
 
 use wavesym::ElfAddress;
 
-use super::profile::{Profile, Spot, kernel_name};
+use super::profile::{Profile, Spot};
 use crate::objects::Landmark;
 use crate::read::{Result, Text, csv, json};
 use crate::report::{Activity, Stall, Tally, Traced, Unit};
+use crate::spelling::kernel_name;
 use crate::viewer::UNTOLD;
 
 /// The key of `code.json`'s rows.

@@ -57,8 +57,3 @@ impl Profile {
         self.spots.iter().any(|spot| spot.tally.weight() > 0)
     }
 }
-
-/// A kernel's name, given that of its descriptor in either of the ways that rocprofv3 prints it.
-pub(super) fn kernel_name(name: &str) -> &str {
-    [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
-}

@@ -4,11 +4,12 @@
 
 use foldhash::HashMap;
 
-use super::profile::{Profile, Spot, kernel_name};
+use super::profile::{Profile, Spot};
 use crate::intern::{Id, Map};
 use crate::read::csv::Reader;
 use crate::read::{Result, Text};
 use crate::report::{Activity, Stall, Tally, Unresolved};
+use crate::spelling::kernel_name;
 
 pub(super) const SAMPLE_COLUMNS: &[&str] = &["Dispatch_Id", "Instruction"];
 pub(super) const KERNEL_COLUMNS: &[&str] = &["Dispatch_Id", "Kernel_Name"];

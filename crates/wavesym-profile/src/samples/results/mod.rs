@@ -7,12 +7,13 @@ mod counter;
 
 use wavesym::{ElfAddress, Processor, Uri};
 
-use super::profile::{Profile, Spot, kernel_name};
+use super::profile::{Profile, Spot};
 use crate::intern::{Id, Map};
 use crate::objects::Landmark;
 use crate::read::Result;
 use crate::read::json::{Reader, Record};
 use crate::report::Unresolved;
+use crate::spelling::kernel_name;
 use counter::Counter;
 
 /// The key of the array of processes.
