@@ -68,6 +68,7 @@ impl<'a> Answer<'a> {
     fn record<'py>(self, py: Python<'py>, loaded: Option<Resolved<'_>>) -> Made<'py> {
         let Self { address, decoded, .. } = self;
         let all = or_warn(py, "source lines", self.frames)?.unwrap_or_default();
+        let incomplete = all.is_incomplete();
         let frames = all.map(|frame| {
             record!(
                 py,
@@ -94,6 +95,7 @@ impl<'a> Answer<'a> {
                 symbol: self.symbol.map(|(symbol, _)| symbol),
                 symbol_offset: self.symbol.map(|(_, offset)| offset),
                 frames: tuple(py, frames)?,
+                frames_incomplete: incomplete.then_some(true),
                 object: loaded.map(|site| site.load().id().0),
                 object_offset: loaded.map(|site| site.address().0 - site.load().base().0),
                 binary: loaded.and_then(|site| Some(site.host()?.binary().path().as_os_str())),

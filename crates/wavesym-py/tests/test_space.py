@@ -59,6 +59,14 @@ def test_host_code_resolves_too():
     assert space.lookup_all([pc])["symbol"] == ["PyObject_Repr"]
 
 
+def test_frames_without_their_split_debug_info_say_so(tmp_path, monkeypatch):
+    module = wavesym.open((FIXTURES / "host/threshold.o").read_bytes())
+    monkeypatch.chdir(tmp_path)  # Its .dwo is named from the checkout.
+    pc = module.functions()[0].address
+    assert module.lookup(pc).frames_incomplete
+    assert ".dwo" in module.lookup_all([pc])["error"][0]
+
+
 def test_a_recording_answers_as_the_command_does():
     folder, pc = FIXTURES / "recording", BASE + 0x1B60
     recording = wavesym.Recording(folder)

@@ -40,6 +40,8 @@ class Site:
     symbol_offset: int | None
     frames: tuple[Frame, ...]
     """The inline stack, innermost first. It is empty without debug info."""
+    frames_incomplete: Literal[True] | None
+    """Set if the inlined calls are unknown, because a `.dwo` or `.dwp` file is missing."""
     object: int | None
     """In an address space or a recording, the id of the load."""
     object_offset: int | None

@@ -14,6 +14,8 @@ use crate::{
     Resolved, Site,
 };
 
+const INCOMPLETE: &str = "inlined calls unknown: no .dwo or .dwp found";
+
 /// What is known of one site. It borrows for `'a`, which lasts until the columns are finished.
 #[derive(Default)]
 struct Row<'a> {
@@ -137,7 +139,7 @@ impl<'a> Builder<'a> {
         let mut room = [0; TEXT_CAPACITY];
         let length = row.decoded.map(|decoded| decoded.write(&mut room));
         self.text.push(length.and_then(|length| str::from_utf8(&room[..length]).ok()));
-        self.error.push(row.error.as_deref());
+        self.error.push(row.error.as_deref().or(row.frames.is_incomplete().then_some(INCOMPLETE)));
 
         self.symbol.push_name(row.symbol);
         self.function.push_name(row.function);

@@ -57,7 +57,7 @@ pub struct Columns {
     pub column: Numbers,
     /// The whole inline stack, as [`Frames`](crate::Frames) prints it.
     pub source: Texts,
-    /// Why there is no answer, or why damaged debug info left it without frames.
+    /// Why there is no answer, or why its frames are missing or incomplete.
     pub error: Texts,
 }
 
