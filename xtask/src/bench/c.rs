@@ -79,9 +79,11 @@ fn views(module: &Module) -> Result<(View, Option<Box<wavesym_view>>)> {
 /// The facts of C's sites and frames, as a Rust program would keep them.
 #[derive(Default)]
 struct Rows<'a> {
-    sites: Vec<([u64; 4], [Option<&'a str>; 2], usize)>,
-    frames: Vec<([Option<&'a str>; 3], u32, u32)>,
+    sites: Vec<([u64; 4], Names<'a, 2>, usize)>,
+    frames: Vec<(Names<'a, 3>, u32, u32)>,
 }
+
+type Names<'a, const N: usize> = [Option<&'a str>; N];
 
 impl<'a> Rows<'a> {
     fn fill(&mut self, view: &'a View, pcs: &[wavesym_pc]) -> &Self {
