@@ -82,7 +82,9 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
         out.text.reserve(4 * name.len());
         Symbol::new(name).ok()?.structured_demangle(&mut out, &printing).ok()?;
-        out.text = shorten_literals(&out.text);
+        if out.text.contains('(') {
+            out.text = shorten_literals(&out.text);
+        }
         if out.text.contains(">*::") {
             out.text = mend_pointers(&out.text);
         }

@@ -1,7 +1,7 @@
 //! Work on all cores, with results in a stable order and few of them waiting at once.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
+use std::iter::zip;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, mpsc};
@@ -9,6 +9,8 @@ use std::thread;
 
 /// How many items a thread may be ahead of the consumer, to even out items of unequal cost.
 const LEAD: usize = 4;
+/// How many small items a thread takes at a time.
+const BATCH: usize = 32;
 /// The most bytes that the items being worked on may need together, however many cores there are.
 const MEMORY: u64 = 512 << 20;
 
@@ -40,13 +42,22 @@ pub fn map<'i, I: Sync, T: Send>(
     threads: NonZeroUsize,
     work: impl Fn(&'i I) -> T + Sync,
 ) -> Vec<T> {
-    let (batches, mut all) = (Vec::from_iter(items.chunks(64)), Vec::with_capacity(items.len()));
-    let work = |batch: &&'i [I]| Vec::from_iter(batch.iter().map(&work));
-    let Ok(()) = in_order(&batches, threads, work, |_, results| {
-        all.extend(results);
-        Ok::<_, Infallible>(())
-    });
-    all
+    let mut results = Vec::from_iter(items.iter().map(|_| None));
+    let batches = Mutex::new(zip(items.chunks(BATCH), results.chunks_mut(BATCH)));
+    let worker = || {
+        while let Some((items, results)) = batches.lock().ok().and_then(|mut all| all.next()) {
+            zip(items, results).for_each(|(item, result)| *result = Some(work(item)));
+        }
+    };
+    // The calling thread works too, so a thread that cannot be started only costs time.
+    match threads.get().min(items.len().div_ceil(BATCH)) {
+        0 | 1 => worker(),
+        wanted => thread::scope(|scope| {
+            (1..wanted).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, worker));
+            worker();
+        }),
+    }
+    results.into_iter().flatten().collect()
 }
 
 /// Like [`in_order`], for items that need `size` bytes from their start until they are consumed.

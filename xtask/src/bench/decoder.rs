@@ -71,10 +71,9 @@ fn text_section(path: &Path) -> Result<Vec<u8>> {
 /// How far to step at the start of `code`.
 #[inline(always)]
 fn size(decoder: &Decoder, code: &[u8], mut visit: impl FnMut(&Instruction)) -> usize {
-    decoder.decode(code).map_or(4, |instruction| {
-        visit(&instruction);
-        instruction.size()
-    })
+    let Ok(instruction) = &decoder.decode(code) else { return 4 };
+    visit(instruction);
+    instruction.size()
 }
 
 /// The cost of one step through all of `code`.

@@ -191,13 +191,12 @@ impl Text {
     #[cold]
     fn escaped(&mut self, name: &[u8]) -> &mut Self {
         for chunk in name.utf8_chunks() {
-            for character in chunk.valid().chars() {
-                if is_unsafe(character) {
-                    self.show(character.escape_default());
-                } else {
-                    self.raw(character.encode_utf8(&mut [0; 4]).as_bytes());
-                }
+            let mut rest = chunk.valid();
+            while let Some((at, character)) = rest.char_indices().find(|&(_, one)| is_unsafe(one)) {
+                self.raw(&rest.as_bytes()[..at]).show(character.escape_default());
+                rest = &rest[at + character.len_utf8()..];
             }
+            self.raw(rest.as_bytes());
             self.show(chunk.invalid().escape_ascii());
         }
         self

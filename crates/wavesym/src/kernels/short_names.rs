@@ -32,6 +32,9 @@ pub fn short_names(kernels: &[&Listed<'_>], threads: NonZeroUsize) -> Vec<String
         })
         .collect();
     let short = shorten(&names, threads);
+    if short.len() == places.len() {
+        return short;
+    }
     places.into_iter().map(|place| short[place].clone()).collect()
 }
 
@@ -50,14 +53,17 @@ fn shorten(names: &[&Name], threads: NonZeroUsize) -> Vec<String> {
 
     let mut short =
         parallel::map(&Vec::from_iter(0..names.len()), threads, |&n| abridged(n, false));
-    for group in alike(&short) {
-        if group.iter().any(|&n| paths[n] != paths[group[0]]) {
-            group.into_iter().for_each(|n| short[n] = abridged(n, true));
-        }
+    let mut groups = alike(&short);
+    if groups.is_empty() {
+        return short;
     }
-    for overloads in alike(&short) {
+    for group in groups.iter().filter(|group| group.iter().any(|&n| paths[n] != paths[group[0]])) {
+        group.iter().for_each(|&n| short[n] = abridged(n, true));
+    }
+    groups = alike(&short);
+    for overloads in &groups {
         let lists = abridge_parameters(overloads.iter().map(|&n| names[n].demangled()));
-        zip(overloads, lists).for_each(|(n, list)| short[n] += &list);
+        zip(overloads, lists).for_each(|(&n, list)| short[n] += &list);
     }
     for whole in [Name::demangled, Name::mangled] {
         alike(&short).concat().into_iter().for_each(|n| short[n] = whole(names[n]).into());
@@ -68,7 +74,7 @@ fn shorten(names: &[&Name], threads: NonZeroUsize) -> Vec<String> {
 /// The places of each name that occurs more than once.
 fn alike(names: &[String]) -> Vec<Vec<usize>> {
     let mut order = Vec::from_iter(0..names.len());
-    order.sort_by_key(|&n| &names[n]);
+    order.sort_by_key(|&n| (names[n].len(), &names[n]));
     let runs = order.chunk_by(|&a, &b| names[a] == names[b]);
     runs.filter(|run| run.len() > 1).map(Vec::from).collect()
 }
