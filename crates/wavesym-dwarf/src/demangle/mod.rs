@@ -1,8 +1,11 @@
 //! C++ and Rust names as people write them.
 
+mod plain;
+
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
@@ -26,7 +29,7 @@ use crate::Limits;
 /// ```
 pub fn demangle(name: &str) -> Cow<'_, str> {
     let limit = Limits::default().demangled_length;
-    demangle_within(name, limit, DemangleOptions::new()).map_or(Cow::Borrowed(name), Cow::Owned)
+    demangle_within(name, limit, true).map_or(Cow::Borrowed(name), Cow::Owned)
 }
 
 /// A function's name, which is demangled at most once.
@@ -56,20 +59,18 @@ impl Name {
     /// The name as [`demangle`] gives it.
     #[inline]
     pub fn demangled(&self) -> &str {
-        let demangle =
-            || Box::new(demangle_within(&self.mangled, self.length_limit, DemangleOptions::new()));
+        let demangle = || Box::new(demangle_within(&self.mangled, self.length_limit, true));
         self.demangled.get_or_init(demangle).as_deref().unwrap_or(&self.mangled)
     }
 
     /// The demangled name without its return type and parameters. It is not kept.
     pub fn without_signature(&self) -> Cow<'_, str> {
-        let printing = DemangleOptions::new().no_return_type().no_params();
-        let name = demangle_within(&self.mangled, self.length_limit, printing);
+        let name = demangle_within(&self.mangled, self.length_limit, false);
         name.map_or(Cow::Borrowed(&self.mangled), Cow::Owned)
     }
 }
 
-fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<String> {
+fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<String> {
     let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
     // Relative too, or many short names could each fill the limit. GPU libraries reach about 13.
     const MOST_GROWTH: usize = 256;
@@ -80,14 +81,8 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     } else if name.starts_with("_Z") && !may_backtrack_for_ever(name) {
         let suffix_start = [name.find('.'), find(name, "$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
-        out.text.reserve(4 * name.len());
-        Symbol::new(name).ok()?.structured_demangle(&mut out, &printing).ok()?;
-        if out.text.contains('(') {
-            out.text = shorten_literals(&out.text);
-        }
-        if out.text.contains(">*::") {
-            out.text = mend_pointers(&out.text);
-        }
+        out.text = plain::demangle(name, with_signature, limit)
+            .or_else(|| demangle_any(name, with_signature, limit))?;
         if !suffix.is_empty() {
             write!(out, " [clone {suffix}]").ok()?;
         }
@@ -96,6 +91,15 @@ fn demangle_within(name: &str, limit: u32, printing: DemangleOptions) -> Option<
     }
     out.write_str(version).ok()?;
     Some(out.text)
+}
+
+/// Any C++ name, through cpp_demangle.
+fn demangle_any(name: &str, with_signature: bool, limit: usize) -> Option<String> {
+    let whole = DemangleOptions::new();
+    let options = if with_signature { whole } else { whole.no_return_type().no_params() };
+    let mut out = Bounded { text: String::with_capacity(4 * name.len()), limit };
+    Symbol::new(name).ok()?.structured_demangle(&mut out, &options).ok()?;
+    Some(mend_qualifiers(shorten_literals(&out.text)))
 }
 
 /// `str::find`, for what is seldom there: `contains` uses vector instructions, and `find` does not.
@@ -138,19 +142,48 @@ fn shorten_literals(name: &str) -> String {
     short + rest
 }
 
-/// cpp_demangle prints a pointer to a template's member type as `T<int>*::type`, which is no C++.
-fn mend_pointers(name: &str) -> String {
-    let mut parts = name.split(">*::");
-    let mut mended = String::from(parts.next().unwrap_or_default());
-    for part in parts {
-        let after =
-            part.trim_start_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | ':'));
-        match part.strip_suffix(after).filter(|_| !after.starts_with('<')) {
-            Some(member) => mended.extend([">::", member, "*", after]),
-            None => mended.extend([">*::", part]),
-        }
+/// cpp_demangle may print a type's qualifiers in the middle of it, as in `T<int> const*::type` or
+/// `T*<int>`, which is no C++. This moves them to its end.
+fn mend_qualifiers(name: String) -> String {
+    if !["*::", "&::", " const::", "*<", "&<", " const<"]
+        .iter()
+        .any(|misplaced| name.contains(misplaced))
+    {
+        return name;
     }
+    let (mut mended, mut depth) = (String::with_capacity(name.len()), 0);
+    // Qualifiers that wait for their member's end, and how many brackets were open at its start.
+    let mut waiting = Vec::<(String, i32)>::new();
+    for (at, character) in name.char_indices() {
+        let is_continued =
+            name.get(at..).is_some_and(|rest| rest.starts_with("::")) || character == '<';
+        let is_in_member = character.is_alphanumeric() || matches!(character, '_' | ':' | '<');
+        if is_continued && let Some(start) = trailing_qualifiers(&mended) {
+            waiting.push((mended.split_off(start), depth));
+        }
+        while let Some((qualifiers, _)) = waiting.pop_if(|(_, own)| *own == depth && !is_in_member)
+        {
+            mended += &qualifiers;
+        }
+        depth += i32::from(character == '<') - i32::from(character == '>');
+        // A space parts two closing brackets, and nothing else.
+        if character == '>' && mended.ends_with(' ') && !mended.ends_with("> ") {
+            mended.pop();
+        }
+        mended.push(character);
+    }
+    mended.extend(waiting.into_iter().rev().map(|(qualifiers, _)| qualifiers));
     mended
+}
+
+/// Where the qualifiers after a type's name start. Those after a function's `)` are in their place.
+fn trailing_qualifiers(text: &str) -> Option<usize> {
+    let mut bare = text;
+    while let Some(rest) = bare.strip_suffix(['*', '&']).or_else(|| bare.strip_suffix(" const")) {
+        bare = rest;
+    }
+    let ends_a_type = bare.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '>'));
+    (bare.len() < text.len() && ends_a_type && !bare.ends_with("operator")).then_some(bare.len())
 }
 
 /// Rust's older names are C++ names whose last part is `h` and a hash.
@@ -178,5 +211,65 @@ impl Write for Bounded {
             return Err(fmt::Error);
         }
         self.text.write_str(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// A mangled type, which may repeat things that are not there.
+    fn kind() -> impl Strategy<Value = String> {
+        let leaf = "[bfhijmv]|3foo|St4pair|S[0-4]?_|T[01]?_";
+        leaf.prop_recursive(4, 24, 3, |kind| {
+            let argument = prop_oneof![kind.clone(), "L([ijmhs]n?[1-9]|b[01]|N2ns4ModeE2|S0_1)E"];
+            let arguments = prop::collection::vec(argument, 1..4).prop_map(|all| all.concat());
+            prop_oneof![
+                ("[PKR]", kind).prop_map(|(qualifier, kind)| qualifier + &kind),
+                ("3box|St5tuple|S[0-2]?_", arguments.clone())
+                    .prop_map(|(name, all)| std::format!("{name}I{all}E")),
+                ("(2ns|S[0-2]?_)3vec", arguments, "(4type)?")
+                    .prop_map(|(name, all, member)| std::format!("N{name}I{all}E{member}E")),
+            ]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 4_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_shortcut_gives_what_cpp_demangle_does(
+            (before, after) in prop::sample::select(&[("1kI", "Ev"), ("N2ns1kI", "EEv"), ("N2ns1kE", "")][..]),
+            argument in kind(),
+            parameters in prop::collection::vec(kind(), 1..4),
+            with_signature: bool,
+        ) {
+            let name = std::format!("_Z{before}{argument}{after}{}", parameters.concat());
+            if let Some(plain) = plain::demangle(&name, with_signature, 1 << 16) {
+                prop_assert_eq!(Some(plain), demangle_any(&name, with_signature, 1 << 16), "{}", name);
+            }
+        }
+    }
+
+    #[test]
+    fn the_shortcut_takes_a_usual_kernel() {
+        let name = "_ZN3lib6reduceILb1ELj16ENS_4pairIiPKfEEEEvPT1_S4_m";
+        // As llvm-cxxfilt prints it, but for the space between closing brackets.
+        let expected = "void lib::reduce<true, 16u, lib::pair<int, float const*> >\
+                        (lib::pair<int, float const*>*, lib::pair<int, float const*>, unsigned long)";
+        assert_eq!(plain::demangle(name, true, 1 << 16).as_deref(), Some(expected));
+    }
+
+    #[test]
+    fn a_member_type_is_qualified_after_its_name() {
+        let name = "_Z1fP4UnitRKNS_4InfoEPNS_3BoxIiE4typeE";
+        // As llvm-cxxfilt prints it.
+        let expected = "f(Unit*, Unit::Info const&, Unit::Box<int>::type*)";
+        assert_eq!(demangle_any(name, true, 1 << 16).as_deref(), Some(expected));
     }
 }
