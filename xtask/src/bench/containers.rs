@@ -11,11 +11,7 @@ use crate::corpus::Library;
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let tiny = crate::root().join("fixtures/containers/launch.o");
-    let mut inputs = vec![
-        ("an 8 kB object file", tiny),
-        ("bitsandbytes, compressed", Library::BnbRocm64.path()?),
-        ("cub", Library::Cub.path()?),
-    ];
+    let mut inputs = vec![("an 8 kB object file", tiny), ("cub", Library::Cub.path()?)];
     if bench.huge() {
         inputs.push(("rocSPARSE", Library::Rocsparse.path()?));
     }
@@ -30,6 +26,10 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
             bench.race(&case, ours, "llvm-objdump --offloading", peer.clone())?;
         }
     }
+
+    // llvm-objdump crashes on this one.
+    let compressed = bench.wavesym(&["ls"]).arg(Library::BnbRocm715.path()?);
+    bench.alone("ls, bitsandbytes' 75 compressed objects", compressed)?;
 
     let case = "ls, a wheel with cub and rocRAND";
     if bench.wants(case) {
