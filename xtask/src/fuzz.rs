@@ -23,6 +23,9 @@ pub(crate) struct Args {
     /// How long each target runs; fractions are allowed
     #[arg(long, default_value_t = 1.0)]
     minutes: f64,
+    /// Where the random choices start; 0 picks anew for each run
+    #[arg(long, default_value_t = 0)]
+    seed: u32,
     /// How many targets run at once [default: one a core]
     #[arg(long)]
     jobs: Option<NonZero<usize>>,
@@ -47,7 +50,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let worker = || {
         let mut failures = 0;
         while let Some(target) = next() {
-            match fuzz(&binaries, target, seconds) {
+            match fuzz(&binaries, target, seconds, args.seed) {
                 Ok(summary) => println!("{target:<16} {summary}"),
                 Err(error) => {
                     println!("{target:<16} FAILED: {error:#}");
@@ -95,7 +98,7 @@ fn output(command: &mut Command) -> Result<String> {
 ///
 /// It starts from `fuzz/seeds/TARGET` or, without that folder, from the fixtures, and from what
 /// earlier runs left in `fuzz/corpus/TARGET`.
-fn fuzz(binaries: &Path, target: &str, seconds: u64) -> Result<String> {
+fn fuzz(binaries: &Path, target: &str, seconds: u64, seed: u32) -> Result<String> {
     let [corpus, artifacts, seeds] = ["corpus", "artifacts", "seeds"]
         .map(|folder| root().join("fuzz").join(folder).join(target));
     fs::create_dir_all(&corpus)?;
@@ -103,6 +106,7 @@ fn fuzz(binaries: &Path, target: &str, seconds: u64) -> Result<String> {
     let log_path = artifacts.with_extension("log");
     let status = Command::new(binaries.join(target))
         .arg(format!("-max_total_time={seconds}"))
+        .arg(format!("-seed={seed}"))
         .arg(format!("-timeout={SECONDS_PER_INPUT}"))
         .arg(format!("-rss_limit_mb={MEMORY_CAP_MB}"))
         .arg(format!("-max_len={MAX_INPUT_BYTES}"))
