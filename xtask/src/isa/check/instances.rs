@@ -55,7 +55,7 @@ pub(super) fn instance(
         let is_odd = number >= TAME && (n == odd || rng.u8(..6) == 0);
         // Some sources must be vector registers, and some must not.
         let is_vector = [true, operand.name == "src0", false][number % TAME];
-        let mut value = field(operand, is_odd, rng)
+        let mut value = field(operand, number, is_odd, rng)
             | u32::from(is_vector && !is_odd && is_register(operand)) << 8;
         // A literal that has no room crashes LLVM, which takes a thousand times an answer's time.
         if is_register(operand) && value & 511 == 255 && layout.size >= longest && rng.u8(..32) != 0
@@ -85,7 +85,7 @@ fn is_register(operand: &Operand) -> bool {
     operand.kind != "sdwa_sel" && kinds.iter().any(|kind| operand.kind.starts_with(kind))
 }
 
-fn field(operand: &Operand, is_odd: bool, rng: &mut Rng) -> u32 {
+fn field(operand: &Operand, number: usize, is_odd: bool, rng: &mut Rng) -> u32 {
     let kind = &operand.kind;
     match (is_register(operand), is_odd) {
         (true, false) => (4 * rng.u32(..22)) | rng.u32(..2) << 9,
@@ -94,7 +94,8 @@ fn field(operand: &Operand, is_odd: bool, rng: &mut Rng) -> u32 {
         }
         (false, false) if kind == "sdwa_sel" || kind == "dst_unused" => rng.u32(..3),
         (false, false) if kind == "dpp8_fi" => rng.u32(1..3),
-        (false, false) if kind == "dpp_ctrl" => [rng.u32(..256), rng.u32(336..352)][rng.usize(..2)],
+        // 64-bit operations take only the first of these, and the oldest processors the second.
+        (false, false) if kind == "dpp_ctrl" => [rng.u32(336..352), rng.u32(..256)][number % 2],
         (false, true) if rng.u8(..4) == 0 => u32::MAX >> rng.u32(..32),
         (false, false) => noise(rng) as u32,
         (_, true) => rng.u32(..),
