@@ -8,10 +8,12 @@ mod fixtures;
 mod fuzz;
 mod host_programs;
 mod isa;
+mod marker_trace;
 mod product;
 mod profiles;
 mod reference;
 mod tool;
+mod write;
 
 use std::path::Path;
 

@@ -1,7 +1,7 @@
 //! Runs other programs, and turns their failures into errors that name them.
 
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -51,4 +51,11 @@ impl Run for Command {
 /// What a program printed as JSON Lines.
 pub(crate) fn json_lines<Row: DeserializeOwned>(text: &[u8]) -> Result<Vec<Row>> {
     Ok(serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>()?)
+}
+
+/// A running program's resident bytes, without mapped files. Linux keeps no peak, so sample it.
+pub(crate) fn anonymous_memory(child: &Child) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
+    let kibibytes = status.split_once("RssAnon:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
 }

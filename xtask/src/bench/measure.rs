@@ -1,7 +1,7 @@
 //! Times programs and closures, and watches a program's memory.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use std::{io, thread};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::tool::Run;
+use crate::tool::{Run, anonymous_memory};
 
 /// Work is repeated until it has taken this long, and its fastest run counts.
 const BUDGET: Duration = Duration::from_secs(2);
@@ -133,11 +133,4 @@ fn fastest(mut run: impl FnMut() -> Result<Duration>) -> Result<Duration> {
         times.push(run()?);
     }
     times.into_iter().min().context("nothing ran")
-}
-
-/// Linux keeps no peak of this figure, so it is sampled.
-fn anonymous_memory(child: &Child) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
-    let kibibytes = status.split_once("RssAnon:")?.1.split_whitespace().next()?;
-    Some(kibibytes.parse::<u64>().ok()? << 10)
 }
