@@ -13,7 +13,7 @@ use clap::ColorChoice;
 use wavesym::{Limits, parallel};
 
 use crate::Options;
-
+use crate::advice::advised;
 use crate::output::{Style, Text};
 
 /// Output is passed on in pieces of about this size, which is what a pipe holds.
@@ -200,7 +200,10 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 /// An error and its causes, without those that it has already quoted.
 fn describe(error: &anyhow::Error) -> String {
-    error.chain().skip(1).map(ToString::to_string).fold(error.to_string(), |message, cause| {
+    let mut texts =
+        error.chain().map(|cause| cause.downcast_ref().map_or_else(|| cause.to_string(), advised));
+    let first = texts.next().unwrap_or_default();
+    texts.fold(first, |message, cause| {
         if message.contains(&cause) { message } else { format!("{message}: {cause}") }
     })
 }

@@ -7,6 +7,7 @@ use wavesym::catalog::{self, Catalog, Choice, Entry};
 use wavesym::file::Access;
 use wavesym::{Module, Target, WaveSize};
 
+use crate::advice::advised;
 use crate::console::{Console, Status};
 use crate::output::Progress;
 
@@ -83,7 +84,7 @@ pub(crate) fn each<I>(
         match command(input, console).map_err(anyhow::Error::downcast::<wavesym::Error>) {
             Ok(()) => {}
             Err(Ok(error @ wavesym::Error::Write { .. })) => return Err(error.into()),
-            Err(Ok(error)) => console.error(Status::Unusable, error),
+            Err(Ok(error)) => console.error(Status::Unusable, advised(&error)),
             Err(Err(other)) => return Err(other),
         }
     }

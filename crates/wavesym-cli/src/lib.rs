@@ -4,6 +4,7 @@
 //! assert_eq!(wavesym_cli::run(["wavesym", "--version"]), 0);
 //! ```
 
+mod advice;
 mod arguments;
 mod commands;
 mod console;

@@ -52,8 +52,7 @@ impl Options {
 pub(crate) fn limits(changes: Option<&Changes>) -> PyResult<Limits> {
     let mut limits = Limits::default();
     for (name, &value) in changes.into_iter().flatten() {
-        let unknown = |cause| invalid(format!("{cause}; there are {}", Limits::NAMES.join(", ")));
-        limits.set(name, value).map_err(unknown)?;
+        limits.set(name, value).map_err(invalid)?;
     }
     Ok(limits)
 }

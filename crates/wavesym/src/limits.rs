@@ -53,7 +53,7 @@ impl Default for Limits {
 
 /// No limit has this name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there is no limit called {0}")]
+#[error("there is no limit called {0}; the limits are {names}", names = Limits::NAMES.join(", "))]
 pub struct UnknownLimit(pub String);
 
 /// Gives each limit the name that its error uses.

@@ -5,7 +5,7 @@ use wavesym_bundle::inflate::InflateError;
 use super::CodeKind;
 use crate::{Error, Target};
 
-/// A message lists this many choices; `wavesym ls` has the rest.
+/// A message lists this many choices.
 pub(super) const LISTED: usize = 12;
 
 /// What is wrong at some place in an input: the cause of an [`Error::Catalog`].
@@ -73,7 +73,7 @@ pub enum CatalogError {
         last: usize,
     },
     /// One code object is needed, and several fit.
-    #[error("it has {count} code objects that fit; {}", choose_among(*count, listed))]
+    #[error("it has {count} code objects that fit; choose a target or an index:{}", list(*count, listed))]
     SeveralObjects {
         /// How many.
         count: usize,
@@ -84,10 +84,13 @@ pub enum CatalogError {
     #[error("{}", describe(*.0))]
     NotMachineCode(CodeKind),
     /// None of the chosen objects has a function of this name.
-    #[error("there is no kernel or function of this name; `wavesym kernels` lists them")]
+    #[error("there is no kernel or function of this name")]
     NoSuchFunction,
     /// Several functions have this name.
-    #[error("{count} functions have this name; give a mangled one, or {}", choose_among(*count, listed))]
+    #[error(
+        "{count} functions have this name; give a mangled one, or choose a target or an index:{}",
+        list(*count, listed)
+    )]
     SeveralFunctions {
         /// How many.
         count: usize,
@@ -105,11 +108,10 @@ impl CatalogError {
     }
 }
 
-fn choose_among(count: usize, listed: &[String]) -> String {
-    let mut text = String::from("choose one with --arch TARGET or --object N:");
-    text.extend(listed.iter().flat_map(|choice| ["\n  ", choice]));
+fn list(count: usize, listed: &[String]) -> String {
+    let mut text = String::from_iter(listed.iter().flat_map(|choice| ["\n  ", choice]));
     if count > listed.len() {
-        text += &format!("\n  and {} more, which `wavesym ls` lists", count - listed.len());
+        text += &format!("\n  and {} more", count - listed.len());
     }
     text
 }
@@ -117,13 +119,12 @@ fn choose_among(count: usize, listed: &[String]) -> String {
 fn describe(kind: CodeKind) -> &'static str {
     match kind {
         CodeKind::Bitcode => {
-            "it is LLVM bitcode, not machine code; use the linked program or library, \
-             or save the bitcode with `wavesym extract`"
+            "it is LLVM bitcode, not machine code; use the linked program or library"
         }
         CodeKind::SpirV => {
             "it is SPIR-V, which becomes machine code only when it runs; \
-             save that with GPU_DUMP_CODE_OBJECT=1, or the SPIR-V with `wavesym extract`"
+             save that with GPU_DUMP_CODE_OBJECT=1"
         }
-        _ => "it is not a code object; save it with `wavesym extract` to see what it is",
+        _ => "it is not a code object; look at its bytes to see what it is",
     }
 }

@@ -8,6 +8,7 @@ use wavesym::{CodeObject, ElfAddress, Module};
 
 use super::answer::Answers;
 use super::{Args, answer_all};
+use crate::advice::advised_cause;
 use crate::console::Console;
 use crate::{arguments, input};
 
@@ -83,7 +84,9 @@ fn by_name(functions: &Functions, load_address: Option<u64>, query: &str, answer
         {
             answers.failure(query, None, format_args!("{NEITHER}; `wavesym kernels` lists those"))
         }
-        Err(wavesym::Error::Catalog { cause, .. }) => answers.failure(query, None, cause),
+        Err(wavesym::Error::Catalog { cause, .. }) => {
+            answers.failure(query, None, advised_cause(&cause))
+        }
         Err(error) => answers.failure(query, None, error),
     }
 }
