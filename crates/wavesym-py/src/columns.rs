@@ -17,6 +17,7 @@ pub(crate) fn export(py: Python<'_>, all: Columns, loaded: bool) -> PyResult<Bou
         let strings = PyList::new(py, strings.iter().map(|string| &**string))?;
         classes.call_method1("Texts", (&rows, Memory::new(codes), strings))
     };
+    let flags = |flags: Vec<bool>| classes.call_method1("Flags", (&rows, Memory::new(flags)));
     let named = PyDict::new(py);
     macro_rules! add {
         ($($kind:ident($name:ident)),*) => {$(named.set_item(stringify!($name), $kind(all.$name)?)?;)*};
@@ -27,6 +28,7 @@ pub(crate) fn export(py: Python<'_>, all: Columns, loaded: bool) -> PyResult<Bou
     }
     add!(numbers(address), numbers(file_offset), numbers(size), texts(text));
     add!(numbers(instruction_address), texts(symbol), numbers(symbol_offset), texts(function));
-    add!(texts(file), numbers(line), numbers(column), texts(source), texts(error));
+    add!(texts(file), numbers(line), numbers(column), texts(source));
+    add!(flags(frames_incomplete), texts(error));
     classes.call_method1("Columns", (named,))
 }

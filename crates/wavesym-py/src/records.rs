@@ -95,9 +95,9 @@ impl<'a> Answer<'a> {
                 symbol: self.symbol.map(|(symbol, _)| symbol),
                 symbol_offset: self.symbol.map(|(_, offset)| offset),
                 frames: tuple(py, frames)?,
-                frames_incomplete: incomplete.then_some(true),
+                frames_incomplete: incomplete,
                 object: loaded.map(|site| site.load().id().0),
-                object_offset: loaded.map(|site| site.address().0 - site.load().base().0),
+                object_offset: loaded.map(|site| site.object_offset()),
                 binary: loaded.and_then(|site| Some(site.host()?.binary().path().as_os_str())),
             }
         )
@@ -113,7 +113,7 @@ pub(crate) fn resolved<'py>(py: Python<'py>, site: Resolved<'_>) -> Made<'py> {
         Some(site) => Answer::of(py, site)?,
         None => Answer {
             address: site.elf_address(),
-            file_offset: site.host().and_then(|site| site.file_offset()),
+            file_offset: site.file_offset(),
             decoded: None,
             symbol: site.function().map(|function| function.symbol()).zip(site.function_offset()),
             frames: site.frames(),

@@ -29,6 +29,7 @@ def rows(*args):
 
 
 def known(row):
-    """A record or a row as JSON has it, without the keys that are null."""
+    """A record or a row as JSON has it, without the keys that the command may leave out."""
     row = dataclasses.asdict(row) if dataclasses.is_dataclass(row) else row
+    row = row | {"frames_incomplete": row.get("frames_incomplete") or None}
     return {key: value for key, value in json.loads(json.dumps(row)).items() if value is not None}

@@ -86,7 +86,7 @@ def test_a_pc_without_an_answer_is_missing_not_zero():
     assert (columns["line"][:], columns["text"][-1], columns["error"][0]) == ([8, None], None, None)
     for frame in pd.DataFrame(columns), columns.to_pandas():
         assert frame.pc.tolist() == [0x1B60, 2**64 - 4]
-        assert list(frame.loc[1].dropna().index) == ["pc", "error"]
+        assert list(frame.loc[1].dropna().index) == ["pc", "frames_incomplete", "error"]
         assert "outside" in frame.error[1]
 
 

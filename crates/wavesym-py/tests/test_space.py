@@ -63,8 +63,14 @@ def test_frames_without_their_split_debug_info_say_so(tmp_path, monkeypatch):
     module = wavesym.open((FIXTURES / "host/threshold.o").read_bytes())
     monkeypatch.chdir(tmp_path)  # Its .dwo is named from the checkout.
     pc = module.functions()[0].address
-    assert module.lookup(pc).frames_incomplete
-    assert ".dwo" in module.lookup_all([pc])["error"][0]
+    space, recorder = wavesym.AddressSpace(), wavesym.Recorder()
+    space.load(module, id=1, base=BASE, size=0x5000)
+    recorder.load("", bytes(module), id=1, base=BASE, size=0x5000, time=0)
+    for asked, at in (module, pc), (space, BASE + pc), (recorder.recording(), BASE + pc):
+        assert asked.lookup(at).frames_incomplete is True
+        frame = asked.lookup_all([at, 2**60]).to_pandas()
+        assert frame[frame.frames_incomplete].error.isna().tolist() == [True]
+    assert wavesym.open(FIXTURES / "host/threshold.o").lookup(pc).frames_incomplete is False
 
 
 def test_a_recording_answers_as_the_command_does():

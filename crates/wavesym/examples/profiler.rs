@@ -96,6 +96,9 @@ fn count(space: &AddressSpace, batches: Receiver<Vec<Pc>>) -> BTreeMap<String, u
 fn describe(site: Resolved<'_>) -> String {
     let function = site.function().map_or("(no symbol)", |function| function.name());
     match site.frames() {
+        Ok(frames) if frames.is_incomplete() => {
+            format!("{function} at {frames} (inlined calls unknown)")
+        }
         Ok(frames) if !frames.is_empty() => format!("{function} at {frames}"),
         _ => function.into(),
     }

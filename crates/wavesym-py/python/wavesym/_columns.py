@@ -39,7 +39,7 @@ class Column(Sequence[T | None]):
     def _of_sites(self) -> NDArray[Any]: ...
 
     @abstractmethod
-    def _to_pandas(self) -> ExtensionArray: ...
+    def _to_pandas(self) -> ExtensionArray | NDArray[Any]: ...
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -106,6 +106,28 @@ class Numbers(Column[int]):
 
     def __reduce__(self) -> tuple[type[Numbers], tuple[bytes, bytes, bytes]]:
         return Numbers, (bytes(self._rows), bytes(self._values), bytes(self._missing))
+
+
+class Flags(Column[bool]):
+    """A column of truth values, none of which is missing."""
+
+    def __init__(self, rows: Buffer, values: Buffer) -> None:
+        super().__init__(rows)
+        self._values = memoryview(values).cast("?")
+
+    def _of_site(self, row: int) -> bool:
+        return self._values[row]
+
+    def _of_sites(self) -> NDArray[Any]:
+        import numpy as np
+
+        return np.asarray(self._values)
+
+    def _to_pandas(self) -> NDArray[Any]:
+        return self._spread(self._values)
+
+    def __reduce__(self) -> tuple[type[Flags], tuple[bytes, bytes]]:
+        return Flags, (bytes(self._rows), bytes(self._values))
 
 
 class Texts(Column[str]):

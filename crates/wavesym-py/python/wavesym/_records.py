@@ -40,8 +40,11 @@ class Site:
     symbol_offset: int | None
     frames: tuple[Frame, ...]
     """The inline stack, innermost first. It is empty without debug info."""
-    frames_incomplete: Literal[True] | None
-    """Set if the inlined calls are unknown, because a `.dwo` or `.dwp` file is missing."""
+    frames_incomplete: bool
+    """Whether the inlined calls are unknown, because a `.dwo` or `.dwp` file is missing.
+
+    The one frame then has the innermost call's place, under the outermost function's name.
+    """
     object: int | None
     """In an address space or a recording, the id of the load."""
     object_offset: int | None

@@ -10,17 +10,16 @@ use indexmap::IndexSet;
 use super::{Columns, Texts};
 use crate::isa::TEXT_CAPACITY;
 use crate::{
-    Decoded, DwarfError, ElfAddress, FileOffset, Frames, Load, LookupError, Pc, ResolveError,
+    Decoded, DwarfError, ElfAddress, FileOffset, Frames, LookupError, ObjectId, Pc, ResolveError,
     Resolved, Site,
 };
-
-const INCOMPLETE: &str = "inlined calls unknown: no .dwo or .dwp found";
 
 /// What is known of one site. It borrows for `'a`, which lasts until the columns are finished.
 #[derive(Default)]
 struct Row<'a> {
     pc: Option<u64>,
-    load: Option<&'a Load>,
+    /// The load's id, and the distance from its base.
+    in_object: Option<(ObjectId, u64)>,
     address: Option<ElfAddress>,
     file_offset: Option<FileOffset>,
     decoded: Option<Decoded<'a>>,
@@ -47,12 +46,13 @@ impl<'a> Row<'a> {
     fn of_resolved(resolved: Resolved<'a>) -> Self {
         let on_host = || Self {
             address: Some(resolved.elf_address()),
-            file_offset: resolved.host().and_then(|site| site.file_offset()),
+            file_offset: resolved.file_offset(),
             symbol: resolved.function().map(|function| function.symbol()),
             symbol_offset: resolved.function_offset(),
             ..Self::with_frames(resolved.frames(), || Some(resolved.function()?.name()))
         };
-        Self { load: Some(resolved.load()), ..resolved.gpu().map_or_else(on_host, Self::of) }
+        let in_object = Some((resolved.load().id(), resolved.object_offset()));
+        Self { in_object, ..resolved.gpu().map_or_else(on_host, Self::of) }
     }
 
     /// `name` demangles the symbol, which is only needed where there is no frame.
@@ -126,8 +126,8 @@ impl<'a> Builder<'a> {
         let start =
             row.decoded.map(|decoded| decoded.address).filter(|&at| Some(at) != row.address);
         columns.pc.push(row.pc);
-        columns.object.push(row.load.map(|load| load.id().0));
-        columns.object_offset.push(row.load.zip(row.pc).map(|(load, pc)| pc - load.base().0));
+        columns.object.push(row.in_object.map(|(id, _)| id.0));
+        columns.object_offset.push(row.in_object.map(|(_, offset)| offset));
         columns.address.push(row.address.map(|address| address.0));
         columns.file_offset.push(row.file_offset.map(|offset| offset.0));
         columns.size.push(row.decoded.map(|decoded| decoded.bytes.len() as u64));
@@ -135,11 +135,12 @@ impl<'a> Builder<'a> {
         columns.symbol_offset.push(row.symbol_offset);
         columns.line.push(frame.map(|frame| frame.line().into()));
         columns.column.push(frame.map(|frame| frame.column().into()));
+        columns.frames_incomplete.push(row.frames.is_incomplete());
 
         let mut room = [0; TEXT_CAPACITY];
         let length = row.decoded.map(|decoded| decoded.write(&mut room));
         self.text.push(length.and_then(|length| str::from_utf8(&room[..length]).ok()));
-        self.error.push(row.error.as_deref().or(row.frames.is_incomplete().then_some(INCOMPLETE)));
+        self.error.push(row.error.as_deref());
 
         self.symbol.push_name(row.symbol);
         self.function.push_name(row.function);

@@ -57,7 +57,10 @@ pub struct Columns {
     pub column: Numbers,
     /// The whole inline stack, as [`Frames`](crate::Frames) prints it.
     pub source: Texts,
-    /// Why there is no answer, or why its frames are missing or incomplete.
+    /// Whether [inlined calls may be missing](crate::Frames::is_incomplete) from `source`, and
+    /// `function` be the outermost one.
+    pub frames_incomplete: Vec<bool>,
+    /// Why there is no answer, or why it has no frames.
     pub error: Texts,
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::image::AnyFunction;
 use crate::{
-    DwarfError, ElfAddress, Error, Frames, Load, LookupError, Module, ObjectId, RuntimeAddress,
-    Site, Symbol, TranslateError, host,
+    DwarfError, ElfAddress, Error, FileOffset, Frames, Load, LookupError, Module, ObjectId,
+    RuntimeAddress, Site, Symbol, TranslateError, host,
 };
 
 /// The code at a PC, on a GPU or on the host. Its frames and instruction are worked out when asked for.
@@ -130,6 +130,21 @@ impl<'a> Resolved<'a> {
     #[inline]
     pub fn elf_address(&self) -> ElfAddress {
         self.load.elf_address(self.address)
+    }
+
+    /// Its distance from the load's base, which with the load's id is the PC that a profiler keeps.
+    #[inline]
+    pub fn object_offset(&self) -> u64 {
+        self.address.0 - self.load.base().0
+    }
+
+    /// Its position in the ELF image, unless that has no bytes for it.
+    #[inline]
+    pub fn file_offset(&self) -> Option<FileOffset> {
+        match self.code {
+            Code::Gpu(site) => Some(site.file_offset()),
+            Code::Host(site) => site.file_offset(),
+        }
     }
 
     /// The function that holds it. Padding, and code whose symbol was stripped, have none.

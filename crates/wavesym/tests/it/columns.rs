@@ -29,6 +29,17 @@ fn each_site_is_llvms_and_is_kept_once() {
 }
 
 #[test]
+fn a_missing_split_unit_is_marked_and_is_no_error() {
+    let path = fixtures().join("host/threshold.o");
+    let alone = Module::from_bytes(std::fs::read(&path).unwrap()).unwrap();
+    for (module, is_incomplete) in [(alone, true), (Module::open(path).unwrap(), false)] {
+        let columns = module.lookup_columns([ElfAddress(0)]);
+        assert_eq!(columns.frames_incomplete, [is_incomplete]);
+        assert!(columns.line.get(0).is_some() && columns.error.get(0).is_none());
+    }
+}
+
+#[test]
 fn time_tells_apart_the_loads_of_one_address() {
     let recording = Recording::open(fixtures().join("recording")).unwrap();
     let other = recording.records()[2].module().unwrap().object().functions().next().unwrap();
