@@ -46,6 +46,7 @@ mod pattern;
 mod record;
 pub mod source;
 mod space;
+mod text;
 
 pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
@@ -55,6 +56,7 @@ pub use record::{
     Capture, CopyMode, ParseSampleError, Record, RecordError, Recorder, Recording, Sample,
 };
 pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
+pub use text::is_unprintable;
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};
 pub use wavesym_grammar::{
