@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 use wavesym::NamePattern;
-use wavesym::catalog::{self, Catalog, CodeKind, Summary};
+use wavesym::catalog::{self, Catalog, Summary};
 use wavesym::file::Bytes;
 use wavesym::kernels::{self as inventory, Inventory};
 
@@ -77,10 +77,9 @@ pub(crate) fn ls(
     let chosen = catalog.select(choice).map_err(raised)?;
 
     let (mut entries, mut problems) = (Vec::new(), Vec::new());
-    let summary = |it: &catalog::Entry| (it.kind() == CodeKind::Object).then(|| it.summary());
     py.detach(|| {
-        catalog::for_each(&chosen, reading.threads, summary, |entry, summary| {
-            let summary = summary.and_then(|found| found.map_err(|e| problems.push(e)).ok());
+        catalog::for_each(&chosen, reading.threads, catalog::Entry::summary, |entry, summary| {
+            let summary = summary.map_err(|error| problems.push(error)).unwrap_or(None);
             entries.push(Entry { entry: entry.clone(), summary, changes: options.changes.clone() });
             PyResult::Ok(())
         })

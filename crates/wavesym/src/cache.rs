@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use crate::file::{Access, Bytes};
-use crate::module::WeakModule;
+use crate::module::{DebugReach, WeakModule};
+use crate::parallel::lock;
 use crate::{Error, Limits, Module};
 
 /// Tells images apart. It guards against accidents, not forgery.
@@ -25,7 +26,8 @@ impl fmt::Display for Checksum {
     }
 }
 
-/// Opens modules, and gives the same one again for the same bytes. It keeps none of them alive.
+/// Opens modules, and gives the same one again for the same bytes, unless that would cost their
+/// debug files. It keeps none of them alive.
 #[derive(Debug, Default)]
 pub(crate) struct ModuleCache {
     modules: Mutex<HashMap<Checksum, WeakModule>>,
@@ -39,28 +41,33 @@ impl ModuleCache {
 
     /// The bytes are copied only if they are new.
     pub(crate) fn copy(&self, bytes: &[u8]) -> Result<(Module, Checksum), Error> {
-        self.find_or(bytes, || Module::from_bytes_with(Bytes::new(bytes.to_vec()), &self.limits))
+        let make = || Module::from_bytes_with(Bytes::new(bytes.to_vec()), &self.limits);
+        self.find_or(bytes, DebugReach::default(), make)
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<(Module, Checksum), Error> {
-        let module = Module::open_with(path, Access::Read, &self.limits)?;
-        self.find_or(module.bytes(), || Ok(module.clone()))
+        self.share(&Module::open_with(path, Access::Read, &self.limits)?)
     }
 
     pub(crate) fn open_uri(&self, uri: &[u8]) -> Result<(Module, Checksum), Error> {
-        let module = Module::from_uri_with(uri, Access::Read, &self.limits)?;
-        self.find_or(module.bytes(), || Ok(module.clone()))
+        self.share(&Module::from_uri_with(uri, Access::Read, &self.limits)?)
+    }
+
+    fn share(&self, module: &Module) -> Result<(Module, Checksum), Error> {
+        self.find_or(module.bytes(), module.debug_reach(), || Ok(module.clone()))
     }
 
     fn find_or(
         &self,
         bytes: &[u8],
+        reach: DebugReach,
         make: impl FnOnce() -> Result<Module, Error>,
     ) -> Result<(Module, Checksum), Error> {
         let checksum = Checksum::of(bytes);
         let mut modules = lock(&self.modules);
         let known = modules.get(&checksum).and_then(WeakModule::upgrade);
-        if let Some(module) = known.filter(|module| module.bytes() == bytes) {
+        let serves = |known: &Module| known.debug_reach() >= reach && known.bytes() == bytes;
+        if let Some(module) = known.filter(serves) {
             return Ok((module, checksum));
         }
         let module = make()?;
@@ -73,9 +80,4 @@ impl ModuleCache {
         modules.insert(checksum, module.downgrade());
         Ok((module, checksum))
     }
-}
-
-/// Locks even after another thread's panic, which should not spread through a profiled process.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::{Arc, Weak};
 
 use wavesym_dwarf::Dwarf;
-use wavesym_elf::Elf;
+use wavesym_elf::{Elf, Header};
 
-use crate::file::{Access, Bytes, DebugSearch, InputFile, SYSTEM_DEBUG_FOLDER, path_of};
-use crate::{CodeObject, ElfAddress, Error, Limits, LookupError, ObjectError, Site, Uri, WaveSize};
+use crate::file::{Access, Bytes, DebugSearch, InputFile, SYSTEM_DEBUG_FOLDER};
+use crate::{CodeObject, ElfAddress, Error, Limits, LookupError, ObjectError, Site, WaveSize};
 
-const HEADER_SIZE: u64 = 64;
+const HEADER_SIZE: u64 = size_of::<Header>() as u64;
 
 self_cell::self_cell! {
     struct Parsed {
@@ -42,6 +42,18 @@ impl Source {
     }
 }
 
+/// How much debug info a module can reach outside its own bytes, from the least.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DebugReach {
+    /// Only files that its debug info names in full.
+    #[default]
+    Named,
+    /// Those beside its own file too.
+    Beside,
+    /// A separate debug file has been found.
+    Separate,
+}
+
 /// A code object that owns its bytes. Clones share them and every index, between threads too.
 #[derive(Clone)]
 pub struct Module(Arc<Parsed>);
@@ -60,7 +72,7 @@ impl Module {
     ) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = InputFile::open(path)?;
-        Self::from_file(0..file.size(), file, path, &path.display(), access, limits)
+        Self::from_file(0..file.size(), file, &path.display(), access, limits)
     }
 
     /// Reads the range that a `file://` URI names into memory. A `memory://` URI is refused.
@@ -74,17 +86,8 @@ impl Module {
         access: Access,
         limits: &Limits,
     ) -> Result<Self, Error> {
-        let text = String::from_utf8_lossy(uri.as_ref());
-        let invalid = |cause| Error::Uri { uri: text.to_string(), cause };
-        match Uri::parse(uri.as_ref()).map_err(invalid)? {
-            Uri::Memory(uri) => Err(Error::InMemory(uri)),
-            Uri::File(uri) => {
-                let path = path_of(uri.path);
-                let file = InputFile::open(&path)?;
-                let range = uri.range(file.size()).map_err(invalid)?;
-                Self::from_file(range, file, &path, &text, access, limits)
-            }
-        }
+        let (file, range) = InputFile::open_uri(uri.as_ref())?;
+        Self::from_file(range, file, &String::from_utf8_lossy(uri.as_ref()), access, limits)
     }
 
     /// Keeps `owner`, such as a `Vec<u8>` or a `&'static [u8]`, without copying its bytes.
@@ -135,6 +138,14 @@ impl Module {
         WeakModule(Arc::downgrade(&self.0))
     }
 
+    pub(crate) fn debug_reach(&self) -> DebugReach {
+        match self.0.borrow_owner() {
+            Source { debug_file: Some(_), .. } => DebugReach::Separate,
+            Source { search, .. } if !search.beside.is_empty() => DebugReach::Beside,
+            _ => DebugReach::Named,
+        }
+    }
+
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.borrow_owner().search.limits
     }
@@ -142,7 +153,6 @@ impl Module {
     fn from_file(
         range: Range<u64>,
         mut file: InputFile,
-        path: &Path,
         origin: &dyn fmt::Display,
         access: Access,
         limits: &Limits,
@@ -151,9 +161,9 @@ impl Module {
         // A library given by mistake can have gigabytes.
         let header = range.start..range.end.min(range.start.saturating_add(HEADER_SIZE));
         CodeObject::check_header(&file.range(header, Access::Read, limits)?).map_err(invalid)?;
-        let whole = (range == (0..file.size())).then_some(path);
-        Self::from_file_bytes(file.range(range, access, limits)?, whole, access, limits)
-            .map_err(invalid)
+        let bytes = file.range(range.clone(), access, limits)?;
+        let whole = (range == (0..file.size())).then_some(file.path());
+        Self::from_file_bytes(bytes, whole, access, limits).map_err(invalid)
     }
 
     fn parse(source: Source, wave_size: Option<WaveSize>) -> Result<Self, ObjectError> {

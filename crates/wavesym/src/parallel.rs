@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 /// How many items a thread may be ahead of the consumer, to even out items of unequal cost.
@@ -115,4 +115,9 @@ pub(crate) fn in_order_by_size<'i, I: Sync, T: Send, E>(
         }
         Ok(())
     })
+}
+
+/// Locks even after another thread's panic, which should not spread through a profiled process.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wavesym::catalog::{self, CodeKind, Entry, Summary};
+use wavesym::catalog::{self, Entry, Summary};
 
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
@@ -49,9 +49,8 @@ pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
 fn summarize<'c>(entries: &[&'c Entry], console: &mut Console) -> Vec<Listed<'c>> {
     let (mut listed, mut errors) = (Vec::new(), Vec::new());
     let progress = Progress::new("listing");
-    let summary = |entry: &Entry| (entry.kind() == CodeKind::Object).then(|| entry.summary());
-    let Ok(()) = catalog::for_each(entries, console.threads(), summary, |entry, summary| {
-        listed.push((entry, summary.and_then(|found| found.map_err(|e| errors.push(e)).ok())));
+    let Ok(()) = catalog::for_each(entries, console.threads(), Entry::summary, |entry, summary| {
+        listed.push((entry, summary.map_err(|error| errors.push(error)).unwrap_or(None)));
         progress.set(listed.len() as u64, entries.len() as u64);
         Ok::<(), Infallible>(())
     });

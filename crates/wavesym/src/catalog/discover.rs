@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,11 +12,11 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use wavesym_bundle::inflate::InflateError;
 use wavesym_bundle::{Cause, Content, Format};
 
-use super::entry::Label;
 use super::kpack::{self, KpackRef};
+use super::label::Label;
 use super::store::{Place, Store, Stream};
 use super::{CatalogError, CodeKind, Entry, Options, Summary, zip};
-use crate::file::{Access, Bytes, InputFile, Walk, path_of};
+use crate::file::{Access, Bytes, InputFile, Walk};
 use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
 
 /// What any file may inflate to, however small it is.
@@ -65,19 +66,12 @@ impl<'a> Discovery<'a> {
     pub(super) fn input(&self, input: &Path) -> Result<Vec<Found>, Error> {
         let text = input.as_os_str().as_encoded_bytes();
         let found = if Uri::has_scheme(text) {
-            let invalid = |cause| Error::Uri { uri: input.display().to_string(), cause };
-            match Uri::parse(text).map_err(invalid)? {
-                Uri::Memory(uri) => return Err(Error::InMemory(uri)),
-                Uri::File(uri) => {
-                    let path = path_of(uri.path);
-                    let range = uri.range(InputFile::open(&path)?.size()).map_err(invalid)?;
-                    self.file(&path, range.start, range.end - range.start)?
-                }
-            }
+            let (file, range) = InputFile::open_uri(text)?;
+            self.range(file, range)?
         } else if input.is_dir() {
             self.folder(input)
         } else {
-            self.file(input, 0, u64::MAX)?
+            self.file(input)?
         };
         Ok(self.complete(found))
     }
@@ -92,13 +86,19 @@ impl<'a> Discovery<'a> {
         self.inflate_all(kpack::follow(self, self.inflate_all(found)))
     }
 
-    /// Searches a range of a file, but not the streams in it.
-    pub(super) fn file(&self, path: &Path, offset: u64, size: u64) -> Result<Vec<Found>, Error> {
+    /// Searches a file, but not the streams in it.
+    pub(super) fn file(&self, path: &Path) -> Result<Vec<Found>, Error> {
+        let file = InputFile::open(path)?;
+        let all = 0..file.size();
+        self.range(file, all)
+    }
+
+    fn range(&self, mut file: InputFile, range: Range<u64>) -> Result<Vec<Found>, Error> {
         // Most files of a folder are ruled out by their first bytes.
-        let mut file = InputFile::open(path)?;
-        let head = offset..file.size().min(offset + size.min(Format::PREFIX as u64));
-        check_format(&file.range(head, Access::Read, &self.options.limits)?, path)?;
-        Ok(self.search(&self.root(Place::file(path)?.part(offset, size), path)))
+        let head = range.start..range.end.min(range.start + Format::PREFIX as u64);
+        check_format(&file.range(head, Access::Read, &self.options.limits)?, file.path())?;
+        let place = Place::file(&file)?.part(range.start, range.end - range.start);
+        Ok(self.search(&self.root(place, file.path())))
     }
 
     fn folder(&self, folder: &Path) -> Vec<Found> {
@@ -106,7 +106,7 @@ impl<'a> Discovery<'a> {
         // A mapped file takes no memory.
         let size =
             |(_, size): &(_, u64)| if self.options.access == Access::Map { 0 } else { *size };
-        let search = |(path, _): &(PathBuf, u64)| match self.file(path, 0, u64::MAX) {
+        let search = |(path, _): &(PathBuf, u64)| match self.file(path) {
             Ok(found) => found,
             Err(Error::Catalog { .. }) => Vec::new(),
             Err(error) => vec![Found::Problem(error)],

@@ -52,7 +52,10 @@ impl Extractor {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
             fs::remove_file(path).map_err(Error::writing(path))?;
         }
-        OutputFile::write_whole(path, [entry.file()], &entry.bytes()?)
+        let mut file = OutputFile::create(path, [entry.file()])?;
+        file.reserve(entry.size());
+        entry.store.copy(&entry.place, entry, &mut file)?;
+        file.finish()
     }
 
     /// Takes the names of those files that are in the folder, or are linked to from there.

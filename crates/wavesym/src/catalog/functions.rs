@@ -161,7 +161,7 @@ impl<'c> Functions<'c> {
     fn index(&self, names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>) -> Names {
         let Names { mut functions, hasher, mut unreadable } = Names::default();
         let list = |entry: &Entry| {
-            let (module, mut listed) = (entry.open().ok()?, Vec::new());
+            let (module, mut listed) = (entry.open_in_place().ok()?, Vec::new());
             for function in module.object().functions() {
                 let hashes = names_of(function).into_iter().map(|name| hasher.hash_one(name));
                 listed.extend(hashes.map(|hash| (hash, function.address())));

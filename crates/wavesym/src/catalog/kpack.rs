@@ -10,7 +10,7 @@ use wavesym_bundle::KpackRef as Marker;
 
 use super::CatalogError;
 use super::discover::{Discovery, Found, Region};
-use super::entry::Label;
+use super::label::Label;
 
 /// Real binaries name a few archives. Each costs a search of the file system.
 const MAX_SEARCH_PATHS: usize = 256;
@@ -128,7 +128,7 @@ fn read(
     problems: &mut Vec<Found>,
 ) -> HashMap<String, Vec<Found>> {
     let mut by_binary = HashMap::<_, Vec<_>>::new();
-    for mut found in discovery.file(path, 0, u64::MAX).unwrap_or_else(|e| vec![Found::Problem(e)]) {
+    for mut found in discovery.file(path).unwrap_or_else(|e| vec![Found::Problem(e)]) {
         match label_of(&mut found).and_then(|label| label.packed.clone()) {
             Some((member, _)) => by_binary.entry(binary_of(&member)).or_default().push(found),
             None if matches!(found, Found::Problem(_)) => problems.push(found),

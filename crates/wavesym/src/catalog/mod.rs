@@ -22,6 +22,7 @@ mod error;
 mod extract;
 mod functions;
 mod kpack;
+mod label;
 mod store;
 mod zip;
 
@@ -41,6 +42,8 @@ use discover::{Discovery, Found};
 
 /// Work on one compressed bundle stays on one thread, up to this many bytes of its objects.
 const BATCH_SIZE: u64 = 32 << 20;
+/// Other entries are handed out together too, as long as each thread gets this many turns.
+const TURNS: u64 = 32;
 
 /// How to open a [`Catalog`].
 #[derive(Clone, Copy)]
@@ -133,25 +136,53 @@ pub fn for_each<'c, T: Send, E>(
     work: impl Fn(&'c Entry) -> T + Sync,
     mut consume: impl FnMut(&'c Entry, T) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut batches = Vec::new();
-    for run in entries.chunk_by(|a, b| a.place.shares_stream_with(&b.place)) {
-        let largest = run.iter().map(|entry| entry.size()).max().unwrap_or(0);
-        batches.extend(run.chunks((BATCH_SIZE / largest.max(1)).max(1) as usize));
-    }
     let work_on = |batch: &&[&'c Entry]| {
-        // Otherwise threads would push each other's streams out of the cache, entry after entry.
-        let (mut held, mut results) = (None, Vec::new());
-        for entry in *batch {
-            results.push(work(entry));
-            held = held.or_else(|| entry.place.hold());
+        let mut results = Vec::with_capacity(batch.len());
+        for run in batch.chunk_by(|a, b| a.place.shares_stream_with(&b.place)) {
+            // Otherwise threads would push each other's streams out of the cache, entry after entry.
+            let mut held = None;
+            for entry in run {
+                results.push(work(entry));
+                held = held.or_else(|| entry.place.hold());
+            }
         }
         results
     };
+    let memory = |batch: &&[&Entry]| {
+        total_size(batch) + batch.iter().map(|entry| entry.place.own_stream()).max().unwrap_or(0)
+    };
     parallel::in_order_by_size(
-        &batches,
+        &batches(entries, threads),
         threads,
-        |batch| batch.iter().map(|entry| entry.size()).sum::<u64>() + batch[0].place.own_stream(),
+        memory,
         work_on,
-        |batch, results| batch.iter().zip(results).try_for_each(|(e, result)| consume(e, result)),
+        |batch, results| {
+            batch.iter().zip(results).try_for_each(|(entry, result)| consume(entry, result))
+        },
     )
+}
+
+/// Cuts `entries` into the pieces that a thread takes at a time.
+fn batches<'e, 'c>(mut entries: &'e [&'c Entry], threads: NonZeroUsize) -> Vec<&'e [&'c Entry]> {
+    let share = (total_size(entries) / threads.get() as u64 / TURNS).min(BATCH_SIZE / 4);
+    let mut batches = Vec::new();
+    while let Some(first) = entries.first() {
+        let mut size = first.size();
+        let more = entries.windows(2).take_while(|pair| {
+            size += pair[1].size();
+            size <= if pair[0].place.shares_stream_with(&pair[1].place) {
+                BATCH_SIZE
+            } else {
+                share
+            }
+        });
+        let (batch, rest) = entries.split_at(1 + more.count());
+        batches.push(batch);
+        entries = rest;
+    }
+    batches
+}
+
+fn total_size(entries: &[&Entry]) -> u64 {
+    entries.iter().map(|entry| entry.size()).sum()
 }

@@ -1,16 +1,15 @@
 //! Where bytes are, and how to get them again: from a file, or by inflating what is around them.
 
 use std::collections::VecDeque;
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::SystemTime;
+use std::sync::{Arc, Mutex, Weak};
 
 use wavesym_bundle::inflate::{InflateError, Method, inflate};
 
 use super::{CatalogError, Options};
-use crate::file::{Access, Bytes, InputFile};
+use crate::file::{Access, Bytes, InputFile, OutputFile, Stamp};
+use crate::parallel::lock;
 use crate::{Error, Limits};
 
 /// How many inflated bytes are kept in case they are needed again.
@@ -25,13 +24,32 @@ pub(super) struct Place {
 
 #[derive(Debug)]
 enum Source {
-    File { path: PathBuf, version: Version },
+    File(Searched),
     Memory(Bytes),
     Stream { stream: Stream, inflated: Mutex<Weak<Vec<u8>>> },
 }
 
-/// What shows that a file is still the one that was searched.
-type Version = (u64, Option<SystemTime>);
+/// A file as it was when it was searched. It is opened anew for each read: a folder has more than
+/// can stay open.
+#[derive(Debug)]
+struct Searched {
+    path: PathBuf,
+    size: u64,
+    stamp: Stamp,
+}
+
+impl Searched {
+    /// Gives what `read` does, unless the file has changed before or during that.
+    fn read<T>(&self, read: impl FnOnce(&mut InputFile) -> Result<T, Error>) -> Result<T, Error> {
+        let mut file = InputFile::open(&self.path)?;
+        let result = read(&mut file);
+        if file.stamp()? == self.stamp {
+            result
+        } else {
+            Err(CatalogError::Changed.at(self.path.display()))
+        }
+    }
+}
 
 /// Compressed bytes, and what their container says about them.
 #[derive(Clone, Debug)]
@@ -43,11 +61,10 @@ pub(super) struct Stream {
 }
 
 impl Place {
-    /// All of a file, which is opened anew for each read: a folder has more than can stay open.
-    pub(super) fn file(path: &Path) -> Result<Self, Error> {
-        let version = version(path)?;
-        let path = std::path::absolute(path).map_err(Error::reading(path))?;
-        Ok(Self::whole(version.0, Source::File { path, version }))
+    pub(super) fn file(file: &InputFile) -> Result<Self, Error> {
+        let path = std::path::absolute(file.path()).map_err(Error::reading(file.path()))?;
+        let (size, stamp) = (file.size(), file.stamp()?);
+        Ok(Self::whole(size, Source::File(Searched { path, size, stamp })))
     }
 
     pub(super) fn memory(bytes: Bytes) -> Self {
@@ -75,15 +92,15 @@ impl Place {
 
     /// The file and offset of these very bytes, unless they are inside compression.
     pub(super) fn in_file(&self) -> Option<(&Path, u64)> {
-        let Source::File { path, .. } = &*self.source else { return None };
-        Some((path, self.range.start))
+        let Source::File(file) = &*self.source else { return None };
+        Some((&file.path, self.range.start))
     }
 
     /// Whether nothing else is in the same file or stream.
     pub(super) fn is_whole(&self) -> bool {
         self.size()
             == match &*self.source {
-                Source::File { version, .. } => version.0,
+                Source::File(file) => file.size,
                 Source::Memory(bytes) => bytes.len() as u64,
                 Source::Stream { stream, .. } => stream.size,
             }
@@ -111,18 +128,13 @@ impl Place {
     /// Keeps the stream around this place in memory while the result lives, if it is there now.
     pub(super) fn hold(&self) -> Option<Arc<Vec<u8>>> {
         let Source::Stream { inflated, .. } = &*self.source else { return None };
-        inflated.lock().ok()?.upgrade()
+        lock(inflated).upgrade()
     }
 
     fn stream(&self) -> Option<&Stream> {
         let Source::Stream { stream, .. } = &*self.source else { return None };
         Some(stream)
     }
-}
-
-fn version(path: &Path) -> Result<Version, Error> {
-    let metadata = fs::metadata(path).map_err(Error::reading(path))?;
-    Ok((metadata.len(), metadata.modified().ok()))
 }
 
 /// Fetches the bytes of places, and keeps the streams that were last used.
@@ -143,23 +155,20 @@ impl Store {
     /// The bytes at `place`, which `name` stands for in errors.
     pub(super) fn bytes(&self, place: &Place, name: &impl ToString) -> Result<Bytes, Error> {
         let whole = match &*place.source {
-            Source::File { path, version: searched } => {
-                let mut file = InputFile::open(path)?;
-                if version(path)? != *searched {
-                    return Err(CatalogError::Changed.at(path.display()));
-                }
-                return file.range(place.range.clone(), self.access, &self.limits);
+            Source::File(file) => {
+                return file
+                    .read(|file| file.range(place.range.clone(), self.access, &self.limits));
             }
             Source::Memory(bytes) => bytes.clone(),
             Source::Stream { stream, inflated } => {
                 // Holding the lock makes other threads wait for these bytes, not inflate them too.
-                let mut inflated = inflated.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut inflated = lock(inflated);
                 let buffer = match inflated.upgrade() {
                     Some(buffer) => buffer,
                     None => Arc::new(self.inflate(stream, name)?),
                 };
                 *inflated = Arc::downgrade(&buffer);
-                self.cache().keep(buffer.clone(), place.depth());
+                lock(&self.cache).keep(buffer.clone(), place.depth());
                 Bytes::new(Shared(buffer))
             }
         };
@@ -167,9 +176,22 @@ impl Store {
         whole.slice(range).ok_or_else(|| CatalogError::Changed.at(name.to_string()))
     }
 
+    /// Appends the bytes at `place` to `output`.
+    pub(super) fn copy(
+        &self,
+        place: &Place,
+        name: &impl ToString,
+        output: &mut OutputFile,
+    ) -> Result<(), Error> {
+        match &*place.source {
+            Source::File(file) => file.read(|file| output.copy(file, place.range.clone())),
+            _ => output.append(&self.bytes(place, name)?),
+        }
+    }
+
     fn inflate(&self, stream: &Stream, name: &impl ToString) -> Result<Vec<u8>, Error> {
         let input = self.bytes(&stream.place, name)?;
-        self.cache().make_room(stream.size as usize, stream.place.depth());
+        lock(&self.cache).make_room(stream.size as usize, stream.place.depth());
         let limit = self.limits.containers.inflated_size;
         let checked = |output: Vec<u8>| match stream.checksum {
             Some(checksum) if checksum != crc32fast::hash(&output) => Err(InflateError::Corrupt),
@@ -178,10 +200,6 @@ impl Store {
         inflate(stream.method, &input, stream.size, limit)
             .and_then(checked)
             .map_err(|cause| CatalogError::from(cause).at(name.to_string()))
-    }
-
-    fn cache(&self) -> impl std::ops::DerefMut<Target = Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

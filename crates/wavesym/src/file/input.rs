@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Bytes;
-use crate::{Error, Limits, UriPath};
+use super::{Bytes, Stamp};
+use crate::{Error, Limits, Uri, UriPath};
 
 /// How a file's bytes are reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,11 +38,27 @@ impl InputFile {
         require_regular(path, &fs::metadata(path).map_err(failed)?)?;
         let mut options = File::options();
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+        std::os::unix::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            rustix::fs::OFlags::NONBLOCK.bits().cast_signed(),
+        );
         let file = options.read(true).open(path).map_err(failed)?;
         let metadata = file.metadata().map_err(failed)?;
         require_regular(path, &metadata)?;
         Ok(Self { file, path: path.into(), size: metadata.len() })
+    }
+
+    /// Opens the file that a `file://` URI names, and gives the range that it means.
+    pub(crate) fn open_uri(uri: &[u8]) -> Result<(Self, Range<u64>), Error> {
+        let invalid = |cause| Error::Uri { uri: String::from_utf8_lossy(uri).into(), cause };
+        match Uri::parse(uri).map_err(invalid)? {
+            Uri::Memory(uri) => Err(Error::InMemory(uri)),
+            Uri::File(uri) => {
+                let file = Self::open(path_of(uri.path))?;
+                let range = uri.range(file.size).map_err(invalid)?;
+                Ok((file, range))
+            }
+        }
     }
 
     /// The path that was opened.
@@ -53,6 +69,11 @@ impl InputFile {
     /// Its size when it was opened.
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// The stamp that the open file has now, whatever has become of its path.
+    pub(crate) fn stamp(&self) -> Result<Stamp, Error> {
+        Ok(Stamp::of(&self.file.metadata().map_err(Error::reading(&self.path))?))
     }
 
     /// The file itself, to read as a stream.
@@ -85,15 +106,17 @@ impl InputFile {
         bytes.map_err(Error::reading(&self.path))
     }
 
+    /// The bytes in `range`, as a stream that ends early if the file does.
+    pub(super) fn stream(&self, range: Range<u64>) -> io::Result<io::Take<&File>> {
+        (&self.file).seek(SeekFrom::Start(range.start))?;
+        Ok((&self.file).take(range.end - range.start))
+    }
+
     fn read(&mut self, offset: u64, size: u64) -> io::Result<Bytes> {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(in_memory(size)?)?;
-        self.file.seek(SeekFrom::Start(offset))?;
-        if (&self.file).take(size).read_to_end(&mut bytes)? as u64 != size {
-            return Err(io::Error::new(
-                io::ErrorKind::UnexpectedEof,
-                "it shrank while it was read",
-            ));
+        if self.stream(offset..offset + size)?.read_to_end(&mut bytes)? as u64 != size {
+            return Err(shrank());
         }
         Ok(Bytes::new(bytes))
     }
@@ -105,6 +128,10 @@ impl InputFile {
         // is what the caller vouches for by choosing `Access::Map`.
         unsafe { options.offset(offset).len(in_memory(size)?).map(&self.file) }.map(Bytes::new)
     }
+}
+
+pub(super) fn shrank() -> io::Error {
+    io::Error::new(io::ErrorKind::UnexpectedEof, "it shrank while it was read")
 }
 
 fn in_memory(size: u64) -> io::Result<usize> {

@@ -2,10 +2,13 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::InputFile;
+use super::input::shrank;
 use crate::Error;
 
 /// A buffered file that takes its name only when it is [finished](Self::finish). Dropped before
@@ -58,9 +61,37 @@ impl OutputFile {
         inputs: impl IntoIterator<Item: AsRef<Path>>,
         bytes: &[u8],
     ) -> Result<(), Error> {
-        let mut file = Self::create(&path, inputs)?;
-        file.write_all(bytes).map_err(Error::writing(path.as_ref()))?;
+        let mut file = Self::create(path, inputs)?;
+        file.append(bytes)?;
         file.finish()
+    }
+
+    /// Asks for the whole file's room at once, which halves the time that ext4 takes to write it.
+    ///
+    /// ext4 then no longer flushes it before it replaces another, so a power cut may cost both.
+    /// This is for files that can be made again.
+    pub(crate) fn reserve(&self, size: u64) {
+        // Whatever the system refuses here, the writes will meet too if it matters.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::fs::fallocate(
+            self.writer.get_ref(),
+            rustix::fs::FallocateFlags::KEEP_SIZE,
+            0,
+            size,
+        );
+        #[cfg(not(target_os = "linux"))]
+        let _ = size;
+    }
+
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.writer.write_all(bytes).map_err(Error::writing(&self.path))
+    }
+
+    /// Appends part of a file. Where the system can, the bytes never enter this process.
+    pub(crate) fn copy(&mut self, input: &InputFile, range: Range<u64>) -> Result<(), Error> {
+        let mut stream = input.stream(range).map_err(Error::reading(input.path()))?;
+        io::copy(&mut stream, &mut self.writer).map_err(Error::writing(&self.path))?;
+        if stream.limit() == 0 { Ok(()) } else { Err(Error::reading(input.path())(shrank())) }
     }
 
     /// Writes what is still buffered, and gives the file its name.

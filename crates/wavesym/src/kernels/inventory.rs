@@ -1,8 +1,11 @@
 //! The kernels of many code objects, kept without the objects.
 
 use std::convert::Infallible;
+use std::hash::BuildHasher;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use wavesym_dwarf::Name;
 
 use super::{Argument, Kernel, Resources};
@@ -53,15 +56,16 @@ pub struct Listed<'c> {
     pub resources: Resources,
     /// Its arguments, if they were asked for and the object records them.
     pub arguments: Option<Vec<Argument>>,
-    pub(super) name: Name,
+    pub(super) name: Arc<Name>,
 }
 
 impl<'c> Inventory<'c> {
     /// Opens each entry in turn. One that cannot be read does not cost the others.
     pub fn read(entries: &[&'c Entry], options: &Options<'_>) -> Self {
-        let (mut all, mut done) = (Self::default(), 0);
+        let (mut all, mut names, mut done) = (Self::default(), Names::default(), 0);
         let read = |entry| Self::of_one(entry, options.arguments);
         let Ok(()) = catalog::for_each(entries, options.threads, read, |_, mut one| {
+            one.kernels.iter_mut().for_each(|kernel| names.share(&mut kernel.name));
             if all.kernels.is_empty() {
                 all.kernels = one.kernels;
             } else {
@@ -81,7 +85,7 @@ impl<'c> Inventory<'c> {
     }
 
     fn of_one(entry: &'c Entry, with_arguments: bool) -> Self {
-        let module = match entry.open() {
+        let module = match entry.open_in_place() {
             Ok(module) => module,
             Err(error) => return Self { kernels: Vec::new(), problems: vec![error] },
         };
@@ -92,11 +96,25 @@ impl<'c> Inventory<'c> {
             address: kernel.function().address(),
             resources: kernel.resources(),
             arguments: with_arguments.then(|| kernel.arguments()).flatten(),
-            name: Name::new(kernel.symbol().as_bytes(), &module.limits().debug_info),
+            name: Name::new(kernel.symbol().as_bytes(), &module.limits().debug_info).into(),
         };
         let problem =
             kernels.problem.map(|cause| Error::Metadata { origin: entry.to_string(), cause });
         Self { kernels: kernels.all.iter().map(list).collect(), problems: Vec::from_iter(problem) }
+    }
+}
+
+/// A library has each kernel once for every target, but its name is kept and demangled only once.
+#[derive(Default)]
+struct Names(HashMap<u64, Arc<Name>>);
+
+impl Names {
+    fn share(&mut self, name: &mut Arc<Name>) {
+        let hash = self.0.hasher().hash_one(name.mangled());
+        let first = self.0.entry(hash).or_insert_with(|| name.clone());
+        if !Arc::ptr_eq(first, name) && first.mangled() == name.mangled() {
+            *name = first.clone();
+        }
     }
 }
 

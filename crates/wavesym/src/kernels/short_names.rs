@@ -1,9 +1,9 @@
 //! Names of a few dozen characters, for templates whose own have thousands.
 
-use std::collections::HashMap;
 use std::iter::zip;
 use std::num::NonZeroUsize;
 
+use foldhash::{HashMap, HashMapExt};
 use wavesym_dwarf::Name;
 
 use super::Listed;
@@ -21,12 +21,12 @@ const GAP: &str = "…";
 /// parameters that differ, and then all the rest.
 pub fn short_names(kernels: &[&Listed<'_>], threads: NonZeroUsize) -> Vec<String> {
     // A library has each kernel once for every target.
-    let (mut names, mut numbers) = (Vec::new(), HashMap::with_capacity(kernels.len()));
+    let (mut names, mut numbers) = (Vec::new(), HashMap::new());
     let places: Vec<usize> = kernels
         .iter()
         .map(|kernel| {
             *numbers.entry(kernel.symbol()).or_insert_with(|| {
-                names.push(&kernel.name);
+                names.push(&*kernel.name);
                 names.len() - 1
             })
         })

@@ -8,7 +8,8 @@ use wavesym_ranges::Translator;
 
 use super::copier::Copier;
 use super::{CopyMode, Record, RecordError, Recording};
-use crate::cache::{ModuleCache, lock};
+use crate::cache::ModuleCache;
+use crate::parallel::lock;
 use crate::{Error, Limits, Load, ObjectId, RuntimeAddress};
 
 /// Takes down a process's loads and unloads, from any thread, and keeps copies of the objects.

@@ -1,14 +1,17 @@
 //! The source files that debug info names.
 
 mod remap;
+mod text;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use remap::{Remap, RemapError};
+pub use text::SourceFile;
 
 use crate::file::{Access, InputFile};
+use crate::parallel::lock;
 use crate::{Error, Frame, Limits};
 
 type Outcome = Result<Arc<SourceFile>, Arc<SourceError>>;
@@ -18,8 +21,19 @@ type Outcome = Result<Arc<SourceFile>, Arc<SourceError>>;
 pub struct Sources {
     rules: Vec<Remap>,
     limits: Limits,
-    read: Mutex<BTreeMap<Box<str>, Outcome>>,
+    disk: Mutex<Disk>,
+    embedded: Mutex<BTreeMap<Box<str>, Versions>>,
 }
+
+#[derive(Debug, Default)]
+struct Disk {
+    by_name: BTreeMap<Box<str>, Outcome>,
+    /// Debug info can spell one file's path in any number of ways.
+    by_real_path: BTreeMap<PathBuf, Outcome>,
+}
+
+/// The texts that were embedded under one path, by digest and length. JIT kernels reuse a path.
+type Versions = BTreeMap<(Option<[u8; 16]>, usize), Arc<SourceFile>>;
 
 /// Why a source file's text is not to be had.
 #[derive(Debug, thiserror::Error)]
@@ -41,97 +55,51 @@ pub enum SourceError {
 impl Sources {
     /// Looks for files where these rules put them.
     pub fn new(rules: Vec<Remap>, limits: &Limits) -> Self {
-        Self { rules, limits: *limits, read: Mutex::default() }
+        Self { rules, limits: *limits, disk: Mutex::default(), embedded: Mutex::default() }
     }
 
-    /// The file that debug info calls `path`. A relative path starts at the current folder.
+    /// The file that debug info calls `path`: the text that [a frame](Self::of_frame) has brought
+    /// for it, or else the one on disk. A relative path starts at the current folder.
     pub fn file(&self, path: &str) -> Outcome {
-        self.cached(path, || self.read(&Remap::apply(&self.rules, Path::new(path))))
+        let embedded = lock(&self.embedded).get(path).and_then(|all| all.values().next().cloned());
+        embedded.map_or_else(|| self.on_disk(path), Ok)
     }
 
     /// A frame's file: the text that the compiler embedded, or else the one on disk. There is none
     /// if the frame names no file.
     pub fn of_frame(&self, frame: &Frame<'_>) -> Option<Outcome> {
         let path = frame.file()?;
-        Some(match frame.embedded_source() {
-            Some(text) => self.cached(path, || Ok(SourceFile::new(text.as_bytes()))),
-            None => self.file(path),
-        })
+        let Some(text) = frame.embedded_source() else { return Some(self.on_disk(path)) };
+        let mut embedded = lock(&self.embedded);
+        let version =
+            embedded.entry(path.into()).or_default().entry((frame.source_md5(), text.len()));
+        Some(Ok(version.or_insert_with(|| SourceFile::new(text.as_bytes()).into()).clone()))
     }
 
     /// What was asked for and could not be had, in the order of the paths.
     pub fn failures(&self) -> Vec<Arc<SourceError>> {
-        self.cache().values().filter_map(|outcome| outcome.clone().err()).collect()
+        lock(&self.disk).by_name.values().filter_map(|outcome| outcome.clone().err()).collect()
     }
 
-    fn cached(
-        &self,
-        path: &str,
-        read: impl FnOnce() -> Result<SourceFile, SourceError>,
-    ) -> Outcome {
-        let mut cache = self.cache();
-        if let Some(outcome) = cache.get(path) {
+    fn on_disk(&self, name: &str) -> Outcome {
+        let Disk { by_name, by_real_path } = &mut *lock(&self.disk);
+        if let Some(outcome) = by_name.get(name) {
             return outcome.clone();
         }
-        cache.entry(path.into()).or_insert(read().map(Arc::new).map_err(Arc::new)).clone()
-    }
-
-    fn cache(&self) -> MutexGuard<'_, BTreeMap<Box<str>, Outcome>> {
-        self.read.lock().unwrap_or_else(PoisonError::into_inner)
+        let path = Remap::apply(&self.rules, Path::new(name));
+        let read = || self.read(&path).map(Arc::new).map_err(Arc::new);
+        let outcome = match path.canonicalize() {
+            Ok(real) => by_real_path.entry(real).or_insert_with(read).clone(),
+            Err(_) => read(),
+        };
+        by_name.entry(name.into()).or_insert(outcome).clone()
     }
 
     fn read(&self, path: &Path) -> Result<SourceFile, SourceError> {
-        let mut file = InputFile::open(path)?;
-        if file.size() > self.limits.source_size {
-            return Err(SourceError::TooLarge {
-                path: path.into(),
-                limit: self.limits.source_size,
-            });
+        let (mut file, limit) = (InputFile::open(path)?, self.limits.source_size);
+        if file.size() > limit {
+            return Err(SourceError::TooLarge { path: path.into(), limit });
         }
         Ok(SourceFile::new(&file.all(Access::Read, &self.limits)?))
-    }
-}
-
-/// The text of a source file.
-#[derive(Debug)]
-pub struct SourceFile {
-    text: String,
-    line_starts: Vec<usize>,
-    /// Of the file as it is, and as it would be with LF and with CRLF, since checkouts change those.
-    digests: [[u8; 16]; 3],
-}
-
-impl SourceFile {
-    fn new(bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes);
-        // Compilers skip a byte order mark, and count each of the three line ends as one.
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let with_crlf = text.replace('\n', "\r\n");
-        let digests =
-            [bytes, text.as_bytes(), with_crlf.as_bytes()].map(|form| md5::compute(form).0);
-        let starts = text.match_indices('\n').map(|(at, _)| at + 1);
-        Self { line_starts: std::iter::once(0).chain(starts).collect(), text, digests }
-    }
-
-    /// Whether it is known to differ from the file that `frame` was compiled from, so that the
-    /// frame's line may be another by now.
-    pub fn has_changed_since(&self, frame: &Frame<'_>) -> bool {
-        frame.source_md5().is_some_and(|compiled| !self.has_md5(compiled))
-    }
-
-    /// Whether it has this MD5 digest, as it is or with other line ends.
-    pub fn has_md5(&self, digest: [u8; 16]) -> bool {
-        self.digests.contains(&digest)
-    }
-
-    /// All of it, with LF for line ends.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// The line with this number, from 1, without its end.
-    pub fn line(&self, number: u32) -> Option<&str> {
-        let start = *self.line_starts.get((number as usize).checked_sub(1)?)?;
-        self.text.get(start..)?.lines().next()
     }
 }

@@ -17,7 +17,8 @@ pub use image::{Image, Symbol};
 pub use resolved::{ResolveError, Resolved};
 pub use view::View;
 
-use crate::cache::{ModuleCache, lock};
+use crate::cache::ModuleCache;
+use crate::parallel::lock;
 use crate::{Error, Limits, Load, ObjectId};
 
 /// The code loaded into a process, on its GPUs and on the host.

@@ -243,7 +243,41 @@ fn a_file_that_changes_is_not_misread() {
     let module = catalog.entries()[3].open().unwrap();
     fs::copy(container("plain.hipfb"), &path).unwrap();
     assert_fails(catalog.entries()[0].open(), "changed");
+    let output = folder.path().join("output");
+    assert_fails(Extractor::write(&catalog.entries()[0], &output), "changed");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     assert!(module.bytes() == object_bytes(IMAGE));
+}
+
+/// Reproducible builds give every file one time.
+#[test]
+#[cfg(unix)]
+fn a_file_that_is_replaced_by_one_of_its_size_and_time_is_not_misread() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, bytes: &[u8]| {
+        let mut file = fs::File::create(folder.path().join(name)).unwrap();
+        file.write_all(bytes).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        folder.path().join(name)
+    };
+    let mut bytes = object_bytes(IMAGE);
+    let path = write("old", &bytes);
+    let catalog = Catalog::open(&path).unwrap();
+    bytes[0xb60] ^= 1;
+    fs::rename(write("new", &bytes), path).unwrap();
+    assert_fails(catalog.entries()[0].open(), "changed");
+}
+
+#[test]
+fn no_error_names_a_flag_or_a_command() {
+    let (library, bitcode) = (open("libimage.so"), open("launch-rdc.o"));
+    let functions = Functions::new(library.objects(Choice::default()).unwrap(), NonZeroUsize::MIN);
+    let locate = |name| functions.locate(FunctionOffset { name, offset: 0 }).err();
+    let [several, other] = [&library, &bitcode].map(|input| input.one(Choice::default()).err());
+    for error in [several, other, locate("blur"), locate("nothing")] {
+        let message = error.unwrap().to_string();
+        assert!(!message.contains(" --") && !message.contains("`wavesym "), "{message}");
+    }
 }
 
 fn extract(catalog: &Catalog, folder: &Path, inputs: &[&Path]) -> Vec<String> {

@@ -1,3 +1,5 @@
+//! The instructions around an address.
+
 use wavesym::{ElfAddress, Module};
 
 use crate::support::*;

@@ -10,5 +10,6 @@ mod parallel;
 mod recorder;
 mod recorder_model;
 mod recording;
+mod source;
 mod space;
 mod support;

@@ -1,3 +1,5 @@
+//! Taking down loads, and copying their images.
+
 use std::fs;
 
 use proptest::prelude::*;

@@ -1,3 +1,5 @@
+//! Saving recordings, and asking them.
+
 use std::fs;
 use std::path::{Path, PathBuf};
 

@@ -1,3 +1,5 @@
+//! The address space, from one thread and from many.
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, mpsc};
 use std::{fs, ptr, thread};
@@ -130,6 +132,15 @@ fn one_image_is_held_once_however_it_is_loaded() {
         view.known().map(|object| object.payload.module().unwrap().object()).collect();
     let shared: Vec<_> = objects.iter().map(|&object| ptr::eq(object, objects[0])).collect();
     assert_eq!(shared, [true, true, true, false]);
+}
+
+#[test]
+fn an_image_that_was_loaded_as_bytes_before_still_finds_its_debug_file() {
+    let (space, path) = (AddressSpace::new(), fixtures().join("host/image-gfx942.stripped"));
+    space.load_bytes(load(1, 0x10000), &fs::read(&path).unwrap()).unwrap();
+    space.load_path(load(2, BASE), path).unwrap();
+    let (view, row) = (space.snapshot(), &expected(IMAGE)[0]);
+    row.assert_is(view.resolve(sample(2, row.address)).unwrap());
 }
 
 #[test]
