@@ -12,6 +12,8 @@ mod marker_trace;
 mod product;
 mod profiles;
 mod reference;
+#[cfg(target_os = "linux")]
+mod stress;
 mod tool;
 mod write;
 
@@ -34,6 +36,12 @@ enum Task {
     Compare(compare::Args),
     CheckReport(profiles::check::Args),
     Bench(bench::Args),
+    #[cfg(target_os = "linux")]
+    Mutate(stress::mutate::Args),
+    #[cfg(target_os = "linux")]
+    Growth(stress::growth::Args),
+    #[cfg(target_os = "linux")]
+    Limits(stress::limits::Args),
 }
 
 fn main() -> Result<()> {
@@ -47,6 +55,12 @@ fn main() -> Result<()> {
         Task::Compare(args) => compare::run(&args),
         Task::CheckReport(args) => profiles::check::run(&args),
         Task::Bench(args) => bench::run(&args),
+        #[cfg(target_os = "linux")]
+        Task::Mutate(args) => stress::mutate::run(&args),
+        #[cfg(target_os = "linux")]
+        Task::Growth(args) => stress::growth::run(&args),
+        #[cfg(target_os = "linux")]
+        Task::Limits(args) => stress::limits::run(&args),
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Place, Run, STALLS, Sample};
+use super::{Place, Program, Run, STALLS, Sample};
 
 const OBJECT_ID: u64 = 2;
 const LOAD_BASE: u64 = 0x7f00_0001_0000;
@@ -28,6 +28,23 @@ impl Place {
     fn comment(&self) -> String {
         let frames = self.frames.iter().map(|f| format!("{}:{}", f.file_name.display(), f.line));
         frames.collect::<Vec<_>>().join(" -> ")
+    }
+}
+
+impl Program {
+    /// Writes a thread trace's stats CSV, with a row for each kernel and each of the places.
+    pub(crate) fn write_stats(&self, mut out: impl Write) -> Result<()> {
+        writeln!(
+            out,
+            r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#
+        )?;
+        for (symbol, address) in &self.kernels {
+            writeln!(out, r#"{OBJECT_ID},{address},"; {symbol}",0,0,0,0,"""#)?;
+        }
+        for place @ Place { address, text, .. } in &self.places {
+            writeln!(out, r#"{OBJECT_ID},{address},"{text}",4,16,2,0,"{}""#, place.comment())?;
+        }
+        Ok(out.flush()?)
     }
 }
 

@@ -1,12 +1,15 @@
 //! Containers of code objects.
 
 use std::io::{Cursor, Write};
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use rmp::encode::{write_array_len, write_map_len, write_str, write_uint};
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use zip::CompressionMethod;
 use zip::write::{SimpleFileOptions, ZipWriter};
+
+use super::words;
 
 /// A name in a kpack archive, and its code for each target.
 pub(crate) type Packed<'a> = (String, Vec<(&'a str, Vec<u8>)>);
@@ -87,4 +90,46 @@ pub(crate) fn write_text(map: &mut Vec<u8>, key: &str, value: &str) -> Result<()
 pub(crate) fn write_number(map: &mut Vec<u8>, key: &str, value: usize) -> Result<()> {
     write_str(map, key)?;
     Ok(write_uint(map, value as u64).map(drop)?)
+}
+
+/// An offload bundle of these targets' code.
+pub(crate) fn bundle(builds: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut end = 0;
+    let places = builds.iter().map(|(target, code)| {
+        end += code.len();
+        (*target, end - code.len()..end)
+    });
+    let mut bundle = bundle_table(&Vec::from_iter(places));
+    builds.iter().for_each(|(_, code)| bundle.extend(*code));
+    bundle
+}
+
+/// The start of a bundle, given each target's place in what follows it.
+pub(crate) fn bundle_table(entries: &[(&str, Range<usize>)]) -> Vec<u8> {
+    const TRIPLE: &str = "hipv4-amdgcn-amd-amdhsa--";
+    let size =
+        32 + entries.iter().map(|(target, _)| 24 + TRIPLE.len() + target.len()).sum::<usize>();
+    let mut table = [&b"__CLANG_OFFLOAD_BUNDLE__"[..], &words([entries.len()])].concat();
+    for (target, place) in entries {
+        table.extend(words([size + place.start, place.len(), TRIPLE.len() + target.len()]));
+        table.extend(TRIPLE.bytes().chain(target.bytes()));
+    }
+    table
+}
+
+/// A compressed bundle of version 3, which states that its zlib stream holds `size` bytes.
+pub(crate) fn compressed_bundle(stream: &[u8], size: usize) -> Vec<u8> {
+    [b"CCOB\x03\0\0\0", &words([32 + stream.len(), size, 0])[..], stream].concat()
+}
+
+/// A static archive.
+pub(crate) fn archive(members: impl IntoIterator<Item: AsRef<[u8]>>) -> Vec<u8> {
+    let mut archive = b"!<arch>\n".to_vec();
+    for (number, member) in members.into_iter().enumerate() {
+        let (name, member) = (format!("{number}.o/"), member.as_ref());
+        archive.extend(format!("{name:48}{:<10}`\n", member.len()).bytes());
+        archive.extend(member);
+        archive.resize(archive.len().next_multiple_of(2), b'\n');
+    }
+    archive
 }
