@@ -44,4 +44,4 @@ pub use formats::Format;
 pub use formats::kpack::KpackRef;
 pub use item::{CodeKind, Content, Item, Origin};
 pub use limits::Limits;
-pub use scan::{Contents, scan};
+pub use scan::{Contents, scan, scan_within};

@@ -43,11 +43,11 @@ impl<'a> Region<'a> {
         field.pread_with::<T>(0, LE).map(T::into).map_err(|_| Cause::Malformed("header"))
     }
 
-    /// The name at `at`, which ends before the first of the `ends` bytes.
-    pub(crate) fn name(self, at: u64, ends: &[u8]) -> Result<&'a [u8], Cause> {
+    /// The name at `at`, which ends before a NUL or the byte `end`.
+    pub(crate) fn name(self, at: u64, end: u8) -> Result<&'a [u8], Cause> {
         let rest = self.from(at)?.bytes;
         let longest = rest.get(..MAX_NAME).unwrap_or(rest);
-        Ok(longest.split(|byte| ends.contains(byte)).next().unwrap_or_default())
+        Ok(memchr::memchr2(0, end, longest).and_then(|end| longest.get(..end)).unwrap_or(longest))
     }
 }
 

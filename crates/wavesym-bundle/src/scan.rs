@@ -1,8 +1,11 @@
 //! Follows containers into each other.
 
 use alloc::vec::Vec;
+use core::cell::Cell;
 
-use crate::formats::{Format, Part, Role, Visit, archive, bundle, host, kpack, offload_binary};
+use crate::formats::{
+    Format, Part, Role, Visit, archive, bundle, coff, host, kpack, offload_binary,
+};
 use crate::region::Region;
 use crate::{Cause, CodeKind, Content, Error, Item, Limits, Origin};
 
@@ -18,13 +21,28 @@ pub struct Contents<'a> {
 
 /// Finds the GPU code in `bytes`. A file of no known format has neither items nor errors.
 pub fn scan<'a>(bytes: &'a [u8], limits: &Limits) -> Contents<'a> {
-    let mut scanner = Scanner { limits, found: Contents::default(), parts: 0 };
+    let left = Cell::new(limits.inflated_size);
+    let take = |size| left.get().checked_sub(size).map(|rest| left.set(rest)).is_some();
+    scan_within(bytes, limits, &take)
+}
+
+/// Like [`scan`], for a caller that keeps its own count of what is inflated.
+///
+/// A zlib bundle of version 1 does not state its length, so the scan has to inflate it to find what
+/// follows. It first asks `may_inflate`, with the size. [`scan`] allows `inflated_size` in all.
+pub fn scan_within<'a>(
+    bytes: &'a [u8],
+    limits: &Limits,
+    may_inflate: &dyn Fn(u64) -> bool,
+) -> Contents<'a> {
+    let mut scanner = Scanner { limits, may_inflate, found: Contents::default(), parts: 0 };
     scanner.file(Region { offset: 0, bytes }, Origin::default(), 0);
     scanner.found
 }
 
 struct Scanner<'a, 'l> {
     limits: &'l Limits,
+    may_inflate: &'l dyn Fn(u64) -> bool,
     found: Contents<'a>,
     parts: usize,
 }
@@ -43,10 +61,10 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn container(&mut self, format: Format, region: Region<'a>, outer: Origin<'a>, depth: usize) {
-        let mut error = Error { format, offset: region.offset, cause: Cause::Overlap };
+        let mut reading = (format, region.offset);
         // Parts that fit their container together keep each level's work linear in the input.
         let mut room = region.len();
-        let nesting = self.limits.nesting;
+        let (Limits { nesting, entries, .. }, may_inflate) = (*self.limits, self.may_inflate);
         let visit = &mut |part: Part<'a>| {
             room = room.checked_sub(part.region.len()).ok_or(Cause::Overlap)?;
             self.part(part, outer, depth + 1)
@@ -54,11 +72,11 @@ impl<'a> Scanner<'a, '_> {
         let result = match format {
             _ if depth >= nesting => Err(Cause::TooDeep(nesting)),
             Format::HostElf => host::elf(region, visit),
-            Format::Pe => host::pe(region, visit),
-            Format::Coff => host::coff(region, visit),
+            Format::Pe => coff::pe(region, visit),
+            Format::Coff => coff::object(region, visit),
             Format::Archive => archive::members(region, visit),
-            Format::Kpack => kpack::entries(region, visit),
-            _ => sequence(region, &mut error, visit),
+            Format::Kpack => kpack::entries(region, entries, visit),
+            _ => sequence(region, &mut reading, may_inflate, visit),
         };
         let limit_was_reported = |cause| {
             matches!(cause, Cause::TooMany(_)) && self.found.errors.iter().any(|e| e.cause == cause)
@@ -66,7 +84,8 @@ impl<'a> Scanner<'a, '_> {
         if let Err(cause) = result
             && !limit_was_reported(cause)
         {
-            self.found.errors.push(Error { cause, ..error });
+            let (format, offset) = reading;
+            self.found.errors.push(Error { format, offset, cause });
         }
     }
 
@@ -89,32 +108,27 @@ impl<'a> Scanner<'a, '_> {
     }
 }
 
-/// Reads bundles of any kind that follow each other, with zeros between, and keeps `current` on the
-/// one being read. It goes by their sizes and never searches, as code can contain any magic.
+/// Reads bundles of any kind that follow each other, with zeros between, and keeps the format and
+/// offset of the current one in `reading`. It goes by their sizes and never searches, as code can
+/// contain any magic.
 fn sequence<'a>(
     whole: Region<'a>,
-    current: &mut Error,
+    reading: &mut (Format, usize),
+    may_inflate: &dyn Fn(u64) -> bool,
     visit: &mut impl Visit<'a>,
 ) -> Result<(), Cause> {
     let mut rest = whole;
     while let Some(padding) = rest.bytes.iter().position(|&byte| byte != 0) {
         rest = rest.from(padding as u64)?;
-        let mut enter = |format| (current.format, current.offset) = (format, rest.offset);
-        let length = match Format::detect(rest.bytes) {
-            Some(format @ Format::Bundle) => {
-                enter(format);
-                bundle::entries(rest, visit)
-            }
-            Some(format @ Format::CompressedBundle) => {
-                enter(format);
-                bundle::compressed(rest, visit)
-            }
-            Some(format @ Format::OffloadBinary) => {
-                enter(format);
-                offload_binary::images(rest, whole.offset, visit)
-            }
-            _ => Err(Cause::Junk(rest.offset)),
+        let junk = Cause::Junk(rest.offset);
+        let format = Format::detect(rest.bytes).ok_or(junk)?;
+        let length = match format {
+            Format::Bundle => bundle::entries(rest, visit),
+            Format::CompressedBundle => bundle::compressed(rest, may_inflate, visit),
+            Format::OffloadBinary => offload_binary::images(rest, whole.offset, visit),
+            _ => return Err(junk),
         };
+        *reading = (format, rest.offset);
         rest = rest.from(length?)?;
     }
     Ok(())

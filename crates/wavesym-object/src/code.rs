@@ -9,7 +9,7 @@ use crate::{Error, LookupError};
 
 /// The code sections, by address.
 #[derive(Debug)]
-pub(crate) struct Code<'a>(IntervalIndex<Region<'a>>);
+pub(crate) struct CodeSections<'a>(IntervalIndex<Region<'a>>);
 
 #[derive(Clone, Copy, Debug)]
 struct Region<'a> {
@@ -17,7 +17,7 @@ struct Region<'a> {
     bytes: &'a [u8],
 }
 
-impl<'a> Code<'a> {
+impl<'a> CodeSections<'a> {
     pub(crate) fn of(elf: &Elf<'a>) -> Result<Self, Error> {
         if elf.sections().len() == 0 {
             return Err(Error::NoSections);

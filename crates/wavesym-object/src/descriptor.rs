@@ -134,6 +134,12 @@ impl Descriptor {
     }
 }
 
+/// The wave size of a processor that has just one, and so ignores the descriptor's.
+pub(crate) fn only_wave_size(processor: Processor) -> Option<WaveSize> {
+    let [only] = *processor.wave_sizes() else { return None };
+    Some(only)
+}
+
 fn wave_size(is_32: bool) -> WaveSize {
     if is_32 { WaveSize::Wave32 } else { WaveSize::Wave64 }
 }

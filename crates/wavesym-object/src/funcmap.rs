@@ -228,6 +228,11 @@ impl<'a> Funcmap<'a> {
         self.clock
     }
 
+    /// Reads a word of a thread trace: its marker, and the clock bits that it has, if any.
+    pub fn marker(&self, word: u32) -> (Marker, Option<u32>) {
+        self.clock.unpack(word, |id| self.get(id).is_some())
+    }
+
     /// What is wrong with its rows, in row order.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

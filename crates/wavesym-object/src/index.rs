@@ -9,15 +9,14 @@ use alloc::vec::Vec;
 use core::cell::LazyCell;
 
 use once_cell::race::OnceBox;
-use wavesym_elf::{
-    Claims, Elf, ElfAddress, Relocation, RelocationKind, Section, SectionIndex, Symbol, SymbolKind,
-};
+use wavesym_elf::{Claims, Elf, Relocation, RelocationKind, SectionIndex, Symbol, SymbolKind};
 use wavesym_isa::WaveSize;
 use wavesym_ranges::IntervalIndex;
 
 use crate::boundaries::Boundaries;
-use crate::code::Code;
+use crate::code::CodeSections;
 use crate::descriptor::{DESCRIPTOR_SIZE, Descriptor, ENTRY_FIELD, SUFFIX};
+use crate::layout::Layout;
 use crate::names::{Name, SymbolId, Symbols};
 
 #[derive(Debug)]
@@ -81,14 +80,14 @@ struct Sorted<'a> {
 
 struct Builder<'s, 'a> {
     elf: &'s Elf<'a>,
-    code: &'s Code<'a>,
+    code: &'s CodeSections<'a>,
     symbols: &'s Symbols<'a>,
-    layout: Vec<(Section<'a>, ElfAddress)>,
+    layout: Layout<'a>,
 }
 
 impl Index {
-    pub(crate) fn build<'a>(elf: &Elf<'a>, code: &Code<'a>, symbols: &Symbols<'a>) -> Self {
-        let builder = Builder { elf, code, symbols, layout: elf.layout().collect() };
+    pub(crate) fn build<'a>(elf: &Elf<'a>, code: &CodeSections<'a>, symbols: &Symbols<'a>) -> Self {
+        let builder = Builder { elf, code, symbols, layout: Layout::of(elf) };
         let Sorted { functions: mut named, candidates, headers } = builder.sort_symbols();
         let mut kernels = builder.pair_descriptors(&candidates, &mut named);
         let mut functions = builder.measure(&named);
@@ -130,7 +129,7 @@ impl<'a> Builder<'_, 'a> {
                 let Some(start) = self.code_address(&symbol) else { return };
                 functions.push(FunctionSymbol { start, size: symbol.size(), id });
                 if symbol.kind() == SymbolKind::AMDGPU_HSA_KERNEL {
-                    let header = self.data(&symbol).and_then(Descriptor::parse_version_2);
+                    let header = self.layout.data(&symbol).and_then(Descriptor::parse_version_2);
                     headers.extend(header.map(|descriptor| KernelRecord {
                         start,
                         name: Name::new(id),
@@ -139,7 +138,7 @@ impl<'a> Builder<'_, 'a> {
                 }
             }
             SymbolKind::OBJECT if matches!(symbol.size(), 0 | DESCRIPTOR_SIZE) => {
-                if let Some((section, bytes)) = symbol.section().zip(self.data(&symbol)) {
+                if let Some((section, bytes)) = symbol.section().zip(self.layout.data(&symbol)) {
                     candidates.push(Candidate { place: (section, symbol.value()), id, bytes });
                 }
             }
@@ -196,8 +195,8 @@ impl<'a> Builder<'_, 'a> {
     /// place of its entry field.
     fn relocated_entries(&self) -> BTreeMap<(SectionIndex, u64), u64> {
         let is_data = |index: &SectionIndex| {
-            let section = self.layout.get(index.as_usize());
-            section.is_some_and(|(section, _)| section.is_allocated() && !section.is_executable())
+            let section = self.layout.section(*index);
+            section.is_some_and(|section| section.is_allocated() && !section.is_executable())
         };
         let entry = |relocation: Relocation| {
             let symbol = self.symbols.get(SymbolId::Full(relocation.symbol))?;
@@ -207,9 +206,9 @@ impl<'a> Builder<'_, 'a> {
                 .filter(|_| relocation.kind == RelocationKind::AMDGPU_REL64)
         };
         let (mut entries, mut claims) = (BTreeMap::new(), Claims::new(self.elf));
-        for (table, _) in self.layout.iter().filter(|_| !self.elf.is_linked()) {
+        for table in self.elf.sections().filter(|_| !self.elf.is_linked()) {
             if let Some(section) = table.relocated_section().filter(is_data)
-                && let Ok(relocations) = claims.data(table).and_then(|_| table.relocations())
+                && let Ok(relocations) = claims.data(&table).and_then(|_| table.relocations())
             {
                 entries.extend(relocations.filter_map(|r| Some(((section, r.offset), entry(r)?))));
             }
@@ -243,25 +242,7 @@ impl<'a> Builder<'_, 'a> {
         functions
     }
 
-    /// The symbol's address, if it lies in a code section.
     fn code_address(&self, symbol: &Symbol<'_>) -> Option<u64> {
-        let (section, start, offset) = self.locate(symbol)?;
-        let address = start.0.checked_add(offset)?;
-        (section.is_executable() && offset < section.size())
-            .then_some(address)
-            .filter(|&address| self.code.section_end(address).is_some())
-    }
-
-    /// The bytes from the symbol to the end of its section.
-    fn data(&self, symbol: &Symbol<'_>) -> Option<&'a [u8]> {
-        let (section, _, offset) = self.locate(symbol)?;
-        section.data().ok()?.get(usize::try_from(offset).ok()?..)
-    }
-
-    /// The symbol's section, that section's address, and the symbol's offset into it.
-    fn locate(&self, symbol: &Symbol<'_>) -> Option<(&Section<'a>, ElfAddress, u64)> {
-        let (section, start) = self.layout.get(symbol.section()?.as_usize())?;
-        let base = if self.elf.is_linked() { start.0 } else { 0 };
-        Some((section, *start, symbol.value().checked_sub(base)?))
+        self.layout.code_address(symbol).filter(|&at| self.code.section_end(at).is_some())
     }
 }

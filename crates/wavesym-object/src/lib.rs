@@ -35,6 +35,7 @@ mod function;
 mod index;
 mod instructions;
 mod kernel;
+mod layout;
 pub mod listing;
 pub mod names;
 mod object;

@@ -10,8 +10,8 @@ use wavesym_elf::{Elf, ElfAddress, FileKind, Header, Machine};
 use wavesym_isa::{Decoder, Unsupported, WaveSize};
 
 use crate::boundaries::Gaps;
-use crate::code::Code;
-use crate::descriptor::without_suffix;
+use crate::code::CodeSections;
+use crate::descriptor::{only_wave_size, without_suffix};
 use crate::index::Index;
 use crate::names::Symbols;
 use crate::{Error, Function, Target, target};
@@ -23,7 +23,7 @@ use crate::{Error, Function, Target, target};
 pub struct CodeObject<'a> {
     elf: Elf<'a>,
     target: Target,
-    pub(crate) code: Code<'a>,
+    pub(crate) code: CodeSections<'a>,
     pub(crate) symbols: Symbols<'a>,
     dwarf: Dwarf<'a>,
     /// Set where the processor has only one wave size, or the caller has chosen.
@@ -49,13 +49,10 @@ impl<'a> CodeObject<'a> {
         let target = Target::of(&elf);
         Ok(Self {
             target,
-            code: Code::of(&elf)?,
+            code: CodeSections::of(&elf)?,
             symbols: Symbols::of(&elf, limits)?,
             dwarf: Dwarf::new(elf, *limits),
-            fixed_wave_size: match *target.processor.wave_sizes() {
-                [only] => Some(only),
-                _ => None,
-            },
+            fixed_wave_size: only_wave_size(target.processor),
             wave32: Decoder::new(target.processor, WaveSize::Wave32),
             wave64: Decoder::new(target.processor, WaveSize::Wave64),
             index: OnceBox::new(),

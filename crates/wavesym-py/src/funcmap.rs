@@ -62,8 +62,7 @@ impl Funcmap {
 
     /// Read a marker word of a thread trace.
     fn marker<'py>(&self, py: Python<'py>, word: u32) -> Made<'py> {
-        let section = self.section();
-        let (marker, clock) = section.clock().unpack(word, |id| section.get(id).is_some());
+        let (marker, clock) = self.section().marker(word);
         record!(py, Marker { id: marker.id, enter: marker.enter, exit: marker.exit, clock: clock })
     }
 

@@ -39,8 +39,14 @@ const CASES: &[Case] = &[
         folder.write("input", compressed_bundle(&zlib(&[0; 1000])?, 9 << 30))
     }),
     ("inflation_ratio", "ls input", |folder| {
-        let layer = |plain: Vec<u8>| anyhow::Ok(compressed_bundle(&zlib(&plain)?, plain.len()));
-        folder.write("input", layer(layer(vec![0; 64 << 20])?.repeat(1000))?)
+        let inner = compressed_bundle(&zlib(&[0; 1000])?, 2 << 30).repeat(1000);
+        folder.write("input", compressed_bundle(&zlib(&inner)?, inner.len()))
+    }),
+    ("inflation_ratio", "ls input", |folder| {
+        // Version 1 has no length, so that even finding the next bundle takes inflating this one.
+        let old = [b"CCOB\x01\0\0\0\xff\xff\xff\x7f", &[0; 8][..], &zlib(&vec![0; 16 << 20])?];
+        let inner = old.concat().repeat(1000);
+        folder.write("input", compressed_bundle(&zlib(&inner)?, inner.len()))
     }),
     ("nesting", "ls input", |folder| {
         folder.write(

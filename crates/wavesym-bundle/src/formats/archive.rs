@@ -27,12 +27,12 @@ pub(crate) fn members<'a>(archive: Region<'a>, visit: &mut impl Visit<'a>) -> Re
                 continue;
             }
             [b'/', offset @ ..] => match decimal(offset) {
-                Some(offset) => (long_names.name(offset, b"\n\0")?, data),
+                Some(offset) => (long_names.name(offset, b'\n')?, data),
                 None => continue,
             },
             [b'#', b'1', b'/', length @ ..] => {
                 let length = number(length)?;
-                (data.range(0, length)?.name(0, b"\0")?, data.from(length)?)
+                (data.range(0, length)?.name(0, 0)?, data.from(length)?)
             }
             name => (name, data),
         };

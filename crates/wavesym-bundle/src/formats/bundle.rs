@@ -45,7 +45,11 @@ pub(super) fn gpu_target(id: &[u8]) -> Option<&str> {
 }
 
 /// Visits the stream of the compressed bundle that `region` starts with, and gives its length.
-pub(crate) fn compressed<'a>(region: Region<'a>, visit: &mut impl Visit<'a>) -> Result<u64, Cause> {
+pub(crate) fn compressed<'a>(
+    region: Region<'a>,
+    may_inflate: &dyn Fn(u64) -> bool,
+    visit: &mut impl Visit<'a>,
+) -> Result<u64, Cause> {
     let (total, size, header) = match region.int::<u16>(4)? {
         1 => (None, region.int::<u32>(8)?, 20),
         2 => (Some(region.int::<u32>(8)?), region.int::<u32>(12)?, 24),
@@ -59,7 +63,9 @@ pub(crate) fn compressed<'a>(region: Region<'a>, visit: &mut impl Visit<'a>) -> 
     };
     let length = match total {
         Some(total) => total.checked_sub(header).ok_or(Cause::Malformed("total size"))?,
-        None => stream_length(method, region.from(header)?.bytes)? as u64,
+        // Only inflating a zlib stream shows where it ends.
+        None if method == Method::Zlib && !may_inflate(size) => return Err(Cause::Declined(size)),
+        None => stream_length(method, region.from(header)?.bytes, size)? as u64,
     };
     let role = Role::Item(Content::Compressed { method, size });
     visit(Part { region: region.range(header, length)?, role, origin: Origin::default() })?;

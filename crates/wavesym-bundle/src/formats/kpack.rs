@@ -1,12 +1,16 @@
 //! ROCm's kernel packs, which hold the GPU code that was split off many host binaries.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::{Part, Role, Visit};
 use crate::inflate::Method;
 use crate::msgpack::Reader;
 use crate::region::Region;
 use crate::{Cause, Content, Origin};
+
+/// Real binaries name a few archives, and each costs a search of the file system.
+const MAX_SEARCH_PATHS: u64 = 256;
 
 /// What a host binary has in place of its GPU code: where to find it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +29,11 @@ impl<'a> KpackRef<'a> {
     pub(super) fn parse(bytes: &'a [u8]) -> Result<Self, Cause> {
         let map = Reader::new(bytes);
         let mut paths = field(map, "kpack_search_paths")?;
-        let search_paths = (0..paths.array()?).map(|_| paths.text()).collect::<Result<_, _>>()?;
+        let count = paths.array()?;
+        if count > MAX_SEARCH_PATHS {
+            return Err(Cause::Malformed("list of over 256 kpack archives"));
+        }
+        let search_paths = (0..count).map(|_| paths.text()).collect::<Result<_, _>>()?;
         Ok(Self { name: field(map, "kernel_name")?.text()?, search_paths })
     }
 
@@ -38,8 +46,12 @@ impl<'a> KpackRef<'a> {
     }
 }
 
-/// Visits each code object, in the order of the table of contents.
-pub(crate) fn entries<'a>(archive: Region<'a>, visit: &mut impl Visit<'a>) -> Result<(), Cause> {
+/// Visits each code object, in the order of the table of contents, unless there are over `most`.
+pub(crate) fn entries<'a>(
+    archive: Region<'a>,
+    most: usize,
+    visit: &mut impl Visit<'a>,
+) -> Result<(), Cause> {
     let version = archive.int::<u32>(4)?;
     if version != 1 {
         return Err(Cause::Version(version as u32));
@@ -47,8 +59,8 @@ pub(crate) fn entries<'a>(archive: Region<'a>, visit: &mut impl Visit<'a>) -> Re
     let table = archive.from(archive.int::<u64>(8)?)?;
     let root = Reader::new(table.bytes);
     let (blobs, is_compressed) = match field(root, "compression_scheme")?.text()? {
-        "none" => (plain_blobs(archive, root)?, false),
-        "zstd-per-kernel" => (zstd_blobs(archive, root)?, true),
+        "none" => (plain_blobs(archive, root, most)?, false),
+        "zstd-per-kernel" => (zstd_blobs(archive, root, most)?, true),
         _ => return Err(Cause::Method),
     };
 
@@ -75,9 +87,13 @@ pub(crate) fn entries<'a>(archive: Region<'a>, visit: &mut impl Visit<'a>) -> Re
     Ok(())
 }
 
-fn plain_blobs<'a>(archive: Region<'a>, root: Reader<'a>) -> Result<Vec<Region<'a>>, Cause> {
+fn plain_blobs<'a>(
+    archive: Region<'a>,
+    root: Reader<'a>,
+    most: usize,
+) -> Result<Vec<Region<'a>>, Cause> {
     let mut list = field(root, "blobs")?;
-    let blobs = (0..list.array()?).map(|_| {
+    let blobs = up_to(list.array()?, most)?.map(|_| {
         let (offset, size) = (field(list, "offset")?.unsigned()?, field(list, "size")?.unsigned()?);
         list.skip()?;
         archive.range(offset, size)
@@ -85,16 +101,25 @@ fn plain_blobs<'a>(archive: Region<'a>, root: Reader<'a>) -> Result<Vec<Region<'
     blobs.collect()
 }
 
-fn zstd_blobs<'a>(archive: Region<'a>, root: Reader<'a>) -> Result<Vec<Region<'a>>, Cause> {
+fn zstd_blobs<'a>(
+    archive: Region<'a>,
+    root: Reader<'a>,
+    most: usize,
+) -> Result<Vec<Region<'a>>, Cause> {
     let offset = field(root, "zstd_offset")?.unsigned()?;
     let frames = archive.range(offset, field(root, "zstd_size")?.unsigned()?)?;
     let mut at = 4;
-    let blobs = (0..frames.int::<u32>(0)?).map(|_| {
+    let blobs = up_to(frames.int::<u32>(0)?, most)?.map(|_| {
         let frame = frames.range(at + 4, frames.int::<u32>(at)?)?;
         at += 4 + frame.len();
         if frame.len() == 0 { Err(Cause::Malformed("list of frames")) } else { Ok(frame) }
     });
     blobs.collect()
+}
+
+/// A blob takes more memory in a list than it need take of the file, so they are counted first.
+fn up_to(count: u64, most: usize) -> Result<Range<u64>, Cause> {
+    if count > most as u64 { Err(Cause::TooMany(most)) } else { Ok(0..count) }
 }
 
 /// The value of `key` in the map that `map` is at.

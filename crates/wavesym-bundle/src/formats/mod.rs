@@ -2,6 +2,7 @@
 
 pub(crate) mod archive;
 pub(crate) mod bundle;
+pub(crate) mod coff;
 pub(crate) mod host;
 pub(crate) mod kpack;
 pub(crate) mod offload_binary;
@@ -61,7 +62,7 @@ impl Format {
         match Header::parse(bytes) {
             Ok(header) if header.machine() == Machine::AMDGPU => Some(Self::CodeObject),
             Ok(_) | Err(wavesym_elf::Error::Truncated { .. }) => Some(Self::HostElf),
-            Err(_) if host::is_coff(bytes) => Some(Self::Coff),
+            Err(_) if coff::is_object(bytes) => Some(Self::Coff),
             Err(_) => MAGICS.iter().find(|(magic, _)| bytes.starts_with(magic)).map(|row| row.1),
         }
     }
@@ -112,6 +113,23 @@ impl<'a> Part<'a> {
 pub(crate) trait Visit<'a>: FnMut(Part<'a>) -> Result<(), Cause> {}
 
 impl<'a, F: FnMut(Part<'a>) -> Result<(), Cause>> Visit<'a> for F {}
+
+/// Visits the parts that a table's rows stand for, if any. A damaged row does not hide those after
+/// it: the first damage is reported at the end.
+fn visit_sound<'a>(
+    rows: impl Iterator<Item = Result<Option<Part<'a>>, Cause>>,
+    visit: &mut impl Visit<'a>,
+) -> Result<(), Cause> {
+    let mut damage = Ok(());
+    for row in rows {
+        match row {
+            Ok(Some(part)) => visit(part)?,
+            Ok(None) => {}
+            Err(cause) => damage = damage.and(Err(cause)),
+        }
+    }
+    damage
+}
 
 /// Whether a triple, or its first field, is for code that an AMD GPU runs.
 fn is_for_gpu(triple: &str) -> bool {

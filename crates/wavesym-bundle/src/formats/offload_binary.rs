@@ -1,6 +1,6 @@
 //! LLVM's offload binaries: an image, and strings that say what it is for.
 
-use super::{Part, Visit, is_for_gpu};
+use super::{Part, Visit, is_for_gpu, visit_sound};
 use crate::region::Region;
 use crate::{Cause, Origin};
 
@@ -26,7 +26,7 @@ pub(crate) fn images<'a>(
         return Err(Cause::Malformed("total size"));
     }
     let entries = binary.range(binary.int::<u64>(16)?, count.saturating_mul(ENTRY_SIZE))?;
-    for index in 0..count {
+    let part = |index| {
         let entry = entries.from(index * ENTRY_SIZE)?;
         let strings = binary.from(entry.int::<u64>(8)?)?;
         let (mut triple, mut arch) = (None, None);
@@ -40,13 +40,15 @@ pub(crate) fn images<'a>(
             }
         }
         let text = |at: Option<u64>| {
-            let bytes = at.map(|at| binary.name(at, b"\0")).transpose()?.unwrap_or_default();
+            let bytes = at.map(|at| binary.name(at, 0)).transpose()?.unwrap_or_default();
             str::from_utf8(bytes).map_err(|_| Cause::Malformed("string table"))
         };
         let image = binary.range(entry.int::<u64>(24)?, entry.int::<u64>(32)?)?;
-        if image.len() > 0 && (triple.is_none() || is_for_gpu(text(triple)?)) {
-            visit(Part::file(image, Origin::build(text(arch)?, group)))?;
+        if image.len() == 0 || triple.is_some() && !is_for_gpu(text(triple)?) {
+            return Ok(None);
         }
-    }
+        Ok(Some(Part::file(image, Origin::build(text(arch)?, group))))
+    };
+    visit_sound((0..count).map(part), visit)?;
     Ok(binary.len())
 }

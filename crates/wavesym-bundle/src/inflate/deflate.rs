@@ -51,12 +51,13 @@ pub(super) fn inflate(input: &[u8], wrapped: bool, size: u64) -> Result<Vec<u8>,
     Ok(output)
 }
 
-pub(super) fn stream_length(input: &[u8], wrapped: bool) -> Result<usize, InflateError> {
+pub(super) fn stream_length(input: &[u8], wrapped: bool, size: u64) -> Result<usize, InflateError> {
     let mut stream = Stream::new(input, wrapped);
-    let mut discarded = Vec::new();
+    let (mut discarded, mut left) = (Vec::new(), size);
     while !stream.ended {
         discarded.clear();
-        stream.read(&mut discarded, 16 << 10)?;
+        stream.read(&mut discarded, left.saturating_add(1).min(16 << 10) as usize)?;
+        left = left.checked_sub(discarded.len() as u64).ok_or(InflateError::WrongSize(size))?;
     }
     Ok(input.len() - stream.input.len())
 }

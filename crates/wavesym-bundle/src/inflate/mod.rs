@@ -75,10 +75,13 @@ pub fn inflate(
     if output.len() as u64 == size { Ok(output) } else { Err(InflateError::WrongSize(size)) }
 }
 
-/// How many bytes of `input` its first stream takes, for containers that do not say.
-pub fn stream_length(method: Method, input: &[u8]) -> Result<usize, InflateError> {
+/// How many bytes of `input` its first stream takes, for containers that do not say. It is inflated
+/// if there is no other way to tell, but no further than its stated `size`.
+pub fn stream_length(method: Method, input: &[u8], size: u64) -> Result<usize, InflateError> {
     match method {
-        Method::Zlib | Method::Deflate => deflate::stream_length(input, method == Method::Zlib),
+        Method::Zlib | Method::Deflate => {
+            deflate::stream_length(input, method == Method::Zlib, size)
+        }
         Method::Zstd => Ok(zstd::Frame::measure(input)?.length),
     }
 }

@@ -1,7 +1,7 @@
 //! Damage and hostile layouts are named, and cost only what they touch.
 
 use proptest::prelude::*;
-use wavesym_bundle::inflate::Method;
+use wavesym_bundle::inflate::{InflateError, Method};
 use wavesym_bundle::{Cause, Format, Limits, scan};
 
 use crate::{fixture, seeded, unpack, write};
@@ -41,6 +41,45 @@ fn a_damaged_member_does_not_hide_the_next() {
     let cut = good[..good.len() - 1].to_vec();
     let cause = Cause::Truncated { needed: good.len() as u64, available: cut.len() as u64 };
     assert_outcome(&write::archive(&[cut, good]), 1, cause);
+}
+
+#[test]
+fn a_damaged_section_does_not_hide_the_next() {
+    let mut library = fixture("containers/libimage.so");
+    let table = u64::from_le_bytes(library[40..48].try_into().unwrap()) as usize;
+    // The name of the first section.
+    library[table + 64..][..4].fill(0xff);
+    let (code, errors) = unpack(&library);
+    assert_eq!((code.len(), errors.len()), (7, 1));
+}
+
+#[test]
+fn finding_the_ends_of_old_bundles_inflates_no_more_than_is_stated_and_allowed() {
+    let mut old = write::compressed_bundle(1, Method::Zlib, &[0; 1000]);
+    let mut limits = Limits::default();
+    limits.inflated_size = 2500;
+    assert_eq!(outcome(&old.repeat(3), &limits), (2, vec![Cause::Declined(1000)]));
+    old[8..12].copy_from_slice(&u32::to_le_bytes(999));
+    assert_outcome(&old, 0, InflateError::WrongSize(999).into());
+}
+
+#[test]
+fn the_blobs_of_a_kpack_archive_are_counted_before_they_are_listed() {
+    let mut limits = Limits::default();
+    limits.entries = 3;
+    let archive = fixture("containers/split/kpack/image_gfx1100.kpack");
+    assert_eq!(outcome(&archive, &limits), (0, vec![Cause::TooMany(3)]));
+}
+
+#[test]
+fn a_reference_to_countless_kpack_archives_is_refused() {
+    let marker = |count: u16| {
+        let head = b"\x82\xabkernel_name\xa1k\xb2kpack_search_paths\xdc";
+        let marker = [&head[..], &count.to_be_bytes(), &vec![0xa0; count.into()]].concat();
+        outcome(&write::big_coff(".kpackrf", &marker), &Limits::default())
+    };
+    assert_eq!(marker(256), (1, vec![]));
+    assert!(matches!(marker(257), (0, causes) if matches!(causes[..], [Cause::Malformed(_)])));
 }
 
 #[test]

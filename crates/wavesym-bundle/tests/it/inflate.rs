@@ -23,12 +23,12 @@ proptest! {
     fn only_the_true_size_inflates(data in data(), method in prop::sample::select(METHODS)) {
         let (stream, size) = (compress(method, &data), data.len() as u64);
         let followed = [&stream[..], b"\0more"].concat();
-        prop_assert_eq!(stream_length(method, &followed), Ok(stream.len()));
+        prop_assert_eq!(stream_length(method, &followed, size), Ok(stream.len()));
         prop_assert!(inflate(method, &followed, size, size) == Ok(data));
         for wrong in [size.checked_sub(1), Some(size + 1)].into_iter().flatten() {
             prop_assert_eq!(inflate(method, &stream, wrong, wrong), Err(InflateError::WrongSize(wrong)));
         }
-        prop_assert_eq!(stream_length(method, &stream[..stream.len() - 1]), Err(InflateError::Truncated));
+        prop_assert_eq!(stream_length(method, &stream[..stream.len() - 1], size), Err(InflateError::Truncated));
     }
 }
 
@@ -56,7 +56,7 @@ fn zstd_frames_may_follow_each_other() {
 fn llvm_s_frame_is_measured_and_inflated() {
     let (stream, plain) =
         (&fixture("containers/zstd-v3.hipfb")[32..], fixture("containers/plain.hipfb"));
-    assert_eq!(stream_length(Method::Zstd, stream), Ok(stream.len()));
+    assert_eq!(stream_length(Method::Zstd, stream, plain.len() as u64), Ok(stream.len()));
     assert!(inflate(Method::Zstd, stream, plain.len() as u64, u64::MAX) == Ok(plain));
 }
 

@@ -212,11 +212,8 @@ pub unsafe extern "C" fn wavesym_funcmap_read_markers(
         let (words, mut out) = unsafe { (items(words, count), Array::new(markers, count)?) };
         let funcmap = required!(funcmap).get();
         for &word in required!(words) {
-            let (Marker { id, enter, exit }, clock) = if immediate {
-                (Marker::from_immediate(word), None)
-            } else {
-                funcmap.clock().unpack(word, |id| funcmap.get(id).is_some())
-            };
+            let (Marker { id, enter, exit }, clock) =
+                if immediate { (Marker::from_immediate(word), None) } else { funcmap.marker(word) };
             let (struct_size, has_clock) = (size_of::<wavesym_marker>(), clock.is_some());
             let clock = clock.unwrap_or(0);
             out.push(wavesym_marker { struct_size, id, clock, exit, enter, has_clock });

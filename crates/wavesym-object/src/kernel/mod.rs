@@ -11,7 +11,7 @@ use wavesym_isa::{Processor, WaveSize};
 pub use self::metadata::{Argument, MetadataError};
 use self::metadata::{Metadata, Stated};
 pub use self::occupancy::{Limiter, Occupancy};
-use crate::descriptor::Descriptor;
+use crate::descriptor::{Descriptor, only_wave_size};
 use crate::{CodeObject, Function};
 
 /// An object's kernels.
@@ -119,10 +119,7 @@ impl<'a> Kernel<'a> {
     pub fn resources(&self) -> Resources {
         let processor = self.function.object.target().processor;
         let (descriptor, stated) = (self.descriptor, self.stated.unwrap_or_default());
-        let wave_size = match *processor.wave_sizes() {
-            [only] => only,
-            _ => descriptor.wave_size,
-        };
+        let wave_size = only_wave_size(processor).unwrap_or(descriptor.wave_size);
         let allocated = descriptor.allocated(processor, wave_size);
         let code = self.function.code_range();
         let mut resources = Resources {

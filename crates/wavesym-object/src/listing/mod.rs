@@ -5,12 +5,14 @@ mod survey;
 
 use alloc::vec::Vec;
 use core::ops::Range;
+use core::ptr;
 
-use wavesym_dwarf::Frames;
+use wavesym_dwarf::{Frame, Frames};
 use wavesym_elf::{ElfAddress, SymbolKind};
 use wavesym_isa::{TEXT_CAPACITY, Unsupported, VgprMsb};
 
 use self::survey::Survey;
+use crate::layout::Layout;
 use crate::{CodeObject, Decoded, Function, Span};
 
 /// A longer label is numbered instead, since every branch to it would repeat its name.
@@ -141,9 +143,7 @@ impl<'a> Listing<'a> {
                 }
             }
             let branch = decoded.branch_target().map(|target| self.destination(target, &survey));
-
             let computes = sums.at(address).map(|sum| self.destination(sum, &survey));
-
             visit(Line::Code(&Code { decoded, branch, computes }));
         }
         Ok(())
@@ -168,14 +168,10 @@ impl<'a> Listing<'a> {
 }
 
 fn written_labels<'a>(object: &CodeObject<'a>) -> Vec<(ElfAddress, &'a [u8])> {
-    let elf = object.elf();
-    let base = |start| if elf.is_linked() { ElfAddress(0) } else { start };
-    let bases: Vec<_> =
-        elf.layout().map(|(section, start)| section.is_executable().then(|| base(start))).collect();
+    let (elf, layout) = (object.elf(), Layout::of(object.elf()));
     let symbols = object.symbols.iter().filter(|(_, symbol)| symbol.kind() == SymbolKind::NOTYPE);
     let labels = symbols.filter_map(|(_, symbol)| {
-        let base = (*bases.get(symbol.section()?.as_usize())?)?;
-        Some((base.checked_add(symbol.value())?, symbol.name().unwrap_or_default()))
+        Some((ElfAddress(layout.code_address(&symbol)?), symbol.name().unwrap_or_default()))
     });
     // Names that share their bytes could otherwise make this quadratic in the file's size.
     let affordable = labels.scan(elf.bytes().len(), |left, (address, name)| {
@@ -189,7 +185,11 @@ fn written_labels<'a>(object: &CodeObject<'a>) -> Vec<(ElfAddress, &'a [u8])> {
 }
 
 pub(crate) fn have_same_lines(one: &Frames<'_>, other: &Frames<'_>) -> bool {
-    one.clone()
-        .map(|frame| (frame.line(), frame.file()))
-        .eq(other.clone().map(|frame| (frame.line(), frame.file())))
+    let mut other = other.clone();
+    // A path can be long, and is mostly the very same string.
+    let is_same_file = |a: &str, b: &str| ptr::eq(a, b) || a == b;
+    let is_same = |a: Frame<'_>, b: Frame<'_>| {
+        a.line() == b.line() && is_same_file(a.file().unwrap_or(""), b.file().unwrap_or(""))
+    };
+    one.clone().all(|a| other.next().is_some_and(|b| is_same(a, b))) && other.is_empty()
 }

@@ -3,7 +3,9 @@
 use wavesym_elf::ElfAddress;
 use wavesym_isa::WaveSize;
 use wavesym_object::CodeObject;
-use wavesym_object::funcmap::{ClockPacking, Funcmap, Kind, Problem, RowError};
+use wavesym_object::funcmap::{ClockPacking, Funcmap, Kind, Marker, Problem, RowError};
+
+use crate::support::section_header;
 
 const TRACED: &[u8] =
     include_bytes!("../../../../fixtures/traces/run/77_gfx942_code_object_id_2.out");
@@ -82,6 +84,13 @@ fn bad_rows_give_warnings_and_cost_no_others() {
 }
 
 #[test]
+fn a_word_has_clock_bits_only_if_the_rest_of_it_has_a_row() {
+    let (funcmap, enter) = (funcmap(ODD_ROWS), |id| Marker { id, enter: true, exit: false });
+    assert_eq!(funcmap.marker(0xabc0_000a), (enter(2), Some(0xabc0)));
+    assert_eq!(funcmap.marker(0xabc0_0026), (enter(0xabc0_0026 >> 2), None));
+}
+
+#[test]
 fn address_zero_is_an_address_and_points_have_none() {
     let funcmap = funcmap(ODD_ROWS);
     assert_eq!([1, 3].map(|id| funcmap.get(id).unwrap().address), [Some(ElfAddress(0)), None]);
@@ -97,12 +106,9 @@ fn rows_that_apply_to_nothing_are_reported() {
 
 /// `object`, with a change to the header of its first funcmap section.
 fn with_header_field(object: &[u8], field: usize, value: u64) -> Vec<u8> {
-    let parsed = CodeObject::parse(object).unwrap();
-    let mut sections = parsed.elf().sections();
-    let index = sections.position(|section| section.is_named(".sqtt_funcmap").unwrap()).unwrap();
-    let table = u64::from_le_bytes(object[40..48].try_into().unwrap()) as usize;
     let mut changed = object.to_vec();
-    changed[table + 64 * index + field..][..8].copy_from_slice(&value.to_le_bytes());
+    changed[section_header(object, ".sqtt_funcmap") + field..][..8]
+        .copy_from_slice(&value.to_le_bytes());
     changed
 }
 

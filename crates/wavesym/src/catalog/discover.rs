@@ -192,8 +192,9 @@ impl<'a> Discovery<'a> {
         if Format::detect(bytes).is_none() {
             return vec![self.entry(region.clone(), CodeKind::Unknown, bytes)];
         }
-        let limits = &self.options.limits.containers;
-        let contents = wavesym_bundle::scan(bytes, limits);
+        let limits = &self.options.limits;
+        let may_inflate = |size| take(&region.allowance.bytes, size);
+        let contents = wavesym_bundle::scan_within(bytes, &limits.containers, &may_inflate);
         if let Err(cause) = self.count(region, contents.items.len() + contents.errors.len()) {
             return vec![problem(cause)];
         }
@@ -212,7 +213,11 @@ impl<'a> Discovery<'a> {
                 Content::KpackRef(marker) => Found::KpackRef(KpackRef::new(&marker, inner)),
             }
         });
-        items.chain(contents.errors.into_iter().map(|error| problem(error.into()))).collect()
+        let problems = contents.errors.into_iter().map(|error| match error.cause {
+            Cause::Declined(_) => problem(CatalogError::Bomb(limits.inflation_ratio)),
+            _ => problem(error.into()),
+        });
+        items.chain(problems).collect()
     }
 
     fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Found {

@@ -12,9 +12,6 @@ use super::CatalogError;
 use super::discover::{Discovery, Found, Region};
 use super::label::Label;
 
-/// Real binaries name a few archives. Each costs a search of the file system.
-const MAX_SEARCH_PATHS: usize = 256;
-
 /// A binary whose GPU code is elsewhere.
 pub(super) struct KpackRef {
     name: String,
@@ -33,7 +30,7 @@ impl KpackRef {
         let file = binary.place.in_file().filter(|_| binary.label.members.is_empty());
         let real = file.and_then(|(file, _)| file.canonicalize().ok());
         let folder = real.as_deref().and_then(Path::parent).unwrap_or(&binary.label.file);
-        let own = marker.search_paths.iter().take(MAX_SEARCH_PATHS).map(|path| folder.join(path));
+        let own = marker.search_paths.iter().map(|path| folder.join(path));
         let patterns = from_env("ROCM_KPACK_PATH").unwrap_or_else(|| {
             from_env("ROCM_KPACK_PATH_PREFIX").into_iter().flatten().chain(own).collect()
         });
