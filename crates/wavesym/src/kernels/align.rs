@@ -3,11 +3,12 @@
 //! Myers' search is given a window of each at a time. So that an insertion longer than a window
 //! does not put all that follows out of step, long sequences are first cut where they plainly agree.
 
-use std::collections::HashMap;
-use std::hash::Hash;
+use std::hash::{BuildHasher, Hash};
 use std::iter::zip;
 use std::ops::Range;
 
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashMapExt};
 use similar::{Algorithm, DiffOp, capture_diff};
 
 const WINDOW: usize = 4096;
@@ -36,15 +37,15 @@ pub(super) fn align<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
 
 /// The starts of the most runs that each side has once, and both in the same order.
 fn anchors(old: &[usize], new: &[usize]) -> Vec<(usize, usize)> {
-    fn unique(items: &[usize]) -> HashMap<&[usize], Option<usize>> {
-        let mut places = HashMap::with_capacity(items.len());
-        for (place, run) in items.windows(ANCHOR).enumerate() {
-            places.entry(run).and_modify(|first| *first = None).or_insert(Some(place));
-        }
-        places
-    }
-    let in_new = unique(new);
-    let shared = unique(old).into_iter().filter_map(|(run, place)| place.zip(*in_new.get(run)?));
+    // Sorting hashes stays in the cache where a map would not. A collision only costs an anchor.
+    let runs = old.windows(ANCHOR).zip(0..).chain(new.windows(ANCHOR).zip(old.len()..));
+    let mut runs = Vec::from_iter(runs.map(|(run, at)| (FixedState::default().hash_one(run), at)));
+    runs.sort_unstable();
+    let shared = runs.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
+        let &[(_, in_old), (_, in_both)] = alike else { return None };
+        let in_new = in_both.checked_sub(old.len())?;
+        (old.get(in_old..in_old + ANCHOR)? == &new[in_new..][..ANCHOR]).then_some((in_old, in_new))
+    });
     let mut shared = Vec::from_iter(shared);
     shared.sort_unstable();
 
