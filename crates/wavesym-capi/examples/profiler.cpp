@@ -102,6 +102,9 @@ class Profiler {
             const wavesym_frame &frame = site.frames[depth];
             place.append("\t").append(view_of(frame.file)).append(":" + std::to_string(frame.line));
         }
+        if (site.frames_incomplete) {
+            place.append("\t(inlined calls unknown)");
+        }
         return place.append("\t").append(view_of(site.function));
     }
 

@@ -895,7 +895,8 @@ wavesym_status wavesym_module_lookup(const struct wavesym_module *module,
                                      size_t *frame_count,
                                      struct wavesym_error *error);
 
-// Decodes the instruction at a site, with its function's wave size.
+// Decodes the instruction that holds a site, with its function's wave size. If the PC is inside
+// it, its address is lower than the site's elf_address.
 wavesym_status wavesym_site_instruction(const struct wavesym_site *site,
                                         struct wavesym_instruction *instruction,
                                         struct wavesym_error *error);

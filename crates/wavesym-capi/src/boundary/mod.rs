@@ -1,12 +1,14 @@
 //! What crosses between C and Rust. Other modules hand their raw pointers to this one, but for a
 //! load's delta and the pointer that a site keeps to its object.
 
+mod cause;
 mod error;
 mod input;
 mod output;
 mod text;
 
-pub(crate) use error::{Cause, Failure, Misses, create, guard, shield};
+pub(crate) use cause::Cause;
+pub(crate) use error::{Failure, Misses, create, guard, shield};
 pub use error::{wavesym_error, wavesym_status};
 pub(crate) use input::{c_bytes, c_parsed, c_path, c_text, items, items_mut, sized};
 pub(crate) use output::{Array, Count, List, report_count};

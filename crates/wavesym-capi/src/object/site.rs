@@ -230,7 +230,8 @@ fn instruction_at(site: &Site<'_>, decoded: &Decoded<'_>) -> wavesym_instruction
     wavesym_instruction::new(decoded, site.object().target().processor, site.wave_size())
 }
 
-/// Decodes the instruction at a site, with its function's wave size.
+/// Decodes the instruction that holds a site, with its function's wave size. If the PC is inside
+/// it, its address is lower than the site's elf_address.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavesym_site_instruction(
     site: *const wavesym_site,
@@ -241,7 +242,7 @@ pub unsafe extern "C" fn wavesym_site_instruction(
         // SAFETY: the rules for structs and handles.
         let (site, mut out) =
             unsafe { (wavesym_site::in_gpu_code(site)?, Array::new(instruction, 1)?) };
-        out.push(instruction_at(&site, &site.instruction()?));
+        out.push(instruction_at(&site, &site.containing_instruction()?));
         Ok(())
     })
 }

@@ -73,6 +73,35 @@ static void batches(const wavesym_module *module) {
     OK(wavesym_module_lookup(module, NULL, 0, NULL, NULL, 0, NULL, &error));
 }
 
+static void inside_an_instruction(const wavesym_module *module) {
+    wavesym_site site = WAVESYM_INIT(wavesym_site);
+    wavesym_instruction instruction = WAVESYM_INIT(wavesym_instruction);
+    OK(wavesym_module_lookup(module, &(uint64_t){0x1b04}, 1, &site, NULL, 0, NULL, &error));
+    OK(wavesym_site_instruction(&site, &instruction, &error));
+    CHECK(instruction.address == 0x1b00);
+    CHECK(has_text(&instruction, "s_load_dwordx2 s[4:5], s[0:1], 0x10"));
+}
+
+// Frees the module.
+static bool starts_with_incomplete_frames(wavesym_module *module) {
+    wavesym_site site = WAVESYM_INIT(wavesym_site);
+    wavesym_frame frames[8] = {WAVESYM_INIT(wavesym_frame)};
+    OK(wavesym_module_lookup(module, &(uint64_t){0}, 1, &site, frames, 8, NULL, &error));
+    CHECK(site.frame_count > 0);
+    wavesym_module_free(module);
+    return site.frames_incomplete;
+}
+
+// Only an object that is opened by its path finds the .dwo file beside it.
+static void split_debug_info(void) {
+    const char *path = "fixtures/host/threshold.o";
+    size_t size;
+    void *image = read_file(path, &size);
+    CHECK(starts_with_incomplete_frames(wavesym_module_from_bytes(image, size, NULL, &error)));
+    CHECK(!starts_with_incomplete_frames(open_module(path)));
+    free(image);
+}
+
 static void facts(const wavesym_module *module) {
     wavesym_module_info info = WAVESYM_INIT(wavesym_module_info);
     OK(wavesym_module_describe(module, &info, &error));
@@ -117,6 +146,7 @@ void test_module(void) {
     equals_llvm("image-gfx1201.co");
     equals_llvm("mixed-waves-gfx1100.co");
     kernels();
+    split_debug_info();
 
     size_t size;
     void *image = read_file(IMAGE, &size);
@@ -124,6 +154,7 @@ void test_module(void) {
     NO_HANDLE(wavesym_module_from_bytes(image, 40, NULL, &error), BAD_INPUT, "");
     free(image);
     batches(module);
+    inside_an_instruction(module);
     facts(module);
     wavesym_module_free(module);
 

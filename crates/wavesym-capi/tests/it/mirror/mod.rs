@@ -227,7 +227,8 @@ fn answers(
         };
         assert_eq!((ours.status, ours.frame_count as usize), outcome);
 
-        let (mut out, rust) = (Array::new(choices, 1), site.gpu().unwrap().instruction());
+        let (mut out, rust) =
+            (Array::new(choices, 1), site.gpu().unwrap().containing_instruction());
         unsafe { wavesym_site_instruction(sites.at(index), out.first(), None) };
         for (c, rust) in out.written(rust.iter().len()).iter().zip(rust) {
             instruction(c, &rust, choices);
