@@ -41,7 +41,8 @@ impl Integers {
         if buffer.dimensions() != 1 {
             return Err(invalid("expected an array of one dimension"));
         }
-        let is_native = !buffer.format().to_bytes().starts_with(FOREIGN_ORDER);
+        let order = buffer.format().to_bytes().first();
+        let is_native = order.is_none_or(|order| !FOREIGN_ORDERS.contains(order));
         let is_lendable = buffer.is_c_contiguous() && buffer.buf_ptr().cast::<u64>().is_aligned();
         match ElementType::from_format(buffer.format()) {
             // Plain bytes, as from a file, are packed numbers.
@@ -99,7 +100,7 @@ impl Integers {
     }
 }
 
-const FOREIGN_ORDER: &[u8] = if cfg!(target_endian = "little") { b">" } else { b"<" };
+const FOREIGN_ORDERS: &[u8] = if cfg!(target_endian = "little") { b">!" } else { b"<" };
 
 impl FromIterator<u64> for Integers {
     fn from_iter<I: IntoIterator<Item = u64>>(numbers: I) -> Self {

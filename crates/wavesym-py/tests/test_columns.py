@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import threading
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ MODULE = wavesym.open(IMAGE)
 PCS = [0x1B60, 0x1B00, 0x1B60, 0x1B10]
 
 
-def test_columns_are_llvms():
+def test_columns_are_llvms() -> None:
     sites = list(llvm_sites(IMAGE.name))
     sites = [sites[index] for index in np.random.default_rng(1).integers(len(sites), size=1000)]
     columns = MODULE.lookup_all(site[0] for site in sites)
@@ -29,7 +30,7 @@ def test_columns_are_llvms():
         assert places == [site[5].split()[1] for site in sites]
 
 
-def test_columns_have_what_single_lookups_have():
+def test_columns_have_what_single_lookups_have() -> None:
     pcs = range(0x1B00, 0x1C00, 4)
     columns, sites = MODULE.lookup_all(pcs), [MODULE.lookup(pc) for pc in pcs]
     for name in wavesym.Site.__slots__ & columns.keys():
@@ -55,7 +56,7 @@ def test_columns_have_what_single_lookups_have():
     ],
     ids=lambda pcs: type(pcs).__name__,
 )
-def test_any_integers_will_do(pcs):
+def test_any_integers_will_do(pcs: Any) -> None:
     assert MODULE.lookup_all(pcs)["address"] == PCS
 
 
@@ -70,18 +71,18 @@ def test_any_integers_will_do(pcs):
         ([-1], OverflowError),
     ],
 )
-def test_nothing_else_is_taken_for_pcs(pcs, error):
+def test_nothing_else_is_taken_for_pcs(pcs: Any, error: type[Exception]) -> None:
     with pytest.raises(error):
         MODULE.lookup_all(pcs)
 
 
 @pytest.mark.parametrize("pcs", [[], b"", np.array([]), np.array([], "u8")])
-def test_no_pcs_give_no_rows(pcs):
+def test_no_pcs_give_no_rows(pcs: Any) -> None:
     columns = MODULE.lookup_all(pcs)
     assert pd.DataFrame(columns).shape == columns.to_pandas().shape == (0, len(columns))
 
 
-def test_a_pc_without_an_answer_is_missing_not_zero():
+def test_a_pc_without_an_answer_is_missing_not_zero() -> None:
     columns = MODULE.lookup_all([0x1B60, 2**64 - 4])
     assert (columns["line"][:], columns["text"][-1], columns["error"][0]) == ([8, None], None, None)
     for frame in pd.DataFrame(columns), columns.to_pandas():
@@ -90,17 +91,17 @@ def test_a_pc_without_an_answer_is_missing_not_zero():
         assert "outside" in frame.error[1]
 
 
-def test_large_numbers_beside_missing_ones_stay_exact():
+def test_large_numbers_beside_missing_ones_stay_exact() -> None:
     columns = wavesym.AddressSpace().lookup_all([2**60 + 1, 0], objects=[0, 1])
     assert np.asarray(columns["pc"]).tolist() == [2**60 + 1, None]
 
 
-def test_columns_pickle():
+def test_columns_pickle() -> None:
     columns = MODULE.lookup_all([*PCS, 0])
     assert pickle.loads(pickle.dumps(columns)).to_pandas().equals(columns.to_pandas())
 
 
-def test_numpy_is_not_needed():
+def test_numpy_is_not_needed() -> None:
     code = f"""
 import sys, wavesym
 assert wavesym.open({str(IMAGE)!r}).lookup_all([0x1B60])["line"][0] == 8
@@ -109,7 +110,7 @@ assert "numpy" not in sys.modules
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_other_threads_run_meanwhile():
+def test_other_threads_run_meanwhile() -> None:
     # With so long an interval, the main thread only runs if the worker lets go of the lock.
     pcs, seen = array.array("Q", [0x1B60]) * 10_000, threading.Event()
     MODULE.lookup_all(pcs)

@@ -7,7 +7,7 @@ from support import FIXTURES, IMAGE, llvm_sites, rows
 from wavesym import Register
 
 
-def test_a_function_is_disassembled_as_by_llvm():
+def test_a_function_is_disassembled_as_by_llvm() -> None:
     symbol = "_Z4fadePfPKffi"
     instructions = wavesym.open(IMAGE).disassemble(symbol)
     assert [(each.address, each.size, each.symbol, each.text) for each in instructions] == [
@@ -15,14 +15,14 @@ def test_a_function_is_disassembled_as_by_llvm():
     ]
 
 
-def test_all_code_is_disassembled_as_by_the_command():
+def test_all_code_is_disassembled_as_by_the_command() -> None:
     path = FIXTURES / "objects/jumps-gfx900.co"
     keys = ["address", "size", "valid", "text", "branch_target"]
     found = [[getattr(each, key) for key in keys] for each in wavesym.open(path).disassemble()]
     assert found == [[row.get(key) for key in keys] for row in rows("disasm", path)]
 
 
-def test_operands_are_structured():
+def test_operands_are_structured() -> None:
     [fma] = wavesym.decode(bytes.fromhex("018113d602e1fd23db0f4940"), "gfx1100")
     assert str(fma) == "v_fma_f32 v1, -|v2|, 0.5, 0x40490fdb clamp"
     assert (fma.mnemonic, fma.encoding, fma.class_) == ("v_fma_f32", "vop3", "valu")
@@ -39,7 +39,7 @@ def test_operands_are_structured():
     assert (source.negate, source.absolute, source.sign_extend) == (True, True, False)
 
 
-def test_a_pair_has_its_second_mnemonic_among_the_operands():
+def test_a_pair_has_its_second_mnemonic_among_the_operands() -> None:
     [pair] = wavesym.decode("CA100080 00000002", "gfx1100")
     assert [(each.kind, each.value) for each in pair.operands[1:3]] == [
         ("integer", 0),
@@ -47,7 +47,7 @@ def test_a_pair_has_its_second_mnemonic_among_the_operands():
     ]
 
 
-def test_what_is_no_instruction_is_shown_as_data():
+def test_what_is_no_instruction_is_shown_as_data() -> None:
     code = bytes.fromhex("ffffffff 000081bf 01")
     found = wavesym.decode(memoryview(code), "gfx942", address=16)
     assert [(each.address, each.valid, each.text, each.mnemonic) for each in found] == [
@@ -59,6 +59,6 @@ def test_what_is_no_instruction_is_shown_as_data():
 
 
 @pytest.mark.parametrize(("code", "arch", "wave_size"), [("xy", "gfx942", 64), (b"", "gfx942", 32)])
-def test_bad_arguments_are_value_errors(code, arch, wave_size):
+def test_bad_arguments_are_value_errors(code: str | bytes, arch: str, wave_size: int) -> None:
     with pytest.raises(ValueError, match=r"\w"):
         wavesym.decode(code, arch, wave_size=wave_size)

@@ -4,6 +4,8 @@ import csv
 import dataclasses
 import mmap
 import pickle
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from support import FIXTURES, IMAGE, LIBRARY, known, llvm_sites, rows
 
 
 @pytest.mark.parametrize("arch", ["gfx803", "gfx942", "gfx1030", "gfx1201"])
-def test_sites_are_llvms(arch):
+def test_sites_are_llvms(arch: str) -> None:
     module = wavesym.open(FIXTURES / f"objects/image-{arch}.co")
     for expected in llvm_sites(f"image-{arch}.co"):
         site = module.lookup(expected[0])
@@ -22,7 +24,7 @@ def test_sites_are_llvms(arch):
         assert found == expected
 
 
-def test_a_sites_attributes_are_the_commands_keys():
+def test_a_sites_attributes_are_the_commands_keys() -> None:
     module = wavesym.open(IMAGE)
     pcs = [0x1B60, 0x1B04, 0x1B80]  # Inlined code, the middle of an instruction, and padding.
     expected = rows("lookup", IMAGE, *map(hex, pcs))
@@ -30,14 +32,14 @@ def test_a_sites_attributes_are_the_commands_keys():
     assert expected[1]["instruction_address"] == 0x1B00
 
 
-def test_sites_are_plain_values():
+def test_sites_are_plain_values() -> None:
     site = wavesym.open(IMAGE).lookup(np.uint64(0x1B60))
     assert {site, pickle.loads(pickle.dumps(site)), dataclasses.replace(site)} == {site}
     with pytest.raises(dataclasses.FrozenInstanceError):
         site.pc = 0
 
 
-def test_paths_uris_and_buffers_open_alike():
+def test_paths_uris_and_buffers_open_alike() -> None:
     content = IMAGE.read_bytes()
     with IMAGE.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
         buffers = [content, bytearray(content), memoryview(content), mapped]
@@ -46,14 +48,14 @@ def test_paths_uris_and_buffers_open_alike():
     assert bytes(wavesym.open(IMAGE, mmap=True, threads=2)) == content
 
 
-def test_a_buffer_may_change_after_it_was_opened():
+def test_a_buffer_may_change_after_it_was_opened() -> None:
     content = bytearray(IMAGE.read_bytes())
     module = wavesym.open(content)
     content[:] = b""
     assert bytes(module) == IMAGE.read_bytes()
 
 
-def test_a_library_needs_a_choice():
+def test_a_library_needs_a_choice() -> None:
     assert wavesym.open(LIBRARY, arch="gfx942").target == "gfx942"
     assert wavesym.open(LIBRARY.read_bytes(), object=6).target == "gfx900"
     with pytest.raises(wavesym.Error, match=r"(?s)libimage\.so.*gfx90a:xnack-"):
@@ -74,18 +76,20 @@ def test_a_library_needs_a_choice():
         (IMAGE, {"thread": 2}, TypeError, "thread"),
     ],
 )
-def test_failures_name_their_cause(source, keywords, error, message):
+def test_failures_name_their_cause(
+    source: Any, keywords: dict[str, Any], error: type[Exception], message: str
+) -> None:
     with pytest.raises(error, match=message):
         wavesym.open(source, **keywords)
 
 
-def test_an_address_outside_the_code_raises():
+def test_an_address_outside_the_code_raises() -> None:
     with pytest.raises(LookupError, match="outside the object's code") as caught:
         wavesym.open(IMAGE).lookup(0)
     assert type(pickle.loads(pickle.dumps(caught.value))) is wavesym.AddressError
 
 
-def test_an_unknown_processor_keeps_its_lines():
+def test_an_unknown_processor_keeps_its_lines() -> None:
     content = bytearray(IMAGE.read_bytes())
     content[48] = 0xFE  # The processor's number in e_flags.
     module = wavesym.open(content)
@@ -96,7 +100,7 @@ def test_an_unknown_processor_keeps_its_lines():
         module.disassemble()
 
 
-def test_a_pickle_needs_no_file_and_keeps_its_choices(tmp_path):
+def test_a_pickle_needs_no_file_and_keeps_its_choices(tmp_path: Path) -> None:
     path = tmp_path / "image.co"
     path.write_bytes((FIXTURES / "objects/image-gfx1100.co").read_bytes())
     usual, wide = wavesym.open(path), wavesym.open(path, wave_size=64)
@@ -107,7 +111,7 @@ def test_a_pickle_needs_no_file_and_keeps_its_choices(tmp_path):
     assert copy.kernels() == wide.kernels()
 
 
-def test_functions_are_found_by_symbol():
+def test_functions_are_found_by_symbol() -> None:
     module = wavesym.open(IMAGE)
     starts = {site[2]: site[0] for site in llvm_sites(IMAGE.name) if site[3] == 0}
     assert {function.symbol: function.address for function in module.functions()} == starts
@@ -116,7 +120,7 @@ def test_functions_are_found_by_symbol():
         module.function("absent")
 
 
-def test_entries_are_the_commands():
+def test_entries_are_the_commands() -> None:
     entries, expected = wavesym.ls(LIBRARY), rows("ls", LIBRARY)
     keys = expected[0].keys() - {"input"}
     found = [known({key: getattr(entry, key) for key in keys}) for entry in entries]
@@ -124,14 +128,14 @@ def test_entries_are_the_commands():
     assert [entry.read() for entry in entries] == [bytes(entry.open()) for entry in entries]
 
 
-def test_a_damaged_part_warns_and_costs_nothing_else(tmp_path):
+def test_a_damaged_part_warns_and_costs_nothing_else(tmp_path: Path) -> None:
     (tmp_path / "good.co").write_bytes(IMAGE.read_bytes())
     (tmp_path / "cut.hipfb").write_bytes((FIXTURES / "containers/zstd-v2.hipfb").read_bytes()[:99])
     with pytest.warns(wavesym.InputWarning, match=r"cut\.hipfb"):
         assert len(wavesym.kernels(tmp_path)) == 3
 
 
-def test_kernels_are_llvms():
+def test_kernels_are_llvms() -> None:
     with (FIXTURES / "expected/kernels/occupancy-gfx942.tsv").open() as table:
         expected = list(csv.DictReader(table, delimiter="\t"))
     kernels = wavesym.open(FIXTURES / "kernels/occupancy-gfx942.co").kernels()
@@ -141,7 +145,7 @@ def test_kernels_are_llvms():
 
 
 @pytest.mark.parametrize("path", [LIBRARY, FIXTURES / "kernels/arguments.co"])
-def test_kernels_are_the_commands(path):
+def test_kernels_are_the_commands(path: Path) -> None:
     kernels = wavesym.kernels(path, arguments=True)
     assert list(map(known, kernels)) == list(map(known, rows("kernels", path, "--args")))
     assert kernels == [
@@ -149,11 +153,11 @@ def test_kernels_are_the_commands(path):
     ]
 
 
-def test_kernels_are_chosen_by_name():
+def test_kernels_are_chosen_by_name() -> None:
     assert [k.symbol for k in wavesym.kernels(IMAGE, kernel=r"^fade\(")] == ["_Z4fadePfPKffi"]
 
 
-def test_funcmap_entries_are_the_commands():
+def test_funcmap_entries_are_the_commands() -> None:
     path = FIXTURES / "traces/run/77_gfx942_code_object_id_2.out"
     funcmap = wavesym.open(path).funcmap()
     expected = [row | {"object": None, "target": None} for row in rows("funcmap", path)]
@@ -162,7 +166,7 @@ def test_funcmap_entries_are_the_commands():
     assert wavesym.open(IMAGE).funcmap() is None
 
 
-def test_bad_funcmap_rows_warn_and_markers_carry_the_clock():
+def test_bad_funcmap_rows_warn_and_markers_carry_the_clock() -> None:
     with pytest.warns(wavesym.InputWarning) as warnings:
         funcmap = wavesym.open(FIXTURES / "traces/odd-rows.o").funcmap()
     assert "duplicate id 2" in str(warnings[0].message)

@@ -19,7 +19,7 @@ MANUAL = (ROOT / "docs/python.md").read_text()
 
 
 @pytest.mark.parametrize("command", [[COMMAND], [sys.executable, "-m", "wavesym"]])
-def test_the_command_passes_on_its_output_and_status(command):
+def test_the_command_passes_on_its_output_and_status(command: list[str | Path]) -> None:
     done = subprocess.run([*command, "lookup", IMAGE, "1b60", "0"], capture_output=True, text=True)
     assert (done.returncode, done.stdout.split()[1]) == (1, "v_fmac_f32_e32")
     version = subprocess.check_output([*command, "--version"], text=True)
@@ -27,7 +27,7 @@ def test_the_command_passes_on_its_output_and_status(command):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends a signal")
-def test_ctrl_c_stops_the_command():
+def test_ctrl_c_stops_the_command() -> None:
     with subprocess.Popen(
         [COMMAND, "lookup", IMAGE],
         stdin=subprocess.PIPE,
@@ -42,8 +42,8 @@ def test_ctrl_c_stops_the_command():
         assert process.wait(60) == -signal.SIGINT
 
 
-def test_the_stubs_have_the_docstrings_that_help_shows():
-    def check(nodes, parent):
+def test_the_stubs_have_the_docstrings_that_help_shows() -> None:
+    def check(nodes: list[ast.stmt], parent: object) -> None:
         for node in nodes:
             if isinstance(node, ast.FunctionDef | ast.ClassDef) and not node.name.startswith("_"):
                 item = getattr(parent, node.name)
@@ -59,13 +59,13 @@ def test_the_stubs_have_the_docstrings_that_help_shows():
     [wavesym.__doc__, *re.findall(r"(?s)```pycon\n(.*?)```", MANUAL)],
     ids=lambda text: text.splitlines()[0][:40],
 )
-def test_shown_output_is_real(examples):
+def test_shown_output_is_real(examples: str) -> None:
     test = doctest.DocTestParser().get_doctest(examples, {"wavesym": wavesym}, "manual", None, 0)
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
     assert (failed, attempted > 0) == (0, True)
 
 
-def test_the_recipe_for_many_ranks_adds_them_up(tmp_path):
+def test_the_recipe_for_many_ranks_adds_them_up(tmp_path: Path) -> None:
     [recipe] = re.findall(r"(?s)```python\n(.*?)```", MANUAL)
     (tmp_path / "hot_lines.py").write_text(recipe)
     ranks = [shutil.copy(PROFILE, tmp_path / f"{rank}_results.json") for rank in range(20)]

@@ -4,6 +4,8 @@ import json
 import pickle
 import shutil
 import subprocess
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pytest
@@ -15,11 +17,11 @@ KINDS = ["kernel", "function", "line", "instruction", "class", "stall"]
 
 
 @pytest.fixture
-def report():
+def report() -> wavesym.Report:
     return wavesym.report(PROFILE)
 
 
-def test_totals_are_those_that_the_profile_was_generated_from(report):
+def test_totals_are_those_that_the_profile_was_generated_from(report: wavesym.Report) -> None:
     lines = (FIXTURES / "expected/profiles/line.jsonl").read_text().splitlines()
     expected = {
         (row.get("file"), row.get("line")): row["samples"] for row in map(json.loads, lines)
@@ -32,7 +34,7 @@ def test_totals_are_those_that_the_profile_was_generated_from(report):
 
 
 @pytest.mark.parametrize("by", KINDS)
-def test_totals_are_the_commands(report, by):
+def test_totals_are_the_commands(report: wavesym.Report, by: Any) -> None:
     assert report.totals(by) == rows("report", PROFILE, "--by", by)
     assert report.only("fade").totals(by, inclusive=True) == rows(
         "report", PROFILE, "--by", by, "--inclusive", "--kernel", "fade"
@@ -40,7 +42,7 @@ def test_totals_are_the_commands(report, by):
     assert pd.DataFrame(report.totals(by)).samples.sum() == report.samples
 
 
-def test_reports_and_totals_pickle_and_reports_add(report):
+def test_reports_and_totals_pickle_and_reports_add(report: wavesym.Report) -> None:
     copy = pickle.loads(pickle.dumps(report))
     for total in report + copy + copy, sum([copy] * 3), wavesym.Report.merge(iter([copy] * 3)):
         for by in KINDS:
@@ -53,7 +55,7 @@ def test_reports_and_totals_pickle_and_reports_add(report):
         1 + report
 
 
-def test_a_cut_off_profile_warns(report, tmp_path):
+def test_a_cut_off_profile_warns(report: wavesym.Report, tmp_path: Path) -> None:
     text = PROFILE.read_text()
     (tmp_path / "cut.json").write_text(text[: len(text) // 2])
     with pytest.warns(wavesym.InputWarning, match="cut off"):
@@ -62,7 +64,7 @@ def test_a_cut_off_profile_warns(report, tmp_path):
     assert not (report + cut).complete
 
 
-def test_failures_name_their_cause(report):
+def test_failures_name_their_cause(report: wavesym.Report) -> None:
     with pytest.raises(FileNotFoundError, match=r"absent\.json"):
         wavesym.report("absent.json")
     with pytest.raises(ValueError, match="no profiles"):
@@ -74,14 +76,14 @@ def test_failures_name_their_cause(report):
 
 
 @pytest.mark.parametrize("kind", ["csv", "folded", "pprof", "html"])
-def test_exports_are_the_commands(tmp_path, kind):
+def test_exports_are_the_commands(tmp_path: Path, kind: str) -> None:
     ours, theirs = tmp_path / f"ours.{kind}", tmp_path / f"theirs.{kind}"
     getattr(wavesym.report(PROFILE, unsampled=kind == "html"), f"write_{kind}")(ours)
     subprocess.run([COMMAND, "report", PROFILE, "--output", theirs], check=True)
     assert ours.read_bytes() == theirs.read_bytes()
 
 
-def test_an_export_never_replaces_an_input(tmp_path):
+def test_an_export_never_replaces_an_input(tmp_path: Path) -> None:
     path = shutil.copy(PROFILE, tmp_path)
     library = shutil.copy(LIBRARY, tmp_path)
     for output in path, library:

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import sys
+from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -17,7 +19,7 @@ TEXT = "v_fmac_f32_e32 v4, s4, v0"
     [wavesym.open(IMAGE), IMAGE, IMAGE.as_uri(), IMAGE.read_bytes()],
     ids=["module", "path", "uri", "bytes"],
 )
-def test_an_id_outlives_its_addresses(source):
+def test_an_id_outlives_its_addresses(source: Any) -> None:
     space, load = wavesym.AddressSpace(), wavesym.Load(7, BASE, 0x5000, BASE)
     assert space.load(source, id=7, base=BASE, size=0x5000) == []
     assert space.loads() == [load]
@@ -33,7 +35,7 @@ def test_an_id_outlives_its_addresses(source):
         space.lookup(0x1B60, object=7)
 
 
-def test_a_load_displaces_what_it_overlaps():
+def test_a_load_displaces_what_it_overlaps() -> None:
     space = wavesym.AddressSpace()
     space.load(IMAGE, id=1, base=BASE, size=0x5000)
     displaced = space.load(IMAGE, id=2, base=BASE + 0x1000, size=0x5000, delta=BASE)
@@ -49,7 +51,7 @@ def test_a_load_displaces_what_it_overlaps():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @pytest.mark.filterwarnings("ignore::wavesym.InputWarning")
-def test_host_code_resolves_too():
+def test_host_code_resolves_too() -> None:
     space = wavesym.AddressSpace()
     space.load_process(os.getpid())
     pc = ctypes.cast(ctypes.pythonapi.PyObject_Repr, ctypes.c_void_p).value
@@ -59,7 +61,9 @@ def test_host_code_resolves_too():
     assert space.lookup_all([pc])["symbol"] == ["PyObject_Repr"]
 
 
-def test_frames_without_their_split_debug_info_say_so(tmp_path, monkeypatch):
+def test_frames_without_their_split_debug_info_say_so(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     module = wavesym.open((FIXTURES / "host/threshold.o").read_bytes())
     monkeypatch.chdir(tmp_path)  # Its .dwo is named from the checkout.
     pc = module.functions()[0].address
@@ -73,7 +77,7 @@ def test_frames_without_their_split_debug_info_say_so(tmp_path, monkeypatch):
     assert wavesym.open(FIXTURES / "host/threshold.o").lookup(pc).frames_incomplete is False
 
 
-def test_a_recording_answers_as_the_command_does():
+def test_a_recording_answers_as_the_command_does() -> None:
     folder, pc = FIXTURES / "recording", BASE + 0x1B60
     recording = wavesym.Recording(folder)
     found = [recording.lookup(pc, time=200), recording.lookup(0x1B60, object=2)]
@@ -83,7 +87,7 @@ def test_a_recording_answers_as_the_command_does():
         recording.lookup(pc)
 
 
-def test_a_saved_recording_tells_loads_apart_by_time(tmp_path):
+def test_a_saved_recording_tells_loads_apart_by_time(tmp_path: Path) -> None:
     recorder = wavesym.Recorder()
     recorder.load(IMAGE.as_uri(), id=1, base=BASE, size=0x5000, time=10)
     assert recorder.unload(1, time=20).id == 1
@@ -94,7 +98,7 @@ def test_a_saved_recording_tells_loads_apart_by_time(tmp_path):
     assert (columns["object"], columns["text"]) == ([1, None, 2], [TEXT, None, TEXT])
 
 
-def test_files_that_were_not_copied_are_remapped(tmp_path):
+def test_files_that_were_not_copied_are_remapped(tmp_path: Path) -> None:
     old, new = tmp_path / "old", tmp_path / "new"
     old.mkdir()
     (old / "image.co").write_bytes(IMAGE.read_bytes())

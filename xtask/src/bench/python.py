@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 import wavesym
 
 
-def fastest(work):
+def fastest(work: Callable[[], object]) -> float:
     times = []
     for _ in range(5):
         start = time.perf_counter()
