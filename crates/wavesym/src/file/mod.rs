@@ -4,6 +4,7 @@ mod bytes;
 mod debug;
 mod input;
 mod output;
+mod staging;
 mod stamp;
 mod tables;
 mod walk;

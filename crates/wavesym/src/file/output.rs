@@ -5,10 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
 use super::InputFile;
 use super::input::shrank;
+use super::staging::Staging;
 use crate::Error;
 
 /// A buffered file that takes its name only when it is [finished](Self::finish). Dropped before
@@ -33,8 +32,8 @@ use crate::Error;
 pub struct OutputFile {
     writer: BufWriter<File>,
     path: PathBuf,
-    /// The file being written, and the one that it is to replace.
-    staged: Option<(TempPath, PathBuf)>,
+    /// `None` for a pipe or a device.
+    staging: Option<Staging>,
 }
 
 impl OutputFile {
@@ -51,8 +50,8 @@ impl OutputFile {
         {
             return Err(Error::OverwritesInput(path.into()));
         }
-        let (file, staged) = open(path, existing).map_err(Error::writing(path))?;
-        Ok(Self { writer: BufWriter::with_capacity(64 << 10, file), path: path.into(), staged })
+        let (file, staging) = open(path, existing).map_err(Error::writing(path))?;
+        Ok(Self { writer: BufWriter::with_capacity(64 << 10, file), path: path.into(), staging })
     }
 
     /// Writes a whole file at once.
@@ -97,30 +96,22 @@ impl OutputFile {
     /// Writes what is still buffered, and gives the file its name.
     pub fn finish(self) -> Result<(), Error> {
         let failed = Error::writing(&self.path);
-        drop(self.writer.into_inner().map_err(|error| failed(error.into_error()))?);
-        match self.staged {
-            Some((file, destination)) => file.persist(destination).map_err(|e| failed(e.error)),
-            None => Ok(()),
-        }
+        let file = self.writer.into_inner().map_err(|error| failed(error.into_error()))?;
+        self.staging.map_or(Ok(()), |staging| staging.finish(file)).map_err(failed)
     }
 }
 
-fn open(path: &Path, existing: Option<PathBuf>) -> io::Result<(File, Option<(TempPath, PathBuf)>)> {
+fn open(path: &Path, existing: Option<PathBuf>) -> io::Result<(File, Option<Staging>)> {
     let replaced = fs::metadata(path).ok();
     if replaced.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return Ok((File::options().write(true).open(path)?, None));
     }
     let destination = existing.map_or_else(|| std::path::absolute(path), Ok)?;
-    // Renaming is atomic only within one file system, so stay in the same folder. Making the file
-    // here gives it a new file's usual permissions, where a temporary one would be private.
-    let folder = destination.parent().unwrap_or(&destination);
-    let staging =
-        tempfile::Builder::new().prefix(".wavesym-").make_in(folder, |p| File::create_new(p))?;
-    let (file, staged) = staging.into_parts();
+    let (file, staging) = Staging::start(destination)?;
     if let Some(replaced) = replaced {
         file.set_permissions(replaced.permissions())?;
     }
-    Ok((file, Some((staged, destination))))
+    Ok((file, Some(staging)))
 }
 
 impl Write for OutputFile {

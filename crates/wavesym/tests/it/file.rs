@@ -24,6 +24,16 @@ fn an_unfinished_output_changes_nothing() {
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
 
+/// So a killed process leaves nothing. Not every file system can do this, but tmpfs can.
+#[test]
+#[cfg(target_os = "linux")]
+fn an_unfinished_output_has_no_name() {
+    let folder = tempfile::tempdir_in("/dev/shm").unwrap();
+    let mut file = OutputFile::create(folder.path().join("out"), NO_INPUTS).unwrap();
+    file.write_all(&[0; 1 << 20]).unwrap();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
 #[test]
 fn an_input_is_never_replaced() {
     let folder = tempfile::tempdir().unwrap();
