@@ -25,7 +25,7 @@ impl Bits {
     }
 
     #[inline(always)]
-    fn new(bytes: &[u8; MAX_SIZE]) -> Self {
+    pub(crate) fn new(bytes: &[u8; MAX_SIZE]) -> Self {
         let ([low, high], &[a, b, c, d]) = bytes.as_chunks() else {
             return Self { low: 0, high: 0, last: 0 };
         };

@@ -1,6 +1,7 @@
 //! From bytes to an [`Instruction`].
 
 use core::fmt;
+use core::hint::cold_path;
 
 use crate::bits::Bits;
 use crate::find::{self, Found};
@@ -72,14 +73,15 @@ impl Decoder {
         // The instruction is put together last, from values in registers: a copy of one that was
         // just written field by field would stall for longer than all the rest takes.
         let dialect = self.dialect;
-        let bits = Bits::read(bytes);
-        let usual =
-            find::usual(dialect, &bits).filter(|found| bytes.len() >= found.extent.size.into());
+        let usual = bytes.first_chunk().and_then(|all| find::usual(dialect, Bits::new(all).low));
         let Found { form, layout, extent } = match usual {
             Some(found) => found,
-            None => find::any(dialect, bytes)?,
+            None => {
+                cold_path();
+                find::any(dialect, bytes)?
+            }
         };
-        Ok(Instruction { dialect, form, layout, bits, extent })
+        Ok(Instruction { dialect, form, layout, bits: Bits::read(bytes), extent })
     }
 
     /// Like [`decode`](Self::decode), but also takes what LLVM's C API rejects though the hardware

@@ -1,9 +1,11 @@
 //! Finds the form that an instruction's bits have.
 
-use crate::DecodeError;
+use core::hint::cold_path;
+
 use crate::bits::Bits;
-use crate::instruction::{Extent, Instruction, LiteralPlace};
-use crate::tables::{Dialect, Family, Form, Layout, Meaning, Probe, Root, Style};
+use crate::instruction::{Extent, Instruction};
+use crate::tables::{Dialect, Form, Layout, Probes, Rarity, Root};
+use crate::{DecodeError, MAX_SIZE};
 
 pub(crate) struct Found {
     pub(crate) form: &'static Form,
@@ -12,127 +14,100 @@ pub(crate) struct Found {
 }
 
 /// Finds the form of an instruction whose operands all pass their probes: nearly all real code.
+/// `low` is its first two words.
 #[inline(always)]
-pub(crate) fn usual(dialect: &'static Dialect, bits: &Bits) -> Option<Found> {
-    let (root, forms) = forms(dialect, bits.low as u32)?;
-    let (form, layout) = 'scan: {
-        for form in forms {
-            let layout = dialect.family.layouts.get(usize::from(form.layout))?;
-            if low_mismatch(form, layout, bits) == 0 && form.dialects & dialect.bit != 0 {
-                break 'scan (form, layout);
-            } else if form.is_last() {
-                break;
-            }
+pub(crate) fn usual(dialect: &'static Dialect, low: u64) -> Option<Found> {
+    let (&Root { size, .. }, mut number) = first_form(dialect, low as u32)?;
+    let (form, layout) = loop {
+        let form = dialect.family.forms.get(number)?;
+        let layout = dialect.family.layouts.get(usize::from(form.layout))?;
+        if low_mismatch(form, layout, low) == 0 && form.dialects & dialect.bit != 0 {
+            break (form, layout);
         }
-        return None;
+        cold_path();
+        if form.is_last() {
+            return None;
+        }
+        number += 1;
     };
-    let verdict = layout.probes.iter().fold(0, |all, probe| all | probe.verdict(bits.low));
-    let extent = Extent::plain(root.size);
-    if layout.size != root.size || (layout.upper != 0 && upper_mismatch(dialect, layout, bits) != 0)
-    {
-        return None;
+    let verdict = layout.probes.verdict(low) & dialect.verdicts;
+    if verdict == 0 {
+        return Some(Found { form, layout, extent: Extent::plain(size) });
     }
-    match verdict & (Probe::LITERAL | dialect.doubt) {
-        0 => Some(Found { form, layout, extent }),
-        Probe::LITERAL if root.size < dialect.longest => Some(Found {
-            form,
-            layout,
-            extent: extent.with_literal(LiteralPlace::new(root.size, false)),
-        }),
-        _ => None,
-    }
+    cold_path();
+    let extent = Extent::ending_in_literal(size);
+    (verdict == Probes::LITERAL && size < dialect.longest).then_some(Found { form, layout, extent })
 }
 
 /// Finds the form of any instruction, by looking at every operand of every form that might fit.
-#[cold]
+#[inline(never)]
 pub(crate) fn any(dialect: &'static Dialect, bytes: &[u8]) -> Result<Found, DecodeError> {
     if bytes.len() < 4 {
         return Err(DecodeError::Truncated);
     }
     let bits = Bits::read(bytes);
-    let known_bits = 32 * (bytes.len() / 4).min(4) as u32;
+    // The caller has not tried that on so few bytes.
+    if bytes.len() < MAX_SIZE
+        && let Some(found) = usual(dialect, bits.low)
+        && bytes.len() >= found.extent.size.into()
+    {
+        return Ok(found);
+    }
+    let known_words = (bytes.len() / 4).min(4) as u32;
+    let known = u128::MAX >> (128 - 32 * known_words);
 
     let mut error = DecodeError::UnknownOpcode;
     let mut refused_rank = None;
-    let (_, forms) = forms(dialect, bits.low as u32).ok_or(error)?;
-    let own = forms.split_inclusive(Form::is_last).next().unwrap_or_default();
-    for form in own.iter().filter(|form| form.dialects & dialect.bit != 0) {
-        let layout = dialect.family.layouts.get(usize::from(form.layout)).ok_or(error)?;
-        if error == DecodeError::UnknownOpcode {
-            error = DecodeError::BadOperand;
-        }
-        let mismatch = u128::from(low_mismatch(form, layout, &bits))
-            | u128::from(upper_mismatch(dialect, layout, &bits)) << 64;
-        if mismatch.trailing_zeros() < known_bits || refused_rank == Some(form.rank()) {
-            continue;
-        }
-        let extent = Extent::plain(layout.size);
-        // Fields that are cut off cannot be judged.
-        let checked = match bytes.len() < layout.size.into() {
-            true => Some(extent),
-            false => check_operands(&Instruction { dialect, form, layout, bits, extent }),
-        };
-        match checked {
-            Some(extent) if extent.size <= dialect.longest => {
-                if bytes.len() >= extent.size.into() {
-                    return Ok(Found { form, layout, extent });
-                }
-                error = DecodeError::Truncated;
+    let (_, first) = first_form(dialect, bits.low as u32).ok_or(error)?;
+    for form in dialect.family.forms.get(first..).unwrap_or_default() {
+        if form.dialects & dialect.bit != 0 {
+            if error == DecodeError::UnknownOpcode {
+                error = DecodeError::BadOperand;
             }
-            _ => refused_rank = Some(form.rank()),
+            let layout = dialect.family.layouts.get(usize::from(form.layout)).ok_or(error)?;
+            let extent = Extent::plain(layout.size);
+            let instruction = Instruction { dialect, form, layout, bits, extent };
+            if low_mismatch(form, layout, bits.low) & known as u64 == 0
+                && upper_mismatch(&instruction) & (known >> 64) as u64 == 0
+                && refused_rank != Some(form.rank())
+            {
+                // Fields that are cut off cannot be judged.
+                let is_cut_off = bytes.len() < layout.size.into();
+                let checked = if is_cut_off { Some(extent) } else { instruction.check() };
+                match checked.filter(|extent| extent.size <= dialect.longest) {
+                    Some(extent) if bytes.len() >= extent.size.into() => {
+                        return Ok(Found { form, layout, extent });
+                    }
+                    Some(_) => error = DecodeError::Truncated,
+                    None => refused_rank = Some(form.rank()),
+                }
+            }
+        }
+        if form.is_last() {
+            break;
         }
     }
     Err(error)
 }
 
-/// The root of `word`, and the forms from the first of its opcode on.
+/// The root of `word`, and the number of its opcode's first form.
 #[inline(always)]
-fn forms(dialect: &'static Dialect, word: u32) -> Option<(&'static Root, &'static [Form])> {
-    let Family { roots, opcodes, forms, .. } = dialect.family;
-    let root = roots.get(word as usize >> 23)?;
-    let run = |shift: u8, mask: u16| word.wrapping_shr(shift.into()) as usize & usize::from(mask);
-    let opcode = run(root.shifts[0], root.masks[0]) + run(root.shifts[1], root.masks[1]);
-    Some((root, forms.get(usize::from(*opcodes.get(usize::from(root.start) + opcode)?)..)?))
+fn first_form(dialect: &'static Dialect, word: u32) -> Option<(&'static Root, usize)> {
+    let root = dialect.family.roots.get(word as usize >> 23)?;
+    let opcode = word.wrapping_shr(root.shift.into()) as u16 & root.mask;
+    let first = dialect.family.opcodes.get(usize::from(root.start.wrapping_add(opcode)))?;
+    Some((root, usize::from(*first)))
 }
 
-/// The fixed bits of the form's first two words that `bits` do not have.
+/// The fixed bits of the form's first two words that `low` does not have.
 #[inline(always)]
-fn low_mismatch(form: &Form, layout: &Layout, bits: &Bits) -> u64 {
-    bits.low & layout.mask ^ (u64::from(form.value) | u64::from(layout.second) << 32)
+fn low_mismatch(form: &Form, layout: &Layout, low: u64) -> u64 {
+    low & layout.mask ^ layout.second ^ u64::from(form.value)
 }
 
 /// Likewise, for the next two.
 #[inline(always)]
-fn upper_mismatch(dialect: &Dialect, layout: &Layout, bits: &Bits) -> u64 {
-    let upper = dialect.family.uppers.get(usize::from(layout.upper));
-    upper.map_or(0, |[mask, value]| bits.high & mask ^ value)
-}
-
-/// Checks that every field has a meaning, and finds the one literal that all operands share.
-fn check_operands(instruction: &Instruction) -> Option<Extent> {
-    let Instruction { layout, bits, extent, .. } = *instruction;
-    let wide = LiteralPlace::new(4 * layout.wide_literal_at, true);
-    let (mut literal, mut wants_literal) = (None, false);
-    for slot in instruction.slots() {
-        match slot.style {
-            Style::Word(_) | Style::ImageData | Style::ImageAddress(_) => {
-                match instruction.word(slot).2 {
-                    Meaning::Invalid => return None,
-                    Meaning::Literal => wants_literal = true,
-                    Meaning::WideLiteral => literal = literal.or(Some(wide)),
-                    _ => {}
-                }
-            }
-            Style::Literal => {
-                let own = LiteralPlace::of(slot);
-                let shared = *literal.get_or_insert(own);
-                if shared.read(&bits) != own.read(&bits) {
-                    return None;
-                }
-            }
-            Style::Number(_) | Style::Optional(_) | Style::Lanes => {}
-        }
-    }
-    let literal = literal.or(wants_literal.then(|| LiteralPlace::new(layout.size, false)));
-    Some(literal.map_or(extent, |literal| extent.with_literal(literal)))
+fn upper_mismatch(instruction: &Instruction) -> u64 {
+    let mismatch = |&Rarity { upper: [mask, value], .. }| instruction.bits.high & mask ^ value;
+    instruction.rarity().map_or(0, mismatch)
 }

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::bits::Bits;
-use crate::tables::{Dialect, Flow, Form, Layout, Piece, Slot, Word};
+use crate::tables::{Dialect, Family, Flow, Form, Layout, Piece, Rarity, Slot, Step, Word};
 use crate::{Class, Encoding, Operand, TextBuffer};
 
 /// The most bytes that one instruction has.
@@ -33,6 +33,10 @@ impl Extent {
     }
 
     #[inline(always)]
+    pub(crate) fn ending_in_literal(size_without: u8) -> Self {
+        Self { size: size_without + 4, literal: LiteralPlace(size_without) }
+    }
+
     pub(crate) fn with_literal(self, literal: LiteralPlace) -> Self {
         Self { size: self.size.max(literal.end()), literal }
     }
@@ -109,21 +113,46 @@ impl Instruction {
     }
 
     pub(crate) fn slots(&self) -> impl Iterator<Item = &'static Slot> + use<> {
-        self.first_slots(self.layout.count)
+        let this = *self;
+        self.head().iter().chain(self.tail()).map_while(move |step| this.slot(step))
     }
 
     #[inline(always)]
-    pub(crate) fn first_slots(&self, count: u8) -> impl Iterator<Item = &'static Slot> + use<> {
-        let family = &self.dialect.family;
-        let start = usize::from(self.layout.list);
-        let list = family.lists.get(start..start + usize::from(count)).unwrap_or_default();
-        list.iter().map_while(|&slot| family.slots.get(usize::from(slot)))
+    pub(crate) fn head(&self) -> &'static [Step] {
+        self.layout.head.of(self.dialect.family.steps)
+    }
+
+    #[inline(always)]
+    pub(crate) fn tail(&self) -> impl Iterator<Item = &'static Step> + use<> {
+        let Family { steps, tails, .. } = self.dialect.family;
+        self.layout.tail.of(tails).iter().map_while(move |&step| steps.get(usize::from(step)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn slot(&self, step: &Step) -> Option<&'static Slot> {
+        self.dialect.family.slots.get(usize::from(step.slot))
+    }
+
+    #[inline(always)]
+    pub(crate) fn rarity(&self) -> Option<&'static Rarity> {
+        self.dialect.family.rarities.get(usize::from(self.layout.rarity))
+    }
+
+    /// The operand's word, if that is all there is to it and its text has at most `longest` bytes.
+    #[inline(always)]
+    pub(crate) fn ready_word(&self, step: &Step, longest: u8) -> Option<&'static Word> {
+        if self.bits.low & step.unusual != 0 {
+            return None;
+        }
+        let code = self.bits.low.wrapping_shr(step.shift.into()) as usize & usize::from(step.mask);
+        self.dialect.word(step.vocabulary, code).filter(|word| word.1 <= longest)
     }
 
     #[inline(always)]
     pub(crate) fn word(&self, slot: &Slot) -> &'static Word {
-        let code = self.bits.field(&slot.pieces) as u32;
-        self.dialect.word(slot.vocabulary, code).unwrap_or(&Word::INVALID)
+        let code = Some(self.bits.field(&slot.pieces)).filter(|&code| code < slot.words.into());
+        code.and_then(|code| self.dialect.word(slot.vocabulary, code as usize))
+            .unwrap_or(&Word::INVALID)
     }
 
     #[inline(always)]

@@ -28,6 +28,7 @@
 #![deny(clippy::expect_used, clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
 mod bits;
+mod check;
 mod class;
 mod decoder;
 mod find;

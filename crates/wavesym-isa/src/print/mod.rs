@@ -3,23 +3,29 @@
 mod literal;
 mod writer;
 
+use ascii::{AsciiChar, AsciiStr};
 pub use writer::TEXT_CAPACITY;
 use writer::Writer;
 
-use crate::bits::Bits;
 use crate::read::Reading;
-use crate::tables::{Flow, NO_TEXT, Notation, Number, Slot, Style, Word, text_at};
+use crate::tables::{
+    Flow, LONGEST_WORD, NO_TEXT, Notation, Number, Slot, Step, Style, Word, text_at,
+};
 use crate::{Half, Instruction, Modifiers, Register, RegisterFile};
 
 /// The caller's room for an instruction's text.
 #[derive(Clone, Debug)]
 #[repr(align(16))]
-pub struct TextBuffer([u8; TEXT_CAPACITY]);
+pub struct TextBuffer {
+    bytes: [u8; TEXT_CAPACITY],
+    /// The same as characters, which are a `str` unchecked. A copy takes less time than a check.
+    characters: [[AsciiChar; 64]; TEXT_CAPACITY / 64],
+}
 
 impl TextBuffer {
     /// An empty buffer.
     pub const fn new() -> Self {
-        Self([0; TEXT_CAPACITY])
+        Self { bytes: [0; _], characters: [[AsciiChar::Null; _]; _] }
     }
 }
 
@@ -35,25 +41,45 @@ impl Default for TextBuffer {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct VgprMsb(u8);
 
+impl VgprMsb {
+    /// The bits that hold for the instruction after this one.
+    #[inline]
+    pub fn after(self, instruction: &Instruction) -> Self {
+        match instruction.layout.flow {
+            Flow::SetsVgprMsb => Self(instruction.bits.low as u8),
+            Flow::Ends | Flow::Jumps => Self(0),
+            Flow::Continues | Flow::Calls => self,
+        }
+    }
+}
+
 impl Instruction {
     /// Prints the instruction.
     #[inline]
     pub fn format<'b>(&self, buffer: &'b mut TextBuffer) -> &'b str {
-        let length = self.write(&mut buffer.0);
-        // The whole buffer is ASCII, and whole blocks are checked much faster than a ragged end.
-        let blocks = buffer.0.get(..length.next_multiple_of(64)).unwrap_or_default();
-        str::from_utf8(blocks).ok().and_then(|text| text.get(..length)).unwrap_or_default()
+        let length = self.write(&mut buffer.bytes);
+        let blocks = buffer.bytes.as_chunks::<64>().0.iter().zip(&mut buffer.characters);
+        for (bytes, characters) in blocks.take(length.div_ceil(64)) {
+            *characters = bytes.map(|byte| AsciiChar::from_ascii(byte & 0x7f).unwrap_or_default());
+        }
+        let text = buffer.characters.as_flattened().get(..length).unwrap_or_default();
+        <&AsciiStr>::from(text).as_str()
     }
 
     /// Prints the instruction at the start of `out`, and gives the text's length.
     ///
     /// The text is printable ASCII without a backslash. Bytes after it may be overwritten too.
     pub fn write(&self, out: &mut [u8; TEXT_CAPACITY]) -> usize {
-        let mut out = Writer::new(out);
-        out.copy(self.form.padded_mnemonic(), self.form.mnemonic_length);
-        let layout = self.layout;
-        let count = if self.bits.low & layout.tail_bits == 0 { layout.head } else { layout.count };
-        self.first_slots(count).fold(out, |out, slot| self.write_slot(slot, out)).length()
+        // Nothing here calls and returns, so no register needs saving.
+        let mut out = self.start(out);
+        let mut steps = self.head();
+        while let [step, rest @ ..] = steps {
+            if !self.copy_ready_text::<16>(step, &mut out) {
+                return self.write_rest(steps, out);
+            }
+            steps = rest;
+        }
+        if self.has_tail() { self.write_rest(&[], out) } else { out.length() }
     }
 
     /// Like [`write`](Self::write), for a listing: follows `s_set_vgpr_msb` in `msb`, and adds the
@@ -63,39 +89,53 @@ impl Instruction {
         let length = if msb.0 == 0 {
             self.write(out)
         } else {
-            let mut out = Writer::new(out);
-            out.copy(self.form.padded_mnemonic(), self.form.mnemonic_length);
-            let write = |out, slot: &Slot| match slot.msb {
-                Some(_) => self.write_operand(slot, *msb, out),
-                None => self.write_slot(slot, out),
-            };
-            self.slots().fold(out, write).length()
+            let write = |out, slot| self.write_operand(slot, *msb, out);
+            self.slots().fold(self.start(out), write).length()
         };
-        msb.0 = match self.layout.flow {
-            Flow::SetsVgprMsb => self.bits.low as u8,
-            Flow::Ends | Flow::Jumps => 0,
-            Flow::Continues | Flow::Calls => msb.0,
-        };
+        *msb = msb.after(self);
         length
     }
 
-    /// Copies the operand's text if it is ready-made, and else works it out.
     #[inline(always)]
-    fn write_slot<'b>(&self, slot: &Slot, mut out: Writer<'b>) -> Writer<'b> {
-        let Bits { low, high, .. } = self.bits;
-        let position = slot.pieces[0].0;
-        let code =
-            if position < 64 { low } else { high }.wrapping_shr(position.into()) as u32 & slot.mask;
-        if low & slot.unusual == 0
-            && code < slot.limit.into()
-            && let Some(&Word(offset, length @ ..=30, ..)) =
-                self.dialect.word(slot.vocabulary, code)
-            && let text @ Some(_) = text_at::<32>(offset.wrapping_sub(slot.lead.into()))
+    fn start<'b>(&self, out: &'b mut [u8; TEXT_CAPACITY]) -> Writer<'b> {
+        let mut out = Writer::new(out);
+        out.copy(self.form.padded_mnemonic(), self.form.mnemonic_length);
+        out
+    }
+
+    #[inline(always)]
+    fn has_tail(&self) -> bool {
+        self.bits.low & self.layout.tail_bits != 0
+    }
+
+    /// Prints the end of the head, and the tail. Gives the text's length.
+    #[inline(never)]
+    fn write_rest(&self, head: &'static [Step], out: Writer<'_>) -> usize {
+        let write = |out, step| self.write_step(step, out);
+        let out = head.iter().fold(out, write);
+        if self.has_tail() { self.tail().fold(out, write) } else { out }.length()
+    }
+
+    #[inline(always)]
+    fn write_step<'b>(&self, step: &Step, mut out: Writer<'b>) -> Writer<'b> {
+        if !self.copy_ready_text::<32>(step, &mut out)
+            && let Some(slot) = self.slot(step)
         {
-            out.copy(text, slot.lead.wrapping_add(length));
-            return out;
+            return self.write_operand(slot, VgprMsb(0), out);
         }
-        self.write_operand(slot, VgprMsb(0), out)
+        out
+    }
+
+    /// Copies the operand's text, if it is ready-made and fits `N` bytes with its lead.
+    #[inline(always)]
+    fn copy_ready_text<const N: usize>(&self, step: &Step, out: &mut Writer<'_>) -> bool {
+        if let Some(&Word(offset, length, ..)) = self.ready_word(step, N as u8 - 2)
+            && let text @ Some(_) = text_at::<N>(offset.wrapping_sub(step.lead.into()))
+        {
+            out.copy(text, step.lead.wrapping_add(length));
+            return true;
+        }
+        false
     }
 
     /// The writer goes in and out by value, so that the caller can keep it in registers.
@@ -118,6 +158,12 @@ impl Instruction {
             }
             (Style::Number(notation), Reading::Number(number)) => {
                 write_number(number, notation, &mut out);
+            }
+            // LLVM misprints some of these values, and the vocabulary says how.
+            (Style::Lanes | Style::Literal, _)
+                if let &Word(offset, length @ ..=LONGEST_WORD, ..) = self.word(slot) =>
+            {
+                out.word(offset, length);
             }
             (_, Reading::Number(lanes)) => {
                 for lane in 0..8 {
@@ -159,7 +205,7 @@ impl Instruction {
         out.push_if(absolute, b"|");
         match literal {
             Some(literal) => literal.write(out),
-            None => out.copy::<80>(text_at(offset), length),
+            None => out.word(offset, length),
         }
         if msb.0 != 0 {
             write_real_register(word, slot, msb, out);

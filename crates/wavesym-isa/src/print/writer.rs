@@ -1,6 +1,6 @@
 //! Appends text to a fixed buffer, by copies of fixed length and without `core::fmt`.
 
-use crate::tables::{Text, text_at};
+use crate::tables::{LONGEST_WORD, Text, text_at};
 
 /// Room for any instruction's text, and for the padding that fast printing writes past its end.
 pub const TEXT_CAPACITY: usize = LONGEST_TEXT + 1 + LONGEST_COPY;
@@ -8,7 +8,7 @@ pub const TEXT_CAPACITY: usize = LONGEST_TEXT + 1 + LONGEST_COPY;
 /// All ones, so that masking a position with it spares the bounds check. The longest real text, a
 /// scaled WMMA with every modifier, is under 450 bytes.
 const LONGEST_TEXT: usize = 511;
-const LONGEST_COPY: usize = 80;
+const LONGEST_COPY: usize = LONGEST_WORD as usize;
 
 pub(super) struct Writer<'b> {
     buffer: &'b mut [u8; TEXT_CAPACITY],
@@ -47,6 +47,12 @@ impl<'b> Writer<'b> {
     #[inline(always)]
     pub(super) fn text(&mut self, Text(offset, length): Text) {
         self.copy::<16>(text_at(offset.into()), length);
+    }
+
+    /// Appends any piece of the shared text.
+    #[inline(always)]
+    pub(super) fn word(&mut self, offset: u32, length: u8) {
+        self.copy::<LONGEST_COPY>(text_at(offset), length);
     }
 
     #[inline(always)]

@@ -41,7 +41,7 @@ impl Instruction {
     }
 
     fn image(&self) -> Option<&'static Image> {
-        self.dialect.family.images.get(usize::from(self.layout.image))
+        self.rarity()?.image.as_ref()
     }
 
     /// The shape that the fields ask for. If the opcode has no such form, or the registers would

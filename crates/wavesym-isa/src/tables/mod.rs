@@ -2,8 +2,8 @@
 //!
 //! An instruction's top nine bits pick a [`Root`], which says where its opcode lies. The opcode
 //! picks a short run of [`Form`]s, and the first that fits gives the mnemonic and a [`Layout`]:
-//! the [`Slot`]s of its operands. Most slots are read by looking their bits up in a vocabulary of
-//! [`Word`]s, and a [`Dialect`] says which vocabularies a processor speaks.
+//! a [`Step`] to the [`Slot`] of each operand. Most slots are read by looking their bits up in a
+//! vocabulary of [`Word`]s, and a [`Dialect`] says which vocabularies a processor speaks.
 
 // A build without some families leaves variants and constructors unused.
 #![cfg_attr(not(feature = "all-families"), allow(dead_code, unused_imports))]
@@ -23,45 +23,44 @@ pub(crate) struct Family {
     pub(crate) opcodes: &'static [u16],
     pub(crate) forms: &'static [Form],
     pub(crate) layouts: &'static [Layout],
-    /// Masks and values.
-    pub(crate) uppers: &'static [[u64; 2]],
-    /// The layouts' lists of slots.
-    pub(crate) lists: &'static [u16],
+    pub(crate) rarities: &'static [Rarity],
+    pub(crate) steps: &'static [Step],
+    /// Lists of the numbers of steps.
+    pub(crate) tails: &'static [u16],
     pub(crate) slots: &'static [Slot],
-    pub(crate) images: &'static [Image],
 }
 
 /// What the processors that decode alike, at one wave size, have in common.
 pub(crate) struct Dialect {
     pub(crate) family: Family,
-    /// For each vocabulary, where each page of 256 words starts.
-    pub(crate) pages: &'static [[u16; 4]; 256],
+    /// Where each page of 128 words starts. A vocabulary is some pages in a row.
+    pub(crate) pages: &'static [u16],
     /// This dialect's bit in [`Form::dialects`].
     pub(crate) bit: u16,
     /// The most bytes that an instruction may have, with its literal.
     pub(crate) longest: u8,
-    /// The bit that a [`Probe`] sets when it has doubts about this wave size.
-    pub(crate) doubt: u8,
+    /// The bits of a verdict that count at this wave size: see [`Probes`].
+    pub(crate) verdicts: u8,
 }
 
 impl Dialect {
     /// What `code` means in one vocabulary.
     #[inline(always)]
-    pub(crate) fn word(&self, vocabulary: u8, code: u32) -> Option<&'static Word> {
-        let page = self.pages.get(usize::from(vocabulary))?.get(code as usize >> 8 & 3)?;
-        WORDS.get(usize::from(*page) + (code as usize & 255))
+    pub(crate) fn word(&self, vocabulary: u16, code: usize) -> Option<&'static Word> {
+        let page = self.pages.get(usize::from(vocabulary) + (code >> 7))?;
+        WORDS.get(usize::from(*page) + (code & 127))
     }
 }
 
-/// Where the opcode lies in an instruction's first word: in up to two runs of bits, each given as
-/// a shift and the mask to apply after it.
+/// Where the opcode lies in an instruction's first word, and where its table starts.
+#[repr(align(8))]
 pub(crate) struct Root {
     pub(crate) start: u16,
-    /// The size of most instructions here. Knowing it early lets the processor start on the next
-    /// instruction while it still works on this one.
+    pub(crate) mask: u16,
+    pub(crate) shift: u8,
+    /// The size of every instruction here that passes its probes. Knowing it early lets the
+    /// processor start on the next instruction while it still works on this one.
     pub(crate) size: u8,
-    pub(crate) shifts: [u8; 2],
-    pub(crate) masks: [u16; 2],
 }
 
 /// One opcode with one layout.
@@ -104,24 +103,42 @@ impl Form {
 pub(crate) struct Layout {
     /// Which bits of the first two words are fixed.
     pub(crate) mask: u64,
-    /// The fixed bits of the second word.
-    pub(crate) second: u32,
-    /// The fixed bits of the next two, as an index into [`Family::uppers`].
-    pub(crate) upper: u8,
-    pub(crate) probes: [Probe; 4],
-    /// While these bits are zero, only the first `head` slots have any text.
+    /// The fixed bits of the second word, in their place.
+    pub(crate) second: u64,
+    pub(crate) probes: Probes,
+    /// The first few operands, among [`Family::steps`].
+    pub(crate) head: Run,
+    /// The others, among [`Family::tails`]. They have no text while `tail_bits` are zero.
+    pub(crate) tail: Run,
     pub(crate) tail_bits: u64,
-    pub(crate) list: u16,
-    pub(crate) head: u8,
-    pub(crate) count: u8,
     /// The size in bytes, unless a source asks for a literal.
     pub(crate) size: u8,
-    /// The word in which a 64-bit literal starts.
-    pub(crate) wide_literal_at: u8,
-    pub(crate) image: u8,
+    pub(crate) rarity: u8,
     pub(crate) encoding: Encoding,
     pub(crate) class: Class,
     pub(crate) flow: Flow,
+}
+
+/// Items in a row: where they start, and how many they are.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed)]
+pub(crate) struct Run(pub(crate) u16, pub(crate) u8);
+
+impl Run {
+    #[inline(always)]
+    pub(crate) fn of<T>(self, items: &[T]) -> &[T] {
+        let start = usize::from(self.0);
+        items.get(start..start + usize::from(self.1)).unwrap_or_default()
+    }
+}
+
+/// What few layouts need.
+pub(crate) struct Rarity {
+    /// Which bits of the third and fourth words are fixed, and their values.
+    pub(crate) upper: [u64; 2],
+    /// The byte at which a 64-bit literal starts, unless it follows the instruction.
+    pub(crate) wide_literal_at: Option<u8>,
+    pub(crate) image: Option<Image>,
 }
 
 /// What an instruction means for those after it.
@@ -137,19 +154,21 @@ pub(crate) enum Flow {
     SetsVgprMsb,
 }
 
-/// A quick test of nine bits, which spares decoding a look at each operand. Its low bits are their
-/// position, and the rest is where their 512 verdicts start, each the low bits of an ASCII digit.
-#[derive(Clone, Copy)]
-pub(crate) struct Probe(pub(crate) u16);
+/// Four quick tests of nine bits each, which spare decoding a look at each operand: where the bits
+/// lie, and where their 512 verdicts start. A verdict is the low bits of an ASCII digit.
+pub(crate) struct Probes(pub(crate) [u8; 4], pub(crate) [u16; 4]);
 
-impl Probe {
-    /// The verdict that the bits ask for a 32-bit literal. Other verdicts are [`Dialect::doubt`]s.
+impl Probes {
+    /// The verdict that the bits ask for a 32-bit literal. Each wave size has a bit for doubt.
     pub(crate) const LITERAL: u8 = 1;
 
+    /// All four verdicts in one.
     #[inline(always)]
-    pub(crate) fn verdict(self, low_bits: u64) -> u8 {
-        let code = low_bits.wrapping_shr(self.0.into()) as usize & 511;
-        FILTERS.as_flattened().get(usize::from(self.0 & !511) + code).copied().unwrap_or(0)
+    pub(crate) fn verdict(&self, low_bits: u64) -> u8 {
+        self.0.iter().zip(&self.1).fold(0, |all, (&position, &start)| {
+            let code = low_bits.wrapping_shr(position.into()) as usize & 511;
+            all | FILTERS.as_flattened().get(usize::from(start) | code).copied().unwrap_or(0)
+        })
     }
 }
 
@@ -157,22 +176,29 @@ impl Probe {
 #[derive(Clone, Copy)]
 pub(crate) struct Piece(pub(crate) u8, pub(crate) u8);
 
+/// One operand of a layout: the little that it takes to print it as it usually is, and its slot.
+pub(crate) struct Step {
+    /// While these bits of the first two words are zero, the operand is the word of the bits that
+    /// `shift` and `mask` pick, without modifiers.
+    pub(crate) unusual: u64,
+    pub(crate) shift: u8,
+    pub(crate) mask: u16,
+    pub(crate) vocabulary: u16,
+    pub(crate) lead: u8,
+    pub(crate) slot: u16,
+}
+
 /// Where one operand lies and how it reads. The printer and the structured view both follow it.
 pub(crate) struct Slot {
-    /// While these bits of the first two words are zero, the operand is just its first piece,
-    /// without modifiers.
-    pub(crate) unusual: u64,
-    /// The mask of the first piece.
-    pub(crate) mask: u32,
-    /// Below this value of the first piece, the vocabulary has the text, even for a number.
-    pub(crate) limit: u16,
     /// The field's bits, lowest first.
     pub(crate) pieces: [Piece; 4],
     /// How much of the end of `", "` comes before the operand.
     pub(crate) lead: u8,
     /// The name, as `" name:"`.
     pub(crate) label: Text,
-    pub(crate) vocabulary: u8,
+    pub(crate) vocabulary: u16,
+    /// How many of the field's lowest values have a word.
+    pub(crate) words: u16,
     pub(crate) style: Style,
     pub(crate) access: Access,
     /// The positions of the bits that negate, take the absolute value and sign-extend.
@@ -272,6 +298,7 @@ pub(crate) struct Word(
     pub(crate) u8,
 );
 
+pub(crate) const LONGEST_WORD: u8 = 80;
 /// The length of a word that has no ready-made text.
 pub(crate) const NO_TEXT: u8 = u8::MAX;
 
@@ -326,4 +353,9 @@ pub(crate) enum Meaning {
 /// A [`Form`], in the few characters that suit a table of thousands.
 const fn form(value: u32, mnemonic: u16, length: u8, rank: u8, layout: u16, dialects: u16) -> Form {
     Form { value, mnemonic, mnemonic_length: length, rank, layout, dialects }
+}
+
+/// A [`Step`], likewise.
+const fn step(unusual: u64, shift: u8, mask: u16, vocabulary: u16, lead: u8, slot: u16) -> Step {
+    Step { unusual, shift, mask, vocabulary, lead, slot }
 }

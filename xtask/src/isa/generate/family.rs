@@ -1,14 +1,13 @@
 //! One family's module.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt::Write;
-use std::iter::repeat;
 
 use anyhow::{Context, Result, ensure};
 
 use super::index::{Candidate, Index};
-use super::layout::{Layouts, doubt, size_without_literal};
+use super::layout::{Layouts, size_without_literal, verdicts};
 use super::pool::Pool;
 use super::registers::Registers;
 use super::{Shared, Voice, array};
@@ -62,11 +61,11 @@ pub(super) fn generate(
         let (layout, opcode) = forms[n];
         let Opcode { value, mnemonic, .. } = opcode;
         let (value, rest) = (*value as u32, value >> 32);
-        let layout = match layout_numbers.get(&(layout, rest)) {
-            Some(&number) => number,
-            None => {
-                let number = layouts.add(layout, rest).context(mnemonic.clone())?;
-                *layout_numbers.entry((layout, rest)).or_insert(number)
+        let is_odd_sized = index.odd_sized.contains(&n);
+        let layout = match layout_numbers.entry((layout, rest, is_odd_sized)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => {
+                *new.insert(layouts.add(layout, rest, is_odd_sized).context(mnemonic.clone())?)
             }
         };
         ensure!(mnemonic.len() <= 48, "{mnemonic} is longer than the printer's copy");
@@ -83,17 +82,10 @@ pub(super) fn generate(
     let (mut pages, mut dialects, mut arms) = (Pool::default(), Pool::default(), String::new());
     for (n, (voice, bit)) in voices.iter().zip(&bits).enumerate() {
         let processor = &table.processors.0[voice.row];
-        let own = pages.one(
-            layouts
-                .vocabularies
-                .items
-                .iter()
-                .map(|all| format!("{:?}", all[n]))
-                .collect::<Vec<_>>(),
-        );
-        let (longest, doubt) = (processor.longest, doubt(voice.lanes));
+        let own = pages.one(Vec::from_iter(layouts.pages.items.iter().map(|page| page[n])));
+        let (longest, verdicts) = (processor.longest, verdicts(voice.lanes));
         let dialect = dialects.one(format!(
-            "Dialect{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},doubt:{doubt}}}"
+            "Dialect{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},verdicts:{verdicts}}}"
         ));
         let known = wavesym_isa::Processor::from_name(&processor.name);
         let machine =
@@ -108,23 +100,21 @@ pub(super) fn generate(
     let mut source = String::from(PRELUDE);
     source += &array("pub(super) static DIALECTS", "Dialect", &dialects.items);
     for (n, pages) in pages.items.iter().enumerate() {
-        ensure!(pages.len() <= 256, "{family} has too many vocabularies");
-        let padded = pages.iter().map(String::as_str).chain(repeat("[0;4]")).take(256);
-        source += &array(&format!("static PAGES_{n}"), "[u16; 4]", &padded.collect::<Vec<_>>());
+        source += &array(&format!("static PAGES_{n}"), "u16", pages);
     }
     source += &array("static ROOTS", "Root", &index.roots);
     source += &array("static OPCODES", "u16", &index.opcodes.items);
     source += &array("static FORMS", "Form", &rows);
     source += &array("static LAYOUTS", "Layout", &layouts.layouts.items);
-    source += &array("static UPPERS", "[u64; 2]", &layouts.uppers.items);
-    source += &array("static LISTS", "u16", &layouts.lists.items);
+    source += &array("static RARITIES", "Rarity", &layouts.rarities.items);
+    source += &array("static STEPS", "Step", &layouts.steps.items);
+    source += &array("static TAILS", "u16", &layouts.tails.items);
     source += &array("static SLOTS", "Slot", &layouts.slots.items);
-    source += &array("static IMAGES", "Image", &layouts.images.items);
     Ok((source, arms))
 }
 
 const PRELUDE: &str = "\
-use crate::tables::{Flow::*, Notation::*, Number::*, Piece as B, Probe as P, Style as S, Text as T, *};
+use crate::tables::{Flow::*, Notation::*, Number::*, Piece as B, Probes as P, Style as S, Text as T, *};
 use crate::{Access::*, Class as C, Encoding as E};
 
 const FAMILY: Family = Family {
@@ -132,9 +122,9 @@ const FAMILY: Family = Family {
     opcodes: &OPCODES,
     forms: &FORMS,
     layouts: &LAYOUTS,
-    uppers: &UPPERS,
-    lists: &LISTS,
+    rarities: &RARITIES,
+    steps: &STEPS,
+    tails: &TAILS,
     slots: &SLOTS,
-    images: &IMAGES,
 };
 ";

@@ -1,6 +1,7 @@
 //! The index from an instruction's first word to the few forms that it may be.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::pool::Pool;
 
@@ -27,6 +28,8 @@ pub(super) struct Index {
     pub(super) opcodes: Pool<usize>,
     /// Each form's number among the candidates, and its rank as the decoder reads it.
     pub(super) forms: Pool<(usize, u8)>,
+    /// The numbers of the candidates whose size is not their root's.
+    pub(super) odd_sized: HashSet<usize>,
 }
 
 impl Index {
@@ -41,25 +44,22 @@ impl Index {
                     == 0
             };
             let under: Vec<_> = order.iter().copied().filter(|(_, c)| is_under(c)).collect();
-            let [(low, low_width), (high, high_width)] = key_runs(&under);
-            let (shifts, masks) = (
-                [low, high.saturating_sub(low_width)],
-                [(1 << low_width) - 1, ((1 << high_width) - 1) << low_width],
-            );
-
-            let mut buckets = vec![Vec::new(); 1 << (low_width + high_width)];
-            for &(n, candidate) in &under {
-                let word = candidate.value as u32;
-                buckets[(word >> shifts[0] & masks[0] | word >> shifts[1] & masks[1]) as usize]
-                    .push((n, candidate));
-            }
+            let key = key_bits(&under);
+            let shift = key.trailing_zeros().min(ROOT_SHIFT);
+            let mask = ((key >> shift) + 1).next_power_of_two() - 1;
+            let bucket = |opcode: u32| {
+                let has_it = |c: &Candidate| (c.value as u32 ^ opcode << shift) & key == 0;
+                under.iter().copied().filter(|(_, c)| has_it(c)).collect()
+            };
+            let buckets: Vec<Vec<_>> = (0..=mask).map(bucket).collect();
             let starts: Vec<_> = buckets.iter().map(|bucket| index.add_forms(bucket)).collect();
             let start = index.opcodes.run(&starts);
             let plain = under.iter().filter(|(_, c)| !c.is_extension);
             let size = plain.map(|(_, c)| c.size).min().unwrap_or(0);
-            index.roots.push(format!(
-                "Root{{start:{start},size:{size},shifts:{shifts:?},masks:{masks:?}}}"
-            ));
+            index.odd_sized.extend(under.iter().filter(|(_, c)| c.size != size).map(|(n, _)| n));
+            index
+                .roots
+                .push(format!("Root{{start:{start},mask:{mask},shift:{shift},size:{size}}}"));
         }
         index
     }
@@ -74,24 +74,11 @@ impl Index {
     }
 }
 
-/// Up to two runs of bits that all these forms fix and that tell them apart best, the lower first,
-/// each as a position and a width.
-fn key_runs(forms: &[(usize, &Candidate)]) -> [(u32, u32); 2] {
+/// The bits that all these forms fix and that tell them apart, as far as they lie near the top one.
+fn key_bits(forms: &[(usize, &Candidate)]) -> u32 {
     let fixed = forms.iter().fold((1 << ROOT_SHIFT) - 1, |all, (_, c)| all & c.mask as u32);
     let first = forms.first().map_or(0, |(_, c)| c.value);
     let varying = forms.iter().fold(0, |any, (_, c)| any | (c.value ^ first) as u32) & fixed;
-
-    let positions: Vec<u32> = (0..ROOT_SHIFT).filter(|n| varying >> n & 1 == 1).collect();
-    let mut runs: Vec<_> =
-        positions.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run.len() as u32)).collect();
-    runs.sort_by_key(|&(position, width)| Reverse((width, position)));
-    runs.resize(2, (ROOT_SHIFT, 0));
-    // Of a run that is too long, the top bits are the opcode.
-    let mut room = WIDEST_KEY;
-    for (position, width) in &mut runs {
-        let kept = room.min(*width);
-        (*position, *width, room) = (*position + *width - kept, kept, room - kept);
-    }
-    runs.sort();
-    [runs[0], runs[1]]
+    let lowest = (32 - varying.leading_zeros()).saturating_sub(WIDEST_KEY);
+    varying >> lowest << lowest
 }

@@ -10,12 +10,22 @@ use super::words::{Vocabulary, Word};
 use super::{Shared, Voice, camel_case};
 use crate::isa::table::{Bits, Layout, Operand};
 
+/// How many words are shared between vocabularies at a time, as in wavesym-isa.
+const PAGE: usize = 128;
+/// A head's steps are quicker to reach than a tail's, and take eight times the room.
+const LONGEST_HEAD: usize = 4;
+
 /// A probe's verdicts, as in wavesym-isa.
 const LITERAL: u8 = 1;
 const ALL_DOUBTS: u8 = 2 | 4;
 
-pub(super) fn doubt(lanes: u8) -> u8 {
+fn doubt(lanes: u8) -> u8 {
     lanes / 16
+}
+
+/// The bits of a verdict that count in waves of this size.
+pub(super) fn verdicts(lanes: u8) -> u8 {
+    LITERAL | doubt(lanes)
 }
 
 /// A vocabulary's words for each of the family's voices.
@@ -25,32 +35,28 @@ pub(super) struct Layouts<'a> {
     pub(super) shared: &'a mut Shared,
     voices: &'a [Voice],
     known: HashMap<Vocabulary, (usize, Words)>,
-    /// For each vocabulary, the pages of each voice.
-    pub(super) vocabularies: Pool<Vec<[usize; 4]>>,
+    /// The vocabularies' pages: where each starts for each voice.
+    pub(super) pages: Pool<Vec<usize>>,
     pub(super) layouts: Pool<String>,
-    pub(super) uppers: Pool<String>,
-    pub(super) lists: Pool<usize>,
+    pub(super) rarities: Pool<String>,
+    pub(super) steps: Pool<String>,
+    pub(super) tails: Pool<usize>,
     pub(super) slots: Pool<String>,
-    pub(super) images: Pool<String>,
 }
 
 impl<'a> Layouts<'a> {
     pub(super) fn new(shared: &'a mut Shared, voices: &'a [Voice]) -> Self {
-        let (known, vocabularies, layouts, lists, slots, images) = Default::default();
-        let mut uppers = Pool::default();
-        // The decoder takes the first to mean none.
-        uppers.one("[0x0,0x0]".into());
-        Self { shared, voices, known, vocabularies, layouts, uppers, lists, slots, images }
+        let (known, pages, layouts, rarities, steps, tails, slots) = Default::default();
+        Self { shared, voices, known, pages, layouts, rarities, steps, tails, slots }
     }
 
     /// The number of the layout whose words after the first have the fixed bits `rest`.
-    pub(super) fn add(&mut self, layout: &Layout, rest: u128) -> Result<usize> {
-        let (mut list, mut probes, mut tail_bits, mut head) = (Vec::new(), Vec::new(), 0, 0);
+    pub(super) fn add(&mut self, layout: &Layout, rest: u128, is_odd_sized: bool) -> Result<usize> {
+        let (mut steps, mut probes, mut tail_bits, mut head) = (Vec::new(), Vec::new(), 0, 0);
 
         for operand in &with_short_leads(&layout.operands) {
             let (vocabulary, words) = self.vocabulary(operand)?;
-            let slot = self.slot(operand, vocabulary)?;
-            list.push(self.slots.one(slot));
+            steps.push(self.step(operand, vocabulary)?);
             probes.extend(self.probe(operand, &words));
             let is_silent =
                 |words: &Vec<Word>| words.first().is_some_and(|w| w.text.as_deref() == Some(""));
@@ -58,30 +64,40 @@ impl<'a> Layouts<'a> {
                 Some(bits) if operand.lead.is_empty() && words.iter().all(is_silent) => {
                     tail_bits |= bits
                 }
-                _ => (head, tail_bits) = (list.len(), 0),
+                _ => (head, tail_bits) = (steps.len(), 0),
             }
         }
-        if probes.len() > 4 || probes.iter().any(|&(position, _)| position >= 64) {
+        let Layout { mask, attributes, .. } = layout;
+        let is_out_of_sight = mask >> 64 != 0 || probes.iter().any(|probe| probe.0 >= 64);
+        if probes.len() > 4 || is_out_of_sight || is_odd_sized {
             probes = vec![(0, [ALL_DOUBTS; 512])];
         }
         probes.resize(4, (0, [0; 512]));
-        let probe = |(position, filter)| {
-            format!("P({})", self.shared.filters.one(filter) << 9 | usize::from(position))
-        };
-        let probes = probes.into_iter().map(probe).collect::<Vec<_>>().join(",");
+        let place = |(position, filter)| (position, 512 * self.shared.filters.one(filter));
+        let probes: (Vec<_>, Vec<_>) = probes.into_iter().map(place).unzip();
 
-        let Layout { mask, attributes, .. } = layout;
-        let upper = self.uppers.one(format!("[{:#x},{:#x}]", mask >> 64, rest >> 32));
-        let (mask, second) = (*mask as u64, rest as u32);
-        let (count, list, image) = (list.len(), self.lists.run(&list), self.image(layout)?);
+        let wide = attributes.get::<u8>("wide_literal_at")?.map(|word| 4 * word);
+        let rarity = self.rarities.one(format!(
+            "Rarity{{upper:[{:#x},{:#x}],wide_literal_at:{wide:?},image:{}}}",
+            mask >> 64,
+            rest >> 32,
+            image(layout)?,
+        ));
+        let (mask, second) = (*mask as u64, (rest as u64) << 32);
+        if head > LONGEST_HEAD {
+            (head, tail_bits) = (LONGEST_HEAD, u64::MAX);
+        }
+        let (head, tail) = steps.split_at(head);
+        let head = (self.steps.divisible_run(head), head.len());
+        let tail: Vec<_> = tail.iter().map(|step| self.steps.one(step.clone())).collect();
+        let tail = (self.tails.divisible_run(&tail), tail.len());
         let size = size_without_literal(layout);
-        let wide = attributes.get("wide_literal_at")?.unwrap_or(layout.size / 4);
         let (encoding, class) = (camel_case(&layout.encoding), camel_case(&layout.class));
         let flow = camel_case(&attributes.get("flow")?.unwrap_or("continues".to_owned()));
         Ok(self.layouts.one(format!(
-            "Layout{{mask:{mask:#x},second:{second:#x},upper:{upper},probes:[{probes}],\
-             tail_bits:{tail_bits:#x},list:{list},head:{head},count:{count},size:{size},\
-             wide_literal_at:{wide},image:{image},encoding:E::{encoding},class:C::{class},flow:{flow}}}"
+            "Layout{{mask:{mask:#x},second:{second:#x},probes:P{probes:?},head:Run{head:?},\
+             tail:Run{tail:?},tail_bits:{tail_bits:#x},size:{size},rarity:{rarity},\
+             encoding:E::{encoding},class:C::{class},flow:{flow}}}"
         )))
     }
 
@@ -92,13 +108,36 @@ impl<'a> Layouts<'a> {
             let speak =
                 |voice: &Voice| vocabulary.words(&self.shared.names, &voice.registers, voice.row);
             let words = self.voices.iter().map(speak).collect::<Result<Vec<_>>>()?;
-            let pages = words.iter().map(|words| self.shared.pages(words)).collect();
-            self.known.insert(vocabulary.clone(), (self.vocabularies.one(pages), Rc::new(words)));
+            let page = |start: usize| {
+                let codes = start..vocabulary.len().min(start + PAGE);
+                words.iter().map(|own| self.shared.words.run(&own[codes.clone()])).collect()
+            };
+            let pages: Vec<_> = (0..vocabulary.len()).step_by(PAGE).map(page).collect();
+            self.known.insert(vocabulary.clone(), (self.pages.run(&pages), Rc::new(words)));
         }
         Ok(self.known[&vocabulary].clone())
     }
 
-    fn slot(&mut self, operand: &Operand, vocabulary: usize) -> Result<String> {
+    fn step(&mut self, operand: &Operand, vocabulary: usize) -> Result<String> {
+        let Operand { lead, bits, attributes, .. } = operand;
+        let words = Vocabulary::of(operand)?.len();
+        let (shift, width) = pieces(bits).first().copied().unwrap_or((0, 0));
+        let width = words.checked_ilog2().unwrap_or(0).min(width.into());
+        let other_bits = bits.positions().skip(width as usize);
+        // A literal's field is checked against the other operands, whatever its value.
+        let has_text = words > 0
+            && operand.kind != "literal"
+            && !attributes.has("data")
+            && !attributes.has("address");
+        let unusual = low_mask(other_bits.chain(modifiers(operand)?.into_iter().flatten()))
+            .filter(|_| has_text && shift < 64)
+            .unwrap_or(u64::MAX);
+        let (mask, lead) = ((1 << width) - 1, lead.len());
+        let slot = self.slot(operand, vocabulary)?;
+        Ok(format!("step({unusual:#x},{shift},{mask},{vocabulary},{lead},{slot})"))
+    }
+
+    fn slot(&mut self, operand: &Operand, vocabulary: usize) -> Result<usize> {
         let Operand { lead, name, kind, bits, attributes } = operand;
         let words = Vocabulary::of(operand)?;
         let style = match (words.notation(), attributes.get::<u8>("address")?) {
@@ -114,32 +153,23 @@ impl<'a> Layouts<'a> {
         };
         let pieces = pieces(bits);
         ensure!(pieces.len() <= 4, "{name} does not fit a slot");
-        let modifiers = ["neg", "abs", "sext"].map(|key| attributes.get::<u8>(key)).into_iter();
-        let modifiers = modifiers.collect::<Result<Vec<_>>>()?;
-
-        let later_bits = bits.positions().skip(pieces.first().map_or(0, |first| first.1.into()));
-        let unusual = low_mask(later_bits.chain(modifiers.iter().flatten().copied()));
-        // The printer looks for ready-made text only in the first four words.
-        let is_ready = unusual.is_some() && bits.positions().all(|position| position < 128);
-        let limit = if is_ready && !style.contains("Image") { words.len() } else { 0 };
-        let modifiers = modifiers.iter().map(|bit| bit.map_or((0, 0), |position| (position, 1)));
-        let mask = (1u64 << pieces.first().map_or(0, |first| first.1)) - 1;
+        let modifiers = modifiers(operand)?.map(|bit| bit.map_or((0, 0), |position| (position, 1)));
         let access = match (attributes.has("write"), attributes.has("update")) {
             (true, _) => "Write",
             (_, true) => "ReadWrite",
             _ => "Read",
         };
-        Ok(format!(
-            "Slot{{unusual:{:#x},mask:{mask:#x},limit:{limit},pieces:{},lead:{},label:{},vocabulary:{vocabulary},\
+        Ok(self.slots.one(format!(
+            "Slot{{pieces:{},lead:{},label:{},vocabulary:{vocabulary},words:{},\
              style:{style},access:{access},modifiers:{},closes:{},msb:{:?}}}",
-            unusual.unwrap_or(0),
             piece_array(pieces.into_iter().chain([(0, 0); 4]).take(4)),
             lead.len(),
             self.shared.label(&format!(" {name}:"))?,
+            words.len(),
             piece_array(modifiers),
             !attributes.has("unclosed"),
             attributes.get::<u8>("msb")?,
-        ))
+        )))
     }
 
     /// The position and filter of the probe that an operand needs, unless all its words are plain.
@@ -171,31 +201,37 @@ impl<'a> Layouts<'a> {
             .any(|&v| v != 0)
             .then(|| (position, std::array::from_fn(|n| verdicts[n % seen])))
     }
+}
 
-    /// The number of the layout's image, or one past all if it has none.
-    fn image(&mut self, layout: &Layout) -> Result<usize> {
-        let attributes = &layout.attributes;
-        let Some(addresses) = attributes.get::<String>("addresses")? else {
-            return Ok(u8::MAX.into());
-        };
-        let piece = |name: &str| {
-            let operand = layout.operands.iter().find(|operand| operand.name == name);
-            operand.and_then(|operand| pieces(&operand.bits).first().copied()).unwrap_or((0, 0))
-        };
-        let data = attributes.get::<String>("data")?.context("an image needs data=")?;
-        let data_counts = data.split(',').map(|n| Ok(1 << n.parse::<u8>()?)).sum::<Result<u8>>()?;
-        Ok(self.images.one(format!(
-            "Image{{dmask:B{:?},d16:B{:?},tfe:B{:?},dim_and_a16:{},addresses:[{addresses}],\
-             data_counts:{data_counts:#b},entries:{},gathers:{},aligned:{}}}",
-            piece("dmask"),
-            if attributes.has("packs_d16") { piece("d16") } else { (0, 0) },
-            piece("tfe"),
-            piece_array([piece("dim"), piece("a16")]),
-            layout.operands.iter().filter(|operand| operand.attributes.has("address")).count(),
-            attributes.has("gathers"),
-            attributes.has("aligned"),
-        )))
-    }
+/// The layout's image, if it has one.
+fn image(layout: &Layout) -> Result<String> {
+    let attributes = &layout.attributes;
+    let Some(addresses) = attributes.get::<String>("addresses")? else {
+        return Ok("None".into());
+    };
+    let piece = |name: &str| {
+        let operand = layout.operands.iter().find(|operand| operand.name == name);
+        operand.and_then(|operand| pieces(&operand.bits).first().copied()).unwrap_or((0, 0))
+    };
+    let data = attributes.get::<String>("data")?.context("an image needs data=")?;
+    let data_counts = data.split(',').map(|n| Ok(1 << n.parse::<u8>()?)).sum::<Result<u8>>()?;
+    Ok(format!(
+        "Some(Image{{dmask:B{:?},d16:B{:?},tfe:B{:?},dim_and_a16:{},addresses:[{addresses}],\
+             data_counts:{data_counts:#b},entries:{},gathers:{},aligned:{}}})",
+        piece("dmask"),
+        if attributes.has("packs_d16") { piece("d16") } else { (0, 0) },
+        piece("tfe"),
+        piece_array([piece("dim"), piece("a16")]),
+        layout.operands.iter().filter(|operand| operand.attributes.has("address")).count(),
+        attributes.has("gathers"),
+        attributes.has("aligned"),
+    ))
+}
+
+/// The positions of the bits that negate, take the absolute value and sign-extend.
+fn modifiers(operand: &Operand) -> Result<[Option<u8>; 3]> {
+    let position = |key| operand.attributes.get(key);
+    Ok([position("neg")?, position("abs")?, position("sext")?])
 }
 
 /// A last word that is a literal counts as one that a source asks for, which is quicker to decode.

@@ -96,12 +96,6 @@ pub(crate) fn dialect(machine: u8, wave: WaveSize) -> Option<&'static Dialect> {
 }
 
 impl Shared {
-    /// Where each page of a vocabulary starts.
-    fn pages(&mut self, words: &[Word]) -> [usize; 4] {
-        let mut pages = words.chunks(256);
-        std::array::from_fn(|_| pages.next().map_or(0, |page| self.words.run(page)))
-    }
-
     /// A slot's text, as Rust.
     fn label(&mut self, text: &str) -> Result<String> {
         Ok(format!("T({},{})", u16::try_from(self.labels.run(text.as_bytes()))?, text.len()))

@@ -26,6 +26,17 @@ impl<T: Clone + Eq + Hash> Pool<T> {
         self.items.len() - run.len()
     }
 
+    /// Like [`run`](Self::run), for a short one, whose parts later runs may then share.
+    pub(super) fn divisible_run(&mut self, run: &[T]) -> usize {
+        let start = self.run(run);
+        for length in 1..run.len() {
+            for (offset, part) in run.windows(length).enumerate() {
+                self.starts.entry(part.to_vec()).or_insert(start + offset);
+            }
+        }
+        start
+    }
+
     pub(super) fn one(&mut self, item: T) -> usize {
         self.run(&[item])
     }
