@@ -72,8 +72,10 @@ fn text_section(path: &Path) -> Result<Vec<u8>> {
 #[inline(always)]
 fn size(decoder: &Decoder, code: &[u8], mut visit: impl FnMut(&Instruction)) -> usize {
     let Ok(instruction) = &decoder.decode(code) else { return 4 };
+    // Asked first, since `black_box` makes the compiler load again whatever it has been shown.
+    let size = instruction.size();
     visit(instruction);
-    instruction.size()
+    size
 }
 
 /// The cost of one step through all of `code`.

@@ -2,10 +2,7 @@
 //! inline constant could have replaced is wrapped, as in `lit(0x1)`.
 
 use super::writer::Writer;
-use crate::tables::{Meaning, Number, Slot};
-
-const FLOAT_NAMES: [&str; 9] =
-    ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0", "0.15915494"];
+use crate::tables::{FLOATS, Meaning, Number, Slot};
 
 /// The bits of 0.5, the step from there to 1, 2 and 4, the sign bit, and the bits of 1/(2 pi).
 struct FloatFormat(u64, u64, u64, u64);
@@ -106,9 +103,10 @@ impl Spelling {
         match *self {
             Self::Hex(bits) => out.hex(bits),
             Self::Integer(integer) => out.decimal(integer),
-            Self::Float(constant, double) => {
-                out.push_str(FLOAT_NAMES.get(usize::from(constant)).unwrap_or(&""));
-                out.push_if(double && constant == 8, b"309189532");
+            Self::Float(constant, is_double) => {
+                if let Some(float) = FLOATS.get(usize::from(constant)) {
+                    out.push_str(if is_double { float.double } else { float.single });
+                }
             }
             Self::Narrow(bits) | Self::Wide(bits) => {
                 out.push(b"lit");

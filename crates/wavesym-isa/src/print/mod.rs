@@ -70,7 +70,7 @@ impl Instruction {
     ///
     /// The text is printable ASCII without a backslash. Bytes after it may be overwritten too.
     pub fn write(&self, out: &mut [u8; TEXT_CAPACITY]) -> usize {
-        // Nothing here calls and returns, so no register needs saving.
+        // This loop calls nothing that returns to it, which keeps all its state in registers.
         let mut out = self.start(out);
         let mut steps = self.head();
         while let [step, rest @ ..] = steps {

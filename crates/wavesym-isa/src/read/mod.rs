@@ -2,7 +2,7 @@
 
 mod image;
 
-use crate::tables::{Meaning, Notation, Slot, Style, Word};
+use crate::tables::{FLOATS, Meaning, Notation, Slot, Style, Word};
 use crate::{Access, Half, Instruction, Modifiers, Operand, Register, RegisterFile, Value};
 
 /// What a slot holds in one instruction.
@@ -15,9 +15,6 @@ pub(crate) enum Reading {
     Number(i64),
     Literal,
 }
-
-/// The inline floating-point constants, in the order of their codes.
-const FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_943_091_895_32];
 
 impl Instruction {
     #[inline(always)]
@@ -63,7 +60,7 @@ impl Instruction {
                 Meaning::Invalid | Meaning::Syntax => return None,
                 Meaning::Literal | Meaning::WideLiteral => Value::Literal(self.literal()),
                 Meaning::Integer => Value::Integer((first as i8).into()),
-                Meaning::Float => Value::Float(*FLOATS.get(usize::from(first))?),
+                Meaning::Float => Value::Float(FLOATS.get(usize::from(first))?.value),
                 Meaning::Mnemonic => Value::Mnemonic(word.as_str()),
                 Meaning::Symbol => Value::Symbol {
                     code: u16::from_le_bytes([first, second]),

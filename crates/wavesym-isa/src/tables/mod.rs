@@ -12,6 +12,7 @@
 mod generated;
 
 pub(crate) use generated::dialect;
+pub(crate) use generated::words::FLOATS;
 use generated::words::{FILTERS, MNEMONICS, TEXT, WORDS};
 
 use crate::{Access, Class, Encoding, RegisterFile};
@@ -179,7 +180,8 @@ pub(crate) struct Piece(pub(crate) u8, pub(crate) u8);
 /// One operand of a layout: the little that it takes to print it as it usually is, and its slot.
 pub(crate) struct Step {
     /// While these bits of the first two words are zero, the operand is the word of the bits that
-    /// `shift` and `mask` pick, without modifiers.
+    /// `shift` and `mask` pick, without modifiers. All bits means never, here and in `tail_bits`:
+    /// the one instruction without a set bit is a plain `v_cndmask_b32`.
     pub(crate) unusual: u64,
     pub(crate) shift: u8,
     pub(crate) mask: u16,
@@ -348,6 +350,13 @@ pub(crate) enum Meaning {
     Register(RegisterFile),
     LowHalf,
     HighHalf,
+}
+
+/// An inline floating-point constant, and its text in each precision.
+pub(crate) struct InlineFloat {
+    pub(crate) value: f64,
+    pub(crate) single: &'static str,
+    pub(crate) double: &'static str,
 }
 
 /// A [`Form`], in the few characters that suit a table of thousands.

@@ -120,7 +120,8 @@ impl Shared {
         ensure!(filters.len() <= 128, "there are too many filters");
         filters.resize(128, "[0;512]".into());
         Ok(format!(
-            "use crate::RegisterFile::*;\nuse crate::tables::{{Meaning::Register as R, Meaning::*, Word as W}};\n{}{}\npub(crate) static TEXT: &str = {};\n\npub(crate) static MNEMONICS: &str = {};\n",
+            "use crate::RegisterFile::*;\nuse crate::tables::{{InlineFloat, Meaning::Register as R, Meaning::*, Word as W}};\n{}{}{}\npub(crate) static TEXT: &str = {};\n\npub(crate) static MNEMONICS: &str = {};\n",
+            array("pub(crate) static FLOATS", "InlineFloat", &registers::inline_floats()),
             array("pub(crate) static FILTERS", "[u8; 512]", &filters),
             array("pub(crate) static WORDS", "W", &words),
             text.literal(),

@@ -169,12 +169,23 @@ fn half(register: u32, is_high: bool) -> Word {
 }
 
 fn float(n: usize, number: &str) -> Word {
+    Word::new(float_text(n, number), "Float", [n as u8, 0])
+}
+
+fn float_text(n: usize, number: &str) -> String {
     let value = FLOATS[n];
-    let text = match number {
+    match number {
         "i16" => format!("{:#x}", HALF_FLOATS[n]),
         "raw" => format!("{:#x}", (value as f32).to_bits()),
         "i64" | "f64" => format!("{value:?}"),
         _ => format!("{:?}", value as f32),
-    };
-    Word::new(text, "Float", [n as u8, 0])
+    }
+}
+
+/// The inline floating-point constants in the order of their codes, as Rust.
+pub(super) fn inline_floats() -> [String; 9] {
+    std::array::from_fn(|n| {
+        let [single, double] = ["f32", "f64"].map(|number| float_text(n, number));
+        format!("InlineFloat{{value:{double},single:{single:?},double:{double:?}}}")
+    })
 }
