@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use once_cell::race::OnceBox;
 use wavesym_elf::ElfAddress;
-use wavesym_isa::{MAX_SIZE, Unsupported};
+use wavesym_isa::{MAX_SIZE, TEXT_CAPACITY, Unsupported, VgprMsb};
 use wavesym_ranges::IntervalIndex;
 
 use crate::{CodeObject, Decoded, Site, Span};
@@ -16,12 +16,14 @@ use crate::{CodeObject, Decoded, Site, Span};
 pub(crate) struct Boundaries {
     start: ElfAddress,
     bits: Box<[u64]>,
+    /// Each instruction after which the state of `s_set_vgpr_msb` is another, and that state.
+    msb_changes: OnceBox<Vec<(ElfAddress, VgprMsb)>>,
 }
 
 impl Boundaries {
     /// For `size` bytes from `start`, with none marked yet.
     pub(crate) fn new(start: ElfAddress, size: usize) -> Self {
-        Self { start, bits: vec![0; size.div_ceil(4 * 64)].into() }
+        Self { start, bits: vec![0; size.div_ceil(4 * 64)].into(), msb_changes: OnceBox::new() }
     }
 
     fn of(span: Span<'_>) -> Self {
@@ -100,6 +102,14 @@ impl<'a> Site<'a> {
         Some(Span::new(self.object(), start.0..code.end.0, span.function()))
     }
 
+    /// The state that a listing of its span has before the instruction at `address`.
+    pub(crate) fn vgpr_msb_before(&self, address: ElfAddress) -> Option<VgprMsb> {
+        let (span, boundaries) = self.surroundings()?;
+        let changes = boundaries.msb_changes.get_or_init(|| Box::new(msb_changes(span)));
+        let last = changes.partition_point(|&(change, _)| change < address).checked_sub(1)?;
+        changes.get(last).map(|&(_, msb)| msb)
+    }
+
     /// The span that holds it, as a listing cuts them.
     #[inline]
     fn surroundings(&self) -> Option<(Span<'a>, &'a Boundaries)> {
@@ -116,4 +126,14 @@ impl<'a> Site<'a> {
         };
         Some((span, cell.get_or_init(|| Box::new(Boundaries::of(span)))))
     }
+}
+
+fn msb_changes(span: Span<'_>) -> Vec<(ElfAddress, VgprMsb)> {
+    let (mut changes, mut msb, mut text) = (Vec::new(), VgprMsb::default(), [0; TEXT_CAPACITY]);
+    for decoded in span.instructions().into_iter().flatten() {
+        let before = msb;
+        _ = decoded.instruction.map(|known| known.write_in_listing(&mut msb, &mut text));
+        changes.extend((msb != before).then_some((decoded.address, msb)));
+    }
+    changes
 }

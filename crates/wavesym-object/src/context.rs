@@ -4,15 +4,15 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use wavesym_dwarf::Frames;
-use wavesym_isa::Unsupported;
+use wavesym_isa::{Unsupported, VgprMsb};
 
 use crate::listing::have_same_lines;
-use crate::{CodeObject, Decoded, Site};
+use crate::{Decoded, Site};
 
 /// The instructions around a [`Site`], from its own function only.
 #[derive(Clone, Debug)]
 pub struct Context<'a> {
-    object: &'a CodeObject<'a>,
+    site: Site<'a>,
     /// The instructions that lead up to it, in order.
     pub before: Vec<Decoded<'a>>,
     /// The instruction that holds it. This starts earlier if the address was inside one.
@@ -39,7 +39,7 @@ impl<'a> Site<'a> {
         }
         let at = window.pop_back().map_or_else(|| self.instruction(), Ok)?;
         Ok(Context {
-            object: self.object(),
+            site: *self,
             before: window.into(),
             at,
             after: instructions.take(after).collect(),
@@ -53,9 +53,15 @@ impl<'a> Context<'a> {
         self.before.iter().chain([&self.at]).chain(&self.after)
     }
 
+    /// What to start with in printing its instructions [as a listing does](crate::listing::Code::write).
+    pub fn vgpr_msb(&self) -> VgprMsb {
+        let first = self.before.first().unwrap_or(&self.at);
+        self.site.vgpr_msb_before(first.address).unwrap_or_default()
+    }
+
     /// The inline stack of one of its instructions; empty without sound debug info.
     pub fn frames(&self, decoded: &Decoded<'_>) -> Frames<'a> {
-        self.object.frames(decoded.address).unwrap_or_default()
+        self.site.object().frames(decoded.address).unwrap_or_default()
     }
 
     /// All its instructions, each with its frames if they have other source lines than the one before.

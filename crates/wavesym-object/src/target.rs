@@ -155,7 +155,13 @@ impl FromStr for Target {
     type Err = TargetError;
 
     fn from_str(text: &str) -> Result<Self, TargetError> {
-        TargetId::parse(text)?.try_into()
+        match TargetId::parse(text) {
+            // As in `sm_90`, which states no feature.
+            Err(TargetIdError::Feature) if !text.contains([':', '+']) => {
+                Err(TargetError::UnknownProcessor(text.into()))
+            }
+            id => id?.try_into(),
+        }
     }
 }
 
