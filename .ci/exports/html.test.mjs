@@ -7,7 +7,7 @@ import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-import { attentionProfile, root, rows, run, scratch, traceStatistics, wavesym } from "./support.mjs";
+import { attentionProfile, inferredProfile, root, rows, run, scratch, traceStatistics, wavesym } from "./support.mjs";
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM ?? run("which", "chromium").trim(),
@@ -18,7 +18,7 @@ after(() => browser.close());
 /** Opens the report of `profile`. A console message, a dialog or a request fails the test. */
 async function withReport(profile, check) {
   const file = scratch("report.html");
-  wavesym("report", profile, "--source", "-o", file);
+  wavesym("report", ...[profile].flat(), "--source", "-o", file);
   const page = await browser.newPage({ viewport: { width: 1600, height: 860 }, deviceScaleFactor: process.env.SCREENSHOT ? 1.25 : 1 });
   const [url, surprises] = [pathToFileURL(file).href, []];
   page.on("console", (message) => surprises.push(message.text()));
@@ -99,6 +99,18 @@ test("the flame graph marks, zooms and changes the kernel", () =>
     await page.click("#kernels .row");
     assert.deepEqual(await texts(page, "#kernels .row.selected .label"), ["rms_norm"]);
   }));
+
+test("what is inferred says so, and nothing else does", async () => {
+  const marks = async (page) => {
+    const titles = await page.locator(".frame:not(.above)").evaluateAll((frames) => frames.map((frame) => frame.title));
+    const all = [await texts(page, "#kernels .label"), titles];
+    return all.map((names) => [...new Set(names.map((name) => name.includes("(inferred)")))]);
+  };
+  await withReport(attention, async (page) => assert.deepEqual(await marks(page), [[false], [false]]));
+  await withReport(inferredProfile(), async (page) => assert.deepEqual(await marks(page), [[true], [true]]));
+  // A kernel trace names the kernel, which stands for all the functions that it ran.
+  await withReport("fixtures/profiles/image_pc_sampling_stochastic.csv", async (page) => assert.deepEqual(await marks(page), [[false], [true]]));
+});
 
 test("names and source stay text, and only source files are embedded", () => {
   const markup = `</script><!--<img src=x onerror="alert(1)">`;

@@ -3,12 +3,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { attentionProfile, rows, run, scratch, traceStatistics, wavesym } from "./support.mjs";
+import { attentionProfile, inferredProfile, rows, run, scratch, traceStatistics, wavesym } from "./support.mjs";
 
 /** Each row's own and cumulative value in `pprof -top`, by its name. */
 function top(profile, ...flags) {
   const file = scratch("profile.pb.gz");
-  wavesym("report", profile, "-o", file);
+  wavesym("report", ...[profile].flat(), "-o", file);
   const table = run("go", "tool", "pprof", "-top", "-symbolize=none", "-nodefraction=0", ...flags, file);
   const found = table.matchAll(/^ *(\d+) +\S+% +\S+% +(\d+) +\S+% +(.*?)(?: \((?:partial-)?inline\))?$/gm);
   return Object.fromEntries([...found].map(([, own, all, name]) => [name, [Number(own), Number(all)]]));
@@ -19,6 +19,10 @@ const functions = rows("report", attention, "--by", "function");
 
 test("functions have their own and their inclusive samples", () => {
   assert.deepEqual(top(attention), Object.fromEntries(functions.map((row) => [row.function, [row.samples, row.inclusive]])));
+});
+
+test("the functions of an object that is inferred say so", () => {
+  assert.deepEqual(Object.keys(top(inferredProfile())).sort(), functions.map((row) => `${row.function} (inferred)`).sort());
 });
 
 test("lines have their samples", () => {

@@ -1,7 +1,7 @@
 // Runs wavesym, and makes up profiles for it.
 
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -61,6 +61,14 @@ export function attentionProfile() {
   const loaded = { code_object_id: 1, uri: `file://${object}`, load_base: 0x10000, load_delta: 0x10000 };
   const profile = { "rocprofiler-sdk-tool": [{ code_objects: [loaded], buffer_records: { pc_sample_stochastic: samples } }] };
   return scratch("results.json", JSON.stringify(profile).replaceAll('"ALL"', `${2n ** 64n - 1n}`));
+}
+
+/** That profile with its object only in memory, and the options with which it is then inferred. */
+export function inferredProfile() {
+  const object = "fixtures/page/attention-gfx942.co";
+  const uri = `memory://1#offset=0x1000&size=${statSync(join(root, object)).size}`;
+  const profile = readFileSync(attentionProfile(), "utf8").replace(`file://${object}`, uri);
+  return [scratch("inferred.json", profile), "--code-objects", object];
 }
 
 /** A thread trace's statistics for one kernel, from each instruction's text, source and cycles. */

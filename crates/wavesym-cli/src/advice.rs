@@ -3,6 +3,22 @@
 use wavesym::Error;
 use wavesym::catalog::CatalogError;
 
+/// For a profile, log or trace whose code objects were not all found.
+pub(crate) const SEARCH: &str = "--code-objects PATH names a library, dump or folder to search";
+/// The same, where they are named by paths.
+pub(crate) const REMAP: &str = "--remap OLD=NEW says where files have moved";
+
+/// Any error's message, with the flag or command that helps, if there is one.
+pub(crate) fn advised_any(error: &(dyn std::error::Error + 'static)) -> String {
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(error), _) | (_, Some(wavesym_profile::Error::File(error))) => advised(error),
+        (_, Some(wavesym_profile::Error::SameId { .. })) => {
+            format!("{error}\nhelp: choose one with --arch or --object, and give its id with --id")
+        }
+        _ => error.to_string(),
+    }
+}
+
 /// The error's message, with the flag or command that helps, if there is one.
 pub(crate) fn advised(error: &Error) -> String {
     match error {

@@ -20,11 +20,11 @@ pub(crate) struct HostOptions {
 }
 
 impl HostOptions {
-    pub(crate) fn with(&self, console: &Console) -> host::Options {
+    pub(crate) fn with(&self, access: Access, console: &Console) -> host::Options {
         let mut options = host::Options::default();
         options.debug_info = !self.no_debug_info;
         options.debug_folders.splice(..0, self.debug_dir.clone());
-        (options.access, options.limits) = (Access::Map, console.limits());
+        (options.access, options.limits) = (access, console.limits());
         options
     }
 }

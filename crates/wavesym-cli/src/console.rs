@@ -13,11 +13,13 @@ use clap::ColorChoice;
 use wavesym::{Limits, parallel};
 
 use crate::Options;
-use crate::advice::advised;
-use crate::output::{Style, Text};
+use crate::advice::advised_any;
+use crate::output::{Row, Style, Text};
 
 /// Output is passed on in pieces of about this size, which is what a pipe holds.
 const SPILL_AT: usize = 64 << 10;
+/// A thread takes this many JSON rows at a time. Each may have a name to demangle.
+const ROWS_PER_PIECE: usize = 32;
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,9 +99,26 @@ impl Console {
         printed
     }
 
+    /// Prints a JSON row for each item, on all cores.
+    pub(crate) fn rows<T: Sync>(
+        &mut self,
+        items: &[T],
+        fill: impl Fn(&mut Row, &T) + Sync,
+    ) -> io::Result<()> {
+        let render = |piece: &&[T], text: &mut Text| {
+            piece.iter().for_each(|item| _ = text.row(|row| fill(row, item)));
+        };
+        self.in_order(&Vec::from_iter(items.chunks(ROWS_PER_PIECE)), render, |_, ()| ())
+    }
+
     /// Tells the user what was done, beside the output.
     pub(crate) fn note(&mut self, message: impl Display) {
         self.diagnose(Style::Heading, "note:", message);
+    }
+
+    /// Names the options that would mend what was just reported.
+    pub(crate) fn help(&mut self, message: impl Display) {
+        self.diagnose(Style::Heading, "help:", message);
     }
 
     /// Tells the user something that does not make the answer wrong.
@@ -200,8 +219,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 /// An error and its causes, without those that it has already quoted.
 fn describe(error: &anyhow::Error) -> String {
-    let mut texts =
-        error.chain().map(|cause| cause.downcast_ref().map_or_else(|| cause.to_string(), advised));
+    let mut texts = error.chain().map(advised_any);
     let first = texts.next().unwrap_or_default();
     texts.fold(first, |message, cause| {
         if message.contains(&cause) { message } else { format!("{message}: {cause}") }

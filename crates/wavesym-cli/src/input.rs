@@ -33,23 +33,24 @@ impl Selection {
 
 /// Finds the GPU code in `input`. Parts that cannot be read are reported, and fail the command.
 pub(crate) fn open(input: &Path, console: &mut Console) -> Result<Catalog> {
-    open_with(input, console, catalog::Options::default())
+    open_with(input, console, |_| ())
 }
 
 /// Like [`open`], for a command that sets some options itself.
 pub(crate) fn open_with(
     input: &Path,
     console: &mut Console,
-    options: catalog::Options<'_>,
+    adjust: impl FnOnce(&mut catalog::Options<'_>),
 ) -> Result<Catalog> {
     let catalog = {
         let progress = Progress::new("reading");
         let progress = |done, total| progress.set(done, total);
-        let mut options = options;
+        let mut options = catalog::Options::default();
         options.access = Access::Map;
         options.limits = console.limits();
         options.threads = console.threads();
         options.progress = &progress;
+        adjust(&mut options);
         Catalog::open_with(input, &options)?
     };
     let problems = catalog.problems();

@@ -14,12 +14,14 @@ mod search;
 mod stdin;
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
 use clap::{ColorChoice, CommandFactory, Parser};
 
 use crate::commands::Command;
 use crate::console::{Console, Status};
+use crate::output::Text;
 
 /// From an AMD GPU program counter to its instruction, function, source line and inline stack,
 /// without ROCm, LLVM or a GPU.
@@ -54,8 +56,9 @@ struct Options {
 
 /// Runs the command with these arguments, of which the first is the program's name, and gives its
 /// exit status. It reads and writes the process's standard streams, and never exits the process.
-pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    match Cli::try_parse_from(args) {
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    let args = Vec::from_iter(args.into_iter().map(Into::<OsString>::into));
+    match Cli::try_parse_from(&args) {
         Ok(Cli { command, options }) => {
             let mut console = Console::new(options);
             let outcome = command.run(&mut console);
@@ -63,10 +66,21 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
         }
         Err(usage) => {
             // There is nowhere left to report a failure to print.
-            let _ = usage.print();
+            let _ = print_usage(&usage, &args);
             if usage.use_stderr() { Status::Unusable as u8 } else { Status::Fine as u8 }
         }
     }
+}
+
+/// clap quotes a wrong argument as it is, and a glob can make any file's name an argument.
+fn print_usage(usage: &clap::Error, args: &[OsString]) -> io::Result<()> {
+    let is_harmless = |arg: &OsString| !arg.to_string_lossy().contains(wavesym::is_unprintable);
+    if !usage.use_stderr() || args.iter().all(is_harmless) {
+        return usage.print();
+    }
+    let mut text = Text::new(false);
+    usage.to_string().lines().for_each(|line| _ = text.line(line));
+    io::stderr().write_all(text.as_bytes())
 }
 
 /// The description of every subcommand and option, from which help and completions are made.

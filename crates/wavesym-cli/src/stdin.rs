@@ -45,6 +45,11 @@ pub(crate) fn for_each_batch(
     }
 }
 
+/// Whether all of the input is there already.
+pub(crate) fn is_file() -> bool {
+    std::path::Path::new("/dev/stdin").is_file()
+}
+
 /// The lines of a batch, whether LF, CRLF or CR ends them.
 pub(crate) fn lines(batch: &str) -> impl Iterator<Item = &str> {
     let mut rest = batch;

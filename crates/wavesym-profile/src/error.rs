@@ -23,8 +23,7 @@ pub enum Error {
     MixedUnits,
     /// Two objects of one listing for the viewer have the same id.
     #[error(
-        "{} and {} would both have the id {id}, which is the number that ends a file's name; \
-         choose one with --arch or --object, and give its id with --id",
+        "{} and {} would both have the id {id}, which is the number that ends a file's name",
         objects[0], objects[1]
     )]
     SameId {

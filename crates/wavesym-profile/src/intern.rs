@@ -38,6 +38,10 @@ impl Strings {
         (!text.is_empty()).then(|| self.add(text))
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         self.0.iter().map(|text| &**text)
     }

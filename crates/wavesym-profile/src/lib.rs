@@ -17,6 +17,7 @@
 //! # Ok::<(), wavesym_profile::Error>(())
 //! ```
 
+mod drain;
 mod error;
 mod export;
 pub mod fault;

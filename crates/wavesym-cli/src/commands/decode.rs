@@ -10,7 +10,6 @@ use crate::console::{Console, Status};
 use crate::output::Style;
 use crate::{arguments, stdin};
 
-/// Decode machine code that is given in hex
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Bytes (0x00,0x00,0x81,0xbf) or words as llvm-objdump prints them (BF810000). Without any,

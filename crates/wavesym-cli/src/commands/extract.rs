@@ -13,7 +13,6 @@ use crate::input::{self, Selection};
 use crate::output::{Progress, Shown};
 use crate::stdin;
 
-/// Save each code object as a file of its own
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Files or folders that hold GPU code, or code object URIs [default: URIs on standard input,
@@ -27,7 +26,7 @@ pub(crate) struct Args {
     selection: Selection,
 }
 
-pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let from_stdin = args.inputs.is_empty() || args.inputs == [Path::new("-")];
     let inputs = if from_stdin { &listed_on_stdin(console)? } else { &args.inputs };
     let mut extractor = Extractor::new(&args.output, inputs);
@@ -84,7 +83,9 @@ fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
                 Some(uri) if Uri::parse(uri.as_bytes()) == Err(UriError::Empty) => {}
                 Some(uri) => inputs.push(uri.into()),
                 None if Path::new(line).exists() => inputs.push(line.into()),
-                None if line.contains("compressed in") || line.contains("null") => compressed += 1,
+                None if line.contains("compressed in") || line.contains(r#""uri":null"#) => {
+                    compressed += 1
+                }
                 None if is_heading(line) => {}
                 None => inputs.push(line.into()),
             }

@@ -9,6 +9,7 @@ use wavesym::source::Sources;
 use wavesym::{Site, Target};
 use wavesym_profile::fault::{Diagnosis, Stop};
 
+use crate::advice::{REMAP, SEARCH};
 use crate::console::{Console, Status};
 use crate::output::{Progress, Row, Shown, Style, Text};
 use crate::search::SearchArgs;
@@ -22,7 +23,6 @@ const ADVICE: &str = "To get one, run the job again with ROCr's debug agent, whi
     code objects too:\n  HSA_TOOLS_LIB=librocm-debug-agent.so.2 HSA_ENABLE_DEBUG=1 \\\n  \
     ROCM_DEBUG_AGENT_OPTIONS=\"--save-code-objects --precise-memory\" ./app 2> fault.log";
 
-/// Show the source lines at which a crashed job's waves had stopped
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Output of a job that ran with ROCr's debug agent, or - for standard input
@@ -44,7 +44,7 @@ pub(crate) struct Args {
     top: usize,
 }
 
-pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let (search, processor) = (args.search.search(console), args.arch.map(|arch| arch.processor));
     let diagnosis = if args.logs == [Path::new("-")] {
         Diagnosis::from_reader(Path::new("standard input"), io::stdin().lock(), &search, processor)?
@@ -100,6 +100,9 @@ fn explain(args: &Args, diagnosis: &Diagnosis, console: &mut Console) {
         warnings.extend(causes.into_iter().flatten().map(|c| format!("{}: {c}", found.source)));
     }
     warnings.iter().for_each(|warning| console.warn(warning));
+    if diagnosis.stops.iter().any(|stop| stop.uri().is_some() && stop.object().is_none()) {
+        console.help(format_args!("{SEARCH}, {REMAP}, and --arch which GPU ran the job"));
+    }
 }
 
 struct Printer<'a> {
@@ -172,7 +175,7 @@ impl Printer<'_> {
         });
         row.values("kernels", stop.kernels().into_iter().map(|(kernel, _)| kernel));
         row.values("prefixes", stop.prefixes.iter().map(String::as_str));
-        row.field("uri", stop.uri.as_deref()).field("inferred", stop.inferred);
+        row.field("uri", stop.uri()).field("inferred", stop.inferred);
         let site = match stop.site() {
             Ok(site) => site,
             Err(cause) => {
@@ -193,7 +196,7 @@ impl Printer<'_> {
             row.context(&context, displacement, self.sources);
         }
         match stop.memory_access() {
-            None => row.field("memory_instruction", None::<u64>),
+            None => row.null("memory_instruction"),
             Some(access) => row.object("memory_instruction", |row| {
                 row.field("pc", access.site.address().0.wrapping_add(displacement));
                 fields(&access.site, row.field("distance", access.distance));
@@ -226,7 +229,7 @@ fn heading(stop: &Stop, text: &mut Text) {
             more => text.line(format_args!(" and {more} more")),
         };
     }
-    if let Some(object) = stop.object().map(|found| &found.source).or(stop.uri.as_ref()) {
+    if let Some(object) = stop.object().map(|found| &*found.source).or(stop.uri()) {
         text.push("  object  ").name(object).push(if stop.inferred {
             " (inferred)\n"
         } else {

@@ -10,7 +10,6 @@ use crate::console::{Console, Status};
 use crate::input::{self, Selection};
 use crate::output::{Align, Style, Table};
 
-/// List the functions, kernels, scopes and points that thread trace markers stand for
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A code object, a file or folder that holds some, or a code object URI
@@ -19,7 +18,7 @@ pub(crate) struct Args {
     selection: Selection,
 }
 
-pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let catalog = input::open(&args.input, console)?;
     let objects = catalog.objects(args.selection.choice())?;
     let (mut sections, mut damaged) = (0, false);

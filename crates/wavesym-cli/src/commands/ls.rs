@@ -11,7 +11,6 @@ use crate::console::{Console, Status};
 use crate::input::{self, Selection};
 use crate::output::{Align, Progress, Shown, Style, Table};
 
-/// List the GPU code in libraries, bundles, archives, wheels and folders
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Files or folders that hold GPU code, or code object URIs
@@ -27,12 +26,10 @@ pub(crate) struct Args {
 /// An entry, with its summary if it is a sound code object.
 type Listed<'c> = (&'c Entry, Option<Summary>);
 
-pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let mut separator = "";
     input::each(&args.inputs, console, |input, console| {
-        let mut options = catalog::Options::default();
-        options.summaries = true;
-        let catalog = input::open_with(input, console, options)?;
+        let catalog = input::open_with(input, console, |options| options.summaries = true)?;
         let listed = summarize(&catalog.select(args.selection.choice())?, console);
         if args.inputs.len() > 1 && !console.json() {
             console.push(separator).styled(Style::Heading, input.display()).push(":\n");

@@ -9,7 +9,6 @@ use clap_mangen::Man;
 
 use crate::console::Console;
 
-/// Print a shell's completion script
 #[derive(clap::Args)]
 pub(crate) struct Completions {
     /// The shell that will load it

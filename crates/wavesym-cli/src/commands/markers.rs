@@ -9,11 +9,14 @@ use wavesym_profile::markers::{
     ChromeTrace, Event, Funcmaps, Mark, Options, Slot, Stack, Stacks, Tally, TraceFolder,
 };
 
+use crate::advice;
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
 use crate::output::{Align, Row, Style, Table};
 
-/// Turn a thread trace's markers into stacks of scopes with their cycles
+/// A trace whose exits were lost nests as deeply as the limit allows.
+const DEEPEST_INDENT: usize = 32;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A folder with shaderdata_*.json files, or one above such folders
@@ -47,7 +50,7 @@ enum Format {
     Chrome,
 }
 
-pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
+pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let is_export = matches!(args.format, Format::Folded | Format::Chrome);
     ensure!(is_export || args.output.is_none(), "--output needs --format folded or chrome");
     ensure!(!is_export || !console.json(), "--json needs --format table or points");
@@ -87,6 +90,9 @@ pub(crate) fn run(args: &Args, console: &mut Console) -> Result<()> {
     };
     tally.warnings().iter().for_each(|warning| console.warn(warning));
     tally.failures().iter().for_each(|failure| console.error(Status::Failed, failure));
+    if tally.unnamed_waves() > 0 {
+        console.help(advice::SEARCH);
+    }
     Ok(())
 }
 
@@ -136,7 +142,10 @@ fn table(stacks: &Stacks, console: &mut Console) -> Result<()> {
         table.maybe(Some(stack.cycles).filter(|_| stack.is_scope())).cell(stack.count);
         table.maybe(total.and_then(|total| total.checked_div(stack.count)));
 
-        let indent = "  ".repeat(stack.names.len());
+        let indent = match stack.names.len() {
+            depth @ ..=DEEPEST_INDENT => "  ".repeat(depth),
+            depth => format!("{}(at depth {depth}) ", "  ".repeat(DEEPEST_INDENT)),
+        };
         match stack.names.last() {
             None => table.styled(Style::Heading, stack.kernel.unwrap_or("(unknown kernel)")),
             Some(name) if stack.is_point => {
@@ -173,8 +182,8 @@ fn point_row(row: &mut Row, slot: Slot, point: &Mark<'_>) {
     row.field("slot", slot.wave).field("time", point.time).field("id", point.id);
     row.field("name", point.name()).field("location", point.location());
     match point.lanes() {
-        None => row.values("payload", point.payload()).field("lanes", None::<u8>),
-        Some(lanes) => row.field("payload", None::<u8>).objects("lanes", lanes, |row, lane| {
+        None => row.values("payload", point.payload()).null("lanes"),
+        Some(lanes) => row.null("payload").objects("lanes", lanes, |row, lane| {
             row.field("lane", lane.lane).field("address", lane.address);
             row.field("offset", lane.offset).field("index", lane.index);
         }),

@@ -1,4 +1,4 @@
-//! The subcommands. Each has its `Args`, whose doc comment is its help, and a `run`.
+//! The subcommands. Each has its `Args` and a `run`.
 
 mod decode;
 mod diff;
@@ -18,20 +18,39 @@ use anyhow::Result;
 
 use crate::console::Console;
 
+// Only the chosen command has its arguments built, since one lookup takes little longer than that.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
+    /// Show the instruction, function, source line and inline stack at program counters
     Lookup(lookup::Args),
+    /// List the instructions of code objects
     Disasm(disasm::Args),
+    /// Decode machine code that is given in hex
     Decode(decode::Args),
+    /// List the GPU code in libraries, bundles, archives, wheels and folders
     Ls(ls::Args),
+    /// Save each code object as a file of its own
     Extract(extract::Args),
+    /// Show each kernel's registers, spills, memory and occupancy
     Kernels(kernels::Args),
+    /// Compare the kernels of two builds; exits 1 if any has more spills or scratch, or fewer waves
     Diff(diff::Args),
+    /// List the functions, kernels, scopes and points that thread trace markers stand for
     Funcmap(funcmap::Args),
+    /// Turn a thread trace's markers into stacks of scopes with their cycles
     Markers(markers::Args),
+    /// List the symbols of host programs and libraries, or of a running process
     Host(host::Args),
+    /// Show where the time goes, from PC samples or a thread trace
+    ///
+    /// Reads rocprofv3's results.json and PC-sampling CSV, a thread trace's code.json and stats CSV,
+    /// and a list of PCs with its recording. Many files, such as one a rank, are merged. The exit
+    /// status is 1 if a file was cut off.
     Report(report::Args),
+    /// Show the source lines at which a crashed job's waves had stopped
     Fault(fault::Args),
+    /// Print a shell's completion script
     Completions(manual::Completions),
     /// Print the manual page, as roff
     Man,

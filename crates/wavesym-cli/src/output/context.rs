@@ -1,5 +1,6 @@
 //! The instructions around a PC.
 
+use wavesym::listing::Code;
 use wavesym::source::Sources;
 use wavesym::{Context, ElfAddress};
 
@@ -16,6 +17,7 @@ impl Text {
     ) -> &mut Self {
         let shown = |address: ElfAddress| address.0.wrapping_add(displacement);
         let width = hex_width(shown(context.after.last().unwrap_or(&context.at).address));
+        let mut msb = context.vgpr_msb();
         for (decoded, frames) in context.lines() {
             if let Some(frames) = frames {
                 self.spaces(width + 7).source_line(&frames, sources).push("\n");
@@ -25,7 +27,10 @@ impl Text {
                 false => self.style(Style::Faint).spaces(5),
             };
             self.hex_digits(shown(decoded.address), width).style(Style::Plain).push("  ");
-            self.style(Style::of(decoded)).instruction(decoded).style(Style::Plain);
+            let code = Code { decoded: *decoded, branch: None, computes: None };
+            self.style(Style::of(decoded))
+                .fill(|room| code.write(&mut msb, room))
+                .style(Style::Plain);
             if let Some(target) = decoded.branch_target() {
                 self.style(Style::Label).push("  ; to ").hex(shown(target)).style(Style::Plain);
             }

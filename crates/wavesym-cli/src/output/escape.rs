@@ -1,24 +1,19 @@
-//! Which characters may not reach a terminal or a JSON string as they are.
-
-/// Whether a character could move the cursor, start an escape sequence or reorder a line.
-pub(super) fn is_unsafe(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
+//! Quick tests for text that can reach a terminal or a JSON string as it is.
 
 /// Whether these bytes are printable ASCII, as nearly all names are.
 #[inline]
 pub(super) fn is_plain(bytes: &[u8]) -> bool {
-    none(bytes, is_unprintable)
+    none(bytes, is_outside_printable_ascii)
 }
 
 /// Whether these bytes can stand between the quotes of a JSON string.
 #[inline]
 pub(super) fn is_plain_json(bytes: &[u8]) -> bool {
-    none(bytes, |byte| is_unprintable(byte) | (byte == b'"') | (byte == b'\\'))
+    none(bytes, |byte| is_outside_printable_ascii(byte) | (byte == b'"') | (byte == b'\\'))
 }
 
 #[inline]
-fn is_unprintable(byte: u8) -> bool {
+fn is_outside_printable_ascii(byte: u8) -> bool {
     !(b' '..=b'~').contains(&byte)
 }
 

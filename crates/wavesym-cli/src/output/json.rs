@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use wavesym::Decoded;
+use wavesym::{Decoded, is_unprintable};
 
-use super::escape::{is_plain_json, is_unsafe};
+use super::escape::is_plain_json;
 use super::text::Text;
 
 /// A JSON object that is being written.
@@ -71,7 +71,7 @@ impl Text {
             match character {
                 '"' => self.push("\\\""),
                 '\\' => self.push("\\\\"),
-                _ if is_unsafe(character) => self.push("\\u").hex_digits(character.into(), 4),
+                _ if is_unprintable(character) => self.push("\\u").hex_digits(character.into(), 4),
                 _ => self.raw(character.encode_utf8(&mut [0; 4]).as_bytes()),
             };
         }
@@ -82,6 +82,11 @@ impl Row<'_> {
     #[inline(always)]
     pub(crate) fn field(&mut self, key: &'static str, value: impl Value) -> &mut Self {
         self.member(key, |text| value.write(text))
+    }
+
+    /// A field whose value is unknown.
+    pub(crate) fn null(&mut self, key: &'static str) -> &mut Self {
+        self.member(key, |text| _ = text.push("null"))
     }
 
     /// A field that holds an object.
@@ -238,7 +243,7 @@ mod tests {
                 row.objects("shown", &names, |row, name| _ = row.field("name", Shown(name)));
             });
             let line = str::from_utf8(text.as_bytes()).unwrap().strip_suffix('\n').unwrap();
-            prop_assert!(!line.contains(is_unsafe));
+            prop_assert!(!line.contains(is_unprintable));
             let shown: Vec<_> = names.iter().map(|name| json!({ "name": name })).collect();
             let expected = json!({ "number": number, "names": names, "empty": {}, "shown": shown });
             prop_assert_eq!(serde_json::from_str::<serde_json::Value>(line).unwrap(), expected);

@@ -13,5 +13,6 @@ mod text;
 pub(crate) use json::{Row, Shown, Value};
 pub(crate) use kernel::Names;
 pub(crate) use progress::Progress;
+pub(crate) use source::base_name;
 pub(crate) use table::{Align, Table};
 pub(crate) use text::{Style, Text, hex_width};

@@ -18,7 +18,11 @@ impl Text {
         };
         let file = sources.and_then(|sources| sources.of_frame(&innermost)?.ok());
         let file = file.as_deref().map(|file| (file, file.has_changed_since(&innermost)));
-        self.source_stack(frames.clone().map(|frame| (frame.file(), frame.line())), file)
+        self.source_stack(frames.clone().map(|frame| (frame.file(), frame.line())), file);
+        if frames.is_incomplete() {
+            self.styled(Style::Warning, " (inlined calls unknown)");
+        }
+        self
     }
 
     /// The same for any files and lines, given the first file and whether it has been edited.
@@ -43,15 +47,19 @@ impl Text {
         }
         for (depth, (path, line)) in frames.enumerate() {
             let path = path.unwrap_or("??");
-            let name = || path.rsplit(['/', '\\']).next().unwrap_or(path);
             if depth > 0 {
                 self.push(" -> ");
             }
-            self.name(if depth == 0 && file.is_none() { path } else { name() });
+            self.name(if depth == 0 && file.is_none() { path } else { base_name(path) });
             self.push(":").decimal(line);
         }
         self.style(Style::Plain)
     }
+}
+
+/// The last part of a path, from whichever system.
+pub(crate) fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 impl Row<'_> {

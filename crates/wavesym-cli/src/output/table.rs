@@ -7,7 +7,7 @@ use super::text::{Style, Text};
 use crate::console::Console;
 
 /// One giant name should not push every other row's later columns off the screen.
-const WIDEST_COLUMN: usize = 120;
+const WIDEST_COLUMN: u8 = 120;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Align {
@@ -25,12 +25,15 @@ pub(crate) struct Table {
 
 struct Column {
     align: Align,
-    width: usize,
+    width: u8,
 }
 
+/// A table can have millions, so this is small.
 struct Cell {
-    end: usize,
-    width: usize,
+    /// In bytes.
+    length: u32,
+    /// In characters, up to [`WIDEST_COLUMN`].
+    width: u8,
     style: Style,
 }
 
@@ -61,9 +64,12 @@ impl Table {
         let start = self.contents.len();
         let shown = &self.contents.show(value).as_bytes()[start..];
         let width = str::from_utf8(shown).map_or(shown.len(), |shown| shown.chars().count());
+        let width = width.min(WIDEST_COLUMN.into()) as u8;
+        let length = u32::try_from(shown.len()).unwrap_or(u32::MAX);
+        self.contents.truncate(start + length as usize);
         let index = self.cells.len() % self.columns.len();
-        self.columns[index].width = self.columns[index].width.max(width.min(WIDEST_COLUMN));
-        self.cells.push(Cell { end: self.contents.len(), width, style });
+        self.columns[index].width = self.columns[index].width.max(width);
+        self.cells.push(Cell { length, width, style });
         self
     }
 
@@ -73,11 +79,12 @@ impl Table {
             // Spaces are owed until something follows them, so that no line ends in any.
             let mut owed = 0;
             for (cell, column) in row.iter().zip(&self.columns) {
-                let padding = column.width.saturating_sub(cell.width);
+                let (end, padding) =
+                    (start + cell.length as usize, usize::from(column.width - cell.width));
                 let before = if column.align == Align::Right { padding } else { 0 };
                 owed += before;
                 if cell.width > 0 {
-                    let contents = &self.contents.as_bytes()[start..cell.end];
+                    let contents = &self.contents.as_bytes()[start..end];
                     console.spaces(std::mem::take(&mut owed));
                     match cell.style {
                         Style::Plain => console.raw(contents),
@@ -85,7 +92,7 @@ impl Table {
                     };
                 }
                 owed += padding - before + 2;
-                start = cell.end;
+                start = end;
             }
             console.push("\n");
             console.spill()?;

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::escape::{is_plain, is_unsafe};
+use wavesym::is_unprintable;
+
+use super::escape::is_plain;
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,11 +126,11 @@ impl Text {
     #[inline(always)]
     pub(crate) fn hex_digits(&mut self, number: u64, width: usize) -> &mut Self {
         let digits = hex_width(number).max(width).min(16);
-        let aligned = number << (64 - 4 * digits);
         self.fill(|room: &mut [u8; 16]| {
-            room[..8].copy_from_slice(&eight_hex_digits((aligned >> 32) as u32));
-            if digits > 8 {
-                room[8..].copy_from_slice(&eight_hex_digits(aligned as u32));
+            let mut rest = number;
+            for digit in room[..digits].iter_mut().rev() {
+                *digit = b"0123456789abcdef"[rest as usize % 16];
+                rest >>= 4;
             }
             digits
         })
@@ -192,7 +194,9 @@ impl Text {
     fn escaped(&mut self, name: &[u8]) -> &mut Self {
         for chunk in name.utf8_chunks() {
             let mut rest = chunk.valid();
-            while let Some((at, character)) = rest.char_indices().find(|&(_, one)| is_unsafe(one)) {
+            while let Some((at, character)) =
+                rest.char_indices().find(|&(_, one)| is_unprintable(one))
+            {
                 self.raw(&rest.as_bytes()[..at]).show(character.escape_default());
                 rest = &rest[at + character.len_utf8()..];
             }
@@ -206,18 +210,6 @@ impl Text {
 /// How many hex digits a number has.
 pub(crate) fn hex_width(number: u64) -> usize {
     (number | 1).ilog2() as usize / 4 + 1
-}
-
-/// Spreads the nibbles over the bytes of one word, and turns them into digits all at once.
-#[inline]
-fn eight_hex_digits(number: u32) -> [u8; 8] {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let mut nibbles = u64::from(number);
-    nibbles = (nibbles | nibbles << 16) & 0x0000_ffff_0000_ffff;
-    nibbles = (nibbles | nibbles << 8) & 0x00ff_00ff_00ff_00ff;
-    nibbles = (nibbles | nibbles << 4) & (0x0f * ONES);
-    let letters = ((nibbles + 6 * ONES) >> 4) & ONES;
-    (nibbles + u64::from(b'0') * ONES + letters * u64::from(b'a' - b'9' - 1)).to_be_bytes()
 }
 
 #[cfg(test)]

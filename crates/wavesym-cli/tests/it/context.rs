@@ -45,3 +45,10 @@ fn missing_source_files_are_named_once_and_can_be_remapped() {
     wavesym(args).fails(0, "--remap");
     assert_eq!(wavesym([&args[..], &["--remap", "/build=."]].concat()).exits(0).stderr, "");
 }
+
+#[test]
+fn the_real_register_is_shown_though_its_bank_was_set_before_the_window() {
+    let around = |pc| wavesym(["lookup", "-C0", "fixtures/objects/banks-gfx1250.co", pc]).stdout;
+    assert!(around("1214").contains("=> 1214  v_mov_b32_e32 v1 /*v257*/, v2 /*v258*/\n"));
+    assert!(around("121c").contains("=> 121c  v_mov_b32_e32 v1, v2\n"));
+}

@@ -64,6 +64,7 @@ fn a_bad_line_is_named_and_costs_no_other() {
 #[test]
 fn a_target_that_cannot_be_decoded_is_named() {
     wavesym(["decode", "--arch=gfx9000", "BF810000"]).fails(2, "gfx9000");
+    wavesym(["decode", "--arch=sm_90", "BF810000"]).fails(2, "unknown processor sm_90");
     wavesym(["decode", "--arch=gfx700", "BF810000"]).fails(2, "gfx700");
     wavesym(["decode", "--arch=gfx942", "--wave=32", "BF810000"]).fails(2, "32");
 }

@@ -25,9 +25,9 @@ fn a_row_has_the_keys_of_lookup() {
 #[test]
 fn a_missing_object_leaves_what_the_log_says() {
     let log = fs::read(root().join(LOG)).unwrap();
-    let rows = wavesym_with_stdin(["fault", "--json", "-"], &log).exits(1).rows();
+    let rows = wavesym_with_stdin(["fault", "--json", "-"], &log).fails(1, "--code-objects").rows();
     assert_eq!((&rows[0]["waves"], &rows[0]["text"]), (&json!(4), &json!("s_waitcnt vmcnt(0)")));
-    assert!(rows[0]["error"].as_str().unwrap().contains("--code-objects"));
+    assert!(rows[0]["error"].as_str().unwrap().contains("was not found"));
 
     let args = ["fault", "-", "--code-objects", "fixtures/containers/image-1.0-py3-none-any.whl"];
     assert!(wavesym_with_stdin(args, &log).exits(0).stdout.contains("object 3 (inferred)"));

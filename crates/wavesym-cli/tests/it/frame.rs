@@ -16,6 +16,13 @@ fn wrong_usage_exits_2_and_help_0() {
 }
 
 #[test]
+fn a_wrong_argument_cannot_reach_the_terminal() {
+    let mut disasm = command(["disasm", "k.co", "\x1b]0;title\x07\u{9b}"]);
+    let run = Run::of(disasm.env("CLICOLOR_FORCE", "1"), b"").fails(2, "unexpected argument");
+    assert!(!run.stderr.contains(['\x1b', '\x07', '\u{9b}']), "{:?}", run.stderr);
+}
+
+#[test]
 fn the_manual_and_completions_know_every_command() {
     let manual = wavesym(["man"]).exits(0).stdout;
     let script = wavesym(["completions", "bash"]).exits(0).stdout;

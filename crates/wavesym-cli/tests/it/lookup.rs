@@ -186,9 +186,7 @@ fn a_debug_link_is_followed_to_a_file_of_the_same_build() {
     };
     let stripped = copy("image-gfx942.stripped", "image.co");
     let llvm = expected::of("image-gfx942.co");
-    let pcs = String::from_iter(
-        llvm.iter().map(|row| format!("{:x}\n", row["address"].as_u64().unwrap())),
-    );
+    let pcs = pcs(&llvm);
     let args = ["lookup", "--json", "--wave=64", stripped.to_str().unwrap()];
     let rows = || wavesym_with_stdin(args, &pcs).exits(0).rows();
 
@@ -202,4 +200,17 @@ fn a_debug_link_is_followed_to_a_file_of_the_same_build() {
     replace(&mut other, b"image.hip", b"other.hip");
     std::fs::write(debug, other).unwrap();
     assert!(rows().iter().all(|row| row["frames"] == json!([])));
+}
+
+#[test]
+fn a_conversation_outlives_a_rebuild_of_its_file() {
+    let path = altered("image-gfx942.co", |_| ());
+    let mut child = command(["lookup", "--json", path.to_str().unwrap()]).spawn().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    for _ in 0..2 {
+        writeln!(child.stdin.as_ref().unwrap(), "1b6c").unwrap();
+        assert!(answers.next().unwrap().unwrap().contains("s_endpgm"));
+        std::fs::write(&path, "").unwrap();
+    }
+    assert!(child.wait().unwrap().success());
 }

@@ -1,29 +1,26 @@
 //! Folded stacks, the input of flame graph tools.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::intern::Map;
-use crate::report::{Report, Unresolved};
+use crate::report::Report;
 
 impl Report {
     /// Writes a line for each stack of functions: the kernel first, then what it called and what
-    /// was inlined, joined by `;`, and then the weight. Unresolved samples are a frame in brackets.
+    /// was inlined, joined by `;`, and then the weight. Unresolved samples are a frame in brackets,
+    /// and a name that is inferred says so.
     pub fn write_folded(&self, out: impl Write) -> io::Result<()> {
-        // Names are long and instructions many, so they are summed by their stack's number first.
         let mut by_number = Map::default();
         for (site, tally) in self.sites().filter(|(_, tally)| tally.weight() > 0) {
             let (_, weight) = by_number.entry(site.stack_key()).or_insert((site, 0));
             *weight = tally.weight().saturating_add(*weight);
         }
 
-        let mut by_name = BTreeMap::<Vec<Cow<'_, str>>, u64>::new();
+        let mut by_name = BTreeMap::<Vec<String>, u64>::new();
         for (site, weight) in by_number.into_values() {
-            let names = site.stack().into_iter().map(|function| function.name.into());
-            let unnamed = || format!("[{}]", site.unresolved(Unresolved::NoSymbol)).into();
-            let frames = names.chain(site.function().is_none().then(unnamed));
-            let sum = by_name.entry(frames.collect()).or_default();
+            let frames = site.stack().iter().map(ToString::to_string).collect();
+            let sum = by_name.entry(frames).or_default();
             *sum = sum.saturating_add(weight);
         }
 

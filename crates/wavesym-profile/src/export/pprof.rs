@@ -2,20 +2,20 @@
 //!
 //! The numbers beside the fields below are those of that schema.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::intern::{Set, Strings};
-use crate::report::{Activity, Frame, Function, Report, Site, Tally, Unit, Unresolved};
+use crate::intern::{Map, Set, Strings};
+use crate::report::{Activity, Frame, Level, Place, Report, Site, Tally, Unit};
 
 impl Report {
     /// Writes a gzipped pprof profile, with a location for each instruction and its inline stack.
     ///
     /// The default sample type is the report's weight. Each stall reason, or each other count of a
-    /// thread trace, is one more; `kernel`, `instruction` and `class` are tags.
+    /// thread trace, is one more; `kernel`, `instruction` and `class` are tags. A name that is
+    /// inferred says so, and the [caveats](Self::caveats) are its comments.
     pub fn write_pprof(&self, out: impl Write) -> io::Result<()> {
         let mut profile = Profile::default();
         profile.string("");
@@ -40,8 +40,8 @@ impl Report {
             let mapping = [(1, id), (3, end), (5, name), (7, 1), (8, 1), (9, 1), (10, 1)];
             profile.message.nested(3, &Message::of(&mapping));
         }
-        for note in self.notes() {
-            let comment = profile.string(&note.to_string());
+        for caveat in self.caveats() {
+            let comment = profile.string(&caveat);
             profile.message.number(13, comment);
         }
 
@@ -79,6 +79,18 @@ struct Profile {
     functions: Set<[u64; 3]>,
     /// Each location, but for its id.
     locations: Set<Message>,
+    stacks: Map<Place, Stack>,
+}
+
+/// What the sites of one stack share.
+#[derive(Clone)]
+struct Stack {
+    /// Their locations, but for id and address.
+    lines: Message,
+    /// The location of the kernel that called their function.
+    caller: Option<u64>,
+    /// The kernel's name.
+    kernel: Option<u64>,
 }
 
 impl Profile {
@@ -87,39 +99,43 @@ impl Profile {
     }
 
     fn sample(&mut self, site: Site<'_>, values: impl Iterator<Item = u64>) {
-        let mapping = site.object_index().map_or(0, |index| index as u64 + 1);
-        let mut place = Message::of(&[(2, mapping), (3, site.address().map_or(0, |at| at.0))]);
-        let mut frames = site.frames().peekable();
-        if frames.peek().is_none() {
-            place.nested(4, &self.line(own_name(site), None, 0));
-        }
-        while let Some(Frame { function, file, line, .. }) = frames.next() {
-            let name = match (function, frames.peek()) {
-                (Some(function), _) => names(function),
-                (None, None) => own_name(site),
-                (None, Some(_)) => (format!("[inlined from {}]", file.unwrap_or("??")).into(), ""),
-            };
-            place.nested(4, &self.line(name, file, line));
-        }
-        let mut stack = vec![self.location(place)];
-        if let Some(kernel) = site.kernel().filter(|&k| site.function().is_some_and(|f| f != k)) {
-            let mut caller = Message::of(&[(2, mapping)]);
-            caller.nested(4, &self.line(names(kernel), None, 0));
-            stack.push(self.location(caller));
-        }
+        let known = self.stacks.get(&site.stack_key()).cloned();
+        let Stack { mut lines, caller, kernel } = known.unwrap_or_else(|| self.stack(site));
+        lines.number(3, site.address().map_or(0, |at| at.0));
 
         let mut sample = Message::default();
-        sample.packed(1, stack);
+        sample.packed(1, std::iter::once(self.location(lines)).chain(caller));
         sample.packed(2, values.map(|value| value.min(i64::MAX as u64)));
-        let kernel = site.kernel().map(|kernel| kernel.name);
-        for (key, text) in
-            [("kernel", kernel), ("instruction", site.text()), ("class", site.class())]
-        {
-            if let Some(text) = text {
-                sample.nested(3, &Message::of(&[(1, self.string(key)), (2, self.string(text))]));
+        let [text, class] = [site.text(), site.class()].map(|text| Some(self.string(text?)));
+        for (key, value) in [("kernel", kernel), ("instruction", text), ("class", class)] {
+            if let Some(value) = value {
+                sample.nested(3, &Message::of(&[(1, self.string(key)), (2, value)]));
             }
         }
         self.message.nested(2, &sample);
+    }
+
+    fn stack(&mut self, site: Site<'_>) -> Stack {
+        let mapping = Message::of(&[(2, site.object_index().map_or(0, |index| index as u64 + 1))]);
+        let (mut lines, mut frames) = (mapping.clone(), site.frames().peekable());
+        if frames.peek().is_none() {
+            lines.nested(4, &self.line(names(site.level(site.function())), None, 0));
+        }
+        while let Some(Frame { function, file, line, .. }) = frames.next() {
+            let name = match (function, frames.peek()) {
+                (None, Some(_)) => (format!("[inlined from {}]", file.unwrap_or("??")), ""),
+                _ => names(site.level(function.or(site.function()))),
+            };
+            lines.nested(4, &self.line(name, file, line));
+        }
+        let caller = site.caller().map(|kernel| {
+            let mut location = mapping;
+            location.nested(4, &self.line(names(kernel), None, 0));
+            self.location(location)
+        });
+        let stack = Stack { lines, caller, kernel: site.kernel().map(|k| self.string(k.name)) };
+        self.stacks.insert(site.stack_key(), stack.clone());
+        stack
     }
 
     fn line(&mut self, (name, symbol): Names<'_>, file: Option<&str>, line: u32) -> Message {
@@ -144,15 +160,10 @@ impl Profile {
 }
 
 /// A function's name and symbol.
-type Names<'r> = (Cow<'r, str>, &'r str);
+type Names<'r> = (String, &'r str);
 
-fn names(function: Function<'_>) -> Names<'_> {
-    (function.name.into(), function.symbol)
-}
-
-fn own_name(site: Site<'_>) -> Names<'_> {
-    let unknown = || (format!("[{}]", site.unresolved(Unresolved::NoSymbol)).into(), "");
-    site.function().or(site.kernel()).map_or_else(unknown, names)
+fn names(level: Level<'_>) -> Names<'_> {
+    (level.to_string(), level.function.map_or("", |function| function.symbol))
 }
 
 /// A Protocol Buffers message. The schema needs only two of the wire types.

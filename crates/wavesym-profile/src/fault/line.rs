@@ -17,9 +17,12 @@ const OPENINGS: [&str; 9] = [
     "System event (",
     "HSA_STATUS_ERROR_",
 ];
+/// Other output can come first on a line, but trying without end would be quadratic.
+const OPENINGS_TRIED: usize = 4;
+const ESCAPE: char = '\x1b';
 /// What changes from one line of a process to its next: dates, times of day and uptimes, and the
-/// quotes of a spreadsheet. The group is a host's address, which only looks like an uptime.
-const UNSTEADY: &str = r#"(?x) ([0-9]+(?:\.[0-9]+){3})
+/// quotes of a spreadsheet. First comes a host's address, which only looks like an uptime.
+const UNSTEADY: &str = r#"(?x) [0-9]+(?:\.[0-9]+){3}
     | [0-9]+[-/][0-9]+[-/][0-9]+
     | [0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?
     | [0-9]+\.[0-9]{3,}
@@ -44,9 +47,20 @@ pub(super) enum Line<'a> {
     Event { message: &'a str, address: Option<u64> },
 }
 
+impl Line<'_> {
+    /// Whether it surely lost nothing, even if the log ends before its line does.
+    pub(super) fn is_whole(&self) -> bool {
+        !matches!(
+            self,
+            Self::Wave { state: None, .. } | Self::Object { .. } | Self::Instruction { .. }
+        )
+    }
+}
+
+/// Finds the lines that matter among all the others.
 pub(super) struct Parser {
     openings: Regex,
-    /// The line being parsed, without colours.
+    /// The line being parsed, if it had colours or bytes that are no text.
     plain: String,
 }
 
@@ -63,41 +77,77 @@ impl Parser {
         Self { openings: PATTERN.clone(), plain: String::new() }
     }
 
-    /// What the line says, and the prefix that a launcher or logger gave it.
-    #[inline]
-    pub(super) fn parse(&mut self, line: &[u8]) -> Option<(&str, Line<'_>)> {
-        if self.openings.is_match(line) { self.parse_closely(line) } else { None }
+    /// Hands `visit` each of `lines` that matters, and the prefix that a launcher or logger gave it.
+    pub(super) fn parse<E>(
+        &mut self,
+        mut lines: &[u8],
+        mut visit: impl FnMut(&str, Line<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let is_plain = memchr::memchr(ESCAPE as u8, lines).is_none();
+        while let Some(found) = self.openings.find(lines).map(|found| found.range()) {
+            let (before, after) = lines.split_at(found.start);
+            let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1);
+            let end = found.start + memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len());
+            let parsed = match str::from_utf8(&lines[start..end]) {
+                Ok(line) if is_plain => {
+                    parse_from(&self.openings, line, found.start - start..found.end - start)
+                }
+                _ => self.parse_cleaned(&lines[start..end]),
+            };
+            parsed.map_or(Ok(()), |(prefix, line)| visit(prefix, line))?;
+            lines = &lines[end..];
+        }
+        Ok(())
     }
 
-    fn parse_closely(&mut self, line: &[u8]) -> Option<(&str, Line<'_>)> {
+    fn parse_cleaned(&mut self, line: &[u8]) -> Option<(&str, Line<'_>)> {
         self.plain.clear();
         for chunk in line.utf8_chunks() {
-            let mut pieces = chunk.valid().split('\x1b');
+            let mut pieces = chunk.valid().split(ESCAPE);
             self.plain.extend(pieces.next());
             self.plain.extend(pieces.map(without_colour));
         }
-        let line = &*self.plain;
-        // Other output can come first on the line, but trying without end would be quadratic.
-        self.openings.find_iter(line.as_bytes()).take(4).find_map(|found| {
-            let (before, rest) = (&line[..found.start()], bare(&line[found.end()..]));
-            let parsed = match found.as_bytes()[0].to_ascii_lowercase() {
-                b'w' => wave(rest),
-                b'd' => return listing(before, rest),
-                b'c' => object(rest),
-                b'l' => loaded(rest),
-                b'=' => instruction(rest),
-                _ => Some(event(bare(&line[found.start()..]))),
-            };
-            Some((before, parsed?))
-        })
+        parse_from(&self.openings, &self.plain, self.openings.find(self.plain.as_bytes())?.range())
     }
+}
+
+/// The prefix and meaning of a line whose first opening is at `found`.
+#[inline]
+fn parse_from<'a>(
+    openings: &Regex,
+    line: &'a str,
+    mut found: Range<usize>,
+) -> Option<(&'a str, Line<'a>)> {
+    for _ in 0..OPENINGS_TRIED {
+        let (before, rest) = (&line[..found.start], bare(&line[found.end..]));
+        let prefixed = |parsed: Option<_>| Some((before, parsed?));
+        let parsed = match line.as_bytes()[found.start].to_ascii_lowercase() {
+            b'w' => prefixed(wave(rest)),
+            b'd' => listing(before, rest),
+            b'c' => prefixed(object(rest)),
+            b'l' => prefixed(loaded(rest)),
+            b'=' => prefixed(instruction(rest)),
+            _ => Some((before, event(bare(&line[found.start..])))),
+        };
+        if parsed.is_some() {
+            return parsed;
+        }
+        found = openings.find_at(line.as_bytes(), found.end)?.range();
+    }
+    None
 }
 
 /// The part of a prefix that is the same on all lines of one process.
 pub(super) fn steady(prefix: &str) -> String {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(UNSTEADY).expect("it is valid"));
-    let kept = PATTERN.replace_all(prefix.as_bytes(), b"$1");
-    Vec::from_iter(String::from_utf8_lossy(&kept).split_whitespace()).join(" ")
+    let is_host = |text: &[u8]| text.iter().filter(|&&byte| byte == b'.').count() == 3;
+    let (mut kept, mut at) = (String::new(), 0);
+    for found in PATTERN.find_iter(prefix.as_bytes()).filter(|found| !is_host(found.as_bytes())) {
+        kept += &prefix[at..found.start()];
+        at = found.end();
+    }
+    kept += &prefix[at..];
+    Vec::from_iter(kept.split_whitespace()).join(" ")
 }
 
 /// What follows an escape character, without the rest of its sequence.
@@ -165,6 +215,7 @@ fn bare(text: &str) -> &str {
 }
 
 /// What follows `word`, in any letter case and with any spaces around it.
+#[inline(always)]
 fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
     let (start, rest) = text.trim_start().split_at_checked(word.len())?;
     start.eq_ignore_ascii_case(word).then(|| rest.trim_start())
@@ -172,6 +223,9 @@ fn after<'a>(text: &'a str, word: &str) -> Option<&'a str> {
 
 fn hex(text: &str) -> Option<(u64, &str)> {
     let text = after(text, "0x")?;
-    let length = text.bytes().take_while(u8::is_ascii_hexdigit).count();
-    Some((u64::from_str_radix(&text[..length], 16).ok()?, &text[length..]))
+    let (mut value, mut length) = (0_u64, 0);
+    for digit in text.bytes().map_while(|byte| char::from(byte).to_digit(16)) {
+        (value, length) = (value.checked_mul(16)? | u64::from(digit), length + 1);
+    }
+    (length > 0).then(|| (value, &text[length..]))
 }

@@ -16,18 +16,22 @@
 
 mod line;
 mod log;
+mod process;
+mod progress;
 mod stop;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use wavesym::{ElfAddress, Processor, parallel};
 
 use self::log::{Contents, Shown};
 pub use self::stop::{MemoryAccess, Stop, Unresolved};
-use crate::objects::{Clue, Finder, Found, Missing, Search, Wanted, content_hash};
+use crate::intern::Id;
+use crate::objects::{Clue, Finder, Found, Missing, Search, Wanted};
 use crate::read::Text;
 use crate::{Error, ReadError};
 
@@ -104,32 +108,33 @@ impl Diagnosis {
     fn of(logs: Vec<(&Path, Contents)>, finder: &Finder, processor: Option<Processor>) -> Self {
         let mut wanted = BTreeMap::new();
         for (number, (path, log)) in logs.iter().enumerate() {
-            for load in log.groups.iter().filter_map(|group| group.load.as_ref()) {
-                let describe = || describe(path, &load.uri, log, processor);
-                wanted.entry((number, load.uri.clone())).or_insert_with(describe);
+            for load in log.groups.iter().filter_map(|group| group.load) {
+                let describe = || describe(path, load.uri, log, processor);
+                wanted.entry((number, load.uri)).or_insert_with(describe);
             }
         }
         let found = finder.find(wanted.values());
-        let objects = wanted.into_iter().zip(found);
-        let objects: BTreeMap<_, _> =
-            objects.map(|((key, w), f)| (key, Object::new(&w, f))).collect();
+        let objects = wanted.into_iter().zip(found).map(|((key, wanted), found)| {
+            (key, Arc::new(Object { size: wanted.image_size(), uri: wanted.name(), found }))
+        });
+        let objects = BTreeMap::from_iter(objects);
 
         let (mut diagnosis, mut stops) = (Self::default(), BTreeMap::new());
-        for (number, (path, log)) in logs.into_iter().enumerate() {
+        for (number, (path, log)) in logs.iter().enumerate() {
             diagnosis.cut_off.extend(log.is_cut_off.then(|| path.into()));
-            log.events.into_iter().for_each(|event| log::keep_event(&mut diagnosis.events, event));
-            for group in log.groups {
-                let load = group.load.as_ref();
-                let object = load.and_then(|load| objects.get(&(number, load.uri.clone())));
-                let address = load.map(|load| group.pc - load.start);
-                let shown = load.zip(address).and_then(|(l, at)| log.shown.get(&*l.uri)?.get(&at));
-                let place = match (object, address) {
-                    (Some(Object { content: Some(hash), .. }), Some(at)) => Place::In(*hash, at),
-                    (Some(object), Some(at)) => Place::Like(object.size, at, shown.cloned()),
-                    _ => Place::Nowhere(group.pc),
-                };
-                let new = || Stop::new(&group, object.map(|object| object.found.clone()), shown);
-                stops.entry(place).or_insert_with(new).add(group);
+            for event in &log.events {
+                log::keep_event(&mut diagnosis.events, event.clone());
+            }
+            for group in &log.groups {
+                let (pc, load) = (group.wave.pc, group.load);
+                let within = load.map(|load| (&objects[&(number, load.uri)], pc - load.start));
+                let shown = load.and_then(|load| log.shown.get(&(load.uri, pc - load.start)));
+                let place = within.map_or(Place::Nowhere(pc), |(object, at)| match &object.found {
+                    Ok(found) => Place::In(found.content, at),
+                    Err(_) => Place::Like(object.size, at, shown),
+                });
+                let stop = stops.entry(place).or_insert_with(|| Stop::new(pc, within, shown));
+                stop.add(group, within.map(|(object, _)| &**object), &log.names);
             }
         }
         diagnosis.stops = stops.into_values().collect();
@@ -141,37 +146,32 @@ impl Diagnosis {
 
 /// What makes the waves of different processes one [`Stop`].
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum Place<'a> {
     /// An address in the object with this content.
     In(u64, u64),
     /// An address in a missing object of this size, where the log shows the same instruction.
-    Like(Option<u64>, u64, Option<Shown>),
+    Like(Option<u64>, u64, Option<&'a Shown>),
     /// A PC in no known object.
     Nowhere(u64),
 }
 
+/// An object that a log names.
+#[derive(Debug)]
 struct Object {
-    found: Result<Found, Missing>,
-    content: Option<u64>,
+    uri: String,
     size: Option<u64>,
-}
-
-impl Object {
-    fn new(wanted: &Wanted, found: Result<Found, Missing>) -> Self {
-        let content = found.as_ref().ok().map(|found| content_hash(&found.module));
-        Self { found, content, size: wanted.image_size() }
-    }
+    found: Result<Found, Missing>,
 }
 
 /// All that a log knows about one object.
-fn describe(path: &Path, uri: &str, log: &Contents, processor: Option<Processor>) -> Wanted {
-    let shown = log.shown.get(uri).into_iter().flatten();
-    let clues = shown.map(|(&address, Shown { function, offset, text })| Clue {
+fn describe(path: &Path, uri: Id, log: &Contents, processor: Option<Processor>) -> Wanted {
+    let shown = log.shown.range((uri, 0)..=(uri, u64::MAX));
+    let clues = shown.map(|(&(_, address), Shown { function, offset, text })| Clue {
         address: ElfAddress(address),
         function: function.clone(),
         offset: *offset,
         text: text.clone(),
     });
-    let (mentioned_in, uri) = (Some(path.into()), Some(uri.into()));
+    let (mentioned_in, uri) = (Some(path.into()), Some(log.names[uri].into()));
     Wanted { mentioned_in, uri, processor, clues: clues.collect(), ..Wanted::default() }
 }

@@ -2,16 +2,20 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use wavesym::isa::{Class, Instruction};
 use wavesym::{Decoded, ElfAddress, LookupError, Site};
 
-use super::log::{Group, Shown, Waves};
-use super::{RUNNING, UNKNOWN};
+use super::log::{Group, Shown};
+use super::{Object, RUNNING, UNKNOWN};
+use crate::intern::Strings;
 use crate::objects::{Found, Missing};
 
 /// How far back a memory instruction is looked for. A fault is reported long before that.
 const SEARCHED: usize = 1000;
+/// Each reason to stop that an access to memory can cause has one of these words.
+const OF_MEMORY: [&str; 5] = ["MEMORY", "ADDRESS", "APERTURE", "ECC", "WATCH"];
 
 /// An instruction, and the waves that were stopped before it.
 #[derive(Debug)]
@@ -21,8 +25,6 @@ pub struct Stop {
     pub pc: u64,
     /// The ELF address, if the log says where the object was loaded.
     pub address: Option<ElfAddress>,
-    /// The object's URI, in that process.
-    pub uri: Option<String>,
     /// The prefixes of the lines of the processes that have it, such as their ranks.
     pub prefixes: BTreeSet<String>,
     /// The function, as the log has it.
@@ -31,8 +33,9 @@ pub struct Stop {
     pub logged_text: Option<String>,
     /// Whether the object of some waves was not named for them, or was found only by its content.
     pub inferred: bool,
-    object: Option<Result<Found, Missing>>,
-    counts: Waves,
+    object: Option<Arc<Object>>,
+    by_state: BTreeMap<String, u64>,
+    by_kernel: BTreeMap<String, u64>,
 }
 
 /// Why a [`Stop`] has no place in a code object.
@@ -65,13 +68,13 @@ pub struct MemoryAccess<'a> {
 impl Stop {
     /// How many waves were here.
     pub fn waves(&self) -> u64 {
-        self.counts.by_state.values().sum()
+        self.by_state.values().sum()
     }
 
     /// How many waves were in each state, most first. A state is the agent's reasons joined with
     /// `|`, or `running` for a wave that was only halted to be dumped, or `unknown`.
     pub fn states(&self) -> Vec<(&str, u64)> {
-        most_first(&self.counts.by_state)
+        most_first(&self.by_state)
     }
 
     /// Each single reason of any of the [states](Self::states), once.
@@ -83,24 +86,29 @@ impl Stop {
 
     /// Whether no wave here did anything wrong.
     pub fn is_bystander(&self) -> bool {
-        self.counts.by_state.keys().all(|state| state == RUNNING)
+        self.by_state.keys().all(|state| state == RUNNING)
     }
 
     /// The kernels that the waves were launched for, most waves first. Newer agents say.
     pub fn kernels(&self) -> Vec<(&str, u64)> {
-        most_first(&self.counts.by_kernel)
+        most_first(&self.by_kernel)
+    }
+
+    /// The object's URI, in the first process that has it.
+    pub fn uri(&self) -> Option<&str> {
+        Some(&self.object.as_ref()?.uri)
     }
 
     /// The code object, if it was found.
     pub fn object(&self) -> Option<&Found> {
-        self.object.as_ref()?.as_ref().ok()
+        self.object.as_ref()?.found.as_ref().ok()
     }
 
     /// The place in the code object, with its instruction, frames and context.
     pub fn site(&self) -> Result<Site<'_>, Unresolved> {
         let (object, address) =
             self.object.as_ref().zip(self.address).ok_or(Unresolved::NoObject)?;
-        let found = object.as_ref().map_err(|why| Unresolved::Missing(why.clone()))?;
+        let found = object.found.as_ref().map_err(|why| Unresolved::Missing(why.clone()))?;
         Ok(found.module.lookup(address)?)
     }
 
@@ -112,9 +120,7 @@ impl Stop {
     pub fn memory_access(&self) -> Option<MemoryAccess<'_>> {
         let may_be_memory = |reason: &&str| {
             [RUNNING, UNKNOWN].contains(reason)
-                || ["MEMORY", "ADDRESS", "APERTURE", "ECC", "WATCH"]
-                    .iter()
-                    .any(|r| reason.contains(r))
+                || OF_MEMORY.iter().any(|word| reason.contains(word))
         };
         let site = self.site().ok().filter(|_| self.reasons().iter().any(may_be_memory))?;
         let before = site.context(SEARCHED, 0).ok()?.before.into_iter().rev();
@@ -124,28 +130,35 @@ impl Stop {
         Some(MemoryAccess { site, instruction, distance })
     }
 
-    pub(super) fn new(
-        group: &Group,
-        object: Option<Result<Found, Missing>>,
-        shown: Option<&Shown>,
-    ) -> Self {
+    pub(super) fn new(pc: u64, within: Option<(&Arc<Object>, u64)>, shown: Option<&Shown>) -> Self {
         Self {
-            pc: group.pc,
-            address: group.load.as_ref().map(|load| ElfAddress(group.pc - load.start)),
-            uri: group.load.as_ref().map(|load| load.uri.to_string()),
+            pc,
+            address: within.map(|(_, address)| ElfAddress(address)),
             prefixes: BTreeSet::new(),
             logged_function: shown.and_then(|shown| shown.function.clone()),
             logged_text: shown.map(|shown| shown.text.clone()),
-            inferred: matches!(object, Some(Ok(Found { inferred: true, .. }))),
-            object,
-            counts: Waves::default(),
+            inferred: false,
+            object: within.map(|(object, _)| object.clone()),
+            by_state: BTreeMap::new(),
+            by_kernel: BTreeMap::new(),
         }
     }
 
-    pub(super) fn add(&mut self, group: Group) {
-        self.inferred |= group.prefix.is_none();
-        self.prefixes.extend(group.prefix.filter(|prefix| !prefix.is_empty()));
-        self.counts.add(group.waves);
+    /// Adds some waves, whose own process had them in `object`.
+    pub(super) fn add(&mut self, group: &Group, object: Option<&Object>, names: &Strings) {
+        let found = object.and_then(|object| object.found.as_ref().ok());
+        self.inferred |= group.prefix.is_none() || found.is_some_and(|found| found.inferred);
+        let prefix = group.prefix.map(|id| &names[id]).filter(|prefix| !prefix.is_empty());
+        self.prefixes.extend(prefix.map(String::from));
+
+        let state = match group.wave.state.map_or(UNKNOWN, |id| &names[id]) {
+            state @ (RUNNING | UNKNOWN) => state.into(),
+            reasons => reasons.replace(' ', "").to_ascii_uppercase(),
+        };
+        *self.by_state.entry(state).or_default() += group.count;
+        if let Some(kernel) = group.wave.kernel {
+            *self.by_kernel.entry(names[kernel].into()).or_default() += group.count;
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use foldhash::HashMap;
-use serde_json::json;
 
 use super::replay::{Event, Mark};
+use crate::export::json;
 
 /// Writes a replay as it goes: a process for each dispatch, and a thread for each wave.
 ///
@@ -16,8 +16,8 @@ pub struct ChromeTrace<W> {
     thread: u64,
     /// What all the current wave's events start with.
     prefix: String,
-    /// The `name` member for each id of the current dispatch.
-    names: HashMap<u32, String>,
+    /// The name of each id of the current dispatch, as JSON.
+    names: HashMap<u32, Vec<u8>>,
     /// The event being written, so that `out` is called once for each.
     line: Vec<u8>,
 }
@@ -38,8 +38,9 @@ impl<W: Write> ChromeTrace<W> {
                 self.names = HashMap::default();
                 let name = format!("{} in {trace}", kernel.unwrap_or("unknown kernel"));
                 let comma = if self.process == 1 { "" } else { "," };
-                let event = json!({"ph": "M", "pid": self.process, "name": "process_name", "args": {"name": name}});
-                write!(self.out, "{comma}\n{event}")
+                let event = serde_json::json!({"ph": "M", "pid": self.process, "name": "process_name", "args": {"name": name}});
+                writeln!(self.out, "{comma}")?;
+                json::write(&mut self.out, &event)
             }
             Event::Wave(slot) => {
                 self.thread += 1;
@@ -60,8 +61,12 @@ impl<W: Write> ChromeTrace<W> {
             line.extend_from_slice(part.as_bytes());
         }
         if let Some(mark) = mark {
-            let member = || format!(r#","name":{}"#, json!(mark.name()));
-            line.extend_from_slice(names.entry(mark.id).or_insert_with(member).as_bytes());
+            let name = names.entry(mark.id).or_default();
+            if name.is_empty() {
+                json::write(&mut *name, &mark.name())?;
+            }
+            line.extend_from_slice(br#","name":"#);
+            line.extend_from_slice(name);
             if let Some(lanes) = mark.lanes() {
                 write!(line, r#","args":{{"active_lanes":{}}}"#, lanes.count())?;
             } else if mark.payload().len() > 0 {

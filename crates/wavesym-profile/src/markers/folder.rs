@@ -7,6 +7,7 @@ use wavesym::{Module, parallel};
 
 use super::files::read_file_names;
 use super::{Event, Funcmaps, Options, Stacks, Tally, Trace};
+use crate::intern::Map;
 use crate::objects::dumps_near;
 use crate::read::json::Reader;
 use crate::read::{self, Text};
@@ -153,7 +154,10 @@ fn record_files(folder: &Path, limits: &Limits) -> Result<Vec<(u8, PathBuf)>, Er
     let listed = read_json(&folder.join(FILE_NAMES), limits, read_file_names).unwrap_or_default();
     if !listed.is_empty() {
         let inside = |name: &str| folder.join(Path::new(name).file_name().unwrap_or_default());
-        return Ok(listed.iter().map(|(engine, name)| (*engine, inside(name))).collect());
+        // A file that is listed twice must not count twice.
+        let engines: Map<_, _> =
+            listed.iter().map(|(engine, name)| (inside(name), *engine)).collect();
+        return Ok(engines.into_iter().map(|(path, engine)| (engine, path)).collect());
     }
     let numbers = |path: &Path| -> Option<(u8, u64)> {
         let name = path.file_name()?.to_str()?.strip_prefix("shaderdata_")?;

@@ -22,6 +22,7 @@ mod folder;
 mod funcmaps;
 mod labels;
 mod lanes;
+mod listing;
 mod replay;
 mod stacks;
 mod tally;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use wavesym::funcmap::Kind;
 use wavesym_grammar::marker::Marker;
 
@@ -86,15 +87,13 @@ impl Trace {
         tally.trap_records += self.trap_records;
         let (name, kernels) = (self.name.clone(), self.kernels.clone());
         let waves = self.waves();
-        let dispatches = waves.chunk_by(|a, b| a.dispatch == b.dispatch).map(|waves| {
-            let kernel = waves[0].dispatch.and_then(|dispatch| kernels.get(&dispatch));
-            (Match::find(funcmaps, kernel.map(String::as_str)), waves)
-        });
-        let dispatches: Vec<_> = dispatches.collect();
+        let matches = matches(funcmaps, &waves, &kernels);
+        let dispatches = waves.chunk_by(|a, b| a.dispatch == b.dispatch);
+        let dispatches = dispatches.map(|waves| (&matches[&kernel_of(&waves[0], &kernels)], waves));
 
         let mut clocks = Clocks::default();
-        for (Match { key, .. }, waves) in dispatches.iter().filter(|_| options.correct_clock) {
-            for wave in *waves {
+        for (Match { key, .. }, waves) in dispatches.clone().filter(|_| options.correct_clock) {
+            for wave in waves {
                 for Decoded { mark, clock, .. } in decode(wave.words, *key) {
                     clock.inspect(|&bits| clocks.observe(wave.slot, key.clock(), mark.time, bits));
                 }
@@ -103,7 +102,7 @@ impl Trace {
 
         let depth_limit = options.limits.marker_depth;
         for (found, waves) in dispatches {
-            tally.count_waves(&found, waves.len() as u64, !kernels.is_empty());
+            tally.count_waves(found, waves.len() as u64, !kernels.is_empty());
             visit(Event::Dispatch { trace: &name, kernel: found.kernel.as_deref() })?;
             for wave in waves {
                 nest(wave, found.key, &clocks, depth_limit, tally, &mut visit)?;
@@ -114,13 +113,28 @@ impl Trace {
 
     /// Whether `funcmaps` name the markers of every wave.
     pub(super) fn is_named_by(&mut self, funcmaps: &[&Funcmaps]) -> bool {
-        let mut dispatches: Vec<_> = self.waves().iter().map(|wave| wave.dispatch).collect();
-        dispatches.dedup();
-        dispatches.into_iter().all(|dispatch| {
-            let kernel = dispatch.and_then(|dispatch| self.kernels.get(&dispatch));
-            Match::find(funcmaps, kernel.map(String::as_str)).key.table.is_some()
-        })
+        let kernels = self.kernels.clone();
+        matches(funcmaps, &self.waves(), &kernels).values().all(|found| found.key.table.is_some())
     }
+}
+
+fn kernel_of<'k>(wave: &Wave<'_>, kernels: &'k HashMap<u64, String>) -> Option<&'k str> {
+    kernels.get(&wave.dispatch?).map(String::as_str)
+}
+
+/// The funcmap for each kernel that has waves. A search compares whole funcmaps, so it is made
+/// once however often the kernel was dispatched.
+fn matches<'f, 'k>(
+    funcmaps: &[&'f Funcmaps],
+    waves: &[Wave<'_>],
+    kernels: &'k HashMap<u64, String>,
+) -> HashMap<Option<&'k str>, Match<'f>> {
+    let mut matches = HashMap::default();
+    for waves in waves.chunk_by(|a, b| a.dispatch == b.dispatch) {
+        let kernel = kernel_of(&waves[0], kernels);
+        matches.entry(kernel).or_insert_with(|| Match::find(funcmaps, kernel));
+    }
+    matches
 }
 
 /// A word that is no payload.

@@ -1,13 +1,13 @@
 //! Own and total cycles for each stack of scopes.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
 
 use super::replay::{Event, Mark};
 use crate::export::folded;
+use crate::intern::{Id, Map, Strings};
 
 /// One stack of scopes in one kernel, or one point in such a stack.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,17 +27,16 @@ pub struct Stack<'a> {
     pub count: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Name {
-    Kernel(Option<String>),
-    Scope(String),
-    Point(String),
+    Root,
+    Kernel(Option<Id>),
+    Scope(Id),
+    Point(Id),
 }
 
 #[derive(Clone, Debug, Default)]
 struct Node {
-    parent: usize,
-    children: BTreeMap<Name, usize>,
     cycles: u64,
     count: u64,
 }
@@ -45,8 +44,9 @@ struct Node {
 /// The tree of all stacks, summed over the waves whose [`Event`]s it is given.
 #[derive(Clone, Debug)]
 pub struct Stacks {
-    /// The root, whose children are the kernels; then every node after its parent.
-    nodes: Vec<Node>,
+    /// By parent and name: the root, whose children are the kernels; then each after its parent.
+    nodes: Map<(usize, Name), Node>,
+    names: Strings,
     /// Saves looking a child up by name: its parent, its id in this dispatch, and if it is a point.
     shortcuts: HashMap<(usize, u32, bool), usize>,
     kernel: usize,
@@ -56,8 +56,9 @@ pub struct Stacks {
 
 impl Default for Stacks {
     fn default() -> Self {
-        let nodes = vec![Node::default()];
-        Self { nodes, shortcuts: HashMap::default(), kernel: 0, current: 0, since: 0 }
+        let nodes = Map::from_iter([((0, Name::Root), Node::default())]);
+        let (names, shortcuts) = Default::default();
+        Self { nodes, names, shortcuts, kernel: 0, current: 0, since: 0 }
     }
 }
 
@@ -68,7 +69,8 @@ impl Stacks {
         match event {
             Event::Dispatch { kernel, .. } => {
                 self.shortcuts = HashMap::default();
-                self.kernel = self.child(0, Name::Kernel(kernel.map(str::to_owned)));
+                let name = Name::Kernel(kernel.map(|name| self.names.add(name)));
+                self.kernel = self.child(0, name);
             }
             Event::Wave(_) => {
                 self.current = self.kernel;
@@ -80,7 +82,7 @@ impl Stacks {
             }
             Event::Exit(time) => {
                 self.charge(time);
-                self.current = self.nodes[self.current].parent;
+                self.current = self.key(self.current).0;
             }
             Event::Point(mark) => _ = self.count(&mark, true),
         }
@@ -100,7 +102,8 @@ impl Stacks {
     fn count(&mut self, mark: &Mark<'_>, is_point: bool) -> usize {
         let key = (self.current, mark.id, is_point);
         let node = self.shortcuts.get(&key).copied().unwrap_or_else(|| {
-            let name = if is_point { Name::Point } else { Name::Scope }(mark.name().into_owned());
+            let name =
+                if is_point { Name::Point } else { Name::Scope }(self.names.add(&mark.name()));
             let node = self.child(self.current, name);
             self.shortcuts.insert(key, node);
             node
@@ -110,38 +113,75 @@ impl Stacks {
     }
 
     fn child(&mut self, parent: usize, name: Name) -> usize {
-        let new = self.nodes.len();
-        let node = *self.nodes[parent].children.entry(name).or_insert(new);
-        if node == new {
-            self.nodes.push(Node { parent, ..Node::default() });
-        }
+        let entry = self.nodes.entry((parent, name));
+        let node = entry.index();
+        entry.or_default();
         node
+    }
+
+    /// A node's parent and name.
+    #[inline]
+    fn key(&self, node: usize) -> (usize, Name) {
+        self.nodes.keys()[node]
+    }
+
+    /// Each node's cycles, with those of the nodes below it.
+    fn totals(&self) -> Vec<u64> {
+        let mut totals = Vec::from_iter(self.nodes.values().map(|node| node.cycles));
+        for (node, &(parent, _)) in self.nodes.keys().enumerate().skip(1).rev() {
+            totals[parent] = totals[parent].saturating_add(totals[node]);
+        }
+        totals
+    }
+
+    /// Every node but the root, in the order of [`tree`](Self::tree).
+    fn depth_first(&self, totals: &[u64]) -> Vec<usize> {
+        let mut children = Vec::from_iter(1..self.nodes.len());
+        children.sort_by_key(|&node| {
+            let (parent, name) = self.key(node);
+            (parent, Reverse(totals[node]), matches!(name, Name::Point(_)), self.text(name))
+        });
+        let (mut order, mut pending) = (Vec::new(), vec![0]);
+        while let Some(parent) = pending.pop() {
+            order.extend((parent > 0).then_some(parent));
+            let rest = &children[children.partition_point(|&node| self.key(node).0 < parent)..];
+            pending.extend(
+                rest[..rest.partition_point(|&node| self.key(node).0 == parent)].iter().rev(),
+            );
+        }
+        order
+    }
+
+    fn text(&self, name: Name) -> Option<&str> {
+        match name {
+            Name::Root | Name::Kernel(None) => None,
+            Name::Kernel(Some(id)) | Name::Scope(id) | Name::Point(id) => Some(&self.names[id]),
+        }
+    }
+
+    fn stack(&self, node: usize, totals: &[u64]) -> Stack<'_> {
+        let (mut names, (mut parent, mut name)) = (Vec::new(), self.key(node));
+        let is_point = matches!(name, Name::Point(_));
+        while let Name::Scope(id) | Name::Point(id) = name {
+            names.push(&self.names[id]);
+            (parent, name) = self.key(parent);
+        }
+        names.reverse();
+        let Node { cycles, count } = self.nodes[node];
+        Stack {
+            kernel: self.text(name),
+            names,
+            is_point,
+            cycles,
+            total_cycles: totals[node],
+            count,
+        }
     }
 
     /// The tree, depth first: each kernel and scope before what is in it, the costliest first.
     pub fn tree(&self) -> impl Iterator<Item = Stack<'_>> {
-        let mut totals: Vec<u64> = self.nodes.iter().map(|node| node.cycles).collect();
-        for (index, node) in self.nodes.iter().enumerate().skip(1).rev() {
-            totals[node.parent] = totals[node.parent].saturating_add(totals[index]);
-        }
-        let mut pending = Vec::new();
-        let (mut kernel, mut names, mut opened) = (None, Vec::new(), 0);
-        std::iter::from_fn(move || {
-            let mut children: Vec<_> = self.nodes[opened].children.iter().collect();
-            children.sort_by_key(|&(_, &child)| Reverse(totals[child]));
-            pending.extend(children.into_iter().rev().map(|(name, &at)| (name, at, names.len())));
-
-            let (name, index, depth) = pending.pop()?;
-            opened = index;
-            names.truncate(depth);
-            match name {
-                Name::Kernel(name) => kernel = name.as_deref(),
-                Name::Scope(name) | Name::Point(name) => names.push(name.as_str()),
-            }
-            let Node { cycles, count, .. } = self.nodes[index];
-            let (is_point, total_cycles) = (matches!(name, Name::Point(_)), totals[index]);
-            Some(Stack { kernel, names: names.clone(), is_point, cycles, total_cycles, count })
-        })
+        let totals = self.totals();
+        self.depth_first(&totals).into_iter().map(move |node| self.stack(node, &totals))
     }
 
     /// Writes a line for each stack that has cycles of its own, for flame graph tools. It starts
@@ -154,26 +194,36 @@ impl Stacks {
 
     /// Each stack of scopes summed over the kernels, with each kernel's part; most own cycles
     /// first. The sum names a kernel only if there is just one.
-    pub fn across_kernels(&self) -> Vec<(Stack<'_>, Vec<Stack<'_>>)> {
-        let mut stacks: Vec<_> = self.tree().filter(Stack::is_scope).collect();
-        stacks.sort_by(|a, b| a.names.cmp(&b.names));
-        let sum = |parts: &[Stack<'_>], of: fn(&Stack<'_>) -> u64| {
-            parts.iter().map(of).fold(0, u64::saturating_add)
-        };
-        let merged = stacks.chunk_by(|a, b| a.names == b.names).map(|parts| {
+    pub fn across_kernels(&self) -> impl Iterator<Item = (Stack<'_>, Vec<Stack<'_>>)> {
+        let totals = self.totals();
+        // Stacks can be many and deep, so until its turn each is only a number.
+        let (mut groups, mut group_of) =
+            (Map::<_, Vec<_>>::default(), vec![None; self.nodes.len()]);
+        for node in self.depth_first(&totals) {
+            if let (parent, Name::Scope(name)) = self.key(node) {
+                let group = groups.entry((group_of[parent], name));
+                group_of[node] = Some(group.index());
+                group.or_default().push(node);
+            }
+        }
+        let mut groups = Vec::from_iter(groups.into_values());
+        groups.sort_by_cached_key(|nodes| Reverse(sum(nodes, |&node| self.nodes[node].cycles)));
+        groups.into_iter().map(move |nodes| {
+            let parts = Vec::from_iter(nodes.into_iter().map(|node| self.stack(node, &totals)));
             let whole = Stack {
                 kernel: parts[0].kernel.filter(|_| parts.len() == 1),
-                cycles: sum(parts, |part| part.cycles),
-                total_cycles: sum(parts, |part| part.total_cycles),
-                count: sum(parts, |part| part.count),
+                cycles: sum(&parts, |part| part.cycles),
+                total_cycles: sum(&parts, |part| part.total_cycles),
+                count: sum(&parts, |part| part.count),
                 ..parts[0].clone()
             };
-            (whole, parts.to_vec())
-        });
-        let mut merged: Vec<_> = merged.collect();
-        merged.sort_by_key(|(whole, _)| Reverse(whole.cycles));
-        merged
+            (whole, parts)
+        })
     }
+}
+
+fn sum<T>(parts: &[T], of: impl Fn(&T) -> u64) -> u64 {
+    parts.iter().map(of).fold(0, u64::saturating_add)
 }
 
 impl Stack<'_> {

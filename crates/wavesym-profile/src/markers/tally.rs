@@ -56,15 +56,18 @@ impl Tally {
                 return self.inferred_waves += if has_launches { waves } else { 0 };
             }
             Outcome::Missing => {
-                format!("no funcmap was found for {of}; give its code object with --code-objects")
+                format!("no funcmap was found for {of}; give its code object")
             }
             Outcome::Ambiguous([one, other]) => {
-                format!(
-                    "both {one} and {other} fit {of}; give only the one that ran with --code-objects"
-                )
+                format!("both {one} and {other} fit {of}; give only the one that ran")
             }
         };
         *self.unmatched.entry(reason).or_default() += waves;
+    }
+
+    /// How many waves had no funcmap, or two that differ.
+    pub fn unnamed_waves(&self) -> u64 {
+        self.unmatched.values().sum()
     }
 
     /// A sentence for each way in which the result falls short of the trace: a damaged file, waves

@@ -40,7 +40,8 @@ impl Finder {
         };
         let fits = |entry: &Entry| -> Vec<(usize, Found)> {
             let Ok(module) = entry.open() else { return Vec::new() };
-            let check = |n: usize| self.check(wanted[n], module.clone(), entry.to_string(), true);
+            let found = Found { inferred: true, ..Found::new(module, entry.to_string()) };
+            let check = |n: usize| self.check(wanted[n], found.clone());
             suitors(entry).into_iter().filter_map(|n| Some((n, check(n).ok()?))).collect()
         };
 

@@ -20,7 +20,8 @@ impl Finder {
             lock(&self.tried).insert(path.into());
             let module = Module::open_with(path, self.search.access, &self.search.limits);
             let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
-            self.check(wanted, module, path.display().to_string(), !is_own).and_then(&verify)
+            let found = Found::new(module, path.display().to_string());
+            self.check(wanted, Found { inferred: !is_own, ..found }).and_then(&verify)
         };
 
         the_one(own.iter().map(open)).or_else(|first| {
@@ -49,18 +50,27 @@ impl Finder {
         lock(&self.tried).insert(path.clone());
 
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..uri };
-        let file = path.display().to_string();
-        let rebuilt = |difference: String| Missing::Rebuilt { file: file.clone(), difference };
-        match Module::from_uri_with(moved.to_string(), self.search.access, &self.search.limits) {
+        let known = lock(&self.at_uri).get(&moved.to_string()).cloned();
+        let opened = known.unwrap_or_else(|| self.open(moved, path.display().to_string()));
+        lock(&self.at_uri).insert(moved.to_string(), opened.clone());
+        self.check(wanted, opened?)
+    }
+
+    fn open(&self, uri: FileUri<'_>, file: String) -> Outcome {
+        let offset = uri.offset;
+        let opened =
+            Module::from_uri_with(uri.to_string(), self.search.access, &self.search.limits);
+        let difference = match opened {
             Ok(module) if uri.size.is_some() && ends_early(&module) => {
-                Err(rebuilt(format!("the object at offset {} is smaller than it was", uri.offset)))
+                format!("the object at offset {offset} is smaller than it was")
             }
-            Ok(module) => self.check(wanted, module, file, false),
+            Ok(module) => return Ok(Found::new(module, file)),
             Err(wavesym::Error::Object { .. } | wavesym::Error::Uri { .. }) => {
-                Err(rebuilt(format!("it has no object of that size at offset {}", uri.offset)))
+                format!("it has no object of that size at offset {offset}")
             }
-            Err(error) => Err(Missing::Unreadable(error.to_string())),
-        }
+            Err(error) => return Err(Missing::Unreadable(error.to_string())),
+        };
+        Err(Missing::Rebuilt { file, difference })
     }
 }
 

@@ -6,15 +6,15 @@ use crate::spelling;
 
 /// An instruction that an object is known to have, as another disassembler printed it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Clue {
+pub(crate) struct Clue {
     /// Where it is.
-    pub address: ElfAddress,
+    pub(crate) address: ElfAddress,
     /// The demangled name of its function.
-    pub function: Option<String>,
+    pub(crate) function: Option<String>,
     /// How far into that function it is.
-    pub offset: Option<u64>,
+    pub(crate) offset: Option<u64>,
     /// Its text.
-    pub text: String,
+    pub(crate) text: String,
 }
 
 impl Clue {

@@ -21,10 +21,10 @@ use wavesym::file::Access;
 use wavesym::source::Remap;
 use wavesym::{Module, Uri};
 
-pub use clue::Clue;
+pub(crate) use clue::Clue;
 use saved::Saved;
 pub(crate) use saved::dumps_near;
-pub use wanted::{Landmark, Wanted};
+pub(crate) use wanted::{Landmark, Wanted};
 
 /// Where to look for code objects, besides where a profile says that they are.
 #[derive(Clone, Debug)]
@@ -61,6 +61,16 @@ pub struct Found {
     pub inferred: bool,
     /// What was wrong with the file that should have had it, if that was rebuilt.
     pub passed_over: Option<Missing>,
+    /// A hash of its bytes, which is what makes two objects the same, in this process or another.
+    pub(crate) content: u64,
+}
+
+impl Found {
+    /// An object that is named as the right one.
+    pub(crate) fn new(module: Module, source: String) -> Self {
+        let content = twox_hash::XxHash3_64::oneshot(module.bytes());
+        Self { module, source, inferred: false, passed_over: None, content }
+    }
 }
 
 /// Why an object was not found.
@@ -68,13 +78,13 @@ pub struct Found {
 #[non_exhaustive]
 pub enum Missing {
     /// Nothing says where it is, and there is nowhere to search.
-    #[error("give its library, or a dump of it, with --code-objects")]
+    #[error("nothing says where it is; give its library, or a dump of it, to be searched")]
     Nowhere,
     /// Nothing says where it is, and nothing under these search paths fits.
     #[error("no object in {0} has its size and kernels; one that was rebuilt since is not used")]
     NoFit(String),
     /// The file that should have it cannot be read, and nothing under the search paths fits.
-    #[error("{0}; say where it is now with --remap or --code-objects")]
+    #[error("{0}")]
     Unreadable(String),
     /// The file that should have it has another object.
     #[error("{file} was rebuilt, so it is not used: {difference}")]
@@ -85,14 +95,14 @@ pub enum Missing {
         difference: String,
     },
     /// Different objects fit all that is known.
-    #[error("both {0} and {1} fit it, but they differ; give only the right one to --code-objects")]
+    #[error("both {0} and {1} fit it, but they differ; give only the right one to be searched")]
     Ambiguous(String, String),
 }
 
 type Outcome = Result<Found, Missing>;
 
 /// Finds code objects, and remembers them. It can be shared between threads.
-pub struct Finder {
+pub(crate) struct Finder {
     search: Search,
     saved: Mutex<HashMap<(PathBuf, usize), Arc<Saved>>>,
     /// Opened when an object is first not where it should be, which may be never.
@@ -101,13 +111,15 @@ pub struct Finder {
     searched: Mutex<HashMap<u64, Vec<Found>>>,
     /// By content, so that debug info is indexed once however many processes saved a copy.
     modules: Mutex<HashMap<u64, Module>>,
+    /// What was at each URI, since a process may load one object any number of times.
+    at_uri: Mutex<HashMap<String, Outcome>>,
     /// The files that were tried because of their names.
     tried: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Finder {
     /// A finder that has opened nothing yet. It is an error if a search path does not exist.
-    pub fn new(search: &Search) -> Result<Self, wavesym::Error> {
+    pub(crate) fn new(search: &Search) -> Result<Self, wavesym::Error> {
         let is_path = |path: &&PathBuf| !Uri::has_scheme(path.as_os_str().as_encoded_bytes());
         for path in search.paths.iter().filter(is_path) {
             path.metadata().map_err(wavesym::Error::reading(path))?;
@@ -118,12 +130,13 @@ impl Finder {
             catalogs: OnceLock::new(),
             searched: Mutex::default(),
             modules: Mutex::default(),
+            at_uri: Mutex::default(),
             tried: Mutex::default(),
         })
     }
 
     /// An answer for each object, in order. Ask for many at once: they share one search.
-    pub fn find<'w>(&self, wanted: impl IntoIterator<Item = &'w Wanted>) -> Vec<Outcome> {
+    pub(crate) fn find<'w>(&self, wanted: impl IntoIterator<Item = &'w Wanted>) -> Vec<Outcome> {
         self.find_verified(wanted, |_, _| None)
     }
 
@@ -163,7 +176,7 @@ impl Finder {
     }
 
     /// What could not be read under the search paths, if they had to be searched.
-    pub fn problems(&self) -> impl Iterator<Item = &wavesym::Error> {
+    pub(crate) fn problems(&self) -> impl Iterator<Item = &wavesym::Error> {
         self.catalogs.get().into_iter().flatten().flat_map(|catalog| match catalog {
             Ok(catalog) => catalog.problems(),
             Err(error) => std::slice::from_ref(error),
@@ -188,37 +201,30 @@ impl Finder {
         }
     }
 
-    fn check(&self, wanted: &Wanted, module: Module, source: String, inferred: bool) -> Outcome {
-        let hash = content_hash(&module);
-        let module = lock(&self.modules).get(&hash).cloned().unwrap_or(module);
-        if let Some(difference) = wanted.difference(&module, inferred) {
-            return Err(Missing::Rebuilt { file: source, difference });
+    /// `found`, if it can be what is wanted.
+    fn check(&self, wanted: &Wanted, found: Found) -> Outcome {
+        let module = lock(&self.modules).get(&found.content).cloned().unwrap_or(found.module);
+        if let Some(difference) = wanted.difference(&module, found.inferred) {
+            return Err(Missing::Rebuilt { file: found.source, difference });
         }
-        lock(&self.modules).insert(hash, module.clone());
-        Ok(Found { module, source, inferred, passed_over: None })
+        lock(&self.modules).insert(found.content, module.clone());
+        Ok(Found { module, ..found })
     }
 }
 
 /// The object that all candidates that fit are copies of, or else the first one's fault.
 fn the_one(candidates: impl Iterator<Item = Outcome>) -> Outcome {
-    let mut outcome = Err(Missing::Nowhere);
+    let mut outcome: Outcome = Err(Missing::Nowhere);
     for candidate in candidates {
         match (&outcome, candidate) {
-            (Ok(Found { module, source, .. }), Ok(other))
-                if module.bytes() != other.module.bytes() =>
-            {
-                return Err(Missing::Ambiguous(source.clone(), other.source));
+            (Ok(first), Ok(other)) if first.content != other.content => {
+                return Err(Missing::Ambiguous(first.source.clone(), other.source));
             }
             (Err(Missing::Nowhere), candidate) | (Err(_), candidate @ Ok(_)) => outcome = candidate,
             _ => {}
         }
     }
     outcome
-}
-
-/// What makes two objects the same, in this process or another.
-pub(crate) fn content_hash(module: &Module) -> u64 {
-    twox_hash::XxHash3_64::oneshot(module.bytes())
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -10,37 +10,37 @@ use super::Clue;
 
 /// Everything that is known of a code object that is to be found. Any of it may be left out.
 #[derive(Clone, Debug, Default)]
-pub struct Wanted {
+pub(crate) struct Wanted {
     /// The file that mentions it. Saved objects are looked for beside that.
-    pub mentioned_in: Option<PathBuf>,
+    pub(crate) mentioned_in: Option<PathBuf>,
     /// Its id in the process, which rocprofv3 puts in the name of a dump.
-    pub id: Option<u64>,
+    pub(crate) id: Option<u64>,
     /// The name of its dump, if the profile gives it.
-    pub dump: Option<String>,
+    pub(crate) dump: Option<String>,
     /// Its URI.
-    pub uri: Option<String>,
+    pub(crate) uri: Option<String>,
     /// The size of its ELF image, if the URI has none.
-    pub size: Option<u64>,
+    pub(crate) size: Option<u64>,
     /// The GPU that it was loaded on.
-    pub processor: Option<Processor>,
+    pub(crate) processor: Option<Processor>,
     /// Functions that it has.
-    pub landmarks: Vec<Landmark>,
+    pub(crate) landmarks: Vec<Landmark>,
     /// Instructions that it has.
-    pub clues: Vec<Clue>,
+    pub(crate) clues: Vec<Clue>,
 }
 
 /// A function that an object is known to have.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Landmark {
+pub(crate) struct Landmark {
     /// Where it starts, if that is known.
-    pub address: Option<ElfAddress>,
+    pub(crate) address: Option<ElfAddress>,
     /// Its mangled name.
-    pub symbol: String,
+    pub(crate) symbol: String,
 }
 
 impl Wanted {
     /// What to call the object in a message.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match (&self.uri, self.id) {
             (Some(uri), _) => uri.clone(),
             (None, Some(id)) => format!("code object {id}"),

@@ -1,8 +1,9 @@
 //! Tables as rocprofv3 writes them, and as spreadsheets save them again.
 //!
 //! rocprofv3 puts quotes around its strings but does not escape those inside, as in
-//! `swizzle(BITMASK_PERM,"01pi0")`, and a conforming CSV parser would drop them. Here a quote
-//! closes a cell only where a separator or the row's end follows, which reads both kinds of file.
+//! `swizzle(BITMASK_PERM,"01pi0")`. The `csv` crate silently drops or splits at those, and takes
+//! about twice as long to split a profile. Here a quote closes a cell only where a separator or the
+//! row's end follows, which reads both kinds of file.
 
 use std::borrow::Cow;
 use std::ops::Range;

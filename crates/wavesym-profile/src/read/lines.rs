@@ -42,11 +42,6 @@ impl<'a> Lines<'a> {
         Ok(Some(&self.text.take(length + ending)[..length]))
     }
 
-    /// The number of the line last read, from 1.
-    pub fn number(&self) -> u64 {
-        self.number
-    }
-
     /// Whether the line last read had an ending. Only a file's last line can lack one.
     pub fn terminated(&self) -> bool {
         self.terminated

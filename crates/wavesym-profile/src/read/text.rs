@@ -70,6 +70,18 @@ impl<'a> Text<'a> {
         Ok(self.rest())
     }
 
+    /// As many whole lines as the window holds, with their endings; or else a last line that has none.
+    pub(crate) fn next_lines(&mut self) -> Result<Option<&[u8]>> {
+        let length = loop {
+            match memchr::memrchr2(b'\n', b'\r', self.rest()) {
+                Some(end) => break end + 1,
+                None if self.fill()? => {}
+                None => break self.rest().len(),
+            }
+        };
+        Ok((length > 0).then(|| self.take(length)))
+    }
+
     /// The unread part of the window.
     #[inline]
     pub(super) fn rest(&self) -> &[u8] {

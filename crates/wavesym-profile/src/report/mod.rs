@@ -2,6 +2,7 @@
 
 mod activity;
 mod cells;
+mod listings;
 mod notes;
 mod site;
 mod sources;
@@ -15,12 +16,14 @@ use serde::{Deserialize, Serialize};
 
 pub use activity::{Activity, Stall};
 pub use cells::{Cell, Columns};
+pub use listings::Listing;
 pub use notes::{Note, Object, Origin, Unresolved};
+pub(crate) use site::Level;
 pub use site::{Frame, Function, Site};
 pub use sources::SampledFile;
 pub(crate) use tables::{Call, Place, Tables};
 pub use tally::{Tally, Traced};
-pub use totals::{By, Listing, Rank, Subject, Top, Total};
+pub use totals::{By, Rank, Subject, Top, Total};
 
 use crate::Error;
 use crate::intern::Set;
@@ -85,6 +88,12 @@ impl Report {
     /// What the reader of the report should know about its inputs.
     pub fn notes(&self) -> impl ExactSizeIterator<Item = &Note> + Clone {
         self.notes.iter()
+    }
+
+    /// A sentence for each of the [notes](Self::notes), and for each object that is missing or inferred.
+    pub fn caveats(&self) -> impl Iterator<Item = String> {
+        let doubtful = self.objects().filter(|object| !matches!(object.origin, Origin::Named(_)));
+        self.notes().map(ToString::to_string).chain(doubtful.map(ToString::to_string))
     }
 
     /// Whether every file was read to its proper end.

@@ -108,6 +108,8 @@ pub enum Note {
     NoKernelTrace(PathBuf),
     /// This file has execution masks that have lost digits, so its lanes are not counted.
     RoundedMasks(PathBuf),
+    /// The object from this file has its inlined calls in a `.dwo` or `.dwp` file that was not found.
+    NoSplitUnit(String),
     /// Something could not be read, with the message that says what and why.
     Unreadable(String),
 }
@@ -139,6 +141,11 @@ impl fmt::Display for Note {
                 "{} has execution masks that were rounded, as by a spreadsheet, so its active lanes \
                  are not counted; use the file as the profiler wrote it",
                 file.display()
+            ),
+            Self::NoSplitUnit(source) => write!(
+                f,
+                "{source}: inlined calls are unknown, as no .dwo or .dwp was found; a function \
+                 stands for all that was inlined into it, and is marked as inferred"
             ),
             Self::Unreadable(message) => f.write_str(message),
         }

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use wavesym::ElfAddress;
 
 use super::{Object, Place, Tables, Unresolved};
+use crate::intern::Id;
 
 /// A kernel or another function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +27,23 @@ pub struct Frame<'r> {
     pub file: Option<&'r str>,
     /// The line, or 0 where the compiler gave none.
     pub line: u32,
+}
+
+/// One function in a [stack](Site::stack), which displays as exports name it.
+#[derive(Clone, Copy)]
+pub(crate) struct Level<'r> {
+    pub(crate) function: Result<Function<'r>, Unresolved>,
+    pub(crate) inferred: bool,
+}
+
+impl fmt::Display for Level<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.function {
+            Ok(function) if self.inferred => write!(f, "{} (inferred)", function.name),
+            Ok(function) => f.write_str(function.name),
+            Err(why) => write!(f, "[{why}]"),
+        }
+    }
 }
 
 /// An instruction in a report, with as much as is known about it.
@@ -90,16 +108,6 @@ impl<'r> Site<'r> {
         self.frames().any(|frame| frame.file.is_some()).then_some(source)
     }
 
-    /// The functions that were running, outermost first: the kernel, the device function if the
-    /// instruction is in one, and those inlined there. It is empty if none is known.
-    pub fn stack(self) -> Vec<Function<'r>> {
-        let caller = self.place.kernel.filter(|_| self.place.kernel != self.place.function);
-        let mut stack: Vec<_> =
-            self.function_ids().chain(caller).map(|id| self.tables.function(id)).collect();
-        stack.reverse();
-        stack
-    }
-
     /// Why something about the site is unknown: its own reason if it has one, or else `otherwise`.
     pub fn unresolved(self, otherwise: Unresolved) -> Unresolved {
         self.place.problem.unwrap_or(otherwise)
@@ -111,18 +119,51 @@ impl<'r> Site<'r> {
     }
 
     /// Whether the [function](Self::function) was inferred. With no object a profile names only
-    /// kernels, and one may stand for a device function that it called.
+    /// kernels, and one may stand for a device function that it called. Without its split debug
+    /// info, a function stands for those that were inlined into it.
     pub fn is_function_inferred(self) -> bool {
         self.place.inferred || self.place.function_inferred
     }
 
-    /// Equal for sites whose [`stack`](Self::stack), or reason to have none, is the same.
-    pub(crate) fn stack_key(self) -> impl Eq + std::hash::Hash {
-        (self.place.kernel, self.place.function, self.place.stack, self.place.problem)
+    /// What was running, outermost first: the kernel, the device function if the instruction is in
+    /// one, and the functions inlined there. The last is unknown if the site is in no function.
+    pub(crate) fn stack(self) -> Vec<Level<'r>> {
+        let mut stack = Vec::from_iter(
+            self.function_ids().map(|id| self.level(Some(self.tables.function(id)))),
+        );
+        if stack.is_empty() {
+            stack.push(self.level(None));
+        }
+        stack.extend(self.caller());
+        stack.reverse();
+        stack
+    }
+
+    /// One of this site's functions, or the reason that it has none.
+    pub(crate) fn level(self, function: Option<Function<'r>>) -> Level<'r> {
+        let inferred = function.is_some() && self.is_function_inferred();
+        Level { function: function.ok_or(self.unresolved(Unresolved::NoSymbol)), inferred }
+    }
+
+    /// The kernel, unless the instruction is its own.
+    pub(crate) fn caller(self) -> Option<Level<'r>> {
+        let kernel = self.kernel().filter(|_| self.place.kernel != self.place.function)?;
+        Some(Level { function: Ok(kernel), inferred: self.is_inferred() })
+    }
+
+    /// Equal for sites that differ only in their instruction. Names are long and sites many, so
+    /// exports work out each such stack once.
+    pub(crate) fn stack_key(self) -> Place {
+        Place { address: None, text: None, class: None, ..*self.place }
+    }
+
+    /// Sorts sites by their object and function.
+    pub(crate) fn listing_key(self) -> [Option<Id>; 2] {
+        [self.place.object, self.place.function]
     }
 
     /// The functions of the inline stack that have names, innermost first, or else the symbol's.
-    pub(super) fn function_ids(self) -> impl Iterator<Item = crate::intern::Id> + 'r {
+    pub(super) fn function_ids(self) -> impl Iterator<Item = Id> + 'r {
         let mut named = self.tables.calls(self.place.stack).filter_map(|call| call.function);
         named.next().or(self.place.function).into_iter().chain(named)
     }

@@ -26,7 +26,7 @@ pub(crate) struct Place {
     pub(crate) problem: Option<Unresolved>,
     pub(crate) kernel: Option<Id>,
     pub(crate) inferred: bool,
-    /// Whether `function` is only a kernel that stands for all the code that it ran.
+    /// Whether `function` stands for code that it called or inlined, which is not known apart.
     pub(crate) function_inferred: bool,
 }
 
@@ -93,6 +93,10 @@ impl Tables {
         Function { name, symbol }
     }
 
+    pub(super) fn place(&self, id: Id) -> &Place {
+        self.sites.get_index(id.index()).expect("ids are checked").0
+    }
+
     pub(super) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
         self.functions.iter().map(|(symbol, name)| Function { name, symbol })
     }
@@ -140,7 +144,7 @@ impl Tables {
     fn is_sound(&self) -> bool {
         let within =
             |length, ids: &[Option<Id>]| ids.iter().flatten().all(|id| id.index() < length);
-        let (strings, functions) = (self.strings.iter().len(), self.functions.len());
+        let (strings, functions) = (self.strings.len(), self.functions.len());
         self.calls.iter().enumerate().all(|(index, call)| {
             within(functions, &[call.function])
                 && within(strings, &[call.file])

@@ -17,120 +17,105 @@ pub struct Traced {
     pub idle: u64,
 }
 
-/// The counts that host-trap profiles lack.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Detail {
-    activities: [u64; 1 + Stall::ALL.len()],
-    traced: Traced,
-}
-
-/// Most places of a large profile have a sample or two, and need no table of counts.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-enum Breakdown {
-    #[default]
-    None,
-    /// Some samples of one activity, which is given by its index.
-    One(u8, u32),
-    Full(Box<Detail>),
-}
-
-impl Breakdown {
-    fn count(&self, index: usize) -> u64 {
-        match self {
-            Self::One(only, count) if usize::from(*only) == index => (*count).into(),
-            Self::Full(detail) => detail.activities[index],
-            _ => 0,
-        }
-    }
-
-    #[inline]
-    fn add(&mut self, index: usize, count: u64) {
-        let sum = self.count(index).saturating_add(count);
-        let is_alone = match self {
-            Self::None => true,
-            Self::One(only, _) => usize::from(*only) == index,
-            Self::Full(_) => false,
-        };
-        match u32::try_from(sum) {
-            _ if count == 0 => {}
-            Ok(sum) if is_alone => *self = Self::One(index as u8, sum),
-            _ => self.full().activities[index] = sum,
-        }
-    }
-
-    fn full(&mut self) -> &mut Detail {
-        if let Self::Full(detail) = self {
-            return detail;
-        }
-        *self = Self::Full(Box::new(self.detail()));
-        self.full()
-    }
-
-    fn detail(&self) -> Detail {
-        match self {
-            Self::Full(detail) => **detail,
-            _ => Detail { activities: std::array::from_fn(|n| self.count(n)), ..Detail::default() },
-        }
-    }
-}
-
-impl AddAssign<&Self> for Breakdown {
-    fn add_assign(&mut self, other: &Self) {
-        match other {
-            Self::None => {}
-            // The index may have come from another process.
-            &Self::One(index, count) => {
-                self.add(usize::from(index).min(Stall::ALL.len()), count.into())
-            }
-            Self::Full(theirs) => {
-                let ours = self.full();
-                ours.activities.iter_mut().zip(theirs.activities).for_each(|(sum, n)| add(sum, n));
-                add(&mut ours.traced.hits, theirs.traced.hits);
-                add(&mut ours.traced.stall, theirs.traced.stall);
-                add(&mut ours.traced.idle, theirs.traced.idle);
-            }
-        }
-    }
-}
-
-impl PartialEq for Breakdown {
-    fn eq(&self, other: &Self) -> bool {
-        self.detail() == other.detail()
-    }
-}
-
-impl Eq for Breakdown {}
-
 /// The samples, or a thread trace's cycles, at one place or summed over many.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tally(Form);
+
+/// Most places of a large profile have few samples, and need no wide numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Form {
+    Narrow(Narrow),
+    Wide(Box<Counts>),
+}
+
+const ACTIVITIES: usize = 1 + Stall::ALL.len();
+
+/// [`Counts`] that are small, and not of a trace.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+struct Narrow {
+    weight: u16,
+    masks: u16,
+    lanes: u32,
+    activities: [u8; ACTIVITIES],
+}
+
+impl Narrow {
+    /// Adds samples if they fit, and else changes nothing.
+    #[inline]
+    fn add(&mut self, count: u64, lanes: Option<u32>, activity: Option<Activity>) -> Option<()> {
+        let count = u16::try_from(count).ok()?;
+        let weight = self.weight.checked_add(count)?;
+        let masks = self.masks.checked_add(lanes.map_or(0, |_| count))?;
+        let lanes = self.lanes.checked_add(lanes.unwrap_or(0))?;
+        if let Some(sum) = activity.map(|activity| &mut self.activities[activity.index()]) {
+            *sum = sum.checked_add(count.try_into().ok()?)?;
+        }
+        (self.weight, self.masks, self.lanes) = (weight, masks, lanes);
+        Some(())
+    }
+
+    fn of(counts: &Counts) -> Option<Self> {
+        let fits = counts.traced == Traced::default() && counts.activities.iter().all(|&n| n < 256);
+        fits.then_some(Self {
+            weight: counts.weight.try_into().ok()?,
+            masks: counts.masks.try_into().ok()?,
+            lanes: counts.lanes.try_into().ok()?,
+            activities: counts.activities.map(|count| count as u8),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Counts {
     weight: u64,
     /// How many of the samples had an execution mask.
     masks: u64,
     /// How many bits those masks had set.
     lanes: u64,
-    breakdown: Breakdown,
+    activities: [u64; ACTIVITIES],
+    traced: Traced,
+}
+
+impl Counts {
+    #[inline]
+    fn add(&mut self, count: u64, lanes: Option<u32>, activity: Option<Activity>) {
+        add(&mut self.weight, count);
+        if let Some(lanes) = lanes {
+            add(&mut self.masks, count);
+            add(&mut self.lanes, lanes.into());
+        }
+        if let Some(activity) = activity {
+            add(&mut self.activities[activity.index()], count);
+        }
+    }
 }
 
 impl Tally {
     /// The number of samples, or of cycles: see [`Report::unit`](super::Report::unit).
     pub fn weight(&self) -> u64 {
-        self.weight
+        match &self.0 {
+            Form::Narrow(narrow) => narrow.weight.into(),
+            Form::Wide(counts) => counts.weight,
+        }
     }
 
     /// The mean number of active lanes, if the samples have execution masks.
     pub fn mean_lanes(&self) -> Option<f64> {
-        (self.masks > 0).then(|| self.lanes as f64 / self.masks as f64)
+        let Counts { masks, lanes, .. } = self.counts();
+        (masks > 0).then(|| lanes as f64 / masks as f64)
     }
 
     /// How many samples found the wave doing this. Only stochastic samples tell.
     pub fn count(&self, activity: Activity) -> u64 {
-        self.breakdown.count(activity.index())
+        match &self.0 {
+            Form::Narrow(narrow) => narrow.activities[activity.index()].into(),
+            Form::Wide(counts) => counts.activities[activity.index()],
+        }
     }
 
     /// How many samples tell whether their wave issued.
     pub fn stochastic(&self) -> u64 {
-        Activity::all().fold(0, |sum, activity| sum.saturating_add(self.count(activity)))
+        self.counts().activities.into_iter().fold(0, u64::saturating_add)
     }
 
     /// The stall reasons that occur and their counts, most frequent first.
@@ -143,50 +128,134 @@ impl Tally {
 
     /// A thread trace's other counts; all zero for samples.
     pub fn traced(&self) -> Traced {
-        self.breakdown.detail().traced
-    }
-
-    /// Counts one sample.
-    #[inline]
-    pub(crate) fn add_sample(&mut self, lanes: Option<u32>, activity: Option<Activity>) {
-        self.masks += u64::from(lanes.is_some());
-        self.lanes += u64::from(lanes.unwrap_or(0));
-        self.add_samples(1, activity);
-    }
-
-    /// Counts samples that have no execution mask.
-    #[inline]
-    pub(crate) fn add_samples(&mut self, count: u64, activity: Option<Activity>) {
-        add(&mut self.weight, count);
-        if let Some(activity) = activity {
-            self.breakdown.add(activity.index(), count);
-        }
-    }
-
-    pub(crate) fn forget_lanes(&mut self) {
-        (self.masks, self.lanes) = (0, 0);
+        self.counts().traced
     }
 
     /// The tally of one instruction in a thread trace.
     pub(crate) fn of_trace(latency: u64, traced: Traced) -> Self {
-        let mut tally = Self { weight: latency, ..Self::default() };
-        if traced != Traced::default() {
-            tally.breakdown.full().traced = traced;
+        Self::of(Counts { weight: latency, traced, ..Counts::default() })
+    }
+
+    /// Counts samples that are alike. `lanes` is the sum of their active lanes, if they have masks.
+    #[inline]
+    pub(crate) fn add_samples(
+        &mut self,
+        count: u64,
+        lanes: Option<u32>,
+        activity: Option<Activity>,
+    ) {
+        match &mut self.0 {
+            Form::Wide(counts) => counts.add(count, lanes, activity),
+            Form::Narrow(narrow) => {
+                if narrow.add(count, lanes, activity).is_none() {
+                    let mut counts = self.counts();
+                    counts.add(count, lanes, activity);
+                    *self = Self::of(counts);
+                }
+            }
         }
-        tally
+    }
+
+    pub(crate) fn forget_lanes(&mut self) {
+        *self = Self::of(Counts { masks: 0, lanes: 0, ..self.counts() });
+    }
+
+    fn of(counts: Counts) -> Self {
+        Self(Narrow::of(&counts).map_or_else(|| Form::Wide(counts.into()), Form::Narrow))
+    }
+
+    #[inline]
+    fn counts(&self) -> Counts {
+        match self.0 {
+            Form::Narrow(Narrow { weight, masks, lanes, activities }) => Counts {
+                weight: weight.into(),
+                masks: masks.into(),
+                lanes: lanes.into(),
+                activities: activities.map(u64::from),
+                traced: Traced::default(),
+            },
+            Form::Wide(ref counts) => **counts,
+        }
     }
 }
 
+impl Default for Tally {
+    fn default() -> Self {
+        Self(Form::Narrow(Narrow::default()))
+    }
+}
+
+impl PartialEq for Tally {
+    fn eq(&self, other: &Self) -> bool {
+        self.counts() == other.counts()
+    }
+}
+
+impl Eq for Tally {}
+
 impl AddAssign<&Self> for Tally {
     fn add_assign(&mut self, other: &Self) {
+        if let Form::Wide(ours) = &mut self.0 {
+            return **ours += other.counts();
+        }
+        let mut sum = self.counts();
+        sum += other.counts();
+        *self = Self::of(sum);
+    }
+}
+
+impl AddAssign for Counts {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
         add(&mut self.weight, other.weight);
         add(&mut self.masks, other.masks);
         add(&mut self.lanes, other.lanes);
-        self.breakdown += &other.breakdown;
+        self.activities.iter_mut().zip(other.activities).for_each(|(sum, n)| add(sum, n));
+        add(&mut self.traced.hits, other.traced.hits);
+        add(&mut self.traced.stall, other.traced.stall);
+        add(&mut self.traced.idle, other.traced.idle);
     }
 }
 
 /// Counts come from files, so a sum may not fit.
+#[inline]
 pub(super) fn add(sum: &mut u64, count: u64) {
     *sum = sum.saturating_add(count);
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_sum_is_that_of_plain_numbers_in_either_form(
+            parts in prop::collection::vec((
+                prop_oneof![1..300_u64, Just(u16::MAX.into())],
+                prop::option::weighted(0.8, prop_oneof![0..65_u32, Just(u32::MAX)]),
+                prop::option::weighted(0.8, Just(Activity::Issued)),
+            ), 0..4),
+        ) {
+            let (mut sum, mut weight, mut masks, mut all_lanes, mut issued) = (Tally::default(), 0, 0, 0, 0);
+            let mut counted = Tally::default();
+            for (count, lanes, activity) in parts {
+                let mut part = Tally::default();
+                part.add_samples(count, lanes, activity);
+                sum += &part;
+                counted.add_samples(count, lanes, activity);
+                weight += count;
+                masks += lanes.map_or(0, |_| count);
+                all_lanes += lanes.map_or(0, u64::from);
+                issued += activity.map_or(0, |_| count);
+            }
+            let mean = (masks > 0).then(|| all_lanes as f64 / masks as f64);
+            prop_assert_eq!((sum.weight(), sum.mean_lanes(), sum.count(Activity::Issued)), (weight, mean, issued));
+            prop_assert_eq!(counted, sum);
+        }
+    }
 }

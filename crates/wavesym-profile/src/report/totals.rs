@@ -1,9 +1,10 @@
 //! A report's sites, summed in each of the ways that it can be asked for.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 
+use super::listings::is_listed;
 use super::tally::add;
-use super::{Activity, Function, Place, Report, Site, Tally, Unresolved};
+use super::{Activity, Function, Report, Site, Tally, Unresolved};
 use crate::intern::{Id, Map};
 
 /// What to total by.
@@ -133,18 +134,6 @@ impl Top<'_> {
     }
 }
 
-/// The instructions of one function, in the order of their addresses.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Listing<'r> {
-    /// The function, if it is known.
-    pub function: Option<Function<'r>>,
-    /// The sum of its instructions.
-    pub total: Tally,
-    /// Each instruction once, with its samples from every kernel that ran it.
-    pub instructions: Vec<(Site<'r>, Tally)>,
-}
-
 /// A [`Subject`] that is cheap to hash.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
@@ -225,7 +214,7 @@ impl<'r> Sums<'r> {
                 let untold = (None, tally.weight().saturating_sub(tally.stochastic()));
                 for (activity, count) in told.chain([untold]).filter(|&(_, count)| count > 0) {
                     let mut part = Tally::default();
-                    part.add_samples(count, activity);
+                    part.add_samples(count, None, activity);
                     let key = activity.map(Key::Activity);
                     self.add(
                         site,
@@ -260,18 +249,19 @@ impl Report {
         let mut top = Top::default();
         let sampled = self.sites().filter(|(_, tally)| tally.weight() > 0);
         if by == By::Instruction {
-            let (known, unknown): (Vec<_>, Vec<_>) =
-                sampled.partition(|(site, _)| is_listed(*site));
             let room = count.saturating_mul(2).saturating_add(16);
-            top.rows.reserve_exact(known.len().min(room));
-            for_each_instruction(known, |site, own, inferred| {
-                let subject = Subject::Instruction(site);
-                top.rows.push(Total { subject, inclusive: own.weight(), own, inferred });
-                if top.rows.len() == room {
-                    top.keep_largest(rank, count);
-                }
-            });
-            unknown.into_iter().for_each(|(site, tally)| sums.add_site(site, tally));
+            self.for_each_instruction(
+                |tally| tally.weight() > 0,
+                |site, own, inferred| {
+                    let subject = Subject::Instruction(site);
+                    top.rows.push(Total { subject, inclusive: own.weight(), own, inferred });
+                    if top.rows.len() == room {
+                        top.keep_largest(rank, count);
+                    }
+                },
+            );
+            let unknown = sampled.filter(|(site, _)| !is_listed(*site));
+            unknown.for_each(|(site, tally)| sums.add_site(site, tally));
         } else {
             sampled.for_each(|(site, tally)| sums.add_site(site, tally));
         }
@@ -282,48 +272,5 @@ impl Report {
         }
         top.keep_largest(rank, count);
         top
-    }
-
-    /// The instructions of each function that has samples, hottest function first.
-    ///
-    /// Those without samples are there if [`Options::unsampled`](crate::Options::unsampled) was
-    /// set, or if the profile lists them.
-    pub fn listings(&self) -> Vec<Listing<'_>> {
-        let mut listings = Map::default();
-        let listed = self.sites().filter(|(site, _)| is_listed(*site)).collect();
-        for_each_instruction(listed, |site, tally, _| {
-            let listing =
-                listings.entry((site.place.object, site.place.function)).or_insert_with(|| {
-                    Listing {
-                        function: site.function(),
-                        total: Tally::default(),
-                        instructions: Vec::new(),
-                    }
-                });
-            listing.total += &tally;
-            listing.instructions.push((site, tally));
-        });
-        let mut listings: Vec<_> =
-            listings.into_values().filter(|listing| listing.total.weight() > 0).collect();
-        listings.sort_by_key(|listing| (Reverse(listing.total.weight()), listing.function));
-        listings
-    }
-}
-
-fn is_listed(site: Site<'_>) -> bool {
-    site.place.address.is_some() || site.place.text.is_some()
-}
-
-/// Sums the sites that are one instruction, by object, function and address.
-fn for_each_instruction<'r>(
-    mut sites: Vec<(Site<'r>, &Tally)>,
-    mut each: impl FnMut(Site<'r>, Tally, bool),
-) {
-    let instruction = |site: Site<'_>| Place { kernel: None, inferred: false, ..*site.place };
-    sites.sort_by_key(|(site, _)| site.place);
-    for same in sites.chunk_by(|(a, _), (b, _)| instruction(*a) == instruction(*b)) {
-        let mut sum = Tally::default();
-        same.iter().for_each(|(_, tally)| sum += tally);
-        each(same[0].0, sum, same.iter().any(|(site, _)| site.is_function_inferred()));
     }
 }

@@ -32,7 +32,8 @@ pub(super) struct Describer<'a> {
     /// The last stack, outermost first, with the id of each call.
     last: Vec<(Named<'a>, Id)>,
     frames: Vec<Named<'a>>,
-    dwarf_failed: bool,
+    /// Whether something has been said of the debug info. Once is enough.
+    has_noted: bool,
 }
 
 impl<'a> Describer<'a> {
@@ -47,7 +48,7 @@ impl<'a> Describer<'a> {
             told_stacks: HashMap::default(),
             last: Vec::new(),
             frames: Vec::new(),
-            dwarf_failed: false,
+            has_noted: false,
         }
     }
 
@@ -66,11 +67,14 @@ impl<'a> Describer<'a> {
 
         self.frames.clear();
         match site.frames() {
-            Ok(frames) => frames.for_each(|frame| self.push(frame)),
-            Err(error) if !std::mem::replace(&mut self.dwarf_failed, true) => {
-                self.report.note(Note::Unreadable(format!("{source}: {error}")));
+            Ok(frames) => {
+                if frames.is_incomplete() {
+                    place.function_inferred = true;
+                    self.note(|| Note::NoSplitUnit(source.into()));
+                }
+                frames.for_each(|frame| self.push(frame));
             }
-            Err(_) => {}
+            Err(error) => self.note(|| Note::Unreadable(format!("{source}: {error}"))),
         }
         place.stack = self.stack(None);
         place
@@ -78,9 +82,9 @@ impl<'a> Describer<'a> {
 
     /// Adds a spot's samples at `place`. The profile's text stands in if the place's instruction
     /// was not decoded, and its lines if they are wanted.
-    pub(super) fn add(&mut self, mut place: Place, spot: &mut Spot, needs_lines: bool) {
-        if let Some(text) = spot.text.map(|id| &self.strings[id]).filter(|_| place.class.is_none())
-        {
+    pub(super) fn add(&mut self, mut place: Place, spot: Spot, needs_lines: bool) {
+        if let Some(text) = spot.text.filter(|_| place.class.is_none()) {
+            let text = spelling::clipped(&self.strings[text]);
             let strings = &mut self.report.tables.strings;
             place.text = Some(strings.add(text));
             place.class = spelling::class(text).map(|class| strings.add(class.name()));
@@ -88,12 +92,12 @@ impl<'a> Describer<'a> {
         if let Some(source) = spot.source.filter(|_| needs_lines) {
             place.stack = self.told_stack(source, place.function);
         }
-        self.report.tables.add_site(place, std::mem::take(&mut spot.tally));
+        self.report.tables.add_site(place, spot.tally);
     }
 
-    pub(super) fn add_outside(&mut self, spot: &mut Spot) {
+    pub(super) fn add_outside(&mut self, spot: Spot) {
         let place = Place { problem: Some(Unresolved::OutsideCode), ..Place::default() };
-        self.report.tables.add_site(place, std::mem::take(&mut spot.tally));
+        self.report.tables.add_site(place, spot.tally);
     }
 
     /// The kernel of a spot's dispatch.
@@ -105,6 +109,12 @@ impl<'a> Describer<'a> {
     pub(super) fn function(&mut self, symbol: &'a str) -> Id {
         let add = || self.report.tables.add_function(symbol);
         *self.functions.entry((symbol.as_ptr(), symbol.len())).or_insert_with(add)
+    }
+
+    fn note(&mut self, note: impl FnOnce() -> Note) {
+        if !std::mem::replace(&mut self.has_noted, true) {
+            self.report.note(note());
+        }
     }
 
     fn push(&mut self, frame: Frame<'a>) {

@@ -22,7 +22,7 @@ const OTHERS: [(&[u8], &str); 5] = [
         b"SQLite format 3",
         "this is a rocpd database, which is not read; run rocprofv3 with --output-format json",
     ),
-    (b"\x7fELF", "this is a binary, not a profile; give it with --code-objects"),
+    (b"\x7fELF", "this is a binary, not a profile; give it as a code object to be searched"),
     (b"\x1f\x8b", "this file is compressed; unpack it, or pipe it in and give -"),
     (b"\x28\xb5\x2f\xfd", "this file is compressed; unpack it, or pipe it in and give -"),
     (b"PK\x03\x04", "this is a zip archive or a workbook; unpack it, or save it as CSV"),

@@ -32,7 +32,10 @@ struct Row {
 /// The rows that have been read. Only all of them together tell what the listing counts.
 #[derive(Default)]
 pub(super) struct Listing {
-    rows: Vec<Row>,
+    /// As if the listing counted samples.
+    profile: Profile,
+    /// The spots that have a trace's counts, by their position.
+    traced: Vec<(usize, Tally)>,
 }
 
 impl Listing {
@@ -44,7 +47,7 @@ impl Listing {
             ["Hitcount", "Stall", "Idle", "Source"].map(|name| csv.column(name));
         while csv.next_row()? {
             let count = |column: Option<usize>| column.map_or(Ok(0), |column| csv.number(column));
-            self.rows.push(Row {
+            self.add(&Row {
                 text: csv.text(text).into(),
                 source: source.map(|column| csv.text(column).into()).unwrap_or_default(),
                 object: csv.number(object)?,
@@ -91,38 +94,37 @@ impl Listing {
             if column < 8 {
                 return Err(json.expected("a row of code.json, with a latency in its eighth place"));
             }
-            self.rows.push(row);
+            self.add(&row);
             Ok(())
         })
     }
 
+    fn add(&mut self, row: &Row) {
+        let (object, loaded) = self.profile.object(row.object);
+        loaded.labelled = true;
+        if let Some(label) = row.text.strip_prefix(';') {
+            let (symbol, address) = (kernel_name(label.trim()).into(), ElfAddress(row.address));
+            return loaded.wanted.landmarks.push(Landmark { symbol, address: Some(address) });
+        }
+        let Profile { strings, spots, .. } = &mut self.profile;
+        let traced = Tally::of_trace(row.latency, row.traced);
+        self.traced.extend((traced != Tally::default()).then_some((spots.len(), traced)));
+        spots.push(Spot {
+            object: Some(object),
+            address: row.address,
+            text: strings.add_known(row.text.trim()),
+            source: strings.add_known(row.source.trim()),
+            tally: row.samples(),
+            ..Spot::default()
+        });
+    }
+
     pub(super) fn into_profile(self) -> Profile {
-        let traced = self.rows.iter().any(|row| row.latency > 0);
-        let unit = if traced { Unit::Cycles } else { Unit::Samples };
-        let mut profile = Profile { unit, ..Profile::default() };
-        for row in self.rows {
-            let (object, loaded) = profile.object(row.object);
-            loaded.labelled = true;
-            if let Some(label) = row.text.strip_prefix(';') {
-                let (symbol, address) = (kernel_name(label.trim()), ElfAddress(row.address));
-                loaded
-                    .wanted
-                    .landmarks
-                    .push(Landmark { symbol: symbol.into(), address: Some(address) });
-                continue;
-            }
-            profile.spots.push(Spot {
-                object: Some(object),
-                address: row.address,
-                text: profile.strings.add_known(row.text.trim()),
-                source: profile.strings.add_known(row.source.trim()),
-                tally: if traced {
-                    Tally::of_trace(row.latency, row.traced)
-                } else {
-                    row.samples()
-                },
-                ..Spot::default()
-            });
+        let Self { mut profile, traced } = self;
+        if traced.iter().any(|(_, tally)| tally.weight() > 0) {
+            profile.unit = Unit::Cycles;
+            profile.spots.iter_mut().for_each(|spot| spot.tally = Tally::default());
+            traced.into_iter().for_each(|(index, tally)| profile.spots[index].tally = tally);
         }
         profile
     }
@@ -133,14 +135,14 @@ impl Row {
     fn samples(&self) -> Tally {
         let mut tally = Tally::default();
         let untold = self.untold.min(self.issued);
-        tally.add_samples(untold, None);
-        tally.add_samples(self.issued - untold, Some(Activity::Issued));
+        tally.add_samples(untold, None, None);
+        tally.add_samples(self.issued - untold, None, Some(Activity::Issued));
         let mut left = self.stalled;
         for (stall, count) in Stall::ALL.into_iter().zip(self.reasons) {
-            tally.add_samples(count.min(left), Some(Activity::Stalled(stall)));
+            tally.add_samples(count.min(left), None, Some(Activity::Stalled(stall)));
             left = left.saturating_sub(count);
         }
-        tally.add_samples(left, None);
+        tally.add_samples(left, None, None);
         tally
     }
 }

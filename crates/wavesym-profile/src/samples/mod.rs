@@ -9,28 +9,22 @@ mod listing;
 mod pcs;
 mod plan;
 mod profile;
+mod reader;
 mod results;
 mod symbolize;
 mod table;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use wavesym::{Recording, parallel};
+use wavesym::parallel;
 
-use crate::intern::Set;
-use crate::objects::{Finder, Search};
-use crate::read::{self, Text, json};
+use crate::objects::Search;
+use crate::read::Text;
 use crate::report::{Note, Report, Unit};
 use crate::{Error, ReadError};
-use format::Format;
-use listing::Listing;
-use pcs::List;
 use plan::{Job, Plan};
-use profile::Profile;
-use table::Table;
+use reader::Reader;
 
 /// How to read profiles.
 #[derive(Clone)]
@@ -58,14 +52,7 @@ impl Report {
     /// A file that is cut off is no error: see [`is_complete`](Self::is_complete).
     pub fn read(paths: &[impl AsRef<Path>], options: &Options<'_>) -> Result<Self, Error> {
         let plan = Plan::new(paths, &options.search.limits)?;
-        let sizes = plan.jobs.iter().filter_map(|job| Some(job.path.metadata().ok()?.len()));
-        let reader = Reader {
-            finder: Finder::new(&options.search)?,
-            total: sizes.sum(),
-            done: AtomicU64::new(0),
-            plan: &plan,
-            options,
-        };
+        let reader = Reader::new(&plan, options)?;
         let (mut report, mut listings) = (Self::default(), Self::default());
         let merge = |job: &Job, part: Result<Self, Error>| match part? {
             part if job.is_found_listing && part.unit == Unit::Samples => listings.merge(part),
@@ -84,7 +71,6 @@ impl Report {
         if report.total().weight() > 0 {
             report.notes.retain(|note| !matches!(note, Note::NoSamples(_)));
         }
-        report.companions.extend_from_slice(&options.search.paths);
         reader.finish(&mut report);
         Ok(report)
     }
@@ -96,11 +82,10 @@ impl Report {
         source: impl Read,
         options: &Options<'_>,
     ) -> Result<Self, Error> {
-        let (finder, plan) = (Finder::new(&options.search)?, &Plan::default());
-        let reader = Reader { finder, total: 0, done: AtomicU64::new(0), plan, options };
+        let plan = Plan::default();
+        let reader = Reader::new(&plan, options)?;
         let text = Text::new(source, &options.search.limits);
         let mut report = reader.report(Path::new(name), text, false)?;
-        report.companions.extend_from_slice(&options.search.paths);
         reader.finish(&mut report);
         Ok(report)
     }
@@ -108,182 +93,5 @@ impl Report {
     fn leave_out(&mut self, file: PathBuf, by: &Path) {
         self.companions.push(file.clone());
         self.note(Note::Superseded { file, by: by.into() });
-    }
-}
-
-struct Reader<'a> {
-    options: &'a Options<'a>,
-    plan: &'a Plan,
-    finder: Finder,
-    done: AtomicU64,
-    total: u64,
-}
-
-/// What one file holds.
-#[derive(Default)]
-struct Contents {
-    profiles: Vec<Profile>,
-    notes: Vec<Note>,
-    kernel_trace: Option<PathBuf>,
-}
-
-impl Reader<'_> {
-    /// Adds what the search for objects came across.
-    fn finish(self, report: &mut Report) {
-        for problem in self.finder.problems() {
-            report.note(Note::Unreadable(problem.to_string()));
-        }
-        report.companions.extend(self.finder.into_files());
-    }
-
-    fn job(&self, job: &Job) -> Result<Report, Error> {
-        let mut report = self.file(&job.path)?;
-        // Both are written at the end of a run, so a kill may cut one off and leave the other whole.
-        let superseded = report.total().weight() > 0 && report.is_complete();
-        let mut copies = Report::default();
-        for copy in job.copies.iter().filter(|_| !superseded) {
-            copies.merge(self.file(copy)?)?;
-        }
-        if copies.total().weight() > report.total().weight() {
-            copies.notes.extend(report.notes);
-            copies.companions.push(job.path.clone());
-            return Ok(copies);
-        }
-        job.copies.iter().for_each(|file| report.leave_out(file.clone(), &job.path));
-        Ok(report)
-    }
-
-    fn file(&self, path: &Path) -> Result<Report, Error> {
-        let file = File::open(path).map_err(|error| ReadError::from(error).in_file(path))?;
-        self.report(path, Text::new(Metered(file, self), &self.options.search.limits), true)
-    }
-
-    fn report(&self, path: &Path, text: Text<'_>, on_disk: bool) -> Result<Report, Error> {
-        let mut contents = Contents::default();
-        let outcome = self.contents(path, text.until_padding(), on_disk, &mut contents);
-        let Contents { profiles, mut notes, kernel_trace } = contents;
-        match outcome {
-            Err(Error::Read { cause: ReadError::CutOff, .. }) => {
-                notes.push(Note::CutOff(path.into()))
-            }
-            Err(error) => return Err(error),
-            Ok(()) if profiles.iter().any(Profile::has_samples) => {}
-            Ok(()) => notes.push(Note::NoSamples(path.into())),
-        }
-
-        let mut report = Report::default();
-        report.notes.extend(notes);
-        report.companions.extend(kernel_trace);
-        for mut profile in profiles.into_iter().filter(Profile::has_samples) {
-            for (&id, loaded) in &mut profile.objects {
-                loaded.wanted.id.get_or_insert(id);
-                loaded.wanted.mentioned_in = on_disk.then(|| path.into());
-            }
-            // The masks that survived are those with few lanes, so their mean would mislead.
-            if profile.rounded {
-                profile.spots.iter_mut().for_each(|spot| spot.tally.forget_lanes());
-                report.note(Note::RoundedMasks(path.into()));
-            }
-            report.merge(symbolize::report(profile, &self.finder, self.options))?;
-            report.files = vec![path.into()];
-        }
-        if report.files.is_empty() {
-            report.companions.push(path.into());
-        }
-        Ok(report)
-    }
-
-    /// What came before an error is still added to `contents`.
-    fn contents(
-        &self,
-        path: &Path,
-        mut text: Text<'_>,
-        on_disk: bool,
-        contents: &mut Contents,
-    ) -> Result<(), Error> {
-        let in_file = |cause: ReadError| cause.in_file(path);
-        let outcome = match text.head().and_then(|head| Format::of(head, path)).map_err(in_file)? {
-            Format::Json => read_json(text, &mut contents.profiles),
-            Format::Stats => {
-                let mut listing = Listing::default();
-                let outcome = listing.read_csv(text);
-                contents.profiles.push(listing.into_profile());
-                outcome
-            }
-            Format::Samples => {
-                let trace = on_disk.then(|| self.plan.kernel_trace(path)).flatten();
-                let mut table = self.table(trace.as_deref(), &mut contents.notes)?;
-                contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
-                contents.kernel_trace = trace;
-                let outcome = table.read_samples(text);
-                contents.profiles.push(table.into_profile());
-                outcome
-            }
-            Format::Pcs => {
-                let recording = self.recording(path)?;
-                let mut list = List::new(&recording);
-                let outcome = list.read(text);
-                contents.notes.extend(list.unreadable.drain(..).map(Note::Unreadable));
-                contents.profiles.push(list.into_profile());
-                outcome
-            }
-            Format::KernelTrace => Err(ReadError::Content(plan::NO_SAMPLES_OF_ITS_OWN.into())),
-        };
-        outcome.map_err(in_file)
-    }
-
-    /// A table for samples, which knows the kernels in `trace`.
-    fn table(&self, trace: Option<&Path>, notes: &mut Vec<Note>) -> Result<Table, Error> {
-        let mut table = Table::default();
-        let Some(trace) = trace else { return Ok(table) };
-        match Text::open(trace, &self.options.search.limits)
-            .and_then(|text| table.read_kernels(text.until_padding()))
-        {
-            Err(ReadError::CutOff) => notes.push(Note::CutOff(trace.into())),
-            outcome => outcome.map_err(|cause| cause.in_file(trace))?,
-        }
-        Ok(table)
-    }
-
-    /// The recording for a list of PCs: the one that was given, or that the list is in.
-    fn recording(&self, list: &Path) -> Result<Recording, Error> {
-        let given = self.plan.recordings.iter().chain(&self.options.search.paths);
-        let given: Set<_> =
-            given.filter(|path| Recording::is_at(path)).map(|path| &**path).collect();
-        let around = list.parent().filter(|folder| Recording::is_at(folder));
-        let Some(path) = given.first().copied().filter(|_| given.len() == 1).or(around) else {
-            let advice =
-                "a list of PCs needs the one recording of its process; give its folder too";
-            return Err(ReadError::Content(advice.into()).in_file(list));
-        };
-        Ok(Recording::open_with(path, &self.options.search.remap, &self.options.search.limits)?)
-    }
-}
-
-fn read_json(text: Text<'_>, profiles: &mut Vec<Profile>) -> read::Result<()> {
-    let (mut json, mut listing, mut known) = (json::Reader::new(text), Listing::default(), false);
-    let outcome = json.object(|json, key| {
-        known |= [results::KEY, listing::KEY].contains(&key);
-        match key {
-            results::KEY => json.array(|json| results::read_process(json, profiles)),
-            listing::KEY if json.peek()? == b'[' => listing.read_json(json),
-            _ => json.skip(),
-        }
-    });
-    profiles.push(listing.into_profile());
-    outcome?;
-    if known { json.finish() } else { Err(ReadError::Content(format::UNKNOWN.into())) }
-}
-
-/// A file whose reading counts as progress.
-struct Metered<'a>(File, &'a Reader<'a>);
-
-impl Read for Metered<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Self(file, Reader { options, done, total, .. }) = self;
-        let length = file.read(buffer)?;
-        let done = done.fetch_add(length as u64, Relaxed) + length as u64;
-        (options.progress)(done, done.max(*total));
-        Ok(length)
     }
 }

@@ -71,7 +71,7 @@ impl<'a> List<'a> {
                 }
                 Ok((object, site.address().0))
             });
-            counts.entry(place).or_default().add_sample(None, None);
+            counts.entry(place).or_default().add_samples(1, None, None);
         }
         Ok(())
     }

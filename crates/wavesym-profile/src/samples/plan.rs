@@ -11,7 +11,7 @@ use wavesym::Recording;
 use wavesym::file::Walk;
 
 use super::format::{Find, Format};
-use crate::intern::{Map, Set};
+use crate::intern::Map;
 use crate::read::Text;
 use crate::{Error, Limits, ReadError};
 
@@ -90,11 +90,10 @@ impl Plan {
         let prefix = name(samples).rsplit_once(SAMPLES).map(|(prefix, _)| prefix);
         let beside = prefix.map(|prefix| samples.with_file_name(format!("{prefix}{KERNEL_TRACE}")));
         let process = |job: &Job| original_of(&job.path).unwrap_or_else(|| job.path.clone());
+        let is_alone = || self.jobs.windows(2).all(|pair| process(&pair[0]) == process(&pair[1]));
         match &self.kernel_traces[..] {
             _ if beside.as_deref().is_some_and(Path::is_file) => beside,
-            [only] if self.jobs.iter().map(process).collect::<Set<_>>().len() == 1 => {
-                Some(only.clone())
-            }
+            [only] if is_alone() => Some(only.clone()),
             named => {
                 let mut same =
                     named.iter().filter(|named| Some(name(named)) == beside.as_deref().map(name));

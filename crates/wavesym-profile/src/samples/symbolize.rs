@@ -7,14 +7,14 @@ use wavesym_ranges::IntervalIndex;
 use super::Options;
 use super::describe::Describer;
 use super::profile::{Loaded, Profile, Spot};
+use crate::drain;
 use crate::intern::{Id, Strings};
-use crate::objects::{Finder, Found, content_hash};
+use crate::objects::{Finder, Found};
 use crate::report::{Note, Object, Origin, Place, Report, Tally, Unresolved};
 use crate::spelling;
 
 pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -> Report {
     let Profile { unit, objects, strings, mut spots, .. } = profile;
-    spots.shrink_to_fit();
     // In the order of addresses, neighbours share their function and most of their stack.
     spots.sort_unstable_by_key(|spot| (spot.object, spot.address));
     let mut report = Report { unit, ..Report::default() };
@@ -30,19 +30,17 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
     };
     let mut sought = finder.find_verified(wanted, difference).into_iter();
     let find = |loaded: &Loaded| match loaded.recorded.clone() {
-        Some(module) => Some(Ok(Found {
-            module,
-            source: "the recording".into(),
-            inferred: false,
-            passed_over: None,
-        })),
+        Some(module) => Some(Ok(Found::new(module, "the recording".into()))),
         None => sought.next(),
     };
     let outcomes: Vec<_> = objects.values().filter_map(find).collect();
 
-    for spots in spots.chunk_by_mut(|a, b| a.object == b.object) {
+    spots.reverse();
+    let mut rest = drain::vector(spots).peekable();
+    while let Some(object) = rest.peek().map(|spot| spot.object) {
+        let spots = std::iter::from_fn(|| rest.next_if(|spot| spot.object == object));
         let mut describer = Describer::new(&mut report, &strings, &options.search);
-        match spots[0].object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
+        match object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
             None => add_without_address(&mut describer, spots),
             Some((loaded, Ok(found))) => add_found(describer, loaded, found, spots, options),
             Some((loaded, Err(why))) => add_missing(&mut describer, loaded, why.to_string(), spots),
@@ -52,9 +50,9 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
 }
 
 /// Rows of a CSV file, and samples in no object.
-fn add_without_address(describer: &mut Describer<'_>, spots: &mut [Spot]) {
+fn add_without_address(describer: &mut Describer<'_>, spots: impl Iterator<Item = Spot>) {
     for spot in spots {
-        let kernel = describer.dispatched(spot);
+        let kernel = describer.dispatched(&spot);
         let (problem, function_inferred) = (spot.problem, kernel.is_some());
         let place =
             Place { function: kernel, kernel, problem, function_inferred, ..Place::default() };
@@ -66,7 +64,7 @@ fn add_missing<'a>(
     describer: &mut Describer<'a>,
     loaded: &'a Loaded,
     why: String,
-    spots: &mut [Spot],
+    spots: impl Iterator<Item = Spot>,
 ) {
     let wanted = &loaded.wanted;
     let generation = wanted.processor.and_then(generation);
@@ -82,8 +80,10 @@ fn add_missing<'a>(
     let entries: IntervalIndex<_> =
         entries.iter().zip(ends).map(|(&(start, symbol), end)| (start..end, symbol)).collect();
 
-    for spots in spots.chunk_by_mut(|a, b| a.address == b.address) {
-        let address = spots[0].address;
+    let mut rest = spots.peekable();
+    while let Some(address) = rest.peek().map(|spot| spot.address) {
+        let spots =
+            Vec::from_iter(std::iter::from_fn(|| rest.next_if(|spot| spot.address == address)));
         let nearest = entries.get(address).map(|symbol| describer.function(symbol));
         // If several kernels came here, or another than the nearest, it is a device function.
         let dispatched = spots.iter().filter_map(|spot| describer.dispatched(spot));
@@ -97,7 +97,7 @@ fn add_missing<'a>(
                 describer.add_outside(spot);
                 continue;
             }
-            let dispatched = describer.dispatched(spot);
+            let dispatched = describer.dispatched(&spot);
             let place = Place {
                 object,
                 address: Some(address),
@@ -118,40 +118,41 @@ fn add_found<'a>(
     mut describer: Describer<'a>,
     loaded: &'a Loaded,
     found: &'a Found,
-    spots: &mut [Spot],
+    spots: impl Iterator<Item = Spot>,
     options: &Options<'_>,
 ) {
-    let Found { module, source, inferred, passed_over } = found;
+    let Found { module, source, inferred, passed_over, content } = found;
     if let Some(rebuilt) = passed_over {
         describer.report.note(Note::Unreadable(rebuilt.to_string()));
     }
     let origin = if *inferred { Origin::Inferred } else { Origin::Named }(source.clone());
     let generation = generation(module.object().target().processor);
     let object = Object { name: loaded.wanted.name(), origin, generation };
-    let object = Some(describer.report.tables.add_object(content_hash(module), object));
+    let object = Some(describer.report.tables.add_object(*content, object));
     let base = Place { object, inferred: *inferred, ..Place::default() };
 
     // The profiler's lines spill over into code that has none, so they are only a last resort.
     let needs_lines = !module.object().has_debug_info();
-    let mut sampled = Vec::new();
-    for spot in &mut *spots {
+    let (mut sampled, mut added) = (Vec::new(), Vec::new());
+    for spot in spots {
         let Ok(site) = module.lookup(ElfAddress(spot.address)) else {
             describer.add_outside(spot);
             continue;
         };
         let mut place = describer.describe(site, base, source);
         if site.function().is_none_or(|function| !function.is_kernel()) {
-            place.kernel = describer.dispatched(spot).or(place.kernel);
+            place.kernel = describer.dispatched(&spot).or(place.kernel);
         }
         if spot.tally.weight() > 0 && sampled.last() != site.function().as_ref() {
             sampled.extend(site.function());
         }
+        added.extend(options.unsampled.then_some(site.address()));
         describer.add(place, spot, needs_lines);
     }
 
     let listed = sampled.iter().filter(|_| options.unsampled);
     for decoded in listed.flat_map(|function| function.instructions()).flatten() {
-        if spots.binary_search_by_key(&decoded.address.0, |spot| spot.address).is_err()
+        if added.binary_search(&decoded.address).is_err()
             && let Ok(site) = module.lookup(decoded.address)
         {
             let place = describer.describe(site, base, source);

@@ -51,7 +51,7 @@ impl Table {
             let mut add = |text: &str| self.profile.strings.add_known(text);
             let in_object = !comment.starts_with(NO_OBJECT);
             let key = in_object.then(|| [kernel, add(&csv.text(instruction)), add(&comment)]);
-            self.counts.entry(key).or_default().add_sample(lanes, activity.flatten());
+            self.counts.entry(key).or_default().add_samples(1, lanes, activity.flatten());
         }
         Ok(())
     }

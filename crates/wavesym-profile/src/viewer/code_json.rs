@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use wavesym::funcmap::Funcmap;
 use wavesym::source::Sources;
 use wavesym::{CodeObject, ElfAddress, Frame, Function};
+
+use crate::export::json;
 
 /// The version of rocprofv3's files that have this layout.
 const VERSION: &str = "3.0.0";
@@ -19,24 +21,24 @@ pub(crate) const UNTOLD: &str = "untold";
 
 /// What was measured at one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
+pub(crate) struct Counts {
     /// A trace's hits, and its cycles of latency, stall and idling.
-    pub traced: [u64; 4],
+    pub(crate) traced: [u64; 4],
     /// The PC samples, which only [`CodeJson::for_samples`] writes.
-    pub samples: Samples,
+    pub(crate) samples: Samples,
 }
 
 /// The PC samples at one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Samples {
+pub(crate) struct Samples {
     /// Those that found it issuing.
-    pub issued: u64,
+    pub(crate) issued: u64,
     /// Those that found it stalled.
-    pub stalled: u64,
+    pub(crate) stalled: u64,
     /// The stalled ones by reason, in rocprofiler-sdk's order.
-    pub reasons: [u64; 10],
+    pub(crate) reasons: [u64; 10],
     /// Those that do not tell which, as with host-trap sampling.
-    pub untold: u64,
+    pub(crate) untold: u64,
 }
 
 /// Writes a `code.json` row by row.
@@ -58,7 +60,7 @@ impl<W: Write> CodeJson<W> {
     }
 
     /// Starts a listing of PC samples.
-    pub fn for_samples(out: W) -> io::Result<Self> {
+    pub(crate) fn for_samples(out: W) -> io::Result<Self> {
         Self::new(out, true)
     }
 
@@ -111,20 +113,20 @@ impl<W: Write> CodeJson<W> {
     }
 
     /// Adds the row that heads a function.
-    pub fn label(
+    pub(crate) fn label(
         &mut self,
         object: u64,
         at: ElfAddress,
         symbol: &str,
         name: &str,
     ) -> io::Result<()> {
-        let kernel = json!({"address": at.0, "codeobj": object, "name": symbol, "demangled": name});
+        let kernel = serde_json::json!({"address": at.0, "codeobj": object, "name": symbol, "demangled": name});
         self.append("kernels", kernel);
         self.instruction(object, at, &format!("; {symbol}"), name, &Counts::default())
     }
 
     /// Adds an instruction's row. `source` is its inline stack, as `a.h:2 -> k.hip:9`.
-    pub fn instruction(
+    pub(crate) fn instruction(
         &mut self,
         object: u64,
         at: ElfAddress,
@@ -144,14 +146,14 @@ impl<W: Write> CodeJson<W> {
                 text, 0, row, source, object, at.0, hits, latency, stall, idle, issued, stalled,
                 reasons,
             );
-            serde_json::to_writer(&mut *line, &row)?;
+            json::write(&mut *line, &row)?;
             if untold > 0 {
                 line.pop();
                 write!(line, ",{{\"{UNTOLD}\":{untold}}}]")?;
             }
         } else {
             let row = (text, 0, row, source, object, at.0, hits, latency, stall, idle);
-            serde_json::to_writer(&mut *line, &row)?;
+            json::write(&mut *line, &row)?;
         }
         self.rows += 1;
         self.out.write_all(line)
@@ -162,20 +164,26 @@ impl<W: Write> CodeJson<W> {
         for entry in funcmap.entries() {
             let (id, address) = (entry.id.unwrap_or(0), entry.address.map_or(0, |at| at.0));
             let (name, location) = (text(entry.name), text(entry.location.unwrap_or_default()));
-            let row = json!([object, id, entry.kind.letter(), name, location, address]);
+            let row = serde_json::json!([object, id, entry.kind.letter(), name, location, address]);
             self.append("sqtt_funcmap", row);
             if entry.payload > 0 {
-                self.append("sqtt_funcmap_payloads", json!([object, id, entry.payload]));
+                self.append(
+                    "sqtt_funcmap_payloads",
+                    serde_json::json!([object, id, entry.payload]),
+                );
             }
         }
         let clock = funcmap.clock();
         if clock.bits() > 0 {
-            self.append("sqtt_funcmap_layout", json!([object, clock.bits(), clock.shift()]));
+            self.append(
+                "sqtt_funcmap_layout",
+                serde_json::json!([object, clock.bits(), clock.shift()]),
+            );
         }
     }
 
     fn append(&mut self, table: &str, row: Value) {
-        if let Value::Array(rows) = self.tables.entry(table).or_insert(json!([])) {
+        if let Value::Array(rows) = self.tables.entry(table).or_insert(serde_json::json!([])) {
             rows.push(row);
         }
     }
@@ -183,7 +191,7 @@ impl<W: Write> CodeJson<W> {
     fn note_source(&mut self, frame: &Frame<'_>, sources: Option<&Sources>) {
         if let Some(file) = frame.file().filter(|&file| !self.source_files.contains(file)) {
             self.source_files.insert(file.to_owned());
-            sources.map(|sources| sources.of_frame(frame));
+            _ = sources.map(|sources| sources.of_frame(frame));
         }
     }
 
@@ -196,12 +204,13 @@ impl<W: Write> CodeJson<W> {
     pub fn finish(mut self) -> io::Result<W> {
         // The viewer tells the two layouts apart by the header's type.
         let header = match self.has_samples {
-            true => json!([&COLUMNS[..], &SAMPLE_COLUMNS].concat()),
-            false => json!(COLUMNS.join(", ")),
+            true => serde_json::json!([&COLUMNS[..], &SAMPLE_COLUMNS].concat()),
+            false => serde_json::json!(COLUMNS.join(", ")),
         };
         write!(self.out, "\n],\n\"header\":{header},\n\"version\":\"{VERSION}\"")?;
         for (name, rows) in &self.tables {
-            write!(self.out, ",\n\"{name}\":{rows}")?;
+            write!(self.out, ",\n\"{name}\":")?;
+            json::write(&mut self.out, rows)?;
         }
         self.out.write_all(b"}\n")?;
         Ok(self.out)

@@ -15,8 +15,8 @@ mod code_json;
 mod names;
 mod snapshots;
 
-pub(crate) use code_json::UNTOLD;
-pub use code_json::{CodeJson, Counts, Samples};
+pub use code_json::CodeJson;
+pub(crate) use code_json::{Counts, Samples, UNTOLD};
 pub(crate) use names::object_id;
-pub use names::{listing_path, with_ids};
+pub use names::{is_listing_file, listing_path, with_ids};
 pub use snapshots::write_snapshots;

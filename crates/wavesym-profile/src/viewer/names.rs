@@ -27,10 +27,15 @@ pub fn with_ids<'c>(objects: &[&'c Entry]) -> Result<Vec<(u64, &'c Entry)>, Erro
     Ok(by_id.into_iter().collect())
 }
 
-/// Where to write a listing: `output` if its name ends in `.json`, or else `code.json` in that
+/// Whether an output's name is that of the listing itself, and not of a folder for it.
+pub fn is_listing_file(output: &Path) -> bool {
+    output.extension().is_some_and(|extension| extension == "json")
+}
+
+/// Where to write a listing: `output` if it [is the file](is_listing_file), or else `code.json` in that
 /// folder, which is made. The listing in a profiler's own folder is refused, as it has the counts.
 pub fn listing_path(output: &Path) -> Result<PathBuf, Error> {
-    let is_file = output.extension().is_some_and(|extension| extension == "json");
+    let is_file = is_listing_file(output);
     if !is_file {
         std::fs::create_dir_all(output).map_err(wavesym::Error::writing(output))?;
     }

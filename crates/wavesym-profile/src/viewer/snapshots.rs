@@ -9,6 +9,9 @@ use wavesym::source::Sources;
 
 /// The end of a longer name is kept, so that the copy's name is one that file systems allow.
 const NAME_LENGTH: usize = 100;
+/// Each folder of a path is a level of JSON, which is written and read by recursion. Only a file
+/// that debug info embeds can claim to lie deeper than this.
+const DEEPEST: usize = 1024;
 
 /// Copies into `folder` those of `files` that `sources` can read, and gives their paths.
 ///
@@ -20,7 +23,7 @@ pub fn write_snapshots<'f>(
     inputs: &[PathBuf],
 ) -> Result<Vec<&'f str>, Error> {
     let (mut tree, mut copied) = (Map::new(), Vec::new());
-    for file in files {
+    for file in files.into_iter().filter(|file| file.matches('/').count() <= DEEPEST) {
         let Ok(source) = sources.file(file) else { continue };
         // The viewer joins the keys with slashes and compares text, so `.` and `..` must stay.
         let root = file.starts_with('/').then_some("/");

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
-use wavesym::{FileUri, UriPath};
 use wavesym_profile::fault::{Diagnosis, Stop, Unresolved};
 use wavesym_profile::objects::{Missing, Search};
+
+use crate::profiles::{file_uri, fixture};
 
 const GFX942: &str = "image-gfx942.co";
 const GFX1100: &str = "image-gfx1100.co";
@@ -17,15 +17,6 @@ const BASE: u64 = 0x7f00_0000_0000;
 const VIOLATION: &str = "MEMORY_VIOLATION";
 /// In `fade` of [`GFX942`]: the wait after its two loads.
 const WAIT: u64 = 0x1b58;
-
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures").join(name)
-}
-
-fn file_uri(path: &Path) -> String {
-    FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), offset: 0, size: None }
-        .to_string()
-}
 
 fn memory_uri(object: &str) -> String {
     let size = fixture("objects").join(object).metadata().unwrap().len();
@@ -326,4 +317,12 @@ fn a_host_s_address_is_not_taken_for_a_time() {
     let (one, hosts) = (dump_at(&on_disk(), WAIT, VIOLATION), ["10.0.0.101:", "10.0.0.102:"]);
     let diagnosis = diagnose(&hosts.map(|host| prefixed(host, &one)).concat());
     assert_eq!(Vec::from_iter(&diagnosis.stops[0].prefixes), hosts);
+}
+
+#[test]
+fn a_stop_is_inferred_if_any_process_s_object_is() {
+    let ranks = [("0:", on_disk()), ("1:", memory_uri(GFX942))];
+    let log = ranks.map(|(rank, uri)| prefixed(rank, &dump_at(&uri, WAIT, VIOLATION))).concat();
+    let stop = &diagnose_with(&log, &["containers/plain.hipfb"]).stops[0];
+    assert_eq!((stop.waves(), stop.inferred), (2, true));
 }

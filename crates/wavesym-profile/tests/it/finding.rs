@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use wavesym_profile::Options;
-use wavesym_profile::report::{By, Origin, Report};
+use wavesym_profile::report::{By, Note, Origin, Report};
 
 use crate::profiles::*;
 
@@ -83,7 +83,7 @@ fn a_uri_may_name_a_range_of_a_file_that_has_moved() {
     let host = folder(&[("lib/app", &[&[0; 4096], &object()[..], &[0; 99]].concat())]);
     let process =
         undecoded(process_with(&format!("file:///gone/app#offset=4096&size={}", object().len())));
-    assert_missing(&read(&process, &Options::default()), "--remap");
+    assert_missing(&read(&process, &Options::default()), "cannot read /gone/app");
 
     let mut options = Options::default();
     options.search.remap.push(format!("/gone={}/lib", host.path().display()).parse().unwrap());
@@ -220,7 +220,7 @@ fn the_debug_agents_copy_is_known_by_its_name() {
 fn with_no_object_the_profile_stands_in() {
     let mut report = read(&process_in_memory(1), &Options::default());
     report.merge(read(&process_in_memory(2), &Options::default())).unwrap();
-    assert_missing(&report, "--code-objects");
+    assert_missing(&report, "give its library");
     assert_true(&report, &[By::Kernel, By::Line], 2);
 
     let (found, expected) = (rows(&report, By::Instruction), true_rows(By::Instruction));
@@ -280,4 +280,29 @@ fn with_no_object_code_before_every_kernel_is_not_its_callers() {
     let report = read(&process, &Options::default());
     assert!(rows(&report, By::Kernel)[0]["symbol"].is_string());
     assert!(rows(&report, By::Function)[0]["function"].is_null());
+}
+
+#[test]
+fn a_build_with_another_wait_count_or_modifier_is_not_used() {
+    for (ours, told) in [("lgkmcnt(0)", "lgkmcnt(1)"), ("v[0:1], off", "v[0:1], off nt")] {
+        let report = read_text(results(&process()).replace(ours, told)).unwrap();
+        assert_missing(&report, told);
+    }
+}
+
+#[test]
+fn a_function_without_its_split_debug_info_is_inferred() {
+    let alone = folder(&[("k.o", &fs::read(fixture("host/threshold.o")).unwrap())]);
+    for (object, is_missing) in
+        [(fixture("host/threshold.o"), false), (alone.path().join("k.o"), true)]
+    {
+        let loaded = serde_json::json!({"code_object_id": 1, "uri": file_uri(&object)});
+        let sample =
+            serde_json::json!({"record": {"pc": {"code_object_id": 1, "code_object_offset": 0}}});
+        let process = serde_json::json!({"code_objects": [loaded], "buffer_records": {"pc_sample_host_trap": [sample]}});
+        let report = read(&process, &Options::default());
+        assert_eq!(rows(&report, By::Function)[0]["inferred"], is_missing);
+        assert_eq!(rows(&report, By::Line)[0]["inferred"], false);
+        assert_eq!(matches!(notes(&report)[..], [Note::NoSplitUnit(_)]), is_missing);
+    }
 }

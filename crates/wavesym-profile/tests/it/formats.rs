@@ -370,15 +370,37 @@ fn folded_stacks_run_from_the_kernel_to_the_innermost_function() {
 }
 
 #[test]
+fn folded_stacks_mark_what_is_inferred_and_nothing_else() {
+    let folded = |process, options| export(|out| read(&process, options).write_folded(out));
+    let (named, searching) = (Options::default(), searching(&[&fixture(OBJECT)]));
+    let (sure, inferred) = (folded(process(), &named), folded(process_in_memory(1), &searching));
+    assert!(!sure.contains("inferred") && inferred.replace(" (inferred)", "") == sure);
+    assert!(inferred.contains("\nbrightness (inferred);sync_threads() (inferred) 3\n"));
+    // The dispatch names the kernel, but only the object would say that the code is its own.
+    let missing = folded(process_in_memory(1), &named);
+    assert!(missing.contains("\nbrightness (inferred) "), "{missing}");
+}
+
+#[test]
 fn names_stay_text_in_exports() {
     let mut process = process_in_memory(1);
     process["kernel_symbols"][1]["kernel_name"] = "=cmd|\"a\",b;\n\u{1b}[2J".into();
     let report = read(&process, &Options::default());
+
+    let steering = results(&process).replace("cmd", "\u{9b}\u{202e}");
+    let steering = read_text(steering).unwrap();
+    for text in [
+        export(|out| steering.write_folded(out)),
+        export(|out| steering.write_code_json(out)),
+        export(|out| steering.write_html(out, None).map(drop)),
+    ] {
+        assert!(text.contains("202e") && !text.contains(['\u{9b}', '\u{202e}']));
+    }
 
     let table = export(|out| report.write_csv(By::Kernel, Rank::Own, out));
     let records: Vec<_> =
         csv::Reader::from_reader(table.as_bytes()).records().map(Result::unwrap).collect();
     assert_eq!(records.iter().map(|row| row[0].parse::<u64>().unwrap()).sum::<u64>(), SAMPLES);
     assert!(records.iter().any(|row| &row[1] == r#"'=cmd|"a",b;\u{a}\u{1b}[2J"#), "{table}");
-    assert!(export(|out| report.write_folded(out)).contains(r#"=cmd|"a",b\u{3b}\u{a}\u{1b}[2J "#));
+    assert!(export(|out| report.write_folded(out)).contains(r#"=cmd|"a",b\u{3b}\u{a}\u{1b}[2J"#));
 }

@@ -5,17 +5,15 @@ mod summary;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wavesym::NamePattern;
-use wavesym::Target;
 use wavesym::catalog::Choice;
 use wavesym::kernels::{CodeDiff, Diff, Listed, Pair, Side, Verdict};
+use wavesym::{NamePattern, Target};
 
 use super::kernels;
 use crate::console::{Console, Status};
 use crate::input;
 use crate::output::{Names, Progress, Row, Shown, Style, Text};
 
-/// Compare the kernels of two builds; exits 1 if any has more spills or scratch, or fewer waves
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The earlier build: a file or folder that holds GPU code, or a code object URI
@@ -76,11 +74,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         // Those whose code was compared have been printed with it.
         let rest =
             diff.pairs().filter(|p| p.verdict() != Verdict::Same && p.code_differs().is_none());
-        console.in_order(
-            &Vec::from_iter(Vec::from_iter(rest).chunks(32)),
-            |piece, text| piece.iter().for_each(|pair| _ = text.row(|row| _ = pair_row(row, pair))),
-            |_, ()| (),
-        )?;
+        console.rows(&Vec::from_iter(rest), |row, pair| _ = pair_row(row, pair))?;
     } else {
         summary::print(&diff, args, console)?;
     }
@@ -136,7 +130,7 @@ fn pair_row<'r, 't>(row: &'r mut Row<'t>, pair: &Pair) -> &'r mut Row<'t> {
     row.field("target", Shown(kernel.target)).field("verdict", pair.verdict().name());
     let mut side = |key, kernel: Option<&Listed>| match kernel {
         Some(kernel) => _ = row.object(key, |row| _ = row.kernel(kernel)),
-        None => _ = row.field(key, None::<u64>),
+        None => _ = row.null(key),
     };
     side("old", pair.before());
     side("new", pair.after());

@@ -16,14 +16,18 @@ const ROWS: usize = 14;
 const CHANGES: usize = 2;
 const LINE_WIDTH: usize = 100;
 
-const VERDICTS: [(Verdict, Style); 6] = [
-    (Verdict::Regressed, Style::Error),
-    (Verdict::Improved, Style::Good),
-    (Verdict::Changed, Style::Plain),
-    (Verdict::Added, Style::Plain),
-    (Verdict::Removed, Style::Plain),
-    (Verdict::Same, Style::Plain),
-];
+const VERDICTS: [Verdict; 6] = {
+    use Verdict::*;
+    [Regressed, Improved, Changed, Added, Removed, Same]
+};
+
+fn style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Regressed => Style::Error,
+        Verdict::Improved => Style::Good,
+        _ => Style::Plain,
+    }
+}
 
 pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<()> {
     let in_both = |target: &&TargetDiff| target.old.is_some() && target.new.is_some();
@@ -44,9 +48,9 @@ pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<(
     print_targets("only old", &targets(&|target| target.new.is_none()), console);
     print_targets("only new", &targets(&|target| target.old.is_none()), console);
     console.styled(Style::Heading, "kernels ").push(" ");
-    for (verdict, style) in VERDICTS {
+    for verdict in VERDICTS {
         let count = compared.clone().filter(|pair| pair.verdict() == verdict).count();
-        let style = if count > 0 { style } else { Style::Faint };
+        let style = if count > 0 { style(verdict) } else { Style::Faint };
         console.push(" ").styled(style, format_args!("{count} {}", verdict.name()));
         console.push(if verdict == Verdict::Same { "\n" } else { "," });
     }
@@ -55,11 +59,11 @@ pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<(
 
 fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result<()> {
     // A summary shows a kernel once for each verdict, on the target where it is most pressing.
-    let (mut rows, mut places) = (Vec::<(&Pair, usize)>::new(), HashMap::new());
+    let (mut rows, mut places) = (Vec::<(&Pair, usize)>::new(), HashMap::<_, usize>::new());
     for &pair in listed {
         let key = (pair.either().symbol(), pair.verdict());
         match places.get(&key).filter(|_| !args.all) {
-            Some(&place) => _ = rows.get_mut::<usize>(place).map(|(_, others)| *others += 1),
+            Some(&place) => rows[place].1 += 1,
             None => {
                 places.insert(key, rows.len());
                 rows.push((pair, 0));
@@ -73,7 +77,7 @@ fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result
     let mut table = Table::new(&["", "target", "change", "kernel"].map(|name| (name, Align::Left)));
     for (&(pair, others), name) in rows.iter().zip(args.names.of(&kernels, console.threads())) {
         let (verdict, target) = (pair.verdict(), pair.either().target);
-        table.styled(VERDICTS[verdict as usize].1, verdict.name());
+        table.styled(style(verdict), verdict.name());
         match others {
             0 => table.cell(target),
             _ => table.cell(format_args!("{target} +{others}")),

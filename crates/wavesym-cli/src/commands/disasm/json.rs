@@ -4,7 +4,8 @@ use wavesym::Span;
 use wavesym::isa::Unsupported;
 use wavesym::source::Sources;
 
-use super::{Args, Spill, Subject};
+use super::pieces::Spill;
+use super::{Args, Subject};
 use crate::output::{Shown, Text};
 
 pub(super) struct Printer<'a> {

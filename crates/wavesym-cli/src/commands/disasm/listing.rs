@@ -5,7 +5,8 @@ use wavesym::listing::{Code, Destination, LabelName, Line, Listing};
 use wavesym::source::Sources;
 use wavesym::{ElfAddress, Function, Span};
 
-use super::{Args, Spill, Subject};
+use super::pieces::Spill;
+use super::{Args, Subject};
 use crate::output::{Style, Text, hex_width};
 
 /// Wherever a function's name is repeated, a longer one is cut here, and followed by the address.

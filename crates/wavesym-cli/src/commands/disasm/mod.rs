@@ -3,30 +3,20 @@
 mod code_json;
 mod json;
 mod listing;
+mod pieces;
 mod recording;
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use wavesym::isa::Unsupported;
 use wavesym::source::{Remap, Sources};
 use wavesym::{CodeObject, NamePattern, Recording, Span, WaveSize, parallel};
 
 use crate::arguments;
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::{Progress, Text};
+use crate::output::Progress;
 
-/// A thread takes whole functions, about this many bytes of code at a time.
-const PIECE_SIZE: usize = 32 << 10;
-/// A piece with more code, or more text, is not held whole: it is printed as it is written.
-const HELD_CODE: usize = 1 << 20;
-const HELD_TEXT: usize = 16 << 20;
-/// Such a piece is passed on this many bytes at a time.
-const STREAMED_TEXT: usize = 256 << 10;
-
-/// List the instructions of code objects
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A file that holds code objects, a code object URI, or a saved recording
@@ -161,14 +151,14 @@ impl Lister<'_> {
         let sources = self.sources.as_ref();
         if console.json() {
             let printer = json::Printer { subject, args, sources };
-            print(&spans, console, |span, text, spill| printer.span(span, text, spill))?;
+            pieces::print(&spans, console, |span, text, spill| printer.span(span, text, spill))?;
         } else {
             let printer = listing::Printer::new(subject, args, sources);
             if self.listed > 1 {
                 console.push("\n");
             }
             printer.object_heading(console);
-            print(&spans, console, |span, text, spill| printer.span(span, text, spill))?;
+            pieces::print(&spans, console, |span, text, spill| printer.span(span, text, spill))?;
         }
 
         let mut starts = spans.iter().filter(|_| args.wants_lines()).map(|span| span.range().start);
@@ -205,66 +195,4 @@ impl Lister<'_> {
             console.warn_of_missing(sources);
         }
     }
-}
-
-/// Keeps a text from growing without end.
-struct Spill<'a> {
-    size: usize,
-    take: &'a mut dyn FnMut(&[u8]),
-}
-
-impl Spill<'_> {
-    /// Call it after each line.
-    #[inline]
-    fn check(&mut self, text: &mut Text) {
-        if text.len() >= self.size {
-            (self.take)(text.as_bytes());
-            text.clear();
-        }
-    }
-}
-
-/// Prints spans in order, on all cores.
-fn print<'s, 'a>(
-    spans: &'s [Span<'a>],
-    console: &mut Console,
-    print_span: impl Fn(&Span<'a>, &mut Text, &mut Spill) -> Result<(), Unsupported> + Sync,
-) -> Result<()> {
-    let mut size = 0;
-    let fills_piece = |span: &Span| {
-        size = size % PIECE_SIZE + span.bytes().len();
-        size >= PIECE_SIZE
-    };
-    let pieces: Vec<_> = spans.split_inclusive(fills_piece).collect();
-    let render = |piece: &[Span<'a>], text: &mut Text, mut spill: Spill| {
-        piece.iter().try_for_each(|span| print_span(span, text, &mut spill))
-    };
-    // Gives back a piece that is too large to hold.
-    let hold = |&piece: &&'s [Span<'a>], text: &mut Text| {
-        let mut fits = piece.iter().all(|span| span.bytes().len() <= HELD_CODE);
-        if fits {
-            render(piece, text, Spill { size: HELD_TEXT, take: &mut |_| fits = false })?;
-        }
-        if !fits {
-            text.clear();
-        }
-        Ok((!fits).then_some(piece))
-    };
-    let stream = |piece, console: &mut Console| -> Result<()> {
-        let (mut text, mut written) = (Text::new(console.has_colour()), Ok(()));
-        let take = &mut |bytes: &[u8]| {
-            if written.is_ok() {
-                written = console.write_all(bytes);
-            }
-        };
-        render(piece, &mut text, Spill { size: STREAMED_TEXT, take })?;
-        Ok(written.and_then(|()| console.write_all(text.as_bytes()))?)
-    };
-    let mut outcome = Ok(());
-    console.in_order(&pieces, hold, |console, held: Result<_, Unsupported>| match held {
-        Ok(Some(piece)) if outcome.is_ok() => outcome = stream(piece, console),
-        Ok(_) => {}
-        Err(cause) => outcome = Err(cause.into()),
-    })?;
-    outcome
 }

@@ -102,7 +102,7 @@ impl<'a> Answers<'a> {
                 row.field("pc", pc).field("binary", &*binary.to_string_lossy());
                 row.field("address", site.address().0);
                 row.field("file_offset", site.file_offset().map(|offset| offset.0));
-                row.field("size", None::<u64>).field("text", None::<&str>);
+                row.null("size").null("text");
                 row.field("symbol", function.map(|function| function.symbol()));
                 row.field("symbol_offset", site.function_offset()).frames(frames);
             });

@@ -4,10 +4,12 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use wavesym::catalog::CatalogError;
+use wavesym::file::Access;
 use wavesym::host::{Binary, Process};
 use wavesym::{AddressSpace, ElfAddress, Image, RuntimeAddress};
 
-use super::{Args, answer_all};
+use super::answer::Answers;
+use super::{Args, access, answer_all};
 use crate::arguments;
 use crate::console::Console;
 
@@ -22,33 +24,28 @@ pub(super) fn suggest(error: anyhow::Error) -> anyhow::Error {
 }
 
 pub(super) fn in_file(path: &Path, args: &Args, console: &mut Console) -> Result<()> {
-    let binary = Binary::open_with(path, &args.host_options.with(console))?;
+    let binary = Binary::open_with(path, &args.host_options.with(access(&args.pcs), console))?;
     // 0 is what `host --pid` gives for a program that is loaded where it was linked.
     let start = args.load_address.filter(|&start| start != 0);
     let first_segment = binary.load_range().map_or(0, |range| range.start.0);
-    answer_all(
-        args,
-        &args.pcs,
-        console,
-        |_| Ok(()),
-        |query, answers| {
-            let Some(pc) = answers.address(query) else { return };
-            let address = match start {
-                Some(start) if pc < start => return answers.below(query, pc, start),
-                Some(start) => (pc - start).wrapping_add(first_segment),
-                None => pc,
-            };
-            match binary.lookup(ElfAddress(address)) {
-                Ok(site) => answers.host_site(pc, &site),
-                Err(cause) => answers.failure(query, Some(pc), cause),
-            }
-        },
-    )
+    answer_all(args, &args.pcs, console, |query: &str, answers: &mut Answers| {
+        let Some(pc) = answers.address(query) else { return };
+        let address = match start {
+            Some(start) if pc < start => return answers.below(query, pc, start),
+            Some(start) => (pc - start).wrapping_add(first_segment),
+            None => pc,
+        };
+        match binary.lookup(ElfAddress(address)) {
+            Ok(site) => answers.host_site(pc, &site),
+            Err(cause) => answers.failure(query, Some(pc), cause),
+        }
+    })
 }
 
 pub(super) fn in_process(pid: u32, args: &Args, console: &mut Console) -> Result<()> {
-    let space = AddressSpace::new();
-    let (_, errors) = space.load_process(&Process::read(pid)?, &args.host_options.with(console));
+    // Reading all that a process has loaded would take far longer than most lookups.
+    let (space, options) = (AddressSpace::new(), args.host_options.with(Access::Map, console));
+    let (_, errors) = space.load_process(&Process::read(pid)?, &options);
     errors.into_iter().for_each(|error| console.warn(error));
     let view = space.snapshot();
 
@@ -65,17 +62,11 @@ pub(super) fn in_process(pid: u32, args: &Args, console: &mut Console) -> Result
             _ => pcs.insert(0, text.into()),
         }
     }
-    answer_all(
-        args,
-        &pcs,
-        console,
-        |_| Ok(()),
-        |query, answers| {
-            let Some(pc) = answers.address(query) else { return };
-            match view.resolve(RuntimeAddress(pc)) {
-                Ok(found) => found.host().iter().for_each(|site| answers.host_site(pc, site)),
-                Err(cause) => answers.failure(query, Some(pc), cause),
-            }
-        },
-    )
+    answer_all(args, &pcs, console, |query: &str, answers: &mut Answers| {
+        let Some(pc) = answers.address(query) else { return };
+        match view.resolve(RuntimeAddress(pc)) {
+            Ok(found) => found.host().iter().for_each(|site| answers.host_site(pc, site)),
+            Err(cause) => answers.failure(query, Some(pc), cause),
+        }
+    })
 }

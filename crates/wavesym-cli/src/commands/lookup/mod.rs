@@ -9,6 +9,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use wavesym::file::Access;
 use wavesym::source::{Remap, Sources};
 use wavesym::{Recording, WaveSize};
 
@@ -17,10 +18,9 @@ use crate::console::{Console, Status};
 use crate::input::Selection;
 use crate::{arguments, stdin};
 
-/// A thread answers this many at a time, which is about 200 kB of output with deep inlining.
-const QUERIES_PER_PIECE: usize = 256;
+/// A thread answers this many at a time, which is about 350 kB of output with deep inlining.
+const QUERIES_PER_PIECE: usize = 512;
 
-/// Show the instruction, function, source line and inline stack at program counters
 #[derive(clap::Args)]
 #[command(mut_group("HostOptions", |group| group.requires("host")))]
 pub(crate) struct Args {
@@ -58,6 +58,12 @@ pub(crate) struct Args {
     host_options: arguments::HostOptions,
 }
 
+/// A program may keep a lookup running while its input is rebuilt, and a mapped file that shrinks
+/// would kill it.
+fn access(pcs: &[String]) -> Access {
+    if pcs.is_empty() && !stdin::is_file() { Access::Read } else { Access::Map }
+}
+
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     match (args.pid, &args.input) {
         (Some(pid), _) => host::in_process(pid, args, console),
@@ -71,14 +77,28 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     }
 }
 
-/// Puts each of `pcs`, or else each PC of standard input, to `answer`, on all cores.
-/// `check` sees them first, and ends the command if they cannot be meant.
+/// Something that can be asked about program counters.
+trait Lookup: Sync {
+    fn answer(&self, query: &str, answers: &mut Answers);
+
+    /// Sees each batch first, and ends the command if its queries cannot be meant.
+    fn check(&self, _queries: &[&str]) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<F: Fn(&str, &mut Answers) + Sync> Lookup for F {
+    fn answer(&self, query: &str, answers: &mut Answers) {
+        self(query, answers);
+    }
+}
+
+/// Puts each of `pcs`, or else each PC of standard input, to `lookup`, on all cores.
 fn answer_all(
     args: &Args,
     pcs: &[String],
     console: &mut Console,
-    check: impl Fn(&[&str]) -> Result<()>,
-    answer: impl Fn(&str, &mut Answers) + Sync,
+    lookup: impl Lookup,
 ) -> Result<()> {
     let (json, limits) = (console.json(), console.limits());
     let sources = Sources::new(args.remap.clone(), &limits);
@@ -87,11 +107,11 @@ fn answer_all(
     let piece_size = (QUERIES_PER_PIECE / args.context.unwrap_or(0).max(1)).max(1);
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
-        check(queries)?;
+        lookup.check(queries)?;
         let pieces: Vec<_> = queries.chunks(piece_size).collect();
         let render = |piece: &&[&str], text: &mut _| {
             let mut answers = Answers::new(text, json, context);
-            piece.iter().for_each(|query| answer(query, &mut answers));
+            piece.iter().for_each(|query| lookup.answer(query, &mut answers));
             answers.finish()
         };
         console.in_order(&pieces, render, |console, tally| total.add(tally, console))?;

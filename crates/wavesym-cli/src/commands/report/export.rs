@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::report::{By, Report};
-use wavesym_profile::viewer::{listing_path, write_snapshots};
+use wavesym_profile::viewer::{is_listing_file, listing_path, write_snapshots};
 
 use super::Args;
 use crate::console::Console;
@@ -75,9 +75,7 @@ impl Format {
                 ensure!(!would_garble, "a pprof profile is binary; give --output");
                 write(console)?;
             }
-            Some(folder)
-                if self == Self::CodeJson && folder.extension().is_none_or(|e| e != "json") =>
-            {
+            Some(folder) if self == Self::CodeJson && !is_listing_file(folder) => {
                 report.write_viewer_folder(folder, &inputs)?;
                 if args.source {
                     let files = report.source_files().into_iter().map(|file| file.path);

@@ -41,8 +41,7 @@ pub(super) fn print<'r>(
         console.push(if index > 0 { "\n" } else { "" });
         console.styled(Style::Function, listing.function.map_or("??", |function| function.name));
         console.show(format_args!(": {weight} {unit}, {} of all", Share(weight, whole)));
-        let inferred = listing.instructions.iter().any(|(site, _)| site.is_function_inferred());
-        console.push(if inferred { " (inferred)\n" } else { "\n" });
+        console.push(if listing.inferred { " (inferred)\n" } else { "\n" });
         instructions(listing, &files, console)?;
     }
     if rest > 0 {

@@ -17,6 +17,7 @@ use wavesym::source::Sources;
 use wavesym_profile::Options;
 use wavesym_profile::report::{By, Cell, Origin, Rank, Report};
 
+use crate::advice::{REMAP, SEARCH};
 use crate::console::{Console, Status};
 use crate::output::{Names, Progress, Text, Value};
 use crate::search::SearchArgs;
@@ -25,11 +26,6 @@ use export::Format;
 /// How many warnings of one kind are shown. A job can have thousands of ranks and objects.
 const WARNINGS: usize = 5;
 
-/// Show where the time goes, from PC samples or a thread trace
-///
-/// Reads rocprofv3's results.json and PC-sampling CSV, a thread trace's code.json and stats CSV,
-/// and a list of PCs with its recording. Many files, such as one a rank, are merged. The exit
-/// status is 1 if a file was cut off.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Profiles or folders that have them, or - for standard input
@@ -140,6 +136,9 @@ fn warn(report: &Report, console: &mut Console) {
     let objects = || report.objects();
     warn_of_some(objects().filter(|object| matches!(object.origin, Origin::Inferred(_))), console);
     warn_of_some(objects().filter(|object| matches!(object.origin, Origin::Missing(_))), console);
+    if objects().any(|object| matches!(object.origin, Origin::Missing(_))) {
+        console.help(format_args!("{SEARCH}, and {REMAP}"));
+    }
 }
 
 fn warn_of_some(mut warnings: impl Iterator<Item: Display>, console: &mut Console) {

@@ -12,7 +12,7 @@ use wavesym_profile::report::{By, Function, Report, Site, Subject, Tally, Top, T
 
 use super::Args;
 use crate::console::Console;
-use crate::output::{Align, Names, Style, Table};
+use crate::output::{Align, Names, Style, Table, base_name};
 
 /// The most characters of a name in the summary, and of an instruction.
 const NAME_WIDTH: usize = 72;
@@ -176,8 +176,7 @@ impl Layout<'_> {
     }
 
     fn line(&self, file: &str, line: u32) -> Cow<'_, str> {
-        let name = file.rsplit(['/', '\\']).next().filter(|_| self.brief);
-        let file = name.unwrap_or(file);
+        let file = if self.brief { base_name(file) } else { file };
         if line == 0 { format!("{file} (no line)") } else { format!("{file}:{line}") }.into()
     }
 

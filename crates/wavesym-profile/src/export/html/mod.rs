@@ -19,18 +19,15 @@ impl Report {
     /// the instructions between the sampled ones if [`unsampled`](crate::Options::unsampled) was set.
     ///
     /// With `sources`, the source files that have samples are embedded, and their paths returned.
-    pub fn write_html(
-        &self,
-        mut out: impl Write,
-        sources: Option<&Sources>,
-    ) -> io::Result<Vec<&str>> {
+    pub fn write_html(&self, out: impl Write, sources: Option<&Sources>) -> io::Result<Vec<&str>> {
         let (tables, embedded) = Tables::of(self, sources);
-        // In JSON `<` can only be inside a string, and without it no name can end the element.
-        let data = serde_json::to_string(&tables)?.replace('<', r"\u003c");
-
         let page = PAGE.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);
         let (before, after) = page.split_once("/*DATA*/").expect("the page has a place for it");
-        [before, &data, after].iter().try_for_each(|part| out.write_all(part.as_bytes()))?;
+        let mut out = io::BufWriter::new(out);
+        out.write_all(before.as_bytes())?;
+        super::json::write_in_page(&mut out, &tables)?;
+        out.write_all(after.as_bytes())?;
+        out.flush()?;
         Ok(embedded)
     }
 }

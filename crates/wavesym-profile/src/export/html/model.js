@@ -4,6 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const string = (index) => (index === null ? null : data.strings[index]);
 const sources = new Map(data.sources.map(([file, text]) => [string(file), text.split("\n")]));
 const changed = new Set(data.sources.filter(([, , differs]) => differs).map(([file]) => string(file)));
+const marked = (name, inferred) => (inferred ? `${name} (inferred)` : name);
 const byWeight = (a, b) => b.weight - a.weight;
 
 /** Adds counts by part, such as by stall reason. */
@@ -44,12 +45,18 @@ for (const [label, object, rows] of data.listings) {
       const { kernel } = site.node;
       site.node.weight += weight;
       kernel.listings.set(listing, (kernel.listings.get(listing) ?? 0) + weight);
-      kernel.inferred ||= inferred;
+      site.node.inferred ||= inferred > 0;
+      listing.inferred ||= inferred > 0;
+      kernel.isKernelInferred ||= inferred > 1;
     }
     return site;
   });
 }
-for (const node of nodes.toReversed()) node.parent.weight += node.weight;
+for (const node of nodes.toReversed()) {
+  node.parent.weight += node.weight;
+  // A kernel can be known though the function that it was in is not.
+  if (node.parent.kernel) node.parent.inferred ||= node.parent === node.kernel ? node.kernel.isKernelInferred : node.inferred;
+}
 for (const node of [root, ...nodes]) node.children.sort(byWeight);
 
 /** A listing's instructions, each once, with only this kernel's samples. */

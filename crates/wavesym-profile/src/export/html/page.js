@@ -57,7 +57,7 @@ const kernelList = new List($("#kernels .list"), {
   height: 28,
   pick: (kernel) => showKernel(kernel),
   row(kernel) {
-    const label = [kernel.label, kernel.inferred && el(".comment", {}, " (inferred)")];
+    const label = [kernel.label, kernel.isKernelInferred && el(".comment", {}, " (inferred)")];
     const title = `${kernel.name}\n${grouped(kernel.weight)} ${data.unit}`;
     const level = kernel.weight / root.children[0].weight;
     return rankedRow(kernel === view.kernel ? "selected" : "", title, label, percent(kernel.weight, root.weight), level);
@@ -94,7 +94,7 @@ const codeList = new List($("#code .list"), {
   map: siteGrade,
   pick: (site) => site.sites || selectSite(site),
   row(site, above) {
-    if (site.sites) return el("div.row.heading", { title: site.object ?? "" }, el(".label", {}, site.label));
+    if (site.sites) return el("div.row.heading", { title: site.object ?? "" }, el(".label", {}, marked(site.label, site.inferred)));
     const isNewLine = site.call?.file && !(above?.call?.file === site.call.file && above.call.line === site.call.line);
     const [, mnemonic, operands] = /^(\S*)(.*)/s.exec(site.text ?? " (not decoded)");
     return el(
@@ -147,13 +147,14 @@ function showFile(newPath) {
 
 function showCode() {
   const shown = (sites) => ($("#sampled-only").checked ? sites.filter((site) => site.weight) : sites);
-  const headed = ({ label, object, sites }) => [{ label, object, sites }].concat(shown(sites));
+  const headed = ({ label, object, inferred, sites }) => [{ label, object, inferred, sites }].concat(shown(sites));
   codeList.show($("#hottest-first").checked ? shown(view.sites).toSorted(byWeight) : view.listings.flatMap(headed));
 }
 
 function zoom(node) {
   drawFlameMarks = drawFlame($("#flame .graph"), node, {
-    describe: (node) => `${node.name}\n${grouped(node.weight)} ${data.unit}, ${percent(node.weight, root.weight)} of all`,
+    label: (node) => marked(node.label, node.inferred),
+    describe: (node) => `${marked(node.name, node.inferred)}\n${grouped(node.weight)} ${data.unit}, ${percent(node.weight, root.weight)} of all`,
     isMarked: (node) => node === (selection?.node ?? selection?.site?.node),
     pick: selectNode,
     zoom,
@@ -195,7 +196,7 @@ function selectNode(node) {
   const parts = [];
   sites.forEach((site) => addParts(parts, site.parts));
   select({ node, grade, line: call && view.files.get(call.file).lines.get(call.line) }, hottest);
-  describe(node.label, { weight: node.weight, parts }, [], el("", {}, node.name));
+  describe(marked(node.label, node.inferred), { weight: node.weight, parts }, [], el("", {}, node.name));
 }
 
 /** Marks a selection on both sides, and brings its line and `site` into view. */

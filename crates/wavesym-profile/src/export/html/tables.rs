@@ -7,7 +7,7 @@ use wavesym::kernels::short_symbols;
 use wavesym::source::Sources;
 
 use crate::intern::{Map, Set, Strings};
-use crate::report::{Activity, Frame, Function, Origin, Report, Site, Tally, Unit, Unresolved};
+use crate::report::{Activity, Frame, Function, Level, Origin, Place, Report, Site, Tally, Unit};
 
 type Index = usize;
 /// A frame's function, file and line, and its caller.
@@ -34,7 +34,7 @@ struct Row(
     Vec<u64>,
     /// A value for each of the facts.
     Vec<Option<f64>>,
-    /// 1 if it is inferred.
+    /// What is inferred: 0 for nothing, 1 for its function, 2 for its kernel too.
     u8,
 );
 
@@ -59,12 +59,12 @@ pub(super) struct Tables {
 impl Tables {
     /// The tables, and the paths of the source files in them.
     pub(super) fn of<'r>(report: &'r Report, sources: Option<&Sources>) -> (Self, Vec<&'r str>) {
-        let mut builder =
-            Builder { tables: Self::headings(report), labels: labels(report), unit: report.unit() };
+        let (tables, unit) = (Self::headings(report), report.unit());
+        let mut builder = Builder { tables, labels: labels(report), stacks: Map::default(), unit };
         let mut sites: Vec<_> = report.sites().collect();
-        let function = |site: &Site<'r>| (site.object_index(), site.function().map(|f| f.symbol));
-        sites.sort_by_cached_key(|(site, _)| (function(site), site.address()));
-        for sites in sites.chunk_by(|(a, _), (b, _)| function(a) == function(b)) {
+        sites.sort_by_key(|(site, _)| (site.listing_key(), site.address()));
+        let listings = sites.chunk_by(|(a, _), (b, _)| a.listing_key() == b.listing_key());
+        for sites in listings.filter(|sites| sites.iter().any(|(_, tally)| tally.weight() > 0)) {
             builder.add_listing(sites);
         }
 
@@ -85,14 +85,12 @@ impl Tables {
             _ if report.total().stochastic() == 0 => (Vec::new(), &["active lanes"]),
             _ => (Activity::all().map(Activity::name).collect(), &["active lanes"]),
         };
-        let (named, doubtful): (Vec<_>, Vec<_>) =
-            report.objects().partition(|object| matches!(object.origin, Origin::Named(_)));
-        let notes = report.notes().map(ToString::to_string);
+        let named = report.objects().filter(|object| matches!(object.origin, Origin::Named(_)));
         Self {
             unit: report.unit().name(),
             files: report.files().map(|file| file.display().to_string()).collect(),
-            objects: named.iter().map(ToString::to_string).collect(),
-            notes: notes.chain(doubtful.iter().map(ToString::to_string)).collect(),
+            objects: named.map(ToString::to_string).collect(),
+            notes: report.caveats().collect(),
             parts,
             facts,
             ..Self::default()
@@ -104,6 +102,8 @@ struct Builder<'r> {
     tables: Tables,
     /// Each function's short name, by its symbol.
     labels: Map<&'r str, String>,
+    /// The call and the node of each stack, with and without weight.
+    stacks: Map<(Place, bool), [Option<Index>; 2]>,
     unit: Unit,
 }
 
@@ -115,10 +115,6 @@ impl Builder<'_> {
     fn label(&mut self, function: Function<'_>) -> Index {
         let label = self.labels.get(function.symbol).map_or(function.name, String::as_str);
         self.tables.strings.add(label).index()
-    }
-
-    fn unknown(&mut self, site: Site<'_>) -> Index {
-        self.string(&format!("[{}]", site.unresolved(Unresolved::NoSymbol)))
     }
 
     fn add_listing(&mut self, sites: &[(Site<'_>, &Tally)]) {
@@ -148,15 +144,20 @@ impl Builder<'_> {
                     .collect(),
             ),
         };
+        let key = (site.stack_key(), weight > 0);
+        let known = self.stacks.get(&key).copied();
+        let [call, node] = known
+            .unwrap_or_else(|| [self.call(site), (weight > 0).then(|| self.node(site)).flatten()]);
+        self.stacks.insert(key, [call, node]);
         Row(
             site.address().map(|address| format!("{:#x}", address.0)),
             site.text().map(|text| self.string(text)),
-            self.call(site),
-            (weight > 0).then(|| self.node(site)),
+            call,
+            node,
             weight,
             (0..).zip(parts).filter(|&(_, count)| count > 0).flat_map(<[_; 2]>::from).collect(),
             facts,
-            site.is_inferred().into(),
+            u8::from(site.is_function_inferred()) + u8::from(site.is_inferred()),
         )
     }
 
@@ -170,27 +171,24 @@ impl Builder<'_> {
     }
 
     /// The roots are the kernels, so that they have the totals that the other outputs give them.
-    fn node(&mut self, site: Site<'_>) -> Index {
-        let root = match site.kernel() {
-            Some(kernel) => (self.label(kernel), self.string(kernel.name), None),
-            None => {
-                let name = self.unknown(site);
-                (name, name, None)
-            }
-        };
-        let root = self.tables.nodes.insert_full(root).0;
-        let below =
-            site.stack().into_iter().skip_while(|&function| Some(function) == site.kernel());
-        below.fold(root, |parent, function| {
-            let node = (self.label(function), self.string(function.name), Some(parent));
-            self.tables.nodes.insert_full(node).0
+    fn node(&mut self, site: Site<'_>) -> Option<Index> {
+        let root = site.level(site.kernel());
+        let below = site.stack().into_iter().skip_while(|level| level.function == root.function);
+        std::iter::once(root).chain(below).fold(None, |parent, level: Level<'_>| {
+            let (label, name) = match level.function {
+                Ok(function) => (self.label(function), self.string(function.name)),
+                Err(_) => [self.string(&level.to_string()); 2].into(),
+            };
+            Some(self.tables.nodes.insert_full((label, name, parent)).0)
         })
     }
 }
 
 fn labels(report: &Report) -> Map<&str, String> {
-    let named =
-        report.sites().flat_map(|(site, _)| site.stack().into_iter().chain(site.function()));
+    let stacks: Map<_, _> = report.sites().map(|(site, _)| (site.stack_key(), site)).collect();
+    let named = stacks.into_values().flat_map(|site| {
+        site.stack().into_iter().filter_map(|level| level.function.ok()).chain(site.function())
+    });
     let symbols = Vec::from_iter(named.map(|function| function.symbol).collect::<Set<_>>());
     let labels = short_symbols(&symbols, NonZeroUsize::MIN);
     symbols.into_iter().zip(labels).collect()

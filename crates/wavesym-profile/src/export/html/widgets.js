@@ -130,14 +130,14 @@ class List {
 }
 
 /** Draws the tree below `focus`, under the nodes that lead to it. Gives what redraws its marks. */
-function drawFlame(host, focus, { describe, isMarked, pick, zoom }) {
+function drawFlame(host, focus, { label, describe, isMarked, pick, zoom }) {
   const [ROW, NARROWEST] = [20, 0.002];
   const boxes = [];
   let depth = 0;
   const add = (node, level, left, width, kind, onclick) => {
     const hue = [...node.label].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 997, 0);
     const style = { top: `${level * ROW}px`, left: `${100 * left}%`, width: `${100 * width}%`, "--hue": 12 + (hue % 36) };
-    const box = el(`button.frame.${kind}`, { title: describe(node), style, onclick, ondblclick: () => zoom(node) }, width > 0.015 && node.label);
+    const box = el(`button.frame.${kind}`, { title: describe(node), style, onclick, ondblclick: () => zoom(node) }, width > 0.015 && label(node));
     boxes.push([box, node]);
     depth = Math.max(depth, level + 1);
   };

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use foldhash::HashMap;
 use tempfile::SpooledTempFile;
 
-use crate::intern::Map;
+use crate::intern::{Id, Map, Set};
 use crate::read::Result;
 use crate::read::json::{Reader, Record};
 use crate::report::{Activity, Stall, Tally};
@@ -31,7 +31,8 @@ pub(super) struct Key {
     pub(super) object: u64,
     /// From the object's load base.
     pub(super) offset: u64,
-    pub(super) kernel: Option<u64>,
+    /// A place among the ids of the kernels that were dispatched.
+    pub(super) kernel: Option<Id>,
 }
 
 #[derive(Default)]
@@ -44,7 +45,8 @@ pub(super) struct Count {
 #[derive(Default)]
 pub(super) struct Counter {
     /// The kernel of each dispatch, once that table has been reached.
-    kernels: Option<HashMap<u64, u64>>,
+    kernels: Option<HashMap<u64, Id>>,
+    dispatched: Set<u64>,
     /// Samples that came before that table. To count them by dispatch instead would take memory
     /// in proportion to the file.
     waiting: Option<(BufWriter<SpooledTempFile>, u64)>,
@@ -58,7 +60,8 @@ impl Counter {
     pub(super) fn read_dispatches(&mut self, json: &mut Reader<'_>) -> Result<()> {
         let kernels = self.kernels.get_or_insert_default();
         json.records(&["dispatch_info.dispatch_id", "dispatch_info.kernel_id"], |dispatch| {
-            kernels.extend(dispatch.u64(0).zip(dispatch.u64(1)));
+            let kernel = dispatch.u64(1).map(|id| Id::new(self.dispatched.insert_full(id).0));
+            kernels.extend(dispatch.u64(0).zip(kernel));
             Ok(())
         })
     }
@@ -100,14 +103,15 @@ impl Counter {
             };
             let count = self.counts.entry(key).or_default();
             count.decoded = count.decoded.or(sample.decoded);
-            count.tally.add_sample(sample.lanes, sample.activity);
+            count.tally.add_samples(1, sample.lanes, sample.activity);
         }
     }
 
-    pub(super) fn finish(mut self) -> Result<impl Iterator<Item = (Key, Count)>> {
+    /// The counts, and the ids of the kernels that were dispatched.
+    pub(super) fn finish(mut self) -> Result<(Map<Key, Count>, Set<u64>)> {
         self.count_waiting().map_err(spool_error)?;
         self.count_batch();
-        Ok(self.counts.into_iter())
+        Ok((self.counts, self.dispatched))
     }
 
     fn count_waiting(&mut self) -> io::Result<()> {

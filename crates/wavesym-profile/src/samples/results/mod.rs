@@ -8,6 +8,7 @@ mod counter;
 use wavesym::{ElfAddress, Processor, Uri};
 
 use super::profile::{Profile, Spot};
+use crate::drain;
 use crate::intern::{Id, Map};
 use crate::objects::Landmark;
 use crate::read::Result;
@@ -156,6 +157,7 @@ impl Process {
         profile.rounded = counter.rounded;
         let nth = |list: &[Option<Id>], index: u64| *list.get(usize::try_from(index).ok()?)?;
 
+        let (counts, dispatched) = counter.finish()?;
         let spot = |(key, count): (counter::Key, counter::Count)| {
             let mut spot = Spot { tally: count.tally, ..Spot::default() };
             let object = objects.get(&key.object);
@@ -163,7 +165,7 @@ impl Process {
                 spot.problem = Some(Unresolved::UnknownObject);
             } else {
                 let base = object.map_or(0, CodeObject::start);
-                let kernel = key.kernel.and_then(|id| kernels.get(&id));
+                let kernel = key.kernel.and_then(|id| kernels.get(&dispatched[id.index()]));
                 spot.address = base.wrapping_add(key.offset);
                 spot.kernel = kernel.filter(|k| k.object == key.object).map(|k| k.name);
                 spot.text = count.decoded.and_then(|index| nth(&texts, index.into()));
@@ -176,7 +178,9 @@ impl Process {
             }
             spot
         };
-        profile.spots = counter.finish()?.map(spot).collect();
+        let mut spots = Vec::with_capacity(counts.len());
+        spots.extend(drain::map(counts).map(spot));
+        profile.spots = spots;
 
         for (&id, loaded) in &mut profile.objects {
             let wanted = &mut loaded.wanted;

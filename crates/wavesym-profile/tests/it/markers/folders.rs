@@ -69,7 +69,7 @@ fn a_wave_goes_on_from_file_to_file_in_their_numbers_order() {
 
 #[test]
 fn the_list_of_files_gives_the_engine_and_never_leads_outside() {
-    let list = r#"{"shaderdata_filenames":{"3":[["words.json",0,9],["../outside.json",0,9]]}}"#;
+    let list = r#"{"shaderdata_filenames":{"3":[["words.json",0,9],["./words.json",0,9],["../outside.json",0,9]]}}"#;
     let occupancy =
         r#"{"3":[[0,1,2,3,1,4,0,0,false]],"events":{},"dispatches":{"4":"_Z6smoothPfi"}}"#;
     let folder = folder(&[

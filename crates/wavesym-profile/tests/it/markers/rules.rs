@@ -1,3 +1,5 @@
+//! Each rule of a replay, on a trace that is small enough to follow by hand.
+
 use wavesym_profile::markers::ChromeTrace;
 
 use super::*;
@@ -186,6 +188,25 @@ fn scopes_past_the_depth_limit_are_charged_to_the_one_at_it() {
     let (found, tally) = sum_with(trace(&words), &objects(&[TRACED]), &options);
     assert_eq!(found, expected(&[("load", 2, 1), ("load;load", 5, 1)]));
     assert!(tally.failures()[0].starts_with("2 scopes are nested past the limit `marker_depth`"));
+}
+
+#[test]
+fn a_stack_is_summed_across_kernels() {
+    let words = [(1, enter(1)), (2, enter(2)), (4, EXIT), (5, EXIT), (11, enter(1)), (21, EXIT)];
+    let mut trace = trace(&words);
+    for (time, kernel) in [(0, "k0"), (10, "k1")] {
+        trace.launch(SLOT, time, time as u64);
+        trace.name_kernel(time as u64, kernel);
+    }
+    let mut stacks = Stacks::default();
+    replay(trace, &section("K:k0\nK:k1\nU:1:a\nU:2:b"), &Options::default(), |e| stacks.add(e));
+    let sums = stacks.across_kernels().map(|(sum, parts)| {
+        (sum.names.join(";"), sum.kernel, sum.cycles, sum.total_cycles, parts.len())
+    });
+    assert_eq!(
+        Vec::from_iter(sums),
+        [("a".into(), None, 12, 14, 2), ("a;b".into(), Some("k0"), 2, 2, 1)]
+    );
 }
 
 type Lanes = Vec<(usize, Option<u64>, Option<u32>, Option<u32>)>;

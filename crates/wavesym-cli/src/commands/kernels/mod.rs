@@ -1,20 +1,18 @@
 //! `wavesym kernels`: what each kernel needs of the GPU.
 
+mod table;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use wavesym::NamePattern;
 use wavesym::catalog::Entry;
-use wavesym::kernels::{Argument, Figure, Inventory, Listed, Options, Origin};
+use wavesym::kernels::{Argument, Figure, Inventory, Listed, Options};
 
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::{Align, Names, Progress, Row, Style, Table};
+use crate::output::{Names, Progress, Row};
 
-/// A thread demangles and prints this many rows at a time.
-const PIECE_SIZE: usize = 32;
-
-/// Show each kernel's registers, spills, memory and occupancy
 #[derive(clap::Args)]
 #[command(
     after_help = "A FIGURE is waves, vgprs, agprs, sgprs, vspills, sspills, scratch, lds, lanes or size."
@@ -111,7 +109,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         console.line(format_args!("no kernels to show, of {}", inventory.kernels.len()));
         Ok(())
     } else {
-        print_table(&kernels, args, console)
+        table::print(&kernels, args.names, console)
     }
 }
 
@@ -135,15 +133,11 @@ fn print_rows(kernels: &[&Listed], args: &Args, console: &mut Console) -> Result
         row.field("symbol", kernel.symbol()).field("name", kernel.name()).kernel(kernel);
         match &kernel.arguments {
             Some(arguments) => _ = row.objects("arguments", arguments, argument_row),
-            None if args.args => _ = row.field("arguments", None::<u64>),
+            None if args.args => _ = row.null("arguments"),
             None => {}
         }
     };
-    Ok(console.in_order(
-        &Vec::from_iter(kernels.chunks(PIECE_SIZE)),
-        |piece, text| piece.iter().for_each(|kernel| _ = text.row(|row| fill(row, kernel))),
-        |_, ()| (),
-    )?)
+    Ok(console.rows(kernels, |row, kernel| fill(row, kernel))?)
 }
 
 fn argument_row(row: &mut Row, argument: &Argument) {
@@ -153,98 +147,4 @@ fn argument_row(row: &mut Row, argument: &Argument) {
         .field("address_space", argument.address_space.as_deref())
         .field("name", argument.name.as_deref())
         .field("type", argument.type_name.as_deref());
-}
-
-/// A column that would say the same in every row is left out.
-struct Columns {
-    file: bool,
-    object: bool,
-    origin: bool,
-    figures: Vec<Figure>,
-}
-
-impl Columns {
-    fn of(kernels: &[&Listed]) -> Self {
-        use Figure::*;
-        let same_file = |a: &Entry, b: &Entry| a.file() == b.file() && a.members().eq(b.members());
-        // They lie in one vector, where those of a file follow each other.
-        let mut entries = Vec::from_iter(kernels.iter().map(|kernel| kernel.entry));
-        entries.sort_by_key(|&entry| std::ptr::from_ref(entry));
-        entries.dedup_by_key(|entry| std::ptr::from_ref(*entry));
-        let has_agprs = kernels.iter().any(|kernel| kernel.resources.agprs.is_some_and(|n| n > 0));
-        let figures = [Size, WaveSize, Vgprs, Agprs, Sgprs, VgprSpills, SgprSpills, Scratch, Lds];
-        Self {
-            file: entries.windows(2).any(|pair| !same_file(pair[0], pair[1])),
-            object: entries.windows(2).any(|pair| same_file(pair[0], pair[1])),
-            origin: kernels.iter().any(|kernel| kernel.resources.origin == Origin::Descriptor),
-            figures: figures.into_iter().filter(|&figure| figure != Agprs || has_agprs).collect(),
-        }
-    }
-
-    fn headings(&self) -> Vec<(&'static str, Align)> {
-        let mut headings = Vec::from_iter(self.file.then_some(("file", Align::Left)));
-        headings.extend(self.object.then_some(("object", Align::Right)));
-        headings.push(("target", Align::Left));
-        headings.extend(self.figures.iter().map(|figure| (figure.label(), Align::Right)));
-        headings.extend([("waves", Align::Right), ("limit", Align::Left)]);
-        headings.extend(self.origin.then_some(("from", Align::Left)));
-        headings.push(("kernel", Align::Left));
-        headings
-    }
-
-    /// Adds every cell of a kernel's row but its name.
-    fn fill(&self, table: &mut Table, kernel: &Listed) {
-        let resources = &kernel.resources;
-        if self.file {
-            table.cell(kernel.entry.source());
-        }
-        if self.object {
-            table.cell(kernel.entry.index());
-        }
-        table.cell(kernel.target);
-        for &figure in &self.figures {
-            match (figure, figure.of(resources)) {
-                (Figure::Scratch, Some(bytes)) if resources.dynamic_stack => {
-                    table.styled(Style::Warning, format_args!("{bytes}+"))
-                }
-                (Figure::Scratch | Figure::VgprSpills | Figure::SgprSpills, Some(count @ 1..)) => {
-                    table.styled(Style::Warning, count)
-                }
-                (_, value) => table.maybe(value),
-            };
-        }
-        match resources.occupancy {
-            Some(fit) => table.cell(format_args!("{}/{}", fit.waves, fit.max_waves)),
-            None => table.maybe(None::<u8>),
-        };
-        match resources.occupancy.and_then(|fit| fit.limiter) {
-            Some(limiter) => table.cell(limiter),
-            None => table.cell(""),
-        };
-        if self.origin {
-            table.cell(resources.origin);
-        }
-    }
-}
-
-fn print_table(kernels: &[&Listed], args: &Args, console: &mut Console) -> Result<()> {
-    let columns = Columns::of(kernels);
-    let headings = columns.headings();
-    let mut table = Table::new(&headings);
-    for (kernel, name) in kernels.iter().zip(args.names.of(kernels, console.threads())) {
-        columns.fill(&mut table, kernel);
-        table.styled(Style::Function, name);
-        for argument in kernel.arguments.iter().flatten() {
-            headings[1..].iter().for_each(|_| _ = table.cell(""));
-            let style = if argument.is_hidden() { Style::Faint } else { Style::Plain };
-            table.styled(style, format_args!("  {argument}"));
-        }
-    }
-    table.print(console)?;
-    if columns.origin {
-        let note =
-            "descriptor: the kernel has no metadata, so its register counts may be rounded up";
-        console.push("\n").styled(Style::Faint, note).push("\n");
-    }
-    Ok(())
 }

@@ -1,0 +1,102 @@
+//! Kernels as a table for people.
+
+use anyhow::Result;
+use wavesym::catalog::Entry;
+use wavesym::kernels::{Figure, Listed, Origin};
+
+use crate::console::Console;
+use crate::output::{Align, Names, Style, Table};
+
+/// A column that would say the same in every row is left out.
+struct Columns {
+    file: bool,
+    object: bool,
+    origin: bool,
+    figures: Vec<Figure>,
+}
+
+impl Columns {
+    fn of(kernels: &[&Listed]) -> Self {
+        use Figure::*;
+        let same_file = |a: &Entry, b: &Entry| a.file() == b.file() && a.members().eq(b.members());
+        // They lie in one vector, where those of a file follow each other.
+        let mut entries = Vec::from_iter(kernels.iter().map(|kernel| kernel.entry));
+        entries.sort_by_key(|&entry| std::ptr::from_ref(entry));
+        entries.dedup_by_key(|entry| std::ptr::from_ref(*entry));
+        let has_agprs = kernels.iter().any(|kernel| kernel.resources.agprs.is_some_and(|n| n > 0));
+        let figures = [Size, WaveSize, Vgprs, Agprs, Sgprs, VgprSpills, SgprSpills, Scratch, Lds];
+        Self {
+            file: entries.windows(2).any(|pair| !same_file(pair[0], pair[1])),
+            object: entries.windows(2).any(|pair| same_file(pair[0], pair[1])),
+            origin: kernels.iter().any(|kernel| kernel.resources.origin == Origin::Descriptor),
+            figures: figures.into_iter().filter(|&figure| figure != Agprs || has_agprs).collect(),
+        }
+    }
+
+    fn headings(&self) -> Vec<(&'static str, Align)> {
+        let mut headings = Vec::from_iter(self.file.then_some(("file", Align::Left)));
+        headings.extend(self.object.then_some(("object", Align::Right)));
+        headings.push(("target", Align::Left));
+        headings.extend(self.figures.iter().map(|figure| (figure.label(), Align::Right)));
+        headings.extend([("waves", Align::Right), ("limit", Align::Left)]);
+        headings.extend(self.origin.then_some(("from", Align::Left)));
+        headings.push(("kernel", Align::Left));
+        headings
+    }
+
+    /// Adds every cell of a kernel's row but its name.
+    fn fill(&self, table: &mut Table, kernel: &Listed) {
+        let resources = &kernel.resources;
+        if self.file {
+            table.cell(kernel.entry.source());
+        }
+        if self.object {
+            table.cell(kernel.entry.index());
+        }
+        table.cell(kernel.target);
+        for &figure in &self.figures {
+            match (figure, figure.of(resources)) {
+                (Figure::Scratch, Some(bytes)) if resources.dynamic_stack => {
+                    table.styled(Style::Warning, format_args!("{bytes}+"))
+                }
+                (Figure::Scratch | Figure::VgprSpills | Figure::SgprSpills, Some(count @ 1..)) => {
+                    table.styled(Style::Warning, count)
+                }
+                (_, value) => table.maybe(value),
+            };
+        }
+        match resources.occupancy {
+            Some(fit) => table.cell(format_args!("{}/{}", fit.waves, fit.max_waves)),
+            None => table.maybe(None::<u8>),
+        };
+        match resources.occupancy.and_then(|fit| fit.limiter) {
+            Some(limiter) => table.cell(limiter),
+            None => table.cell(""),
+        };
+        if self.origin {
+            table.cell(resources.origin);
+        }
+    }
+}
+
+pub(super) fn print(kernels: &[&Listed], names: Names, console: &mut Console) -> Result<()> {
+    let columns = Columns::of(kernels);
+    let headings = columns.headings();
+    let mut table = Table::new(&headings);
+    for (kernel, name) in kernels.iter().zip(names.of(kernels, console.threads())) {
+        columns.fill(&mut table, kernel);
+        table.styled(Style::Function, name);
+        for argument in kernel.arguments.iter().flatten() {
+            headings[1..].iter().for_each(|_| _ = table.cell(""));
+            let style = if argument.is_hidden() { Style::Faint } else { Style::Plain };
+            table.styled(style, format_args!("  {argument}"));
+        }
+    }
+    table.print(console)?;
+    if columns.origin {
+        let note =
+            "descriptor: the kernel has no metadata, so its register counts may be rounded up";
+        console.push("\n").styled(Style::Faint, note).push("\n");
+    }
+    Ok(())
+}

@@ -1,0 +1,123 @@
+//! What is remembered of each process while a log is read.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use wavesym_ranges::IntervalMap;
+
+use super::line;
+use super::progress::Progress;
+use crate::intern::{Id, Map};
+
+/// How many bytes of prefixes are remembered as written. With a time in it, each line has its own.
+const SPELLINGS_KEPT: usize = 1 << 20;
+
+/// What a wave's own line says. The ids here are of the log's names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Wave {
+    pub(super) pc: u64,
+    pub(super) state: Option<Id>,
+    pub(super) kernel: Option<Id>,
+}
+
+/// An object, and where it was loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Load {
+    pub(super) uri: Id,
+    pub(super) start: u64,
+}
+
+/// A value that waits for a later line. Processes that share a prefix can each have one waiting,
+/// and if those differ, nothing tells whose the later line is.
+#[derive(Default)]
+pub(super) struct Waiting {
+    value: Option<Id>,
+    count: u64,
+}
+
+impl Waiting {
+    pub(super) fn put(&mut self, value: Option<Id>) {
+        self.value = value.filter(|_| self.count == 0 || self.value == value);
+        self.count += 1;
+    }
+
+    pub(super) fn take(&mut self) -> Option<Id> {
+        self.count = self.count.checked_sub(1)?;
+        self.value
+    }
+}
+
+/// The listings of one prefix.
+#[derive(Default)]
+pub(super) struct Listings {
+    pub(super) function: Waiting,
+    pub(super) uri: Waiting,
+    pub(super) loads: IntervalMap<Load>,
+}
+
+impl Listings {
+    /// The object that waits for its addresses, at these.
+    pub(super) fn take_load(&mut self, range: &Range<u64>) -> Option<Load> {
+        Some(Load { uri: self.uri.take()?, start: range.start })
+    }
+
+    pub(super) fn load_at(&self, pc: u64) -> Option<Load> {
+        self.loads.find(pc).map(|found| found.value)
+    }
+
+    /// Every wave's listing repeats its load.
+    pub(super) fn has(&self, range: &Range<u64>, load: Load) -> bool {
+        self.loads.find(range.start).is_some_and(|had| had.end == range.end && had.value == load)
+    }
+}
+
+/// The lines of one prefix.
+#[derive(Default)]
+pub(super) struct Process {
+    pub(super) listings: Listings,
+    /// How many waves wait for their listing.
+    pub(super) unplaced: BTreeMap<Wave, u64>,
+    pub(super) placed: Map<(Wave, Load), u64>,
+    pub(super) progress: Progress,
+}
+
+impl Process {
+    /// Gives `load` to the waves in `range` that were waiting for one.
+    pub(super) fn place(&mut self, range: Range<u64>, load: Load) {
+        let first_at = |pc| Wave { pc, state: None, kernel: None };
+        let waves = first_at(range.start)..first_at(range.end);
+        for (wave, count) in self.unplaced.extract_if(waves, |_, _| true) {
+            *self.placed.entry((wave, load)).or_default() += count;
+        }
+    }
+
+    /// How many different waves are counted.
+    pub(super) fn size(&self) -> usize {
+        self.unplaced.len() + self.placed.len()
+    }
+}
+
+/// Each process, by the steady part of its prefix.
+#[derive(Default)]
+pub(super) struct Processes {
+    pub(super) by_prefix: Map<String, Process>,
+    /// Places in `by_prefix`, by the whole of a prefix.
+    by_spelling: HashMap<Box<str>, usize>,
+    spelled: usize,
+}
+
+impl Processes {
+    pub(super) fn with_prefix(&mut self, spelling: &str) -> &mut Process {
+        if let Some(&number) = self.by_spelling.get(spelling) {
+            return &mut self.by_prefix[number];
+        }
+        if self.spelled > SPELLINGS_KEPT {
+            (self.by_spelling, self.spelled) = Default::default();
+        }
+        let process = self.by_prefix.entry(line::steady(spelling));
+        self.spelled += spelling.len();
+        self.by_spelling.insert(spelling.into(), process.index());
+        process.or_default()
+    }
+}
