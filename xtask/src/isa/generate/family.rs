@@ -7,8 +7,9 @@ use std::fmt::Write;
 use anyhow::{Context, Result, ensure};
 
 use super::index::{Candidate, Index};
-use super::layout::{Layouts, size_without_literal, verdicts};
+use super::layout::{Layouts, size_without_literal};
 use super::pool::Pool;
+use super::probes::verdicts;
 use super::registers::Registers;
 use super::{Shared, Voice, array};
 use crate::isa::table::{Opcode, Table};

@@ -7,26 +7,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::pool::Pool;
 use super::words::{Vocabulary, Word};
-use super::{Shared, Voice, camel_case};
+use super::{Shared, Voice, camel_case, probes};
 use crate::isa::table::{Bits, Layout, Operand};
 
 /// How many words are shared between vocabularies at a time, as in wavesym-isa.
 const PAGE: usize = 128;
 /// A head's steps are quicker to reach than a tail's, and take eight times the room.
 const LONGEST_HEAD: usize = 4;
-
-/// A probe's verdicts, as in wavesym-isa.
-const LITERAL: u8 = 1;
-const ALL_DOUBTS: u8 = 2 | 4;
-
-fn doubt(lanes: u8) -> u8 {
-    lanes / 16
-}
-
-/// The bits of a verdict that count in waves of this size.
-pub(super) fn verdicts(lanes: u8) -> u8 {
-    LITERAL | doubt(lanes)
-}
 
 /// A vocabulary's words for each of the family's voices.
 type Words = Rc<Vec<Vec<Word>>>;
@@ -50,14 +37,15 @@ impl<'a> Layouts<'a> {
         Self { shared, voices, known, pages, layouts, rarities, steps, tails, slots }
     }
 
-    /// The number of the layout whose words after the first have the fixed bits `rest`.
+    /// The number of the layout whose words after the first have the fixed bits `rest`. It is
+    /// odd-sized if its root promises another size.
     pub(super) fn add(&mut self, layout: &Layout, rest: u128, is_odd_sized: bool) -> Result<usize> {
         let (mut steps, mut probes, mut tail_bits, mut head) = (Vec::new(), Vec::new(), 0, 0);
 
         for operand in &with_short_leads(&layout.operands) {
             let (vocabulary, words) = self.vocabulary(operand)?;
             steps.push(self.step(operand, vocabulary)?);
-            probes.extend(self.probe(operand, &words));
+            probes.extend(probes::of(operand, self.voices, &words));
             let is_silent =
                 |words: &Vec<Word>| words.first().is_some_and(|w| w.text.as_deref() == Some(""));
             match low_mask(operand.bits.positions()) {
@@ -68,13 +56,8 @@ impl<'a> Layouts<'a> {
             }
         }
         let Layout { mask, attributes, .. } = layout;
-        let is_out_of_sight = mask >> 64 != 0 || probes.iter().any(|probe| probe.0 >= 64);
-        if probes.len() > 4 || is_out_of_sight || is_odd_sized {
-            probes = vec![(0, [ALL_DOUBTS; 512])];
-        }
-        probes.resize(4, (0, [0; 512]));
-        let place = |(position, filter)| (position, 512 * self.shared.filters.one(filter));
-        let probes: (Vec<_>, Vec<_>) = probes.into_iter().map(place).unzip();
+        let is_out_of_reach = is_odd_sized || mask >> 64 != 0;
+        let probes = probes::four(probes, is_out_of_reach, &mut self.shared.filters);
 
         let wide = attributes.get::<u8>("wide_literal_at")?.map(|word| 4 * word);
         let rarity = self.rarities.one(format!(
@@ -95,7 +78,7 @@ impl<'a> Layouts<'a> {
         let (encoding, class) = (camel_case(&layout.encoding), camel_case(&layout.class));
         let flow = camel_case(&attributes.get("flow")?.unwrap_or("continues".to_owned()));
         Ok(self.layouts.one(format!(
-            "Layout{{mask:{mask:#x},second:{second:#x},probes:P{probes:?},head:Run{head:?},\
+            "Layout{{mask:{mask:#x},second:{second:#x},probes:{probes},head:Run{head:?},\
              tail:Run{tail:?},tail_bits:{tail_bits:#x},size:{size},rarity:{rarity},\
              encoding:E::{encoding},class:C::{class},flow:{flow}}}"
         )))
@@ -171,36 +154,6 @@ impl<'a> Layouts<'a> {
             attributes.get::<u8>("msb")?,
         )))
     }
-
-    /// The position and filter of the probe that an operand needs, unless all its words are plain.
-    fn probe(&self, operand: &Operand, words: &Words) -> Option<(u8, [u8; 512])> {
-        match (&operand.kind[..], operand.bits.0.len()) {
-            ("literal", 32) => return Some((0, [LITERAL; 512])),
-            ("literal", _) => return Some((0, [ALL_DOUBTS; 512])),
-            _ => {}
-        }
-        // The probe sees up to nine bits of the first piece, so it must allow for any other bits.
-        let (position, width) = pieces(&operand.bits).first().copied().unwrap_or((0, 0));
-        let seen = 1 << width.min(9);
-        let verdict = |code: usize| {
-            let mut meanings = self.voices.iter().zip(words.iter()).flat_map(|(voice, words)| {
-                words.iter().skip(code).step_by(seen).map(|word| (voice.lanes, word))
-            });
-            if meanings.clone().all(|(_, word)| word.meaning == "Literal") && code < words[0].len()
-            {
-                return LITERAL;
-            }
-            meanings
-                .by_ref()
-                .filter(|(_, word)| word.text.is_none())
-                .fold(0, |all, (lanes, _)| all | doubt(lanes))
-        };
-        let verdicts: Vec<u8> = (0..seen).map(verdict).collect();
-        verdicts
-            .iter()
-            .any(|&v| v != 0)
-            .then(|| (position, std::array::from_fn(|n| verdicts[n % seen])))
-    }
 }
 
 /// The layout's image, if it has one.
@@ -260,7 +213,7 @@ fn with_short_leads(operands: &[Operand]) -> Vec<Operand> {
 }
 
 /// The stored bits as runs within one word each: their positions and widths.
-fn pieces(bits: &Bits) -> Vec<(u8, u8)> {
+pub(super) fn pieces(bits: &Bits) -> Vec<(u8, u8)> {
     let positions: Vec<u8> = bits.positions().collect();
     positions
         .chunk_by(|a, b| a + 1 == *b && b % 32 != 0)

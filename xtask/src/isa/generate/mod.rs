@@ -5,6 +5,7 @@ mod index;
 mod layout;
 mod names;
 mod pool;
+mod probes;
 mod registers;
 mod words;
 
@@ -14,6 +15,7 @@ use std::fs;
 use anyhow::{Result, ensure};
 use names::Names;
 use pool::Pool;
+use probes::Filter;
 use registers::Registers;
 use words::Word;
 
@@ -45,7 +47,7 @@ struct Shared {
     labels: Pool<u8>,
     mnemonics: Pool<u8>,
     words: Pool<Word>,
-    filters: Pool<[u8; 512]>,
+    filters: Pool<Filter>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -110,7 +112,7 @@ impl Shared {
             ensure!(own.is_none() || length <= 80, "{own:?} is longer than the printer's copy");
             words.push(format!("W({start},{length},{meaning},{first},{second})"));
         }
-        let filter = |verdicts: &[u8; 512]| {
+        let filter = |verdicts: &Filter| {
             let digits: String =
                 verdicts.iter().map(|verdict| char::from(b'0' + verdict)).collect();
             format!("*b\"{digits}\"")
