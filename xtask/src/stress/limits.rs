@@ -44,7 +44,7 @@ const CASES: &[Case] = &[
     }),
     ("inflation_ratio", "ls input", |folder| {
         // Version 1 has no length, so that even finding the next bundle takes inflating this one.
-        let old = [b"CCOB\x01\0\0\0\xff\xff\xff\x7f", &[0; 8][..], &zlib(&vec![0; 16 << 20])?];
+        let old = [&b"CCOB\x01\0\0\0\xff\xff\xff\x7f"[..], &[0; 8], &zlib(&vec![0; 16 << 20])?];
         let inner = old.concat().repeat(1000);
         folder.write("input", compressed_bundle(&zlib(&inner)?, inner.len()))
     }),

@@ -17,8 +17,8 @@ use crate::tool::anonymous_memory;
 /// The file that standard output goes to, if it is kept.
 pub(super) const STDOUT: &str = "stdout";
 const STDERR: &str = "stderr";
-/// A command that waits for ever uses no CPU, so it is stopped after this many times its seconds.
-const PATIENCE: u32 = 6;
+/// A command that has used no CPU for this long is taken to wait for ever.
+const PATIENCE: Duration = Duration::from_secs(10);
 const LARGEST_OUTPUT: u64 = 2 << 30;
 
 /// How a command is run.
@@ -73,12 +73,13 @@ impl Folder {
         set_limit(child.id(), libc::RLIMIT_FSIZE as _, LARGEST_OUTPUT)?;
 
         let (exit, mut memory) = (exit_signal(&child)?, 0);
-        // Counting intervals, and not reading a clock, leaves out the time that we were suspended.
-        let mut patience = Duration::from_secs(watch.cpu_seconds) * PATIENCE;
+        let (mut used, mut idle) = (Duration::ZERO, Duration::ZERO);
         while !is_ready(&exit, watch.interval) {
             memory = memory.max(anonymous_memory(&child).unwrap_or(0));
-            patience = patience.saturating_sub(watch.interval);
-            if patience.is_zero() {
+            // Adding intervals, and not reading a clock, leaves out the time that we were suspended.
+            let before = mem::replace(&mut used, cpu_so_far(&child));
+            idle = if used == before { idle + watch.interval } else { Duration::ZERO };
+            if idle > PATIENCE {
                 child.kill()?;
             }
         }
@@ -105,6 +106,17 @@ fn is_ready(descriptor: &OwnedFd, wait: Duration) -> bool {
     let mut wanted = libc::pollfd { fd: descriptor.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: The pointer is to one live value, as the count says.
     unsafe { libc::poll(&mut wanted, 1, wait.as_millis() as _) > 0 }
+}
+
+fn cpu_so_far(child: &Child) -> Duration {
+    // SAFETY: All zeros are a valid time, and the pointers are to live values.
+    unsafe {
+        let (mut clock, mut time) = (0, mem::zeroed::<libc::timespec>());
+        if libc::clock_getcpuclockid(child.id() as _, &mut clock) == 0 {
+            libc::clock_gettime(clock, &mut time);
+        }
+        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    }
 }
 
 /// The child's status and CPU time, which the standard library does not give.

@@ -16,8 +16,9 @@ mod deflate;
 mod zstd;
 
 use alloc::vec::Vec;
+use core::fmt;
 
-pub use deflate::Prefixes;
+use self::deflate::Stream;
 
 /// How a stream is compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,24 +66,52 @@ pub fn inflate(
     size: u64,
     limit: u64,
 ) -> Result<Vec<u8>, InflateError> {
-    if size > limit {
-        return Err(InflateError::TooLarge { size, limit });
+    Inflater::default().inflate(method, input, size, limit)
+}
+
+/// Inflates many streams with one decoder. With a new one for each, glibc's heap grows by up to
+/// 32 kB a stream.
+#[derive(Default)]
+pub struct Inflater(Option<zlib_rs::Inflate>);
+
+impl Inflater {
+    /// Like the function [`inflate`].
+    pub fn inflate(
+        &mut self,
+        method: Method,
+        input: &[u8],
+        size: u64,
+        limit: u64,
+    ) -> Result<Vec<u8>, InflateError> {
+        let output = match method {
+            _ if size > limit => Err(InflateError::TooLarge { size, limit }),
+            Method::Zstd => zstd::inflate(input, size),
+            _ => Stream::new(&mut self.0, input, method == Method::Zlib).inflate(size),
+        }?;
+        if output.len() as u64 == size { Ok(output) } else { Err(InflateError::WrongSize(size)) }
     }
-    let output = match method {
-        Method::Zlib | Method::Deflate => deflate::inflate(input, method == Method::Zlib, size),
-        Method::Zstd => zstd::inflate(input, size),
-    }?;
-    if output.len() as u64 == size { Ok(output) } else { Err(InflateError::WrongSize(size)) }
+
+    /// Up to the first `count` bytes of a bare deflate stream: enough to tell what a member of a zip
+    /// file is.
+    pub fn prefix(&mut self, input: &[u8], count: usize) -> Result<Vec<u8>, InflateError> {
+        let mut output = Vec::new();
+        Stream::new(&mut self.0, input, false).read(&mut output, count)?;
+        Ok(output)
+    }
+}
+
+impl fmt::Debug for Inflater {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inflater").finish_non_exhaustive()
+    }
 }
 
 /// How many bytes of `input` its first stream takes, for containers that do not say. It is inflated
 /// if there is no other way to tell, but no further than its stated `size`.
 pub fn stream_length(method: Method, input: &[u8], size: u64) -> Result<usize, InflateError> {
     match method {
-        Method::Zlib | Method::Deflate => {
-            deflate::stream_length(input, method == Method::Zlib, size)
-        }
         Method::Zstd => Ok(zstd::Frame::measure(input)?.length),
+        _ => Stream::new(&mut None, input, method == Method::Zlib).length(size),
     }
 }
 

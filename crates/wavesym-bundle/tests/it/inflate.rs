@@ -1,7 +1,7 @@
 //! A stream gives exactly its stated size, or an error.
 
 use proptest::prelude::*;
-use wavesym_bundle::inflate::{InflateError, Method, Prefixes, inflate, stream_length};
+use wavesym_bundle::inflate::{InflateError, Inflater, Method, inflate, stream_length};
 
 use crate::write::compress;
 use crate::{fixture, seeded};
@@ -70,8 +70,18 @@ fn a_wrong_zlib_checksum_is_corruption() {
 #[test]
 fn a_prefix_stops_at_the_count_or_the_end() {
     let stream = compress(Method::Deflate, b"gfx942");
-    let mut prefixes = Prefixes::default();
-    assert_eq!(prefixes.read(&stream, 3).unwrap(), b"gfx");
-    assert_eq!(prefixes.read(&[0xff; 8], 3), Err(InflateError::Corrupt));
-    assert_eq!(prefixes.read(&stream, 64).unwrap(), b"gfx942");
+    let mut inflater = Inflater::default();
+    assert_eq!(inflater.prefix(&stream, 3).unwrap(), b"gfx");
+    assert_eq!(inflater.prefix(&[0xff; 8], 3), Err(InflateError::Corrupt));
+    assert_eq!(inflater.prefix(&stream, 64).unwrap(), b"gfx942");
+}
+
+#[test]
+fn an_inflater_keeps_nothing_of_the_stream_before() {
+    let mut inflater = Inflater::default();
+    for &method in METHODS.iter().chain(METHODS.iter().rev()) {
+        let stream = compress(method, b"gfx942");
+        assert!(inflater.inflate(method, &stream[..stream.len() - 2], 6, 6).is_err());
+        assert_eq!(inflater.inflate(method, &stream, 6, 6).unwrap(), b"gfx942");
+    }
 }

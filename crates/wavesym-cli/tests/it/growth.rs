@@ -57,9 +57,8 @@ fn a_giant_function_is_listed_in_order_with_less_memory_than_its_text() {
     let folder = tempfile::tempdir().unwrap();
     let kernels = [("before", 0, 1), ("giant", 1, LENGTH), ("after", LENGTH + 1, 1)];
     let path = object(&folder.path().join("giant.co"), &vec![MOVE; LENGTH + 2], &kernels);
-    let mut capped = std::process::Command::new("sh");
-    capped.args(["-c", r#"ulimit -d 20000 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_wavesym")]);
-    capped.args(["disasm", "--threads=1", "--bytes", &path]);
+    let mut capped =
+        crate::support::in_shell("ulimit -d 20000", ["disasm", "-j1", "--bytes", &path]);
     let output = capped.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert!(output.stdout.len() > 20_000 << 10);

@@ -11,7 +11,11 @@ mod fault;
 mod frame;
 mod growth;
 mod host;
+#[cfg(target_os = "linux")]
+mod hostile;
 mod kernels;
+#[cfg(unix)]
+mod limits;
 mod lookup;
 mod page;
 mod recording;

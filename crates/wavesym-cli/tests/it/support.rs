@@ -19,6 +19,16 @@ pub(crate) fn command(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
     command
 }
 
+/// Like [`command`], started by a shell that runs `setup` first.
+#[cfg(unix)]
+pub(crate) fn in_shell(setup: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!(r#"{setup} && exec "$0" "$@""#), env!("CARGO_BIN_EXE_wavesym")]);
+    shell.args(args).current_dir(root()).env_remove("CLICOLOR_FORCE");
+    shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    shell
+}
+
 pub(crate) fn wavesym(args: impl IntoIterator<Item: AsRef<OsStr>>) -> Run {
     wavesym_with_stdin(args, "")
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
-use wavesym_bundle::inflate::{InflateError, Method, inflate};
+use wavesym_bundle::inflate::{InflateError, Inflater, Method};
 
 use super::{CatalogError, Options};
 use crate::file::{Access, Bytes, InputFile, OutputFile, Stamp};
@@ -143,13 +143,15 @@ pub(super) struct Store {
     pub(super) access: Access,
     pub(super) limits: Limits,
     cache: Mutex<Cache>,
+    /// Those that no thread is using.
+    inflaters: Mutex<Vec<Inflater>>,
 }
 
 impl Store {
     pub(super) fn new(options: &Options<'_>) -> Self {
         let capacity = if options.summaries { 0 } else { CACHE_SIZE };
         let cache = Mutex::new(Cache { buffers: VecDeque::new(), size: 0, capacity });
-        Self { access: options.access, limits: options.limits, cache }
+        Self { access: options.access, limits: options.limits, cache, inflaters: Mutex::default() }
     }
 
     /// The bytes at `place`, which `name` stands for in errors.
@@ -197,9 +199,10 @@ impl Store {
             Some(checksum) if checksum != crc32fast::hash(&output) => Err(InflateError::Corrupt),
             _ => Ok(output),
         };
-        inflate(stream.method, &input, stream.size, limit)
-            .and_then(checked)
-            .map_err(|cause| CatalogError::from(cause).at(name.to_string()))
+        let mut inflater = lock(&self.inflaters).pop().unwrap_or_default();
+        let output = inflater.inflate(stream.method, &input, stream.size, limit);
+        lock(&self.inflaters).push(inflater);
+        output.and_then(checked).map_err(|cause| CatalogError::from(cause).at(name.to_string()))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use wavesym_bundle::Format;
-use wavesym_bundle::inflate::{Method, Prefixes};
+use wavesym_bundle::inflate::{Inflater, Method};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -35,7 +35,7 @@ fn members(
     discovery.check_nesting(zip.label.members.len())?;
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(unreadable)?;
     discovery.count(zip, archive.len())?;
-    let (mut room, mut prefixes) = (bytes.len() as u64, Prefixes::default());
+    let (mut room, mut inflater) = (bytes.len() as u64, Inflater::default());
     for index in 0..archive.len() {
         let member = archive.by_index_raw(index).map_err(unreadable)?;
         let (offset, length) = (member.data_start().unwrap_or(u64::MAX), member.compressed_size());
@@ -53,7 +53,7 @@ fn members(
                 found.extend(discovery.search_bytes(&region, data));
             }
             CompressionMethod::STORE => {}
-            CompressionMethod::DEFLATE => match prefixes.read(data, Format::PREFIX) {
+            CompressionMethod::DEFLATE => match inflater.prefix(data, Format::PREFIX) {
                 Ok(head) if is_wanted(&head) => {
                     let (place, checksum) = (region.place.clone(), Some(member.crc32()));
                     let (method, size) = (Method::Deflate, member.size());

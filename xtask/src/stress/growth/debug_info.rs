@@ -64,7 +64,7 @@ pub(super) const CASES: &[Case] = &[
         name: "tables of abbreviations that overlap",
         usual: 10_000,
         write: overlapping_abbreviations,
-        commands: &[("lookup input < pcs", 1), ("disasm input --lines", 0)],
+        commands: &[("lookup input < pcs", 1), ("disasm input --lines", 1)],
     },
     Case {
         name: "debug sections that share one range",
@@ -72,7 +72,7 @@ pub(super) const CASES: &[Case] = &[
         write: |folder, count| {
             folder.write("input", repeated(section(".debug_info", 1, &vec![0; 16 * count]), count)?)
         },
-        commands: &[("disasm input --lines", 0)],
+        commands: &[("disasm input --lines", 1)],
     },
 ];
 

@@ -207,7 +207,7 @@ pub(super) const CASES: &[Case] = &[
         write: |folder, count| {
             folder.write("input", repeated(section(".note", 7, &vec![0; 12 * count]), count)?)
         },
-        commands: &[("kernels input", 0)],
+        commands: &[("kernels input", 1)],
     },
     Case {
         name: "funcmap sections that share one range",

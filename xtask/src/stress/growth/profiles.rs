@@ -50,13 +50,17 @@ pub(super) const CASES: &[Case] = &[
         ],
     },
     Case {
-        name: "profiles of a job's ranks",
-        usual: 100,
+        name: "ranks of a job, each with a profile and a dump",
+        usual: 1000,
         write: |folder, ranks| {
-            profile(folder, 200, 2, 500)?;
-            let one = fs::read(folder.path("1_results.json"))?;
-            (0..ranks)
-                .try_for_each(|rank| folder.write(&format!("ranks/{rank}_results.json"), &one))
+            profile(folder, 16, 2, 20)?;
+            let [profile, object] = ["1_results.json", "object.co"].map(|name| folder.path(name));
+            fs::create_dir(folder.path("ranks"))?;
+            (0..ranks).try_for_each(|rank| {
+                let path = |name| folder.path(&format!("ranks/{rank}_{name}"));
+                fs::copy(&profile, path("results.json"))?;
+                Ok(fs::copy(&object, path("gfx942_code_object_id_2.out")).map(drop)?)
+            })
         },
         commands: &[("report ranks", 0)],
     },
