@@ -6,10 +6,10 @@ use alloc::vec::Vec;
 use gimli::{DwoId, SectionId};
 use wavesym_elf::Elf;
 
-use crate::cache::Meter;
+use crate::Limits;
 use crate::info::{Cache, Info};
+use crate::read::Slice;
 use crate::sections::{Sections, Set};
-use crate::{Limits, Slice};
 
 /// A file that debug info refers to. The names come from the input: do not trust them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,12 +103,11 @@ pub(crate) struct SplitUnit {
 
 impl SplitUnit {
     /// Unit `id`, if `file` has it.
-    pub(crate) fn find(file: &Arc<File>, id: DwoId, parent: Info, meter: &Meter) -> Option<Self> {
+    pub(crate) fn find(file: &Arc<File>, id: DwoId, parent: Info) -> Option<Self> {
         let dwarf = file.split_dwarf(id, parent.dwarf)?;
         let cache = Cache::new(&dwarf);
         let info = Info { dwarf: &dwarf, cache: &cache, ..parent };
-        let has_id =
-            |&at: &usize| info.unit(at, meter).is_ok_and(|unit| unit.split_id() == Some(id));
+        let has_id = |&at: &usize| info.unit(at).is_ok_and(|unit| unit.root.split_id == Some(id));
         let offset =
             dwarf.units().map_while(Result::ok).map(|unit| unit.offset().0).find(has_id)?;
         Some(Self { file: file.clone(), id, offset, cache })

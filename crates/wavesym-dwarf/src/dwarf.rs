@@ -3,9 +3,9 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
+use once_cell::race::OnceBox;
 use wavesym_elf::{Elf, ElfAddress};
 
-use crate::cache::Lazy;
 use crate::index::Index;
 use crate::{Error, FindCompanion, Frames, Limits, Row};
 
@@ -18,13 +18,13 @@ pub struct Dwarf<'a> {
     limits: Limits,
     companions: Option<FindCompanion>,
     /// Borrows nothing, which keeps this type covariant: an owner of the bytes can lend it out.
-    index: Lazy<Index>,
+    index: OnceBox<Result<Index, Error>>,
 }
 
 impl<'a> Dwarf<'a> {
     /// Reads nothing yet.
     pub fn new(elf: Elf<'a>, limits: Limits) -> Self {
-        Self { elf, limits, companions: None, index: Lazy::new() }
+        Self { elf, limits, companions: None, index: OnceBox::new() }
     }
 
     /// Lets lookups read the other files that the debug info refers to. Without them there are

@@ -3,6 +3,7 @@
 use core::fmt;
 
 use crate::Name;
+use crate::cache::Pool;
 use crate::info::Scope;
 use crate::lines::{Place, SourceFile};
 
@@ -15,6 +16,7 @@ use crate::lines::{Place, SourceFile};
 #[derive(Clone, Default)]
 pub struct Frames<'a> {
     pub(crate) files: &'a [SourceFile],
+    pub(crate) names: Option<&'a Pool<Name>>,
     pub(crate) scopes: &'a [Scope],
     /// The scope of the next frame, and the place in it.
     pub(crate) next: Option<(u32, Place)>,
@@ -52,10 +54,11 @@ impl<'a> Iterator for Frames<'a> {
     fn next(&mut self) -> Option<Frame<'a>> {
         let (scope, place) = self.next?;
         let scope = self.scopes.get(scope as usize);
-        self.next = scope.and_then(|scope| scope.caller);
+        let label = scope.and_then(Scope::label);
+        self.next = scope.and_then(|scope| Some((scope.caller()?, label.as_ref()?.call)));
         let symbol = self.symbol.filter(|_| self.next.is_none());
         Some(Frame {
-            name: symbol.or_else(|| scope?.name.as_deref()),
+            name: symbol.or_else(|| self.names?.get(label?.name)),
             file: self.files.get(place.file as usize),
             line: place.line,
             column: place.column,

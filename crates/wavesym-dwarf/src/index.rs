@@ -10,13 +10,14 @@ use once_cell::race::OnceBox;
 use wavesym_elf::Elf;
 use wavesym_ranges::IntervalIndex;
 
-use crate::cache::{Budget, Lazy, Memo, Meter};
+use crate::cache::{Budget, Lazy, Memo, Meter, Pool};
 use crate::companion::{File, SplitUnit};
 use crate::error::Fault;
 use crate::info::{Cache, Function, Functions, Info, Unit, Units};
 use crate::lines::{Lines, Place, Program};
 use crate::sections::{Sections, Set};
-use crate::{Companion, Error, FindCompanion, Frames, Limits, Row};
+use crate::steps::Search;
+use crate::{Companion, Error, FindCompanion, Frames, Limits, Name, Row};
 
 /// Everything that is known of one file. Its methods take that file's bytes.
 pub(crate) struct Index {
@@ -26,6 +27,7 @@ pub(crate) struct Index {
     /// The executable sections. What does not start in one was discarded by the linker.
     code: IntervalIndex<()>,
     cache: Cache,
+    names: Pool<Name>,
     /// Units may share a line program.
     programs: Memo<Arc<Program>>,
     companions: Option<FindCompanion>,
@@ -58,7 +60,8 @@ impl Index {
         let code = code.map(|(section, at)| (at.0..at.0.saturating_add(section.size()), ()));
         let mut index = Self {
             cache: Cache::new(&sections.dwarf(elf.bytes())),
-            programs: Memo::new(&sections.get(elf.bytes(), SectionId::DebugLine)),
+            programs: Memo::new(&sections.get(elf.bytes(), SectionId::DebugLine), 1 << 11),
+            names: Pool::new(),
             sections,
             limits,
             budget,
@@ -78,22 +81,31 @@ impl Index {
             return Ok(Frames::default());
         };
         let lines = self.lines(file, offset, tables)?;
-        let place = match &lines.program {
+        let places = match &lines.program {
             Some(program) => {
                 let section = || self.sections.get(file, SectionId::DebugLine);
-                program.place(address, section, &self.budget)?
+                program.places(address, section, &self.budget)?
             }
             None => None,
         };
         let function = self.function(file, offset, tables, address)?;
-        let scope = function.map_or(0, |function| function.innermost_scope(address));
+        let place = places.map(|places| places.search(address));
+        let scope = function.map(|function| function.innermost.search(address));
+        let scope = scope.and_then(Search::finish).unwrap_or(0);
+        let place = place.and_then(Search::finish);
+        if let Some(function) = function
+            && let Some(scope) = function.unlabelled(scope)
+        {
+            self.with_entries(file, offset, tables, |unit| Ok(function.label(scope, unit)?))?;
+        }
         Ok(Frames {
             files: &lines.files,
+            names: Some(&self.names),
             scopes: function.map_or(&[], |function| &function.scopes),
             next: place.or(function.map(|_| Place::UNKNOWN)).map(|place| (scope, place)),
             symbol: None,
             // A skeleton may have inlined calls of its own (`-fsplit-dwarf-inlining`).
-            lacks_split_unit: function.is_none() && matches!(tables.split.get(), Some(Ok(None))),
+            lacks_split_unit: function.is_none() && matches!(tables.split.built(), Some(None)),
         })
     }
 
@@ -123,8 +135,8 @@ impl Index {
         offset: usize,
         tables: &'t Tables,
     ) -> Result<&'t Lines, Error> {
-        self.budget.once(&tables.lines, |meter| {
-            self.with_unit(file, offset, meter, |unit| Lines::read(unit, &self.programs, meter))
+        tables.lines.get(&self.budget, |meter| {
+            self.with_unit(file, offset, |unit| Lines::read(unit, &self.programs, meter))
         })
     }
 
@@ -136,16 +148,14 @@ impl Index {
         tables: &'t Tables,
         address: u64,
     ) -> Result<Option<&'t Function>, Error> {
-        let functions = self.budget.once(&tables.functions, |meter| {
-            self.with_entries(file, offset, tables, meter, |unit| Functions::read(unit, meter))
+        let functions = tables.functions.get(&self.budget, |meter| {
+            self.with_entries(file, offset, tables, |unit| Functions::read(unit, meter))
         })?;
         let Some((entry, cell)) = functions.find(address) else { return Ok(None) };
         let read = |meter: &Meter| {
-            self.with_entries(file, offset, tables, meter, |unit| {
-                Function::read(unit, *entry, meter)
-            })
+            self.with_entries(file, offset, tables, |unit| Function::read(unit, *entry, meter))
         };
-        self.budget.once(cell, read).map(Some)
+        cell.get(&self.budget, read).map(Some)
     }
 
     fn with_info<'s, T>(&'s self, file: &'s [u8], read: impl FnOnce(Info<'_, 's>) -> T) -> T {
@@ -156,6 +166,7 @@ impl Index {
             cache: &self.cache,
             supplement_cache: self.supplement.as_ref().map(|(cache, _)| cache),
             code: &self.code,
+            names: &self.names,
             budget: &self.budget,
             limits: &self.limits,
         })
@@ -165,30 +176,29 @@ impl Index {
         &'s self,
         file: &'s [u8],
         offset: usize,
-        meter: &Meter,
         read: impl FnOnce(&Unit<'_, 's>) -> Result<T, Fault>,
     ) -> Result<T, Error> {
-        self.with_info(file, |info| read(&info.unit(offset, meter)?))
+        self.with_info(file, |info| read(&info.unit(offset)?))
             .map_err(|fault| fault.at(SectionId::DebugInfo, offset))
     }
 
     /// Reads the unit that holds the entries: of a skeleton, the split unit, if that can be found.
+    #[cold]
     fn with_entries<T>(
         &self,
         file: &[u8],
         offset: usize,
         tables: &Tables,
-        meter: &Meter,
         read: impl FnOnce(&Unit) -> Result<T, Fault>,
     ) -> Result<T, Error> {
-        self.with_unit(file, offset, meter, |unit| {
-            let Some(id) = unit.split_id() else { return read(unit) };
+        self.with_unit(file, offset, |unit| {
+            let Some(id) = unit.root.split_id else { return read(unit) };
             let find = |meter: &Meter| Ok(self.find_split_unit(unit, id, meter));
-            let split = self.budget.once(&tables.split, find)?.as_ref();
+            let split = tables.split.get(&self.budget, find)?.as_ref();
             match split.and_then(|split| Some((split, split.dwarf(unit.info.dwarf)?))) {
                 Some((split, dwarf)) => {
                     let info = Info { dwarf: &dwarf, cache: &split.cache, ..unit.info };
-                    read(&info.unit(split.offset, meter)?.completed_by(unit))
+                    read(&info.unit(split.offset)?.completed_by(unit))
                 }
                 None => read(unit),
             }
@@ -198,7 +208,7 @@ impl Index {
     fn find_split_unit(&self, skeleton: &Unit, id: DwoId, meter: &Meter) -> Option<SplitUnit> {
         let find = self.companions.as_ref()?;
         let open = |bytes| File::open(bytes, Set::Split, &self.limits).map(Arc::new);
-        let unit_in = |file: &_| SplitUnit::find(file, id, skeleton.info, meter);
+        let unit_in = |file: &_| SplitUnit::find(file, id, skeleton.info);
         let package = self.package.get_or_init(|| {
             let package = find(Companion::Package).into_iter().find_map(open);
             self.budget.allow_for(package.as_ref().map_or(0, |file| file.size()));

@@ -1,8 +1,8 @@
 //! Source lines and inline stacks from DWARF 2 to 5, for GPU and host code alike.
 //!
 //! [`Dwarf::new`] reads nothing. A lookup indexes only the unit, the function and the line sequence
-//! that it lands in, and later lookups there take constant time and allocate nothing. Any number of
-//! threads may look up at once, and none waits for another.
+//! that it lands in, and reads only the names that it gives. The next one there takes constant time
+//! and allocates nothing. Any number of threads may look up at once, and none waits for another.
 //!
 //! ```
 //! use wavesym_dwarf::{Dwarf, Limits};
@@ -34,7 +34,9 @@ mod index;
 mod info;
 mod limits;
 mod lines;
+mod read;
 mod sections;
+mod steps;
 
 pub use companion::{Companion, CompanionBytes, FindCompanion, build_id};
 pub use demangle::{Name, demangle};
@@ -43,12 +45,3 @@ pub use error::{Cause, Error};
 pub use frame::{Frame, Frames};
 pub use limits::Limits;
 pub use lines::Row;
-
-/// Bytes that are not UTF-8 become U+FFFD. The strict check comes first, being many times faster.
-fn text(bytes: &[u8]) -> alloc::boxed::Box<str> {
-    str::from_utf8(bytes)
-        .map_or_else(|_| alloc::string::String::from_utf8_lossy(bytes).into(), Into::into)
-}
-
-/// How gimli reads a section.
-type Slice<'a> = gimli::EndianSlice<'a, gimli::LittleEndian>;

@@ -4,11 +4,12 @@ use alloc::vec::Vec;
 use core::convert::Infallible;
 use core::ops::Range;
 
-use gimli::{LittleEndian, SectionId};
+use gimli::SectionId;
 use wavesym_bundle::inflate::{InflateError, Method, inflate};
 use wavesym_elf::{Compression, Elf, Machine, Relocation, RelocationKind, Section, SectionKind};
 
-use crate::{Error, Limits, Slice};
+use crate::read::{Slice, slice};
+use crate::{Error, Limits};
 
 /// Locations, macros and the like are left out: they are large, and say nothing about frames.
 const NEEDED: [SectionId; 11] = [
@@ -69,7 +70,7 @@ impl Sections {
             Some((_, Contents::Owned(bytes))) => bytes,
             None => &[],
         };
-        Slice::new(bytes, LittleEndian)
+        slice(bytes)
     }
 
     pub(crate) fn dwarf<'s>(&'s self, file: &'s [u8]) -> gimli::Dwarf<Slice<'s>> {

@@ -1,14 +1,13 @@
 //! C++ and Rust names as people write them.
 
+mod general;
 mod plain;
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
-use cpp_demangle::{DemangleOptions, Symbol};
 use once_cell::race::OnceBox;
 
 use crate::Limits;
@@ -44,7 +43,7 @@ impl Name {
     /// Copies a name. Bytes that are not UTF-8 become U+FFFD.
     pub fn new(mangled: &[u8], limits: &Limits) -> Self {
         Self {
-            mangled: crate::text(mangled),
+            mangled: crate::read::text(mangled),
             demangled: OnceBox::new(),
             length_limit: limits.demangled_length,
         }
@@ -78,11 +77,14 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
     let mut out = Bounded { text: String::new(), limit };
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
-    } else if name.starts_with("_Z") && !may_backtrack_for_ever(name) {
+    } else if name.starts_with("_Z")
+        && name.len() <= limit
+        && !general::may_backtrack_for_ever(name)
+    {
         let suffix_start = [name.find('.'), find(name, "$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
         out.text = plain::demangle(name, with_signature, limit)
-            .or_else(|| demangle_any(name, with_signature, limit))?;
+            .or_else(|| general::demangle(name, with_signature, limit))?;
         if !suffix.is_empty() {
             write!(out, " [clone {suffix}]").ok()?;
         }
@@ -93,97 +95,21 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
     Some(out.text)
 }
 
-/// Any C++ name, through cpp_demangle.
-fn demangle_any(name: &str, with_signature: bool, limit: usize) -> Option<String> {
-    let whole = DemangleOptions::new();
-    let options = if with_signature { whole } else { whole.no_return_type().no_params() };
-    let mut out = Bounded { text: String::with_capacity(4 * name.len()), limit };
-    Symbol::new(name).ok()?.structured_demangle(&mut out, &options).ok()?;
-    Some(mend_qualifiers(shorten_literals(&out.text)))
+/// What follows a number of this type in a template's arguments, in place of a cast before it.
+fn literal_suffix(kind: &str) -> Option<&'static str> {
+    match kind {
+        "unsigned int" => Some("u"),
+        "long" => Some("l"),
+        "unsigned long" => Some("ul"),
+        "long long" => Some("ll"),
+        "unsigned long long" => Some("ull"),
+        _ => None,
+    }
 }
 
 /// `str::find`, for what is seldom there: `contains` uses vector instructions, and `find` does not.
 fn find(text: &str, rare: &str) -> Option<usize> {
     text.contains(rare).then(|| text.find(rare))?
-}
-
-/// In a conversion operator (`cv`), cpp_demangle parses the arguments of a template parameter
-/// (`T_I`, `T0_I`) twice, so each one that nests doubles its time. A real name spells out each
-/// such parameter only once.
-fn may_backtrack_for_ever(name: &str) -> bool {
-    const MOST_PARAMETERS: usize = 8;
-    let Some(operator) = find(name, "cv").and_then(|at| name.get(at..)) else { return false };
-    let is_parameter = |before: &&str| before.trim_end_matches(char::is_numeric).ends_with('T');
-    operator.split("_I").filter(is_parameter).count() > MOST_PARAMETERS
-}
-
-/// cpp_demangle prints `f<(unsigned int)1>` where GNU's, LLVM's and so AMD's tools print `f<1u>`.
-/// Most GPU kernels have such arguments, and people search for the names that they saw there.
-fn shorten_literals(name: &str) -> String {
-    const CASTS: [(&str, &str); 5] = [
-        ("(unsigned int)", "u"),
-        ("(long)", "l"),
-        ("(unsigned long)", "ul"),
-        ("(long long)", "ll"),
-        ("(unsigned long long)", "ull"),
-    ];
-    let (mut short, mut rest) = (String::with_capacity(name.len()), name);
-    while let Some((before, from)) = rest.find('(').map(|at| rest.split_at(at)) {
-        let literal = CASTS.iter().find_map(|(cast, suffix)| {
-            let value = from.strip_prefix(cast)?;
-            let digits = value.strip_prefix('-').unwrap_or(value);
-            let after = digits.trim_start_matches(|c: char| c.is_ascii_digit());
-            (after.len() < digits.len()).then_some((value.strip_suffix(after)?, *suffix, after))
-        });
-        let (value, suffix, after) = literal.unwrap_or(("(", "", from.split_at(1).1));
-        short.extend([before, value, suffix]);
-        rest = after;
-    }
-    short + rest
-}
-
-/// cpp_demangle may print a type's qualifiers in the middle of it, as in `T<int> const*::type` or
-/// `T*<int>`, which is no C++. This moves them to its end.
-fn mend_qualifiers(name: String) -> String {
-    if !["*::", "&::", " const::", "*<", "&<", " const<"]
-        .iter()
-        .any(|misplaced| name.contains(misplaced))
-    {
-        return name;
-    }
-    let (mut mended, mut depth) = (String::with_capacity(name.len()), 0);
-    // Qualifiers that wait for their member's end, and how many brackets were open at its start.
-    let mut waiting = Vec::<(String, i32)>::new();
-    for (at, character) in name.char_indices() {
-        let is_continued =
-            name.get(at..).is_some_and(|rest| rest.starts_with("::")) || character == '<';
-        let is_in_member = character.is_alphanumeric() || matches!(character, '_' | ':' | '<');
-        if is_continued && let Some(start) = trailing_qualifiers(&mended) {
-            waiting.push((mended.split_off(start), depth));
-        }
-        while let Some((qualifiers, _)) = waiting.pop_if(|(_, own)| *own == depth && !is_in_member)
-        {
-            mended += &qualifiers;
-        }
-        depth += i32::from(character == '<') - i32::from(character == '>');
-        // A space parts two closing brackets, and nothing else.
-        if character == '>' && mended.ends_with(' ') && !mended.ends_with("> ") {
-            mended.pop();
-        }
-        mended.push(character);
-    }
-    mended.extend(waiting.into_iter().rev().map(|(qualifiers, _)| qualifiers));
-    mended
-}
-
-/// Where the qualifiers after a type's name start. Those after a function's `)` are in their place.
-fn trailing_qualifiers(text: &str) -> Option<usize> {
-    let mut bare = text;
-    while let Some(rest) = bare.strip_suffix(['*', '&']).or_else(|| bare.strip_suffix(" const")) {
-        bare = rest;
-    }
-    let ends_a_type = bare.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | '>'));
-    (bare.len() < text.len() && ends_a_type && !bare.ends_with("operator")).then_some(bare.len())
 }
 
 /// Rust's older names are C++ names whose last part is `h` and a hash.
@@ -251,7 +177,7 @@ mod tests {
         ) {
             let name = std::format!("_Z{before}{argument}{after}{}", parameters.concat());
             if let Some(plain) = plain::demangle(&name, with_signature, 1 << 16) {
-                prop_assert_eq!(Some(plain), demangle_any(&name, with_signature, 1 << 16), "{}", name);
+                prop_assert_eq!(Some(plain), general::demangle(&name, with_signature, 1 << 16), "{}", name);
             }
         }
     }
@@ -270,6 +196,6 @@ mod tests {
         let name = "_Z1fP4UnitRKNS_4InfoEPNS_3BoxIiE4typeE";
         // As llvm-cxxfilt prints it.
         let expected = "f(Unit*, Unit::Info const&, Unit::Box<int>::type*)";
-        assert_eq!(demangle_any(name, true, 1 << 16).as_deref(), Some(expected));
+        assert_eq!(general::demangle(name, true, 1 << 16).as_deref(), Some(expected));
     }
 }

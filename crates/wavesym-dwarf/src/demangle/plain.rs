@@ -1,10 +1,12 @@
 //! A shortcut for the C++ names that most GPU kernels have: templates over classes, pointers and
-//! numbers. It writes while it reads, where cpp_demangle builds a tree first, which took half the
+//! numbers. It writes while it reads, where cpp_demangle builds a tree first, which would be half the
 //! time of listing a library's kernels. It gives up on anything else, and spells as cpp_demangle does.
 
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
+
+use super::literal_suffix;
 
 /// Deeper names are left to cpp_demangle, which has its own limit.
 const DEEPEST: u8 = 16;
@@ -156,16 +158,18 @@ impl<'n> Reader<'n> {
     }
 
     fn literal(&mut self) -> Option<()> {
-        const SUFFIXES: [(&str, &str); 6] =
-            [("i", ""), ("j", "u"), ("l", "l"), ("m", "ul"), ("x", "ll"), ("y", "ull")];
         if let Some(&(_, truth)) =
             [("b0E", "false"), ("b1E", "true")].iter().find(|(code, _)| self.eat(code))
         {
             self.out.push_str(truth);
             return Some(());
         }
-        let suffix = SUFFIXES.iter().find(|(code, _)| self.eat(code)).map(|&(_, suffix)| suffix);
+        let before = self.rest;
+        let suffix = self
+            .builtin()
+            .and_then(|kind| if kind == "int" { Some("") } else { literal_suffix(kind) });
         if suffix.is_none() {
+            self.rest = before;
             self.rest
                 .starts_with(|c: char| "NSachst".contains(c) || c.is_ascii_digit())
                 .then_some(())?;

@@ -1,173 +1,195 @@
-//! One unit, and the reading of its entries.
+//! One unit, and the strings and addresses that its entries refer to.
 
 use alloc::sync::Arc;
 use core::ops::Range;
 
 use gimli::{
-    Abbreviation, Abbreviations, Attribute, AttributeValue, DebugAbbrevOffset, DebugAddrBase,
-    DebugInfoOffset, DebugLineOffset, DebugLocListsBase, DebugRngListsBase, DebugStrOffsetsBase,
-    DwForm, DwoId, EntriesRaw, Reader, Section, SectionId, UnitOffset, UnitType,
+    Attribute, AttributeValue, DebugAddrBase, DebugInfoOffset, DebugLineOffset, DebugRngListsBase,
+    DebugStrOffsetsBase, DwarfFileType, DwoId, Encoding, RangeListsOffset, Section, SectionId,
+    UnitHeader, UnitType,
 };
 
 use super::Info;
+use super::abbreviations::Abbreviations;
+use super::entries::{Entries, Entry, Extent, Value};
 use crate::cache::Meter;
 use crate::error::Fault;
-use crate::lines::Place;
-use crate::{Companion, Error, Slice};
+use crate::read::{Slice, slice};
+use crate::{Companion, Error};
 
-type Value<'s> = Option<AttributeValue<Slice<'s>>>;
-
-/// About what an address range takes in an index.
+/// About what an address range takes while it is indexed.
 const RANGE_COST: usize = 32;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Unit<'i, 's> {
     pub(crate) info: Info<'i, 's>,
-    pub(super) inner: gimli::Unit<Slice<'s>>,
-    pub(super) extent: Extent<'s>,
+    pub(crate) root: &'i Root,
+    bases: Bases,
+}
+
+/// What a unit's header and first entry say of how to read the rest.
+pub(crate) struct Root {
+    /// Where in the section the unit starts.
+    pub(super) offset: usize,
+    /// Where its entries lie.
+    pub(super) entries: Range<usize>,
+    pub(crate) encoding: Encoding,
     pub(crate) line_program: Option<DebugLineOffset>,
-    directory: Value<'s>,
-    split_path: Value<'s>,
+    pub(crate) split_id: Option<DwoId>,
+    abbreviations: Arc<Abbreviations>,
+    bases: Bases,
 }
 
-/// The attributes that say which code an entry covers.
-#[derive(Default)]
-pub(super) struct Extent<'s> {
-    low: Value<'s>,
-    high: Value<'s>,
-    list: Value<'s>,
-}
-
-impl<'s> Extent<'s> {
-    #[inline]
-    fn note(&mut self, attribute: Attribute<Slice<'s>>) {
-        match attribute.name() {
-            gimli::DW_AT_low_pc => self.low = Some(attribute.raw_value()),
-            gimli::DW_AT_high_pc => self.high = Some(attribute.raw_value()),
-            gimli::DW_AT_ranges => self.list = Some(attribute.value()),
-            _ => {}
-        }
-    }
-}
-
-/// What the entry of a function, or of an inlined call, says.
-pub(super) struct Entry<'s> {
-    pub(super) extent: Extent<'s>,
-    pub(super) name: Value<'s>,
-    pub(super) linkage_name: Value<'s>,
-    /// The entry that this one is an instance or the definition of.
-    pub(super) origin: Value<'s>,
-    pub(super) call: Place,
+/// What addresses and indexes are counted from.
+#[derive(Clone, Copy)]
+struct Bases {
+    code: u64,
+    addresses: DebugAddrBase,
+    range_lists: DebugRngListsBase,
+    strings: DebugStrOffsetsBase,
 }
 
 impl<'i, 's> Info<'i, 's> {
-    /// The unit at `offset`. gimli's own constructor would also parse the line program's header and
-    /// the abbreviations, each time.
-    pub(crate) fn unit(self, offset: usize, meter: &Meter) -> Result<Unit<'i, 's>, Fault> {
+    /// The unit at `offset`.
+    #[inline]
+    pub(crate) fn unit(self, offset: usize) -> Result<Unit<'i, 's>, Error> {
+        let root = self.cache.roots.get(offset, self.budget, |meter| {
+            self.read_root(offset, meter).map_err(|fault| fault.at(SectionId::DebugInfo, offset))
+        })?;
+        Ok(Unit { info: self, root, bases: root.bases })
+    }
+
+    fn read_root(self, offset: usize, meter: &Meter) -> Result<Root, Fault> {
         let header = self.dwarf.unit_header(DebugInfoOffset(offset))?;
-        let abbreviations = self.abbreviations(header.debug_abbrev_offset())?;
         let (encoding, file) = (header.encoding(), self.dwarf.file_type);
-        let inner = gimli::Unit {
-            abbreviations: abbreviations.clone(),
-            name: None,
-            comp_dir: None,
-            low_pc: 0,
-            str_offsets_base: DebugStrOffsetsBase::default_for_encoding_and_file(encoding, file),
-            addr_base: DebugAddrBase(0),
-            loclists_base: DebugLocListsBase(0),
-            rnglists_base: DebugRngListsBase::default_for_encoding_and_file(encoding, file),
+        let mut root = Root {
+            offset,
+            entries: offset + header.header_size()..offset + header.length_including_self(),
+            encoding,
             line_program: None,
-            dwo_id: match header.type_() {
+            split_id: match header.type_() {
                 UnitType::Skeleton(id) | UnitType::SplitCompilation(id) => Some(id),
                 _ => None,
             },
-            header,
+            abbreviations: self.abbreviations(&header)?.clone(),
+            bases: Bases {
+                code: 0,
+                addresses: DebugAddrBase(0),
+                range_lists: DebugRngListsBase::default_for_encoding_and_file(encoding, file),
+                strings: DebugStrOffsetsBase::default_for_encoding_and_file(encoding, file),
+            },
         };
-        let mut unit = Unit {
-            info: self,
-            inner,
-            extent: Extent::default(),
-            line_program: None,
-            directory: None,
-            split_path: None,
-        };
-        let mut entries = Entries::new(header.entries_raw(abbreviations, None)?, meter);
-        let root = entries.next()?.ok_or(gimli::Error::MissingUnitDie)?;
-        entries.attributes(root, |attribute| unit.note(attribute))?;
-        unit.inner.low_pc = unit.address(unit.extent.low)?.unwrap_or(0);
-        Ok(unit)
+        let (mut line_program, mut split_id) = (None, root.split_id);
+        let (mut bases, mut low) = (root.bases, None);
+        let unit = Unit { info: self, root: &root, bases };
+        unit.own_attributes(meter, |attribute| match (attribute.name(), attribute.value()) {
+            (gimli::DW_AT_low_pc, value) => low = Some(value),
+            (gimli::DW_AT_stmt_list, AttributeValue::DebugLineRef(at)) => line_program = Some(at),
+            (_, AttributeValue::DwoId(id)) => split_id = Some(id),
+            (_, AttributeValue::DebugAddrBase(base)) => bases.addresses = base,
+            (_, AttributeValue::DebugRngListsBase(base)) => bases.range_lists = base,
+            (_, AttributeValue::DebugStrOffsetsBase(base)) => bases.strings = base,
+            _ => {}
+        })?;
+        bases.code = Unit { bases, ..unit }.address(low)?.unwrap_or(0);
+        (root.line_program, root.split_id, root.bases) = (line_program, split_id, bases);
+        Ok(root)
     }
 
-    fn abbreviations(self, offset: DebugAbbrevOffset) -> Result<&'i Arc<Abbreviations>, Error> {
-        self.budget.once(self.cache.abbreviations.at(offset.0), |meter| {
-            let section = self.dwarf.debug_abbrev;
-            meter.charge(table_size(section.reader().get(offset.0..).unwrap_or_default()))?;
-            let place = |error| Fault::Unplaced(error).at(SectionId::DebugAbbrev, offset.0);
-            section.abbreviations(offset).map(Arc::new).map_err(place)
+    fn abbreviations(self, unit: &UnitHeader<Slice<'s>>) -> Result<&'i Arc<Abbreviations>, Error> {
+        let (offset, encoding) = (unit.debug_abbrev_offset().0, unit.encoding());
+        // The sizes of attributes depend on these, and a linker may let any units share a table.
+        let sizes =
+            [encoding.address_size, encoding.format.word_size(), encoding.version.min(3) as u8];
+        let variant = sizes.iter().fold(0, |variant, &size| variant << 8 | u32::from(size));
+        self.cache.abbreviations.get_variant(offset, variant, self.budget, |meter| {
+            let bytes = self.dwarf.debug_abbrev.reader().slice().get(offset..).unwrap_or_default();
+            let table = Abbreviations::read(&mut slice(bytes), unit, meter);
+            table.map(Arc::new).map_err(|fault| fault.at(SectionId::DebugAbbrev, offset))
         })
     }
 }
 
-/// How many of `bytes` the table of abbreviations at their start takes, which gimli does not tell.
-fn table_size(bytes: &[u8]) -> usize {
-    let mut rest = Slice::new(bytes, gimli::LittleEndian);
-    let mut skip_abbreviation = || -> gimli::Result<bool> {
-        if rest.read_uleb128()? == 0 {
-            return Ok(false);
-        }
-        rest.skip_leb128()?;
-        rest.skip(1)?;
-        loop {
-            match (rest.read_uleb128()?, DwForm(rest.read_uleb128_u16()?)) {
-                (0, _) => return Ok(true),
-                (_, gimli::DW_FORM_implicit_const) => rest.skip_leb128()?,
-                _ => {}
-            }
-        }
-    };
-    while skip_abbreviation() == Ok(true) {}
-    bytes.len() - rest.len()
-}
-
-impl<'s> Unit<'_, 's> {
-    fn note(&mut self, attribute: Attribute<Slice<'s>>) {
-        match (attribute.name(), attribute.value()) {
-            (gimli::DW_AT_comp_dir, value) => self.directory = Some(value),
-            (gimli::DW_AT_dwo_name | gimli::DW_AT_GNU_dwo_name, value) => {
-                self.split_path = Some(value);
-            }
-            (gimli::DW_AT_stmt_list, AttributeValue::DebugLineRef(at)) => {
-                self.line_program = Some(at);
-            }
-            (_, AttributeValue::DebugStrOffsetsBase(base)) => self.inner.str_offsets_base = base,
-            (_, AttributeValue::DebugAddrBase(base)) => self.inner.addr_base = base,
-            (_, AttributeValue::DebugRngListsBase(base)) => self.inner.rnglists_base = base,
-            (_, AttributeValue::DwoId(id)) => self.inner.dwo_id = Some(id),
-            _ => self.extent.note(attribute),
-        }
-    }
-
+impl<'i, 's> Unit<'i, 's> {
     /// This split unit, with the addresses that only its skeleton could be given.
-    pub(crate) fn completed_by(mut self, skeleton: &Unit<'_, 's>) -> Self {
-        self.inner.copy_relocated_attributes(&skeleton.inner);
+    pub(crate) fn completed_by(mut self, skeleton: &Unit) -> Self {
+        let Bases { code, addresses, range_lists, .. } = skeleton.bases;
+        self.bases = Bases { code, addresses, ..self.bases };
+        if self.root.encoding.version < 5 {
+            self.bases.range_lists = range_lists;
+        }
         self
     }
 
-    pub(crate) fn split_id(&self) -> Option<DwoId> {
-        self.inner.dwo_id
-    }
-
+    /// The file that has this skeleton's entries.
     pub(crate) fn split_file(&self, meter: &Meter) -> Option<Companion<'s>> {
-        let path = self.string(self.split_path, meter).ok()??;
+        let names = [gimli::DW_AT_dwo_name, gimli::DW_AT_GNU_dwo_name];
+        let path = self.own_string(&names, meter).ok()??;
         Some(Companion::SplitUnit { path, directory: self.directory(meter).ok()? })
     }
 
     /// Where the compiler ran; empty if that is unknown.
     pub(crate) fn directory(&self, meter: &Meter) -> Result<&'s [u8], Fault> {
-        Ok(self.string(self.directory, meter)?.unwrap_or_default())
+        Ok(self.own_string(&[gimli::DW_AT_comp_dir], meter)?.unwrap_or_default())
     }
 
-    pub(crate) fn address_size(&self) -> u8 {
-        self.inner.header.address_size()
+    /// Visits the ranges of the whole unit.
+    pub(super) fn own_ranges(
+        &self,
+        meter: &Meter,
+        visit: impl FnMut(Range<u64>),
+    ) -> Result<(), Fault> {
+        let (entries, entry) = self.entry(self.root.entries.start, meter)?;
+        self.ranges(&entries.extent(&entry)?, meter, visit)
+    }
+
+    fn own_string(&self, names: &[gimli::DwAt], meter: &Meter) -> Result<Option<&'s [u8]>, Fault> {
+        let mut value = None;
+        self.own_attributes(meter, |attribute| {
+            value = names.contains(&attribute.name()).then(|| attribute.value()).or(value);
+        })?;
+        self.string(value, meter)
+    }
+
+    fn own_attributes(
+        &self,
+        meter: &Meter,
+        visit: impl FnMut(Attribute<Slice<'s>>),
+    ) -> Result<(), Fault> {
+        let (entries, entry) = self.entry(self.root.entries.start, meter)?;
+        entries.attributes(&entry, visit)
+    }
+
+    /// The entries from `offset` in the section on.
+    #[inline]
+    pub(super) fn entries<'e>(
+        &self,
+        offset: usize,
+        meter: &'e Meter,
+    ) -> Result<Entries<'e, 's>, Fault>
+    where
+        'i: 'e,
+    {
+        let Root { entries, encoding, abbreviations, .. } = self.root;
+        let section = self.info.dwarf.debug_info.reader().slice();
+        let rest = section.get(offset..entries.end).filter(|_| entries.contains(&offset));
+        let rest = slice(rest.ok_or(gimli::Error::OffsetOutOfBounds(offset as u64))?);
+        Ok(Entries { rest, end: entries.end, depth: 0, abbreviations, encoding: *encoding, meter })
+    }
+
+    /// The entry at `offset`, and those that follow it.
+    #[inline]
+    pub(super) fn entry<'e>(
+        &self,
+        offset: usize,
+        meter: &'e Meter,
+    ) -> Result<(Entries<'e, 's>, Entry<'e, 's>), Fault>
+    where
+        'i: 'e,
+    {
+        let mut entries = self.entries(offset, meter)?;
+        let entry = entries.next()?.ok_or(gimli::Error::NoEntryAtGivenOffset(offset as u64))?;
+        Ok((entries, entry))
     }
 
     /// A string is unknown, not corrupt, if it lies in a supplement that was not found.
@@ -182,7 +204,9 @@ impl<'s> Unit<'_, 's> {
             (Some(AttributeValue::DebugStrRef(at)), _) => (dwarf.debug_str.reader(), at.0),
             (Some(AttributeValue::DebugLineStrRef(at)), _) => (dwarf.debug_line_str.reader(), at.0),
             (Some(AttributeValue::DebugStrOffsetsIndex(index)), _) => {
-                (dwarf.debug_str.reader(), dwarf.string_offset(&self.inner, index)?.0)
+                let (format, base) = (self.root.encoding.format, self.bases.strings);
+                let at = dwarf.debug_str_offsets.get_str_offset(format, base, index)?;
+                (dwarf.debug_str.reader(), at.0)
             }
             (Some(AttributeValue::DebugStrRefSup(at)), Some(other)) => {
                 (other.debug_str.reader(), at.0)
@@ -197,11 +221,37 @@ impl<'s> Unit<'_, 's> {
         Ok(rest.get(..end.ok_or(gimli::Error::OffsetOutOfBounds(offset as u64))?))
     }
 
-    fn address(&self, value: Value<'s>) -> Result<Option<u64>, gimli::Error> {
-        value.map_or(Ok(None), |value| self.info.dwarf.attr_address(&self.inner, value))
+    #[inline]
+    fn address(&self, value: Value<'s>) -> gimli::Result<Option<u64>> {
+        match value {
+            Some(AttributeValue::Addr(address)) => Ok(Some(address)),
+            Some(AttributeValue::DebugAddrIndex(index)) => {
+                let (size, base) = (self.root.encoding.address_size, self.bases.addresses);
+                self.info.dwarf.debug_addr.get_address(size, base, index).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 
-    /// Visits the ranges of `extent` that survived linking.
+    fn range_list(&self, value: AttributeValue<Slice>) -> gimli::Result<Option<RangeListsOffset>> {
+        let (dwarf, encoding, base) = (self.info.dwarf, self.root.encoding, self.bases.range_lists);
+        match value {
+            AttributeValue::DebugRngListsIndex(index) => {
+                dwarf.ranges.get_offset(encoding, base, index).map(Some)
+            }
+            AttributeValue::SecOffset(offset) => {
+                let is_relative = dwarf.file_type == DwarfFileType::Dwo && encoding.version < 5;
+                Ok(Some(RangeListsOffset(offset.wrapping_add(if is_relative {
+                    base.0
+                } else {
+                    0
+                }))))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Visits the ranges of `extent` that hold code which survived linking.
     #[inline]
     pub(super) fn ranges(
         &self,
@@ -210,13 +260,16 @@ impl<'s> Unit<'_, 's> {
         mut visit: impl FnMut(Range<u64>),
     ) -> Result<(), Fault> {
         let mut visit = |range: Option<Range<u64>>| {
-            range.filter(|range| self.info.is_code(range.start)).map(&mut visit);
+            let has_code = |range: &Range<u64>| !range.is_empty() && self.info.is_code(range.start);
+            range.filter(has_code).map(&mut visit);
             meter.charge(RANGE_COST)
         };
         if let Some(list) = extent.list {
-            let Some(mut list) = self.info.dwarf.attr_ranges(&self.inner, list)? else {
-                return Ok(());
-            };
+            let Some(offset) = self.range_list(list)? else { return Ok(()) };
+            let (dwarf, Bases { code, addresses, .. }) = (self.info.dwarf, self.bases);
+            let encoding = self.root.encoding;
+            let mut list =
+                dwarf.ranges.ranges(offset, encoding, code, &dwarf.debug_addr, addresses)?;
             while let Some(raw) = list.next_raw()? {
                 visit(list.convert_raw(raw)?.map(|range| range.begin..range.end))?;
             }
@@ -228,88 +281,5 @@ impl<'s> Unit<'_, 's> {
             visit(high.map(|high| low..high))?;
         }
         Ok(())
-    }
-
-    /// The entries from `offset` on, or else from the first.
-    pub(super) fn entries<'e>(
-        &'e self,
-        offset: Option<UnitOffset>,
-        meter: &'e Meter,
-    ) -> Result<Entries<'e, 's>, gimli::Error> {
-        Ok(Entries::new(self.inner.entries_raw(offset)?, meter))
-    }
-}
-
-/// A walk through entries that pays for what it reads. After each abbreviation, the entry must be
-/// either read or skipped.
-pub(super) struct Entries<'e, 's> {
-    pub(super) raw: EntriesRaw<'e, Slice<'s>>,
-    paid: UnitOffset,
-    meter: &'e Meter<'e>,
-}
-
-impl<'e, 's> Entries<'e, 's> {
-    fn new(raw: EntriesRaw<'e, Slice<'s>>, meter: &'e Meter) -> Self {
-        Self { paid: raw.next_offset(), raw, meter }
-    }
-
-    /// What the next entry is; `None` for the mark that ends a list of children.
-    #[inline(always)]
-    pub(super) fn next(&mut self) -> gimli::Result<Option<&'e Abbreviation>> {
-        self.raw.read_abbreviation()
-    }
-
-    #[inline(always)]
-    pub(super) fn skip(&mut self, abbreviation: &Abbreviation) -> Result<(), Fault> {
-        let attributes = abbreviation.attributes();
-        self.raw.skip_attributes(attributes)?;
-        self.pay(attributes.len())
-    }
-
-    #[inline]
-    pub(super) fn read(&mut self, abbreviation: &Abbreviation) -> Result<Entry<'s>, Fault> {
-        let mut entry = Entry {
-            extent: Extent::default(),
-            name: None,
-            linkage_name: None,
-            origin: None,
-            call: Place::UNKNOWN,
-        };
-        self.attributes(abbreviation, |attribute| {
-            let value = Some(attribute.raw_value());
-            let number = || attribute.udata_value()?.try_into().ok();
-            match attribute.name() {
-                gimli::DW_AT_name => entry.name = value,
-                gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
-                    entry.linkage_name = value;
-                }
-                gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => entry.origin = value,
-                gimli::DW_AT_call_file => entry.call.file = number().unwrap_or(Place::UNKNOWN.file),
-                gimli::DW_AT_call_line => entry.call.line = number().unwrap_or(0),
-                gimli::DW_AT_call_column => entry.call.column = number().unwrap_or(0),
-                _ => entry.extent.note(attribute),
-            }
-        })?;
-        Ok(entry)
-    }
-
-    #[inline]
-    fn attributes(
-        &mut self,
-        abbreviation: &Abbreviation,
-        mut visit: impl FnMut(Attribute<Slice<'s>>),
-    ) -> Result<(), Fault> {
-        let attributes = abbreviation.attributes();
-        for &specification in attributes {
-            visit(self.raw.read_attribute_inline(specification)?);
-        }
-        self.pay(attributes.len())
-    }
-
-    /// Pays for the bytes so far, and for an entry's attributes, which can take time and no bytes.
-    #[inline(always)]
-    fn pay(&mut self, attributes: usize) -> Result<(), Fault> {
-        let paid = core::mem::replace(&mut self.paid, self.raw.next_offset());
-        Ok(self.meter.charge(attributes + (self.paid.0 - paid.0))?)
     }
 }

@@ -34,14 +34,17 @@ impl<T: Default> Units<T> {
 
         let mut ranges = this.listed_ranges(info).unwrap_or_default();
         let mut listed = alloc::vec![false; this.units.len()];
-        for (_, unit) in &ranges {
-            listed.get_mut(*unit).into_iter().for_each(|listed| *listed = true);
+        for &(_, unit) in &ranges {
+            if let Some(listed) = listed.get_mut(unit) {
+                *listed = true;
+            }
         }
         for (unit, _) in listed.into_iter().enumerate().filter(|(_, listed)| !listed) {
             let Some(&(offset, _)) = this.units.get(unit) else { continue };
-            let read = info.unit(offset, meter).and_then(|root| {
-                root.ranges(&root.extent, meter, |range| ranges.push((range, unit)))
-            });
+            let read = info
+                .unit(offset)
+                .map_err(Fault::from)
+                .and_then(|found| found.own_ranges(meter, |range| ranges.push((range, unit))));
             this.note(offset, read);
         }
         // Of several units that claim one address, the first is the one whose code was kept.

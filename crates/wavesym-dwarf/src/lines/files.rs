@@ -8,7 +8,7 @@ use gimli::{FileEntry, LineProgramHeader};
 use crate::cache::Meter;
 use crate::error::Fault;
 use crate::info::Unit;
-use crate::{Slice, text};
+use crate::read::{Slice, text};
 
 #[derive(Default)]
 pub(crate) struct SourceFile {

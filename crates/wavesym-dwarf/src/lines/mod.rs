@@ -3,6 +3,7 @@
 mod files;
 mod machine;
 mod program;
+mod skim;
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -12,10 +13,10 @@ use gimli::{Reader, Section, SectionId};
 pub(crate) use self::files::SourceFile;
 pub(crate) use self::program::Program;
 pub use self::program::Row;
-use crate::Slice;
 use crate::cache::{Memo, Meter};
 use crate::error::Fault;
 use crate::info::Unit;
+use crate::read::slice;
 
 /// A place in the source, with its file as an index into [`Lines::files`].
 #[derive(Clone, Copy)]
@@ -42,22 +43,22 @@ impl Lines {
         programs: &Memo<Arc<Program>>,
         meter: &Meter,
     ) -> Result<Self, Fault> {
-        let Some(offset) = unit.line_program else { return Ok(Self::default()) };
+        let Some(offset) = unit.root.line_program else { return Ok(Self::default()) };
         let place = |fault: Fault| fault.at(SectionId::DebugLine, offset.0);
         let section = unit.info.dwarf.debug_line;
-        let parsed = match section.program(offset, unit.address_size(), None, None) {
+        let parsed = match section.program(offset, unit.root.encoding.address_size, None, None) {
             Ok(parsed) => parsed,
             Err(error) => {
                 // How far it got is unknown, but not past the length that the program states.
                 let rest = section.reader().slice().get(offset.0..).unwrap_or_default();
-                let stated = Slice::new(rest, gimli::LittleEndian).read_initial_length();
+                let stated = slice(rest).read_initial_length();
                 meter.charge(stated.map_or(0, |(length, _)| length.min(rest.len())))?;
                 return Err(place(error.into()).into());
             }
         };
         let header = parsed.header();
         meter.charge(header.header_length())?;
-        let program = unit.info.budget.once(programs.at(offset.0), |meter| {
+        let program = programs.get(offset.0, unit.info.budget, |meter| {
             Program::scan(unit.info, header, meter).map(Arc::new).map_err(place)
         })?;
         let files = files::read(unit, header, meter).map_err(place)?;

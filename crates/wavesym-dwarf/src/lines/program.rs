@@ -9,10 +9,12 @@ use wavesym_ranges::IntervalIndex;
 
 use super::machine::{Machine, Registers};
 use super::{Place, SourceFile};
+use crate::Error;
 use crate::cache::{Budget, Lazy, Meter};
 use crate::error::Fault;
 use crate::info::Info;
-use crate::{Error, Slice};
+use crate::read::{Slice, slice};
+use crate::steps::{Steps, StepsBuilder};
 
 /// One row of a line table. The row that only marks the end of a sequence is not one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,9 @@ pub struct Row<'a> {
     pub ends_sequence: bool,
 }
 
+/// About what the rows of a sequence take, for each byte of it.
+const KEPT_FOR_A_BYTE: usize = 8;
+
 pub(crate) struct Program {
     machine: Machine,
     sequences: Vec<Sequence>,
@@ -54,8 +59,7 @@ struct Sequence {
     addresses: Range<u64>,
     /// Its instructions, in the section.
     bytes: Range<usize>,
-    row_count: usize,
-    places: Lazy<IntervalIndex<Place>>,
+    places: Lazy<Steps<Place>>,
 }
 
 impl Program {
@@ -68,23 +72,16 @@ impl Program {
         let (machine, mut input) = (Machine::new(header), header.raw_program_buf());
         meter.charge(input.len())?;
         let section = *info.dwarf.debug_line.reader();
-        let mut sequences = Vec::new();
+        let (mut sequences, skimmer) = (Vec::new(), machine.skimmer());
         while !input.is_empty() {
-            let (offset, mut start, mut row_count) = (input.offset_from(section), 0, 0);
-            let end = machine.run(&mut input, |row| {
-                start = if row_count == 0 { row.address } else { start };
-                row_count += 1;
-            })?;
-            if let Some(end) =
-                end.filter(|&end| row_count > 0 && start < end && info.is_code(start))
+            let offset = input.offset_from(section);
+            if let Some(addresses) = machine.measure(&mut input, &skimmer)?
+                && !addresses.is_empty()
+                && info.is_code(addresses.start)
             {
+                meter.charge(2 * size_of::<Sequence>())?;
                 let bytes = offset..input.offset_from(section);
-                sequences.push(Sequence {
-                    addresses: start..end,
-                    bytes,
-                    row_count,
-                    places: Lazy::new(),
-                });
+                sequences.push(Sequence { addresses, bytes, places: Lazy::new() });
             }
         }
         // Where a linker has folded identical functions, the first sequence is the one that shows.
@@ -92,27 +89,23 @@ impl Program {
         Ok(Self { machine, by_address: ranges.rev().collect(), sequences })
     }
 
-    /// The place of `address`. Of several rows at one address, the last counts.
+    /// The places of the sequence at `address`. Of several rows at one address, the last counts.
     #[inline]
-    pub(crate) fn place<'s>(
+    pub(crate) fn places<'s>(
         &self,
         address: u64,
         section: impl FnOnce() -> Slice<'s>,
         budget: &Budget,
-    ) -> Result<Option<Place>, Error> {
+    ) -> Result<Option<&Steps<Place>>, Error> {
         let sequence = self.by_address.get(address).and_then(|&at| self.sequences.get(at));
         let Some(sequence) = sequence else { return Ok(None) };
-        let places = budget.once(&sequence.places, |_| {
-            let mut places: Vec<(Range<u64>, Place)> = Vec::with_capacity(sequence.row_count);
-            self.decode(sequence, section(), |row| {
-                if let Some((previous, _)) = places.last_mut() {
-                    previous.end = row.address;
-                }
-                places.push((row.address..sequence.addresses.end, row.place));
-            })?;
-            Ok(places.into_iter().collect())
+        let places = sequence.places.get(budget, |meter| {
+            meter.charge(sequence.bytes.len() * KEPT_FOR_A_BYTE)?;
+            let mut places = StepsBuilder::with_capacity(sequence.bytes.len() / 4);
+            self.decode(sequence, section(), |row| places.push(row.address, row.place))?;
+            Ok(places.finish())
         })?;
-        Ok(places.get(address).copied())
+        Ok(Some(places))
     }
 
     /// Appends the rows of the sequences that start `within`.
@@ -154,7 +147,7 @@ impl Program {
     ) -> Result<(), Error> {
         let bytes = section.slice().get(sequence.bytes.clone()).unwrap_or_default();
         let mut ahead = sequence.addresses.clone();
-        let ended = self.machine.run(&mut Slice::new(bytes, gimli::LittleEndian), |row| {
+        let ended = self.machine.run(slice(bytes), |row| {
             if ahead.contains(&row.address) {
                 ahead.start = row.address;
                 visit(row);

@@ -73,10 +73,11 @@ fn many_calls_that_share_one_long_range_list_are_refused() {
 
 #[test]
 fn many_entries_that_share_one_long_name_are_refused() {
-    let bytes = with_function(|unit, strings, function| {
+    let bytes = with_function(|unit, strings, mut call| {
         let name = strings.add("x".repeat(100_000));
         for _ in 0..1000 {
-            let call = unit.add(function, gimli::DW_TAG_inlined_subroutine);
+            call = unit.add(call, gimli::DW_TAG_inlined_subroutine);
+            set_ranges(unit, call, std::slice::from_ref(&(0..4)));
             unit.get_mut(call).set(gimli::DW_AT_name, AttributeValue::StringRef(name));
         }
     });
@@ -92,6 +93,44 @@ fn an_entry_that_is_its_own_origin_has_no_name() {
     let names: Vec<_> =
         dwarf.frames(ElfAddress(0)).unwrap().map(|frame| frame.function()).collect();
     assert_eq!(names, [None]);
+}
+
+#[test]
+fn of_calls_that_overlap_without_nesting_the_last_shows() {
+    let calls = [("a", 4..12), ("b", 0..6), ("c", 2..3), ("d", 10..14), ("e", 1..5)];
+    let bytes = with_function(|unit, _, function| {
+        for (name, range) in &calls {
+            let call = unit.add(function, gimli::DW_TAG_inlined_subroutine);
+            set_ranges(unit, call, std::slice::from_ref(range));
+            unit.get_mut(call).set(gimli::DW_AT_name, AttributeValue::String((*name).into()));
+        }
+    });
+    let dwarf = open(&bytes);
+    for address in 0..16 {
+        let last = calls.iter().rfind(|(_, range)| range.contains(&address));
+        let innermost = dwarf.frames(ElfAddress(address)).unwrap().next().unwrap();
+        assert_eq!(innermost.linkage_name(), last.map(|&(name, _)| name), "at {address}");
+    }
+}
+
+#[test]
+fn units_whose_addresses_differ_in_size_may_share_abbreviations_with_gaps_in_their_codes() {
+    // A unit, and a function with a name; each has an address and a length.
+    let table = [
+        &[9, 0x11, 1, 0x11, 1, 0x12, 0xb, 0, 0][..],
+        &[5, 0x2e, 0, 0x11, 1, 0x12, 0xb, 3, 8, 0, 0, 0],
+    ];
+    let unit = |size: u8, start: u64, name: u8| {
+        let extent = [&start.to_le_bytes()[..size.into()], &[4]].concat();
+        let body =
+            [&[4, 0, 0, 0, 0, 0, size, 9][..], &extent, &[5], &extent, &[name, 0, 0]].concat();
+        [&(body.len() as u32).to_le_bytes()[..], &body].concat()
+    };
+    let info = [unit(8, 0, b'a'), unit(4, 4, b'b')].concat();
+    let bytes = elf_of(&[(".debug_abbrev", table.concat()), (".debug_info", info)]);
+    let dwarf = open(&bytes);
+    let name = |address| dwarf.frames(ElfAddress(address)).unwrap().next()?.linkage_name();
+    assert_eq!([0, 4, 8].map(name), [Some("a"), Some("b"), None]);
 }
 
 /// Units of one bare entry, whose abbreviations start at these offsets into one long table.

@@ -1,0 +1,52 @@
+//! Numbers and text, out of a section's bytes.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+
+use gimli::{LittleEndian, Reader};
+
+/// How gimli reads a section.
+pub(crate) type Slice<'a> = gimli::EndianSlice<'a, LittleEndian>;
+
+#[inline]
+pub(crate) fn slice(bytes: &[u8]) -> Slice<'_> {
+    Slice::new(bytes, LittleEndian)
+}
+
+/// An unsigned LEB128 number. Most take one byte, which then costs no call.
+#[inline(always)]
+pub(crate) fn unsigned(input: &mut Slice) -> gimli::Result<u64> {
+    match input.slice() {
+        [byte @ ..0x80, rest @ ..] => {
+            *input = slice(rest);
+            Ok(u64::from(*byte))
+        }
+        _ => on_copy(input, Reader::read_uleb128),
+    }
+}
+
+/// A signed one.
+#[inline(always)]
+pub(crate) fn signed(input: &mut Slice) -> gimli::Result<i64> {
+    match input.slice() {
+        [byte @ ..0x80, rest @ ..] => {
+            *input = slice(rest);
+            Ok(i64::from((byte << 1).cast_signed() >> 1))
+        }
+        _ => on_copy(input, Reader::read_sleb128),
+    }
+}
+
+/// Lets a loop keep `input` in registers, which it cannot once a call has seen its address.
+#[inline(always)]
+pub(crate) fn on_copy<'a, T>(input: &mut Slice<'a>, read: impl FnOnce(&mut Slice<'a>) -> T) -> T {
+    let mut copy = *input;
+    let value = read(&mut copy);
+    *input = copy;
+    value
+}
+
+/// Bytes that are not UTF-8 become U+FFFD. The strict check comes first, being many times faster.
+pub(crate) fn text(bytes: &[u8]) -> Box<str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Into::into)
+}
