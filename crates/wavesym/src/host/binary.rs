@@ -12,7 +12,7 @@ use wavesym_elf::{Elf, FileKind, Machine};
 use super::Filters;
 use super::image::Image;
 use super::section::Sections;
-use super::symbol::SymbolIndex;
+use super::symbol_index::SymbolIndex;
 use crate::file::{Access, DebugSearch, SYSTEM_DEBUG_FOLDER, Stamp, read_tables};
 use crate::{DwarfError, ElfAddress, Error, Limits};
 

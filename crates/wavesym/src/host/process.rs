@@ -1,18 +1,15 @@
 //! Which binaries a running process has loaded, and where. This needs Linux's `/proc`.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use wavesym_elf::SegmentKind;
 
-use super::{Binary, Filters, Options};
-use crate::file::{InputFile, Stamp, path_from_bytes};
-use crate::{ElfAddress, Error, FileOffset, RuntimeAddress};
-
-/// What the kernel appends to the path of a file that has been removed.
-const DELETED: &[u8] = b" (deleted)";
+use super::maps::{DELETED, MappedFile, files_with_code};
+use super::{Binary, Filters, Mapping, Options};
+use crate::file::{InputFile, Stamp};
+use crate::{ElfAddress, Error, RuntimeAddress};
 
 /// The files that a process had mapped when it was read. The process is not stopped or traced.
 #[derive(Clone, Debug)]
@@ -20,27 +17,6 @@ pub struct Process {
     folder: PathBuf,
     /// Those with code in them, in the order of their lowest addresses.
     files: Vec<MappedFile>,
-}
-
-#[derive(Clone, Debug)]
-struct MappedFile {
-    path: PathBuf,
-    inode: u64,
-    /// Whether it has since been removed or replaced, so that its path now names something else.
-    is_deleted: bool,
-    mappings: Vec<Mapping>,
-}
-
-/// A part of a file in a process's memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Mapping {
-    /// Where it is in memory.
-    pub range: Range<RuntimeAddress>,
-    /// Where it starts in the file.
-    pub file_offset: FileOffset,
-    /// Whether the process may run it.
-    pub is_executable: bool,
 }
 
 /// A binary at its place in a process.
@@ -75,25 +51,10 @@ impl Process {
         Ok(Self::parse(folder, &maps))
     }
 
-    fn parse(folder: PathBuf, maps: &[u8]) -> Self {
-        let mut files = BTreeMap::<_, Vec<_>>::new();
-        for (name, inode, mapping) in maps.split(|&byte| byte == b'\n').filter_map(parse_line) {
-            files.entry((name, inode)).or_default().push(mapping);
-        }
-        files.retain(|_, mappings| mappings.iter().any(|mapping| mapping.is_executable));
-        let file = |((name, inode), mappings): ((&[u8], _), _)| {
-            let path = name.strip_suffix(DELETED);
-            let is_deleted = path.is_some();
-            MappedFile {
-                path: path_from_bytes(path.unwrap_or(name).into()),
-                inode,
-                is_deleted,
-                mappings,
-            }
-        };
-        let mut files: Vec<_> = files.into_iter().map(file).collect();
-        files.sort_by_key(|file| file.mappings[0].range.start);
-        Self { folder, files }
+    /// The process whose folder in `/proc` is `folder`, and has these `maps`.
+    #[doc(hidden)]
+    pub fn parse(folder: PathBuf, maps: &[u8]) -> Self {
+        Self { folder, files: files_with_code(maps) }
     }
 
     /// Forgets the binaries that do not pass `filters`, so that they are never opened.
@@ -176,21 +137,6 @@ impl Process {
             None => Ok(in_root),
         }
     }
-}
-
-/// `START-END PERMISSIONS OFFSET DEVICE INODE PATH`, if that is a file's.
-fn parse_line(line: &[u8]) -> Option<(&[u8], u64, Mapping)> {
-    let (fields, path) = line.split_at(line.iter().position(|&byte| byte == b'/')?);
-    let fields: Vec<_> = str::from_utf8(fields).ok()?.split_whitespace().collect();
-    let [range, permissions, offset, _device, inode] = fields[..] else { return None };
-    let hex = |digits| u64::from_str_radix(digits, 16).ok();
-    let (start, end) = range.split_once('-')?;
-    let mapping = Mapping {
-        range: RuntimeAddress(hex(start)?)..RuntimeAddress(hex(end)?),
-        file_offset: FileOffset(hex(offset)?),
-        is_executable: permissions.contains('x'),
-    };
-    Some((path, inode.parse().ok()?, mapping))
 }
 
 fn loads(binary: &Binary, mappings: &[Mapping]) -> impl Iterator<Item = Loaded> {
