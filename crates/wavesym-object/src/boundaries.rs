@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use once_cell::race::OnceBox;
 use wavesym_elf::ElfAddress;
-use wavesym_isa::{MAX_SIZE, TEXT_CAPACITY, Unsupported, VgprMsb};
+use wavesym_isa::{MAX_SIZE, Unsupported, VgprMsb};
 use wavesym_ranges::IntervalIndex;
 
 use crate::{CodeObject, Decoded, Site, Span};
@@ -129,10 +129,10 @@ impl<'a> Site<'a> {
 }
 
 fn msb_changes(span: Span<'_>) -> Vec<(ElfAddress, VgprMsb)> {
-    let (mut changes, mut msb, mut text) = (Vec::new(), VgprMsb::default(), [0; TEXT_CAPACITY]);
+    let (mut changes, mut msb) = (Vec::new(), VgprMsb::default());
     for decoded in span.instructions().into_iter().flatten() {
         let before = msb;
-        _ = decoded.instruction.map(|known| known.write_in_listing(&mut msb, &mut text));
+        msb = decoded.instruction.map_or(msb, |known| msb.after(&known));
         changes.extend((msb != before).then_some((decoded.address, msb)));
     }
     changes

@@ -1,7 +1,7 @@
 //! A window that slides over a stream of text.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read};
+use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -39,7 +39,8 @@ impl<'a> Text<'a> {
         let source =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         Self {
-            source: Box::new(source),
+            // The decoder loses its last character if it is offered too little room for one.
+            source: Box::new(BufReader::with_capacity(16, source)),
             buffer: Vec::new(),
             start: 0,
             passed: 0,

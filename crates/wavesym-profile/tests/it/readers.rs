@@ -131,6 +131,15 @@ proptest! {
 }
 
 #[test]
+fn decoded_text_keeps_its_end_wherever_the_window_s_edge_falls() {
+    // UTF-16: two halves of pairs without their other halves, and U+3A22.
+    for window in 1..12 {
+        let mut lines = Lines::new(text(b"\xff\xfe\x00\xdb\xdb\xdb\x22\x3a", window));
+        assert_eq!(lines.next_line().unwrap(), Some("\u{fffd}\u{fffd}\u{3a22}".as_bytes()));
+    }
+}
+
+#[test]
 fn quotes_that_rocprofv3_does_not_escape_are_kept() {
     let swizzle = r#"ds_swizzle_b32 v1, v0 offset:swizzle(BITMASK_PERM,"01pi0")"#;
     let file = format!("\"Left\",\"Right\"\n\"{swizzle}\",\"/a \"b\" c.hip:4\"\n");

@@ -1,8 +1,9 @@
 //! A streaming JSON reader, for files that are larger than memory.
 //!
-//! The JSON libraries that stream do so a byte at a time, several times slower than a disk. This
-//! reader scans a window in place, and the long arrays that make up most of a profile go through
-//! [`Reader::records`], which is faster again. A fuzz target holds both against `serde_json`.
+//! `serde_json` streams a byte at a time, and cannot skip what repeats from one sample to the next.
+//! This reader scans a window in place, and the long arrays that make up most of a profile go
+//! through [`Reader::records`], which is faster again. A fuzz target holds both against
+//! `serde_json`.
 
 mod records;
 mod token;
