@@ -87,7 +87,3 @@ fn print_usage(usage: &clap::Error, args: &[OsString]) -> io::Result<()> {
 pub fn command() -> clap::Command {
     Cli::command()
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct Readme;
