@@ -9,7 +9,7 @@ use pyo3::types::{PyBytes, PyDict, PyString, PyType};
 use wavesym::NamePattern;
 use wavesym::file::OutputFile;
 use wavesym::source::Sources;
-use wavesym_profile::report::{self as profile, By, Cell, Origin, Rank};
+use wavesym_profile::report::{self as profile, By, Cell, Rank};
 
 use crate::error::{invalid, raised, raised_by_profile, unusable, warn};
 use crate::options::{self, Options};
@@ -86,8 +86,7 @@ impl Report {
     /// Caveats, such as files that were cut off and objects that are missing or inferred.
     #[getter]
     fn notes(&self) -> Vec<String> {
-        let doubtful = self.0.objects().filter(|object| !matches!(object.origin, Origin::Named(_)));
-        self.0.notes().map(ToString::to_string).chain(doubtful.map(ToString::to_string)).collect()
+        self.0.caveats().collect()
     }
 
     /// The totals by kernel, function, line, instruction, class or stall, largest first.
