@@ -47,6 +47,7 @@ pub(crate) fn open_with(
         let progress = |done, total| progress.set(done, total);
         let mut options = catalog::Options::default();
         options.access = Access::Map;
+        options.search_access = Some(Access::Map);
         options.limits = console.limits();
         options.threads = console.threads();
         options.progress = &progress;

@@ -52,6 +52,7 @@ fn take(left: &AtomicU64, amount: u64) -> bool {
 
 pub(super) struct Discovery<'a> {
     options: &'a Options<'a>,
+    access: Access,
     store: Arc<Store>,
     next_group: AtomicUsize,
 }
@@ -59,7 +60,8 @@ pub(super) struct Discovery<'a> {
 impl<'a> Discovery<'a> {
     pub(super) fn new(options: &'a Options<'a>) -> Self {
         let store = Arc::new(Store::new(options));
-        Self { options, store, next_group: AtomicUsize::new(0) }
+        let access = options.search_access.unwrap_or(options.access);
+        Self { options, access, store, next_group: AtomicUsize::new(0) }
     }
 
     /// The entries and problems of a file, folder or URI.
@@ -104,8 +106,7 @@ impl<'a> Discovery<'a> {
     fn folder(&self, folder: &Path) -> Vec<Found> {
         let (files, mut found) = files_in(folder);
         // A mapped file takes no memory.
-        let size =
-            |(_, size): &(_, u64)| if self.options.access == Access::Map { 0 } else { *size };
+        let size = |(_, size): &(_, u64)| if self.access == Access::Map { 0 } else { *size };
         let search = |(path, _): &(PathBuf, u64)| match self.file(path) {
             Ok(found) => found,
             Err(Error::Catalog { .. }) => Vec::new(),
@@ -162,7 +163,7 @@ impl<'a> Discovery<'a> {
 
     /// Searches a stream, and those inside it while it is still in memory.
     fn search_all(&self, region: &Region) -> Vec<Found> {
-        let bytes = match self.store.bytes(&region.place, region) {
+        let bytes = match self.store.bytes_by(self.access, &region.place, region) {
             Ok(bytes) => bytes,
             Err(error) => return vec![Found::Problem(error)],
         };
@@ -177,7 +178,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn search(&self, region: &Region) -> Vec<Found> {
-        match self.store.bytes(&region.place, &region.label) {
+        match self.store.bytes_by(self.access, &region.place, &region.label) {
             Ok(bytes) => self.search_bytes(region, &bytes),
             Err(error) => vec![Found::Problem(error)],
         }

@@ -51,6 +51,9 @@ const TURNS: u64 = 32;
 pub struct Options<'a> {
     /// How files are reached. Unless they are mapped, each is in memory while it is searched.
     pub access: Access,
+    /// How files are reached only while the catalog opens, if that differs. Mapping them just for
+    /// that moment suits a program that runs for long and needs few entries of a large file.
+    pub search_access: Option<Access>,
     /// How much the input may ask for.
     pub limits: Limits,
     /// How many threads may read files and inflate at once. One, the default, starts none.
@@ -66,6 +69,7 @@ impl Default for Options<'_> {
     fn default() -> Self {
         Self {
             access: Access::default(),
+            search_access: None,
             limits: Limits::default(),
             threads: NonZeroUsize::MIN,
             summaries: false,

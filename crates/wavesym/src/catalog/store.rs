@@ -156,10 +156,19 @@ impl Store {
 
     /// The bytes at `place`, which `name` stands for in errors.
     pub(super) fn bytes(&self, place: &Place, name: &impl ToString) -> Result<Bytes, Error> {
+        self.bytes_by(self.access, place, name)
+    }
+
+    /// Like [`bytes`](Self::bytes), with another way to reach files.
+    pub(super) fn bytes_by(
+        &self,
+        access: Access,
+        place: &Place,
+        name: &impl ToString,
+    ) -> Result<Bytes, Error> {
         let whole = match &*place.source {
             Source::File(file) => {
-                return file
-                    .read(|file| file.range(place.range.clone(), self.access, &self.limits));
+                return file.read(|file| file.range(place.range.clone(), access, &self.limits));
             }
             Source::Memory(bytes) => bytes.clone(),
             Source::Stream { stream, inflated } => {
@@ -167,7 +176,7 @@ impl Store {
                 let mut inflated = lock(inflated);
                 let buffer = match inflated.upgrade() {
                     Some(buffer) => buffer,
-                    None => Arc::new(self.inflate(stream, name)?),
+                    None => Arc::new(self.inflate(access, stream, name)?),
                 };
                 *inflated = Arc::downgrade(&buffer);
                 lock(&self.cache).keep(buffer.clone(), place.depth());
@@ -191,8 +200,13 @@ impl Store {
         }
     }
 
-    fn inflate(&self, stream: &Stream, name: &impl ToString) -> Result<Vec<u8>, Error> {
-        let input = self.bytes(&stream.place, name)?;
+    fn inflate(
+        &self,
+        access: Access,
+        stream: &Stream,
+        name: &impl ToString,
+    ) -> Result<Vec<u8>, Error> {
+        let input = self.bytes_by(access, &stream.place, name)?;
         lock(&self.cache).make_room(stream.size as usize, stream.place.depth());
         let limit = self.limits.containers.inflated_size;
         let checked = |output: Vec<u8>| match stream.checksum {

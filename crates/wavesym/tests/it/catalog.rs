@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use wavesym::catalog::{self, Catalog, Choice, CodeKind, Entry, Extractor, Options};
 use wavesym::catalog::{FunctionOffset, Functions};
-use wavesym::file::Bytes;
+use wavesym::file::{Access, Bytes};
 use wavesym::{Error, Module};
 
 use crate::support::{COUNTDOWN, IMAGE, expected, object_bytes, object_path};
@@ -246,6 +246,18 @@ fn a_file_that_changes_is_not_misread() {
     let output = folder.path().join("output");
     assert_fails(Extractor::write(&catalog.entries()[0], &output), "changed");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert!(module.bytes() == object_bytes(IMAGE));
+}
+
+#[test]
+fn entries_are_read_even_if_the_search_mapped_their_file() {
+    let (file, mut options) = (tempfile::NamedTempFile::new().unwrap(), Options::default());
+    fs::copy(container("libimage.so"), &file).unwrap();
+    options.search_access = Some(Access::Map);
+    // Enough for one object, but not for the library.
+    options.limits.read_size = 20_000;
+    let module = Catalog::open_with(&file, &options).unwrap().entries()[3].open().unwrap();
+    file.as_file().set_len(0).unwrap();
     assert!(module.bytes() == object_bytes(IMAGE));
 }
 
