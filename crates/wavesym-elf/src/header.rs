@@ -38,10 +38,9 @@ impl Header {
         match *bytes.strip_prefix(&MAGIC).ok_or(Error::NotElf)? {
             [class, ..] if class != CLASS_64 => Err(Error::Class(class)),
             [_, order, ..] if order != LITTLE_ENDIAN => Err(Error::ByteOrder(order)),
-            _ => {
-                let bytes = Image(bytes).range(Part::Header, 0, size_of::<Self>() as u64)?;
-                Self::ref_from_bytes(bytes).map_err(|_| Error::RecordSize(Part::Header))
-            }
+            _ => Self::ref_from_prefix(bytes)
+                .map(|(header, _)| header)
+                .map_err(|_| Image(bytes).truncated(Part::Header, 0, size_of::<Self>() as u64)),
         }
     }
 

@@ -2,7 +2,8 @@
 
 use core::iter;
 
-use scroll::{LE, Pread};
+use zerocopy::FromBytes;
+use zerocopy::little_endian::U32;
 
 use crate::{Claims, Elf, Error, Part, SectionKind, SegmentKind};
 
@@ -56,9 +57,9 @@ fn walk(
 
 /// The note at the start of `bytes`, and what follows it.
 fn split_note(bytes: &[u8], alignment: usize) -> Option<(Note<'_>, &[u8])> {
-    let mut at = 0;
-    let mut word = || bytes.gread_with::<u32>(&mut at, LE).ok();
-    let (owner_size, data_size, kind) = (word()?, word()?, word()?);
+    let (header, _) = <[U32; 3]>::ref_from_prefix(bytes).ok()?;
+    let [owner_size, data_size, kind] = header.map(U32::get);
+    let mut at = size_of_val(header);
     let mut padded = |size: u32| {
         let end = at.checked_add(size.try_into().ok()?)?;
         let field = bytes.get(at..end)?;

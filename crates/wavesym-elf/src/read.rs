@@ -12,17 +12,16 @@ pub(crate) struct Image<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Image<'a> {
     pub(crate) fn range(self, part: Part, offset: u64, size: u64) -> Result<&'a [u8], Error> {
-        let within = || self.0.get(offset.try_into().ok()?..)?.get(..size.try_into().ok()?);
-        match size {
-            // Tools leave any offset in what is empty.
-            0 => Ok(&[]),
-            _ => within().ok_or(Error::Truncated {
-                part,
-                offset,
-                size,
-                available: self.0.len() as u64,
-            }),
+        // Tools leave any offset in what is empty.
+        if size == 0 {
+            return Ok(&[]);
         }
+        let within = || self.0.get(offset.try_into().ok()?..)?.get(..size.try_into().ok()?);
+        within().ok_or(self.truncated(part, offset, size))
+    }
+
+    pub(crate) fn truncated(self, part: Part, offset: u64, size: u64) -> Error {
+        Error::Truncated { part, offset, size, available: self.0.len() as u64 }
     }
 
     /// A table of `count` records, which the file says have `record_size` bytes each.

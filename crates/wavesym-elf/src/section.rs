@@ -2,7 +2,6 @@
 
 use core::fmt;
 
-use scroll::{LE, Pread};
 use zerocopy::little_endian::{U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
@@ -29,6 +28,15 @@ pub(crate) struct SectionHeader {
     pub(crate) info: U32,
     alignment: U64,
     _record_size: U64,
+}
+
+#[derive(FromBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+struct CompressionHeader {
+    method: U32,
+    _reserved: U32,
+    size: U64,
+    _alignment: U64,
 }
 
 /// A section's place in the section table.
@@ -140,15 +148,10 @@ impl<'a> Section<'a> {
         if self.header.flags.get() & COMPRESSED == 0 || self.kind() == SectionKind::NOBITS {
             return Ok(None);
         }
-        let stored = self.data()?;
-        let parse = || {
-            Some(Compressed {
-                method: Compression(stored.pread_with(0, LE).ok()?),
-                size: stored.pread_with(8, LE).ok()?,
-                data: stored.get(24..)?,
-            })
-        };
-        parse().ok_or(Error::RecordSize(self.part())).map(Some)
+        let (header, data) = CompressionHeader::ref_from_prefix(self.data()?)
+            .map_err(|_| Error::RecordSize(self.part()))?;
+        let (method, size) = (Compression(header.method.get()), header.size.get());
+        Ok(Some(Compressed { method, size, data }))
     }
 
     pub(crate) fn link(&self) -> SectionIndex {

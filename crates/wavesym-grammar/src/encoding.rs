@@ -1,26 +1,15 @@
 //! Machine code as people type it, and as LLVM's tools print it.
 
-use core::fmt;
+use crate::syntax::from_digits;
 
 /// A piece of a line is neither a byte nor a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("'{found:.40}' is neither a byte (0x1f) nor a word of 8 hex digits (BF810000)")]
 #[non_exhaustive]
 pub struct EncodingError<'a> {
     /// The piece.
     pub found: &'a str,
 }
-
-impl fmt::Display for EncodingError<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "'{:.40}' is neither a byte (0x1f) nor a word of 8 hex digits (BF810000)",
-            self.found
-        )
-    }
-}
-
-impl core::error::Error for EncodingError<'_> {}
 
 /// The bytes that a line spells, in the order of their addresses.
 ///
@@ -68,7 +57,5 @@ fn number(piece: &str) -> Option<(u32, usize)> {
         8 => 4,
         _ => return None,
     };
-    let value =
-        digits.chars().try_fold(0, |value, digit| Some(value << 4 | digit.to_digit(16)?))?;
-    Some((value, count))
+    Some((from_digits(digits.as_bytes(), 16)?.try_into().ok()?, count))
 }

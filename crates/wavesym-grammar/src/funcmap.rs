@@ -52,6 +52,7 @@ impl Kind {
     }
 
     /// The kind whose rows start with this letter.
+    #[inline]
     pub fn from_letter(letter: char) -> Option<Self> {
         let kinds = [Self::Function, Self::Kernel, Self::Scope, Self::Point];
         kinds.into_iter().find(|kind| kind.letter() == letter)
@@ -128,24 +129,22 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn parse(row: &'a [u8]) -> Result<Self, RowError> {
         let &[prefix, b':', ref body @ ..] = row else { return Err(RowError::NoColon) };
-        let numbered = |kind| id(body).and_then(|(text, id)| entry(kind, Some(id), text));
         match prefix {
-            b'F' => numbered(Kind::Function),
-            b'U' => numbered(Kind::Scope),
-            b'P' => numbered(Kind::Point),
-            b'K' => entry(Kind::Kernel, None, body),
             b'W' => number("the wave size", body).map(Self::WaveSize),
-            b'R' => id(body).and_then(|(list, id)| {
+            b'R' => leading_id(body).and_then(|(list, id)| {
                 Ok(Self::Payload { id, count: attribute(list, PAYLOAD_COUNT)? })
             }),
             b'M' => clock(body).map(Self::Clock),
-            _ => Err(RowError::Prefix(prefix)),
+            _ => match Kind::from_letter(prefix.into()).ok_or(RowError::Prefix(prefix))? {
+                Kind::Kernel => entry(Kind::Kernel, None, body),
+                kind => leading_id(body).and_then(|(text, id)| entry(kind, Some(id), text)),
+            },
         }
     }
 }
 
 #[inline]
-fn id(body: &[u8]) -> Result<(&[u8], u32), RowError> {
+fn leading_id(body: &[u8]) -> Result<(&[u8], u32), RowError> {
     terminated(decimal, tag(":")).parse_complete(body).map_err(|_: nom::Err<()>| RowError::Id)
 }
 

@@ -4,7 +4,7 @@
 //! Every value borrows from its input, and prints as text that parses to an equal value.
 //!
 //! ```
-//! use wavesym_grammar::{EntryId, Uri};
+//! use wavesym_grammar::{EntryId, TargetId, Uri};
 //!
 //! let uri = Uri::parse(b"file:///opt/libk%2B%2B.so#offset=0x2000&size=5856")?;
 //! let Uri::File(file) = uri else { unreachable!() };
@@ -12,7 +12,7 @@
 //! assert_eq!(file.range(1 << 20)?, 8192..14048);
 //!
 //! let entry = EntryId::parse("hipv4-amdgcn-amd-amdhsa--gfx90a:xnack+").unwrap();
-//! let target = entry.target_id()?;
+//! let target = TargetId::parse(entry.target)?;
 //! assert_eq!((target.processor, target.xnack), ("gfx90a", Some(true)));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -36,12 +36,6 @@ impl Marker {
     pub const fn from_immediate(word: u32) -> Self {
         Self::from_word(word & 0xff)
     }
-
-    /// The word for this marker, unless its id needs more than 30 bits.
-    pub fn word(self) -> Option<u32> {
-        let flags = u32::from(self.enter) * ENTER + u32::from(self.exit) * EXIT;
-        Some(self.id.checked_mul(1 << ID_SHIFT)? + flags)
-    }
 }
 
 /// Which bits of the shader clock the top of each word holds. The default is none.

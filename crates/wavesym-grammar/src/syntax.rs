@@ -7,7 +7,7 @@ use nom::combinator::{all_consuming, rest};
 use nom::sequence::{preceded, separated_pair};
 
 /// nom's errors carry nothing here: each caller knows better what it was reading.
-pub(crate) type Parsed<'a, T> = nom::IResult<&'a [u8], T, ()>;
+pub(crate) type Parsed<'a, T, Text = [u8]> = nom::IResult<&'a Text, T, ()>;
 
 /// Runs a parser that must take all of `text`.
 pub(crate) fn whole<'a, T>(
@@ -22,11 +22,14 @@ pub(crate) fn c_literal(text: &[u8]) -> Parsed<'_, u64> {
     let hex = preceded(tag_no_case("0x"), hex_digit1).map(|digits| (digits, 16));
     let octal = preceded(tag("0"), oct_digit0).map(|digits| (digits, 8));
     let decimal = digit1.map(|digits| (digits, 10));
-    hex.or(octal).or(decimal).map_opt(|(digits, radix)| value(digits, radix)).parse_complete(text)
+    hex.or(octal)
+        .or(decimal)
+        .map_opt(|(digits, radix)| from_digits(digits, radix))
+        .parse_complete(text)
 }
 
 /// The number that `digits` spell, unless it overflows.
-pub(crate) fn value(digits: &[u8], radix: u32) -> Option<u64> {
+pub(crate) fn from_digits(digits: &[u8], radix: u32) -> Option<u64> {
     digits.iter().try_fold(0_u64, |sum, &digit| {
         sum.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
     })

@@ -2,12 +2,12 @@
 
 use core::fmt;
 
+use nom::Parser;
 use nom::bytes::complete::{tag, tag_no_case, take_till, take_till1, take_while1};
 use nom::combinator::{not, opt, value};
 use nom::sequence::{preceded, terminated};
-use nom::{IResult, Parser};
 
-type Parsed<'a, T> = IResult<&'a str, T, ()>;
+use crate::syntax::Parsed;
 
 /// A processor and the settings that code for it needs: `gfx90a:sramecc+:xnack-`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,17 +78,17 @@ enum Feature {
     Xnack,
 }
 
-fn feature(text: &str) -> Parsed<'_, Feature> {
+fn feature(text: &str) -> Parsed<'_, Feature, str> {
     let sramecc = value(Feature::Sramecc, tag_no_case("sramecc").or(tag_no_case("sram-ecc")));
     sramecc.or(value(Feature::Xnack, tag_no_case("xnack"))).parse_complete(text)
 }
 
-fn setting(text: &str) -> Parsed<'_, (Feature, bool)> {
+fn setting(text: &str) -> Parsed<'_, (Feature, bool), str> {
     let sign = value(true, tag("+")).or(value(false, tag("-")));
     preceded(tag(":"), (feature, sign)).parse_complete(text)
 }
 
-fn old_setting(text: &str) -> Parsed<'_, (Feature, bool)> {
+fn old_setting(text: &str) -> Parsed<'_, (Feature, bool), str> {
     preceded(tag("+"), feature).map(|feature| (feature, true)).parse_complete(text)
 }
 
@@ -114,7 +114,7 @@ pub struct EntryId<'a> {
     pub kind: &'a str,
     /// The triple's architecture, such as `amdgcn`, `spirv64` or `x86_64`.
     pub arch: &'a str,
-    /// What follows the triple; empty for the host.
+    /// What follows the triple: a [`TargetId`], or nothing for the host.
     pub target: &'a str,
 }
 
@@ -129,25 +129,20 @@ impl<'a> EntryId<'a> {
     pub fn is_host(&self) -> bool {
         self.kind == "host"
     }
-
-    /// The target, parsed.
-    pub fn target_id(&self) -> Result<TargetId<'a>, TargetIdError> {
-        TargetId::parse(self.target)
-    }
 }
 
 /// A field that is not empty, and the dash after it.
-fn field(text: &str) -> Parsed<'_, &str> {
+fn field(text: &str) -> Parsed<'_, &str, str> {
     terminated(take_till1(|c| c == '-'), tag("-")).parse_complete(text)
 }
 
 /// A field that may be empty, and may be the last.
-fn optional_field(text: &str) -> Parsed<'_, &str> {
+fn optional_field(text: &str) -> Parsed<'_, &str, str> {
     terminated(take_till(|c| c == '-'), opt(tag("-"))).parse_complete(text)
 }
 
 /// Takes `arch-vendor-os-env-`, and gives the architecture.
-fn triple(text: &str) -> Parsed<'_, &str> {
+fn triple(text: &str) -> Parsed<'_, &str, str> {
     // Targets have dashes of their own, so only its first letters tell a target from an `env`.
     let env = opt(preceded(not(tag_no_case("gfx")), optional_field));
     terminated(field, (optional_field, optional_field, env)).parse_complete(text)

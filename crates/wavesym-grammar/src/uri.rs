@@ -11,7 +11,7 @@ use nom::character::complete::{one_of, u32 as decimal};
 use nom::combinator::{opt, rest};
 use nom::sequence::{preceded, terminated};
 
-use crate::syntax::{Parsed, attributes, c_literal, value, whole};
+use crate::syntax::{Parsed, attributes, c_literal, from_digits, whole};
 
 /// Where a code object's ELF image is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,7 +195,7 @@ impl<'a> UriPath<'a> {
 /// The byte of a leading `%XX`, and what follows it.
 fn escape(text: &[u8]) -> Option<(u8, &[u8])> {
     let (digits, after) = text.strip_prefix(b"%")?.split_at_checked(2)?;
-    Some((value(digits, 16)?.try_into().ok()?, after))
+    Some((from_digits(digits, 16)?.try_into().ok()?, after))
 }
 
 impl PartialEq for UriPath<'_> {

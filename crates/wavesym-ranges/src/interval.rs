@@ -1,3 +1,5 @@
+//! A range of addresses with a value.
+
 use core::ops::Range;
 
 /// A value that holds from `start` up to, but not including, `end`.

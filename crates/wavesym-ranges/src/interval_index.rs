@@ -1,3 +1,5 @@
+//! Intervals that are built once and searched often.
+
 use alloc::boxed::Box;
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
@@ -5,15 +7,17 @@ use core::ops::Range;
 
 use crate::Interval;
 
-/// Intervals that never change, searched in constant time where they are evenly spread, and by bisection at worst.
+/// Intervals that never change, searched in constant time where they are evenly spread, and by
+/// bisection at worst.
 ///
-/// Collect it from `(range, value)` pairs in any order. Empty ranges are dropped. Where ranges overlap, a later pair
-/// covers an earlier one, whose visible pieces become intervals of their own.
+/// Collect it from `(range, value)` pairs in any order. Empty ranges are dropped. Where ranges
+/// overlap, a later pair covers an earlier one, whose visible pieces become intervals of their own.
 #[derive(Clone, Debug)]
 pub struct IntervalIndex<T> {
     /// Sorted and disjoint.
     intervals: Box<[Interval<T>]>,
-    /// For each run of `1 << shift` addresses from `base` on, how many intervals end at or before its first.
+    /// For each run of `1 << shift` addresses from `base` on, how many intervals end at or before
+    /// its first.
     buckets: Box<[u32]>,
     base: u64,
     shift: u32,
@@ -43,11 +47,8 @@ impl<T> IntervalIndex<T> {
         let &[first, last] = self.buckets.get(bucket..)?.first_chunk()?;
         let (first, last) = (first as usize, last as usize);
         let position = if last - first > 1 {
-            first
-                + self
-                    .intervals
-                    .get(first..last)?
-                    .partition_point(|interval| interval.end <= address)
+            let crowded = self.intervals.get(first..last)?;
+            first + crowded.partition_point(|interval| interval.end <= address)
         } else {
             // Without a branch: which side of a boundary an address falls on cannot be predicted.
             first + usize::from(self.intervals.get(first)?.end <= address)

@@ -1,9 +1,13 @@
+//! Intervals that come and go.
+
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::{Interval, SharedMap};
+use crate::Interval;
+use crate::shared_map::SharedMap;
 
-/// Disjoint intervals that come and go. A clone is a snapshot: it takes constant time and sees no later change.
+/// Disjoint intervals that come and go. A clone is a snapshot: it takes constant time and sees no
+/// later change.
 #[derive(Clone, Debug)]
 pub struct IntervalMap<T> {
     by_start: SharedMap<Interval<T>>,
@@ -38,7 +42,8 @@ impl<T> IntervalMap<T> {
 }
 
 impl<T: Clone> IntervalMap<T> {
-    /// Adds an interval. Those that it overlaps are removed whole and returned, in order. An empty range adds nothing.
+    /// Adds an interval. Those that it overlaps are removed whole and returned, in order. An empty
+    /// range adds nothing.
     pub fn insert(&mut self, range: Range<u64>, value: T) -> Vec<Interval<T>> {
         let displaced: Vec<_> = self.overlapping(range.clone()).cloned().collect();
         for interval in &displaced {

@@ -1,4 +1,5 @@
-//! Sorted half-open intervals of addresses, and on them a translator from program counters to loaded objects.
+//! Sorted half-open intervals of addresses, and on them a translator from program counters to
+//! loaded objects.
 //!
 //! ```
 //! use wavesym_ranges::{Load, ObjectId, Pc, RuntimeAddress, Translator};
@@ -16,8 +17,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`IntervalIndex`] is built once and searched often. [`IntervalMap`] changes, and a clone of it is a snapshot that
-//! costs nothing.
+//! [`IntervalIndex`] is built once and searched often. [`IntervalMap`] changes, and a clone of it
+//! is a snapshot that costs nothing.
 //!
 //! ```
 //! use wavesym_ranges::{IntervalIndex, IntervalMap};
@@ -54,5 +55,4 @@ pub use interval_index::IntervalIndex;
 pub use interval_map::IntervalMap;
 pub use load::{Load, LoadError};
 pub use pc::{ObjectId, ParsePcError, Pc, RuntimeAddress};
-pub use shared_map::SharedMap;
 pub use translator::{Object, Place, TranslateError, Translator};

@@ -1,3 +1,5 @@
+//! Where an object lies in a process.
+
 use core::ops::Range;
 
 use wavesym_elf::ElfAddress;
@@ -29,7 +31,8 @@ pub enum LoadError {
 }
 
 impl Load {
-    /// The load of an object whose lowest ELF address is 0, as in every code object that LLVM links.
+    /// The load of an object whose lowest ELF address is 0, as in every code object that LLVM
+    /// links.
     pub fn new(id: ObjectId, base: RuntimeAddress, size: u64) -> Result<Self, LoadError> {
         match base.0.checked_add(size) {
             _ if id == ObjectId::NONE => Err(LoadError::ReservedId),

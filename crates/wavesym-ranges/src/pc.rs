@@ -1,3 +1,5 @@
+//! Program counters, and how they are written.
+
 use core::fmt;
 use core::str::FromStr;
 
@@ -16,7 +18,8 @@ impl ObjectId {
 
 /// A program counter, in either form that a profiler gets.
 ///
-/// As text it is `ADDRESS` or `ID:OFFSET`. The id is decimal; the others are hex, with or without `0x`.
+/// As text it is `ADDRESS` or `ID:OFFSET`. The id is decimal; the others are hex, with or without
+/// `0x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pc {
     /// An address, which only means something until its object is unloaded.

@@ -1,3 +1,5 @@
+//! The persistent B-tree that makes snapshots free.
+
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::{fmt, iter};
@@ -5,19 +7,21 @@ use core::{fmt, iter};
 /// The most keys in a node. A change copies one node a level, and a search looks into one.
 const WIDTH: usize = 32;
 
-/// A sorted map from `u64` whose clones share their nodes: a clone takes constant time, and a change copies only the
-/// path to its key.
+/// A sorted map from `u64` whose clones share their nodes: a clone takes constant time, and a
+/// change copies only the path to its key.
 ///
-/// It is a B-tree whose nodes are dropped when empty and never merged, so its height follows the number of insertions.
+/// It is a B-tree whose nodes are dropped when empty and never merged, so its height follows the
+/// number of insertions.
 #[derive(Clone)]
-pub struct SharedMap<T> {
+pub(crate) struct SharedMap<T> {
     root: Option<Arc<Node<T>>>,
 }
 
 /// Never empty.
 #[derive(Clone)]
 struct Node<T> {
-    /// The least key under each slot, then `u64::MAX`: at a fixed length, the search unrolls and has no branch.
+    /// The least key under each slot, then `u64::MAX`: at a fixed length, the search unrolls and
+    /// has no branch.
     keys: [u64; WIDTH],
     slots: Slots<T>,
 }
@@ -30,19 +34,19 @@ enum Slots<T> {
 
 impl<T> SharedMap<T> {
     /// A map with no entries.
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self { root: None }
     }
 
     /// The value of `key`.
     #[inline]
-    pub fn get(&self, key: u64) -> Option<&T> {
+    pub(crate) fn get(&self, key: u64) -> Option<&T> {
         self.floor(key).filter(|&(found, _)| found == key).map(|(_, value)| value)
     }
 
     /// The entry with the greatest key that is at most `key`.
     #[inline]
-    pub fn floor(&self, key: u64) -> Option<(u64, &T)> {
+    pub(crate) fn floor(&self, key: u64) -> Option<(u64, &T)> {
         let mut node = self.root.as_deref().filter(|root| root.least() <= key)?;
         loop {
             let slot = node.slot(key);
@@ -54,32 +58,29 @@ impl<T> SharedMap<T> {
     }
 
     /// The entries whose key is at least `key`, in order.
-    pub fn iter_from(&self, key: u64) -> impl Iterator<Item = (u64, &T)> {
+    pub(crate) fn iter_from(&self, key: u64) -> impl Iterator<Item = (u64, &T)> {
         let ceiling = |key| self.root.as_ref()?.ceiling(key);
         iter::successors(ceiling(key), move |&(key, _)| ceiling(key.checked_add(1)?))
     }
 }
 
 impl<T: Clone> SharedMap<T> {
-    /// Sets the value of `key`, and returns the one that it had.
-    pub fn insert(&mut self, key: u64, value: T) -> Option<T> {
+    /// Adds `key`, which the map must not have.
+    pub(crate) fn insert(&mut self, key: u64, value: T) {
         let Some(root) = &mut self.root else {
             self.root = Some(Node::new(&[key], Slots::Values([value].into())));
-            return None;
+            return;
         };
         let node = Arc::make_mut(root);
-        let old = node.insert(key, value);
+        node.insert(key, value);
         if let Some(upper) = node.split_if_full() {
-            *root = Node::new(
-                &[root.least(), upper.least()],
-                Slots::Children([root.clone(), upper].into()),
-            );
+            let keys = [root.least(), upper.least()];
+            *root = Node::new(&keys, Slots::Children([root.clone(), upper].into()));
         }
-        old
     }
 
     /// Removes `key`, and returns its value.
-    pub fn remove(&mut self, key: u64) -> Option<T> {
+    pub(crate) fn remove(&mut self, key: u64) -> Option<T> {
         self.get(key)?;
         let root = Arc::make_mut(self.root.as_mut()?);
         let value = root.remove(key);
@@ -148,28 +149,23 @@ impl<T> Node<T> {
 
 impl<T: Clone> Node<T> {
     /// The node must have room for one more slot.
-    fn insert(&mut self, key: u64, value: T) -> Option<T> {
+    fn insert(&mut self, key: u64, value: T) {
         let slot = self.slot(key);
-        let least = self.keys.get_mut(slot)?;
+        let Some(least) = self.keys.get_mut(slot) else { return };
         match &mut self.slots {
-            Slots::Values(values) if *least == key => {
-                Some(core::mem::replace(values.get_mut(slot)?, value))
-            }
             Slots::Values(values) => {
                 let slot = slot + usize::from(*least < key);
                 values.insert(slot, value);
                 insert_key(&mut self.keys, slot, key);
-                None
             }
             Slots::Children(children) => {
-                let child = Arc::make_mut(children.get_mut(slot)?);
-                let old = child.insert(key, value);
+                let Some(child) = children.get_mut(slot).map(Arc::make_mut) else { return };
+                child.insert(key, value);
                 *least = child.least();
                 if let Some(upper) = child.split_if_full() {
                     insert_key(&mut self.keys, slot + 1, upper.least());
                     children.insert(slot + 1, upper);
                 }
-                old
             }
         }
     }
@@ -204,12 +200,6 @@ fn insert_key(keys: &mut [u64; WIDTH], slot: usize, key: u64) {
 fn remove_key(keys: &mut [u64; WIDTH], slot: usize) {
     keys.split_at_mut(slot).1.rotate_left(1);
     keys[WIDTH - 1] = u64::MAX;
-}
-
-impl<T> Default for SharedMap<T> {
-    fn default() -> Self {
-        Self::new()
-    }
 }
 
 impl<T: fmt::Debug> fmt::Debug for SharedMap<T> {

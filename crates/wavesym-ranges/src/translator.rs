@@ -1,16 +1,20 @@
+//! From a program counter to the object that holds it.
+
 use alloc::vec::Vec;
 
 use wavesym_elf::ElfAddress;
 
-use crate::{IntervalMap, Load, ObjectId, Pc, RuntimeAddress, SharedMap};
+use crate::shared_map::SharedMap;
+use crate::{IntervalMap, Load, ObjectId, Pc, RuntimeAddress};
 
 /// The objects of a process, each with a payload, found by address or by id.
 ///
-/// An object is *live* from its load until it is unloaded or displaced, and only then has addresses. It is *known*, and
-/// answers to its id, until it is forgotten or its id is loaded again.
+/// An object is *live* from its load until it is unloaded or displaced, and only then has
+/// addresses. It is *known*, and answers to its id, until it is forgotten or its id is loaded
+/// again.
 ///
-/// A clone is a snapshot: it takes constant time and sees no later change. Changes clone the payloads of a few
-/// neighbours, so a payload should be an index or a shared pointer.
+/// A clone is a snapshot: it takes constant time and sees no later change. Changes clone the
+/// payloads of a few neighbours, so a payload should be an index or a shared pointer.
 #[derive(Clone, Debug)]
 pub struct Translator<T> {
     live: IntervalMap<Object<T>>,
@@ -103,8 +107,8 @@ impl<T> Translator<T> {
 impl<T: Clone> Translator<T> {
     /// Adds an object, and returns the loads that it displaced.
     ///
-    /// First comes the known object that had its id, which is forgotten. The live objects that it overlaps follow in
-    /// address order, and are unloaded.
+    /// First comes the known object that had its id, which is forgotten. The live objects that it
+    /// overlaps follow in address order, and are unloaded.
     pub fn load(&mut self, load: Load, payload: T) -> Vec<Load> {
         let namesake = self.forget(load.id());
         let object = Object { load, payload };
@@ -113,7 +117,8 @@ impl<T: Clone> Translator<T> {
         namesake.into_iter().chain(overlapped.iter().map(|old| old.value.load)).collect()
     }
 
-    /// Frees a live object's addresses. Its id still translates. Returns its load, or `None` if it was not live.
+    /// Frees a live object's addresses. Its id still translates. Returns its load, or `None` if it
+    /// was not live.
     pub fn unload(&mut self, id: ObjectId) -> Option<Load> {
         let load = self.object(id)?.load;
         self.object_at(load.base()).filter(|live| live.load.id() == id)?;

@@ -1,3 +1,5 @@
+//! The rows of a funcmap.
+
 use proptest::prelude::*;
 use wavesym_grammar::funcmap::{Entry, Kind, Row, RowError, lines};
 use wavesym_grammar::marker::ClockPacking;

@@ -1,3 +1,5 @@
+//! Marker words, with and without clock bits.
+
 use proptest::prelude::*;
 use wavesym_grammar::marker::{ClockPacking, Marker};
 
@@ -11,7 +13,6 @@ fn the_low_bits_are_exit_and_enter() {
     ] {
         assert_eq!(Marker::from_word(word), Marker { id, enter, exit });
     }
-    assert_eq!(Marker { id: 1 << 30, enter: true, exit: false }.word(), None);
 }
 
 #[test]
@@ -49,9 +50,8 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn words_round_trip(word: u32) {
-        let marker = Marker::from_word(word);
-        prop_assert_eq!(marker.word(), Some(word));
+    fn a_plain_word_is_an_id_above_two_flags(id in 0..1_u32 << 30, enter: bool, exit: bool) {
+        let (marker, word) = (Marker { id, enter, exit }, 4 * id + 2 * u32::from(enter) + u32::from(exit));
         prop_assert_eq!(ClockPacking::default().unpack(word, |_| true), (marker, None));
     }
 

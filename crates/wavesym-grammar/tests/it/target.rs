@@ -1,3 +1,5 @@
+//! Target ids and entry ids.
+
 use proptest::prelude::*;
 use wavesym_grammar::{EntryId, TargetId, TargetIdError};
 
@@ -67,6 +69,6 @@ proptest! {
     ) {
         let target = TargetId { processor: &processor, sramecc, xnack };
         let entry = format!("hipv4-amdgcn-amd-amdhsa-{env}{target}");
-        prop_assert_eq!(EntryId::parse(&entry).unwrap().target_id(), Ok(target));
+        prop_assert_eq!(TargetId::parse(EntryId::parse(&entry).unwrap().target), Ok(target));
     }
 }

@@ -1,3 +1,5 @@
+//! Code object URIs.
+
 use proptest::prelude::*;
 use wavesym_grammar::{FileUri, MemoryUri, Uri, UriError, UriPath};
 

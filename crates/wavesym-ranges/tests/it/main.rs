@@ -1,8 +1,8 @@
 //! The crate against naive models.
 
 mod intervals;
+mod model;
 mod translator;
-mod translator_model;
 
 use proptest::test_runner::{Config, RngSeed};
 

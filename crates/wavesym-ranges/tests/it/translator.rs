@@ -1,10 +1,12 @@
+//! Loads, unloads and the two forms of a PC.
+
 use std::rc::Rc;
 
 use proptest::prelude::*;
 use wavesym_elf::ElfAddress;
 use wavesym_ranges::{Load, LoadError, ObjectId, Pc, RuntimeAddress, TranslateError, Translator};
 
-use crate::{seeded, translator_model};
+use crate::{model, seeded};
 
 fn load(id: u64, base: u64, size: u64) -> Load {
     Load::new(ObjectId(id), RuntimeAddress(base), size).unwrap()
@@ -25,10 +27,10 @@ proptest! {
     fn agrees_with_a_naive_model(
         origin in prop_oneof![Just(0), Just(u64::MAX - 300), any::<u64>()],
         spread in 0..8,
-        mut steps in prop::collection::vec(any::<translator_model::Step>(), 0..600),
+        mut steps in prop::collection::vec(any::<model::TranslatorStep>(), 0..600),
     ) {
         steps.iter_mut().for_each(|step| step.2 >>= spread);
-        translator_model::check(origin, &steps);
+        model::check_translator(origin, &steps);
     }
 
     #[test]
@@ -37,6 +39,17 @@ proptest! {
             prop_assert_eq!(pc.to_string().parse(), Ok(pc));
         }
     }
+}
+
+/// Enough objects for three levels of the tree, which then drain to nothing.
+#[test]
+fn many_objects_and_their_snapshots_match_a_btree() {
+    let id = prop_oneof![7 => 1..4000u64, 1 => u64::MAX - 20.., 1 => any::<u64>()];
+    proptest!(seeded(2), |(ids in prop::collection::vec(id, 3000))| {
+        let filling = ids.iter().enumerate().map(|(step, &id)| (id, step % 5 != 0));
+        let draining = ids.iter().map(|&id| (id, false));
+        model::check_many_objects(&Vec::from_iter(filling.chain(draining)));
+    });
 }
 
 #[test]

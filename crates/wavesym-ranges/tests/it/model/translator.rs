@@ -1,9 +1,11 @@
-//! Holds a translator against a list that is searched from end to end. The fuzz target uses this too.
+//! Holds a translator against a list that is searched from end to end, and against a `BTreeMap`.
+
+use std::collections::BTreeMap;
 
 use wavesym_ranges::{Load, ObjectId, Pc, RuntimeAddress, TranslateError, Translator};
 
 /// A kind of step and three small numbers, so that ids and ranges often collide.
-pub(crate) type Step = (u8, u8, u16, u8);
+pub(crate) type TranslatorStep = (u8, u8, u16, u8);
 
 #[derive(Clone, Default)]
 struct Pair {
@@ -21,7 +23,7 @@ struct Known {
 }
 
 /// Takes the steps on addresses that start at `origin`, and may wrap.
-pub(crate) fn check(origin: u64, steps: &[Step]) {
+pub(crate) fn check_translator(origin: u64, steps: &[TranslatorStep]) {
     let mut now = Pair::default();
     let mut snapshot = now.clone();
     for (step, &(kind, id, base, size)) in steps.iter().enumerate() {
@@ -41,6 +43,33 @@ pub(crate) fn check(origin: u64, steps: &[Step]) {
     }
     now.list();
     snapshot.list();
+}
+
+/// Each step loads the object with an id, or else forgets it. An object is one byte, just below its
+/// id, so that there can be enough for a tall tree. Snapshots see none of the later steps.
+pub(crate) fn check_many_objects(steps: &[(u64, bool)]) {
+    let (mut translator, mut model, mut snapshots) = (Translator::new(), BTreeMap::new(), vec![]);
+    let address = |id: u64| RuntimeAddress(id.wrapping_sub(1));
+    for (step, &(id, is_load)) in steps.iter().enumerate().filter(|(_, (id, _))| *id != 0) {
+        if is_load {
+            let displaced = translator.load(Load::new(ObjectId(id), address(id), 1).unwrap(), step);
+            assert_eq!(displaced.len(), model.insert(id, step).iter().len());
+        } else {
+            assert_eq!(translator.forget(ObjectId(id)).is_some(), model.remove(&id).is_some());
+        }
+        let (probe, _) = steps[step * 7 % steps.len()];
+        let by_address = translator.translate(address(probe)).ok().map(|place| place.object);
+        for found in [by_address, translator.object(ObjectId(probe))] {
+            assert_eq!(found.map(|object| &object.payload), model.get(&probe));
+        }
+        if step % 500 == 0 {
+            snapshots.push((translator.clone(), model.clone()));
+        }
+    }
+    for (translator, model) in snapshots.into_iter().chain([(translator, model)]) {
+        assert!(translator.live().map(|object| &object.payload).eq(model.values()));
+        assert!(translator.known().map(|object| &object.payload).eq(model.values()));
+    }
 }
 
 impl Pair {
