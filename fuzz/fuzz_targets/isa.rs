@@ -2,24 +2,60 @@
 
 #![no_main]
 
-use wavesym_isa::{Access, Decoder, MAX_SIZE, Processor, TextBuffer, Value, WaveSize};
+use wavesym_fuzz::{or_explained, says_something};
+use wavesym_isa::{
+    Access, Decoder, Instruction, MAX_SIZE, Processor, TEXT_CAPACITY, TextBuffer, Value, VgprMsb,
+    WaveSize,
+};
 
-libfuzzer_sys::fuzz_target!(|input: (u8, bool, &[u8])| {
-    let (machine, wave32, bytes) = input;
-    let wave = WaveSize::from_lanes(if wave32 { 32 } else { 64 }).unwrap();
-    let Ok(decoder) = Decoder::new(Processor::from_machine(machine), wave) else { return };
-    let Ok(instruction) = decoder.decode(bytes) else { return };
+/// One instruction can change how the next is printed.
+const INSTRUCTIONS: usize = 2;
 
-    let size = instruction.size();
-    assert!(size % 4 == 0 && (4..=MAX_SIZE.min(bytes.len())).contains(&size));
-    let mut buffer = TextBuffer::new();
+libfuzzer_sys::fuzz_target!(|input: (u8, u8, &[u8])| {
+    let (machine, lanes, mut bytes) = input;
+    let processor = Processor::from_machine(machine);
+    let wave = WaveSize::from_lanes(lanes.into()).unwrap_or(processor.default_wave_size());
+    if bytes.is_empty() {
+        describe(processor);
+    }
+    let Some(decoder) = or_explained(Decoder::new(processor, wave)) else { return };
+    assert!(processor.wave_sizes().contains(&decoder.wave_size()));
+
+    let mut msb = VgprMsb::default();
+    for _ in 0..INSTRUCTIONS {
+        let Some(instruction) = or_explained(decoder.decode_leniently(bytes)) else { return };
+        let text = check(&instruction, &mut msb);
+        let size = instruction.size();
+        assert!(size % 4 == 0 && (4..=MAX_SIZE.min(bytes.len())).contains(&size));
+        assert_eq!(decoder.decode_leniently(&bytes[..size]).unwrap().to_string(), text);
+        assert!(decoder.decode(bytes).is_ok() || text.starts_with("v_cmpx"));
+        // A few instructions start with a shorter one.
+        assert!(decoder.decode(&bytes[..size - 1]).map_or(true, |shorter| shorter.size() < size));
+        bytes = &bytes[size..];
+    }
+});
+
+fn describe(processor: Processor) {
+    says_something(format_args!("{processor:?}"));
+    let Some(name) = processor.name() else { return };
+    assert_eq!(Processor::from_name(name), Some(processor));
+    assert!(processor.runs_on(processor) && Processor::all().any(|known| known == processor));
+    let others =
+        Processor::all().filter(|&device| device != processor && processor.runs_on(device));
+    assert!(processor.is_generic() || others.count() == 0);
+}
+
+/// Holds an instruction's text against its parts, and gives the text.
+fn check(instruction: &Instruction, msb: &mut VgprMsb) -> String {
+    let (mut buffer, mut listed) = (TextBuffer::new(), [0; TEXT_CAPACITY]);
     let text = instruction.format(&mut buffer);
     assert!(text.starts_with(instruction.mnemonic()), "{text}");
     assert!(text.bytes().all(|byte| matches!(byte, b' '..=b'~')), "{text:?}");
+    let length = instruction.write_in_listing(msb, &mut listed);
+    assert!(length >= text.len() && listed.starts_with(instruction.mnemonic().as_bytes()));
 
-    assert_eq!(decoder.decode(&bytes[..size]).unwrap().to_string(), text);
-    // A few instructions start with a shorter one.
-    assert!(decoder.decode(&bytes[..size - 1]).map_or(true, |shorter| shorter.size() < size));
+    says_something(instruction.class().name());
+    assert!(instruction.branch_target(0x100).is_none_or(|target| target % 4 == 0));
     for operand in instruction.operands() {
         match operand.value {
             Value::Register(registers) => assert!(registers.count > 0 && registers.first < 256),
@@ -27,4 +63,5 @@ libfuzzer_sys::fuzz_target!(|input: (u8, bool, &[u8])| {
             _ => assert_eq!(operand.access, Access::Read),
         }
     }
-});
+    text.into()
+}

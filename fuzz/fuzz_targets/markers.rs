@@ -1,16 +1,119 @@
-//! Any records, launches and funcmap replay as well-nested events, whose times the stacks keep.
+//! Any trace folder, and any records, launches and funcmap, replay as well-nested events whose
+//! times the stacks keep.
 
 #![no_main]
 
 use std::convert::Infallible;
 
-use arbitrary::Arbitrary;
+use arbitrary::{Arbitrary, Unstructured};
 use wavesym::funcmap::Funcmap;
+use wavesym_fuzz::{Folder, or_explained, says_something};
 use wavesym_profile::markers::{
-    ChromeTrace, Event, Funcmaps, Options, Record, Slot, Stacks, Tally, Trace,
+    ChromeTrace, Event, Funcmaps, Options, Record, Slot, Stacks, Tally, Trace, TraceFolder,
 };
-use wavesym_profile::read::Text;
-use wavesym_profile::read::json::Reader;
+
+const MOST_STEPS: usize = 100;
+/// The timeline is slow to write and to parse, so it gets only the start of a trace.
+const TIMELINE_EVENTS: usize = 40;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut options = Options::default();
+    options.correct_clock = input.len().is_multiple_of(2);
+    if input.starts_with(Folder::HEADING) {
+        folder(input, options);
+    } else if let Ok(steps) = Vec::arbitrary_take_rest(Unstructured::new(input)) {
+        options.limits.marker_depth = 6;
+        let (mut trace, funcmaps) = made_of(steps);
+        let (mut checker, mut tally) = (Checker::new(&options), Tally::default());
+        let Ok(()) = trace.replay(&[&funcmaps], &options, &mut tally, |event| {
+            checker.add(event);
+            Ok::<_, Infallible>(())
+        });
+        checker.finish(&tally);
+    }
+});
+
+fn folder(input: &[u8], mut options: Options) {
+    let folder = Folder::unpack(input);
+    options.limits = folder.limits;
+    let Some(traces) = or_explained(TraceFolder::open(folder.path(), &options)) else { return };
+    assert!(traces.files().all(|file| folder.holds(&file)));
+    let mut checker = Checker::new(&options);
+    let tally = traces.replay(&Funcmaps::default(), |event| {
+        checker.add(event);
+        Ok::<_, wavesym_profile::Error>(())
+    });
+    if let Some(tally) = or_explained(tally) {
+        checker.finish(&tally);
+    }
+}
+
+struct Checker {
+    stacks: Stacks,
+    timeline: ChromeTrace<Vec<u8>>,
+    events: usize,
+    /// When each open scope was entered.
+    open: Vec<i64>,
+    deepest: usize,
+    now: i64,
+    /// Of the outermost scopes.
+    cycles: u64,
+}
+
+impl Checker {
+    fn new(options: &Options) -> Self {
+        let (stacks, timeline) = (Stacks::default(), ChromeTrace::new(Vec::new()).unwrap());
+        let deepest = options.limits.marker_depth;
+        Self { stacks, timeline, events: 0, open: Vec::new(), deepest, now: i64::MIN, cycles: 0 }
+    }
+
+    fn add(&mut self, event: Event) {
+        match event {
+            Event::Dispatch { .. } | Event::Wave(_) => {
+                assert!(self.open.is_empty());
+                self.now = i64::MIN;
+            }
+            Event::Enter(mark) => {
+                assert!(std::mem::replace(&mut self.now, mark.time) <= mark.time);
+                assert!(self.open.len() < self.deepest);
+                self.open.push(mark.time);
+            }
+            Event::Exit(time) => {
+                assert!(std::mem::replace(&mut self.now, time) <= time);
+                let lasted = time.abs_diff(self.open.pop().unwrap());
+                self.cycles =
+                    self.cycles.saturating_add(if self.open.is_empty() { lasted } else { 0 });
+            }
+            Event::Point(mark) => assert!(mark.lanes().into_iter().flatten().all(|l| l.lane < 64)),
+        }
+        self.stacks.add(event);
+        self.events += 1;
+        if self.events <= TIMELINE_EVENTS {
+            self.timeline.add(event).unwrap();
+        }
+    }
+
+    fn finish(self, tally: &Tally) {
+        let Self { stacks, timeline, open, cycles, .. } = self;
+        assert!(open.is_empty());
+        assert_eq!(sum(stacks.tree().map(|stack| stack.cycles)), cycles);
+        assert_eq!(sum(stacks.across_kernels().map(|(whole, _)| whole.cycles)), cycles);
+
+        let mut folded = Vec::new();
+        stacks.write_folded(&mut folded).unwrap();
+        let lines = str::from_utf8(&folded).unwrap().lines();
+        assert_eq!(
+            sum(lines.map(|line| line.rsplit_once(' ').unwrap().1.parse().unwrap())),
+            cycles
+        );
+        serde_json::from_slice::<serde::de::IgnoredAny>(&timeline.finish().unwrap()).unwrap();
+        tally.warnings().iter().chain(&tally.failures()).for_each(says_something);
+    }
+}
+
+fn sum(cycles: impl Iterator<Item = u64>) -> u64 {
+    cycles.fold(0, u64::saturating_add)
+}
 
 const NAMES: [&str; 6] = [
     "a",
@@ -22,57 +125,30 @@ const NAMES: [&str; 6] = [
 ];
 
 #[derive(Debug, Arbitrary)]
-enum Step<'a> {
-    Marker {
-        slot: u8,
-        gap: u8,
-        word: u8,
-        clock: u16,
-        flags: u8,
-    },
-    Run {
-        slot: u8,
-        length: u8,
-        word: u32,
-    },
+enum Step {
+    Marker { slot: u8, gap: u8, word: u8, clock: u16, flags: u8 },
+    Run { slot: u8, length: u8, word: u32 },
     Jump(i64),
-    Launch {
-        slot: u8,
-        kernel: bool,
-    },
+    Launch { slot: u8, kernel: bool },
     Retire(u8),
-    Entry {
-        kind: u8,
-        id: u8,
-        name: u8,
-    },
-    Payload {
-        id: u8,
-        count: u8,
-    },
-    Clock {
-        bits: u8,
-        shift: u8,
-    },
+    Entry { kind: u8, id: u8, name: u8 },
+    Payload { id: u8, count: u8 },
+    Clock { bits: u8, shift: u8 },
     WaveSize(bool),
     Kernel(bool),
     NextModule,
     NextObject,
-    /// The text of a file: as it is, and where a row belongs.
-    File(&'a str),
 }
 
 fn slot(bits: u8) -> Slot {
     Slot { engine: 0, cu: 0, simd: bits >> 1 & 1, wave: bits & 1 }
 }
 
-libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Step>)| {
-    let mut options = Options::default();
-    (options.correct_clock, options.limits.marker_depth) = (input.0, 6);
+fn made_of(steps: Vec<Step>) -> (Trace, Funcmaps) {
     let (mut trace, mut funcmaps) = (Trace::new("trace"), Funcmaps::default());
     let (mut time, mut rows) = (0_i64, String::new());
     [0, 1].into_iter().for_each(|kernel| trace.name_kernel(kernel, format!("k{kernel}")));
-    for step in input.1.into_iter().chain([Step::NextObject]) {
+    for step in steps.into_iter().take(MOST_STEPS).chain([Step::NextObject]) {
         match step {
             Step::Marker { slot: at, gap, word, clock, flags } => {
                 time = time.wrapping_add(gap.into());
@@ -80,7 +156,7 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Step>)| {
                 trace.push(Record { time, word, slot: slot(at), flags });
             }
             Step::Run { slot: at, length, word } => {
-                (0..length)
+                (0..length % 140)
                     .for_each(|_| trace.push(Record { time, word, slot: slot(at), flags: 0 }));
             }
             Step::Jump(to) => time = to,
@@ -107,57 +183,7 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Step>)| {
                 funcmaps
                     .add_section("object", &Funcmap::parse(std::mem::take(&mut rows).as_bytes()));
             }
-            Step::File(text) => {
-                let keys = [
-                    "records",
-                    "0",
-                    "sqtt_funcmap",
-                    "sqtt_funcmap_layout",
-                    "sqtt_funcmap_payloads",
-                ];
-                for file in keys
-                    .map(|key| format!(r#"{{"{key}":[[{text}]]}}"#))
-                    .iter()
-                    .map(String::as_str)
-                    .chain([text])
-                {
-                    let json =
-                        || Reader::new(Text::new(file.as_bytes(), &options.limits).with_window(64));
-                    _ = (trace.read_records(0, json()), trace.read_occupancy(json()));
-                    _ = funcmaps.read_listing("code.json", json());
-                }
-            }
         }
     }
-
-    let (mut stacks, mut tally) = (Stacks::default(), Tally::default());
-    let mut timeline = ChromeTrace::new(Vec::new()).unwrap();
-    let (mut open, mut now, mut cycles) = (Vec::new(), i64::MIN, 0_u64);
-    let Ok(()) = trace.replay(&[&funcmaps], &options, &mut tally, |event| {
-        match event {
-            Event::Dispatch { .. } | Event::Wave(_) => {
-                assert!(open.is_empty());
-                now = i64::MIN;
-            }
-            Event::Enter(mark) => {
-                assert!(std::mem::replace(&mut now, mark.time) <= mark.time && open.len() < 6);
-                open.push(now);
-            }
-            Event::Exit(time) => {
-                assert!(std::mem::replace(&mut now, time) <= time);
-                let lasted = time.abs_diff(open.pop().unwrap());
-                cycles = cycles.saturating_add(if open.is_empty() { lasted } else { 0 });
-            }
-            Event::Point(mark) => assert!(mark.lanes().into_iter().flatten().all(|l| l.lane < 64)),
-        }
-        stacks.add(event);
-        timeline.add(event).unwrap();
-        Ok::<_, Infallible>(())
-    });
-    assert!(open.is_empty());
-    assert_eq!(stacks.tree().map(|stack| stack.cycles).fold(0, u64::saturating_add), cycles);
-    let merged = stacks.across_kernels();
-    assert_eq!(merged.iter().map(|(whole, _)| whole.cycles).fold(0, u64::saturating_add), cycles);
-    serde_json::from_slice::<serde_json::Value>(&timeline.finish().unwrap()).unwrap();
-    _ = (tally.warnings(), tally.failures());
-});
+    (trace, funcmaps)
+}

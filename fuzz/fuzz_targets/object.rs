@@ -1,8 +1,134 @@
-//! Any code object that parses has consistent functions, spans, lookups, metadata and occupancy.
+//! Any code object that parses has consistent functions, spans, lookups, metadata and listings, and
+//! does not differ from itself.
 
 #![no_main]
 
 #[path = "../../crates/wavesym-object/tests/it/invariants.rs"]
 mod invariants;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| invariants::check(bytes));
+use std::convert::Infallible;
+use std::num::NonZeroUsize;
+
+use wavesym::catalog::{self, Catalog};
+use wavesym::file::Bytes;
+use wavesym::isa::{TEXT_CAPACITY, VgprMsb};
+use wavesym::kernels::{self, Diff, Inventory};
+use wavesym::listing::{Destination, Line, Listing};
+use wavesym::{CodeObject, ElfAddress, Module, Target, WaveSize};
+use wavesym_fuzz::{Choices, or_explained, says_something};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let mut choices = Choices::of(bytes);
+    let module = Module::from_bytes_with(Bytes::new(bytes.to_vec()), &choices.limits());
+    let Some(mut module) = or_explained(module) else { return };
+    if let Some(wave_size) = choices.pick(&[None, Some(WaveSize::Wave32), Some(WaveSize::Wave64)]) {
+        module = or_explained(module.with_wave_size(wave_size)).unwrap_or(module);
+    }
+    let object = module.object();
+    assert!(CodeObject::check_header(bytes).is_ok());
+    assert_eq!(Target::of_image(bytes), Some(object.target()));
+    metadata(object);
+
+    // Each of these reads all the code, so an input gets one. Its length chooses, which differs
+    // among the seeds.
+    match (bytes.len() / 8 + usize::from(choices.byte())) % 4 {
+        0 => invariants::check(bytes),
+        1 => listing(object),
+        2 => surroundings(&module),
+        _ => comparison(bytes),
+    }
+});
+
+fn metadata(object: &CodeObject) {
+    let kernels = object.kernels();
+    kernels.problem.iter().for_each(says_something);
+    assert!(kernels.all.iter().map(|k| k.symbol()).eq(object.kernel_symbols().map(|k| k.0)));
+    for kernel in &kernels.all {
+        let resources = kernel.resources();
+        says_something(resources.origin);
+        resources.occupancy.and_then(|occupancy| occupancy.limiter).iter().for_each(says_something);
+        assert!(resources.spills_or_uses_scratch() || resources.scratch_bytes == 0);
+        for argument in kernel.arguments().iter().flatten() {
+            assert!(argument.kind.is_some() || !argument.is_hidden());
+        }
+    }
+    if let Some(funcmap) = or_explained(object.funcmap()).flatten() {
+        assert!(funcmap.ids().all(|id| funcmap.get(id).is_some()));
+        funcmap.warnings().iter().for_each(says_something);
+    }
+}
+
+/// A listing accounts for every byte of code once, and prints every label that it refers to.
+fn listing(object: &CodeObject) {
+    let listing = Listing::new(object).with_source(true);
+    for span in object.spans() {
+        let (mut next, mut labels, mut wanted) = (span.range().start.0, Vec::new(), Vec::new());
+        let (mut msb, mut text) = (VgprMsb::default(), [0; TEXT_CAPACITY]);
+        let walked = listing.walk(&span, |line| match line {
+            Line::Label(label) => labels.push((label.name, next)),
+            Line::Source(frames) => drop(frames.to_string()),
+            Line::Padding { address, size } => {
+                assert_eq!(address.0, next);
+                next += size;
+            }
+            Line::Code(code) => {
+                let (decoded, length) = (&code.decoded, code.write(&mut msb, &mut text));
+                assert!(length > 0 && text[..length].is_ascii());
+                assert_eq!(decoded.address.0, next);
+                next += decoded.bytes.len() as u64;
+                if let Some(Destination::Label(name)) = code.branch {
+                    wanted.push((name, decoded.branch_target().unwrap().0));
+                }
+            }
+        });
+        assert!(or_explained(walked).is_none() || next >= span.range().end.0);
+        assert!(wanted.iter().all(|label| labels.contains(label)));
+    }
+}
+
+/// The instructions around an address follow each other, and columns say what lookups do.
+fn surroundings(module: &Module) {
+    let edges = module.object().spans().take(8).flat_map(|span| {
+        let (start, end) = (span.range().start.0, span.range().end.0);
+        [start, start.wrapping_add(2), start.wrapping_add(4), start.midpoint(end) & !3, end]
+    });
+    let addresses = Vec::from_iter(edges.map(ElfAddress));
+    let columns = module.lookup_columns(addresses.iter().copied());
+    for (&address, &row) in addresses.iter().zip(&columns.rows) {
+        let Some(site) = or_explained(module.lookup(address)) else {
+            assert!(columns.error.get(row).is_some());
+            continue;
+        };
+        assert_eq!(columns.symbol_offset.get(row), site.function_offset());
+        let Some(context) = or_explained(site.context(2, 2)) else { continue };
+        // Code is decoded from its symbol on, even if that lies where no instruction can.
+        if !context.at.address.0.is_multiple_of(4) {
+            continue;
+        }
+        assert_eq!(context.at.address, site.containing_instruction().unwrap().address);
+        assert_eq!(columns.text.get(row), Some(&*context.at.to_string()));
+        assert!(context.before.len() <= 2 && context.after.len() <= 2);
+        let lines = context.lines().map(|(decoded, _)| decoded);
+        assert!(lines.is_sorted_by(|a, b| a.address.0 + a.bytes.len() as u64 == b.address.0));
+    }
+}
+
+fn comparison(bytes: &[u8]) {
+    let catalog =
+        Catalog::from_bytes("input", Bytes::new(bytes.to_vec()), &catalog::Options::default());
+    let Some(catalog) = or_explained(catalog) else { return };
+    let mut options = kernels::Options::default();
+    options.arguments = true;
+    let listed = Inventory::read(&Vec::from_iter(catalog.entries()), &options).kernels;
+    assert_eq!(
+        kernels::short_names(&Vec::from_iter(&listed), NonZeroUsize::MIN).len(),
+        listed.len()
+    );
+
+    let mut diff = Diff::new(&listed, &listed);
+    let Ok(()) = diff.compare_code(NonZeroUsize::MIN, |_, code| {
+        assert!(or_explained(code).is_none_or(|code| code.hunks.is_empty()));
+        Ok::<_, Infallible>(())
+    });
+    assert!(!diff.has_regression() && diff.pairs().all(|pair| pair.changes().next().is_none()));
+}

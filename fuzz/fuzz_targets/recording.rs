@@ -1,49 +1,59 @@
-//! Any manifest is refused, or gives answers that lie inside their loads and survive another save.
+//! Any manifest is refused, or gives answers that lie inside their loads and survive another save;
+//! and a report on a list of PCs beside it counts each of them.
 
 #![no_main]
 
-use std::fs;
-use std::path::Path;
+use wavesym::{Pc, Recording, RuntimeAddress, Sample};
+use wavesym_fuzz::{Folder, confinement, or_explained, says_something};
+use wavesym_profile::Options;
+use wavesym_profile::report::Report;
 
-use wavesym::{Pc, Record, Recording, Sample};
+/// How many loads are looked into.
+const SOME: usize = 6;
 
-const SEED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/recording");
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let folder = Folder::unpack(input);
+    let open = || Recording::open_with(folder.path(), &confinement(), &folder.limits);
+    let Some(recording) = or_explained(open()) else { return };
+    assert!(recording.records().is_sorted_by_key(|record| record.loaded_at()));
 
-libfuzzer_sys::fuzz_target!(|manifest: &[u8]| {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("wavesym-recording.json"), manifest).unwrap();
-    let Ok(recording) = Recording::open(&folder) else { return };
-    // Made-up URIs must not lead to this machine's files.
-    let names_file = |record: &Record| record.uri().to_lowercase().starts_with("file:");
-    if recording.records().iter().any(|record| !record.is_copied() && names_file(record)) {
+    let list = folder.path().join("pcs");
+    if let Ok(pcs) = std::fs::read(&list) {
+        let mut options = Options::default();
+        (options.search.remap, options.search.limits) = (confinement(), folder.limits);
+        let Some(report) = or_explained(Report::read(&[list], &options)) else { return };
+        report.notes().for_each(says_something);
+        // Without a byte order mark or padding, and in no other format, the lines are easily counted.
+        if pcs.iter().all(|byte| byte.is_ascii_hexdigit() || b"x:@ \n".contains(byte)) {
+            let lines =
+                pcs.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+            assert_eq!(report.total().weight(), lines.count() as u64);
+        }
         return;
-    }
-    fs::create_dir(folder.path().join("objects")).unwrap();
-    for object in fs::read_dir(Path::new(SEED).join("objects")).unwrap().map(Result::unwrap) {
-        fs::copy(object.path(), folder.path().join("objects").join(object.file_name())).unwrap();
     }
 
     let before = answers(&recording);
-    if recording.save(&folder).is_ok() {
-        assert_eq!(answers(&Recording::open(&folder).unwrap()), before);
+    if input.len().is_multiple_of(2) && or_explained(recording.save(folder.path())).is_some() {
+        assert_eq!(answers(&open().unwrap()), before);
     }
 });
 
 fn answers(recording: &Recording) -> Vec<Result<String, String>> {
-    let _ = recording.address_space(u64::MAX).0.snapshot().symbols().count();
-    let samples = recording.records().iter().flat_map(|record| {
+    let (space, missing) = recording.address_space(u64::MAX);
+    assert!(space.snapshot().known().count() + missing.len() <= recording.records().len());
+
+    let samples = recording.records().iter().take(SOME).flat_map(|record| {
         let (id, base) = (record.load().id(), record.load().base().0);
-        let pcs = [0x1400, 0x1b60].into_iter().flat_map(move |offset| {
-            [Pc::InObject { id, offset }, wavesym::RuntimeAddress(base.wrapping_add(offset)).into()]
-        });
-        pcs.flat_map(|pc| {
+        let pcs =
+            [Pc::InObject { id, offset: 0x1400 }, RuntimeAddress(base.wrapping_add(0x1b60)).into()];
+        pcs.into_iter().flat_map(|pc| {
             [None, Some(record.loaded_at()), record.unloaded_at()].map(|time| Sample { pc, time })
         })
     });
     let answers = recording.resolve_all(samples).map(|answer| {
         let site = answer.map_err(|error| error.to_string())?;
         assert!(site.load().range().contains(&site.address().0));
-        Ok(format!("{:?} {:?} {:?}", site.load(), site.function(), site.frames()))
+        Ok(format!("{:?} {} {:?}", site.load(), site.elf_address(), site.function()))
     });
     answers.collect()
 }

@@ -1,15 +1,13 @@
 //! On sound debug info of any shape, our frames are the addr2line crate's and the generator's own.
 
-#![no_main]
-
-#[path = "../../crates/wavesym-dwarf/tests/it/program.rs"]
+#[path = "../../../crates/wavesym-dwarf/tests/it/program.rs"]
 mod program;
 
 use gimli::{EndianSlice, LittleEndian};
 use wavesym_dwarf::{Dwarf, Limits};
 use wavesym_elf::{Elf, ElfAddress};
 
-libfuzzer_sys::fuzz_target!(|dice: &[u8]| {
+pub(crate) fn check(dice: &[u8]) {
     let Ok(program) = program::generate(dice) else { return };
     let elf = Elf::parse(&program.elf).unwrap();
     let dwarf = Dwarf::new(elf, Limits::default());
@@ -38,4 +36,4 @@ libfuzzer_sys::fuzz_target!(|dice: &[u8]| {
         });
         assert_eq!(ours, theirs.collect::<Vec<_>>(), "at {address}");
     }
-});
+}
