@@ -7,6 +7,9 @@ use wavesym_ranges::{IntervalIndex, IntervalMap};
 use super::Record;
 use crate::{ObjectId, ResolveError, RuntimeAddress, TranslateError};
 
+/// A map after every load would take kilobytes each, so up to this many are searched one by one.
+const STRIDE: usize = 64;
+
 /// Records in the order of their load times, and indexes of their positions.
 #[derive(Debug)]
 pub(super) struct Timeline {
@@ -16,14 +19,8 @@ pub(super) struct Timeline {
     /// The first and the last record to hold each address. If they are the same, no time is needed.
     first: IntervalIndex<usize>,
     last: IntervalIndex<usize>,
-    epochs: OnceLock<Vec<Epoch>>,
-}
-
-/// A time in which no range changes hands. Successive maps share all but what changed.
-#[derive(Debug, Default)]
-struct Epoch {
-    start: u64,
-    holders: IntervalMap<usize>,
+    /// Who held what after each [`STRIDE`] records. Successive maps share all but what changed.
+    checkpoints: OnceLock<Vec<IntervalMap<usize>>>,
 }
 
 impl Timeline {
@@ -33,7 +30,7 @@ impl Timeline {
         by_id.sort_unstable();
         let ranges = records.iter().enumerate().map(|(n, record)| (record.load.range(), n));
         let (first, last) = (ranges.clone().rev().collect(), ranges.collect());
-        Self { records, by_id, first, last, epochs: OnceLock::new() }
+        Self { records, by_id, first, last, checkpoints: OnceLock::new() }
     }
 
     /// The record that held `address` at `time` or, without one, the only record that ever did.
@@ -75,25 +72,33 @@ impl Timeline {
         Ok(&self.records[loads[position].1])
     }
 
+    /// The last record to take `address` by `time`.
     fn latest_holder(&self, address: RuntimeAddress, time: u64) -> Option<&Record> {
-        let epochs = self.epochs.get_or_init(|| self.build_epochs());
-        let epoch = epochs[..epochs.partition_point(|epoch| epoch.start <= time)].last()?;
-        epoch.holders.find(address.0).map(|holder| &self.records[holder.value])
+        let loaded = self.records.partition_point(|record| record.loaded_at <= time);
+        let (checkpoint, since) = (loaded / STRIDE, loaded - loaded % STRIDE);
+        let takes = |record: &&Record| record.load.range().contains(&address.0) && lasts(record);
+        self.records[since..loaded].iter().rfind(takes).or_else(|| {
+            let holders = &self.checkpoints.get_or_init(|| self.build_checkpoints())[checkpoint];
+            holders.find(address.0).map(|holder| &self.records[holder.value])
+        })
     }
 
-    fn build_epochs(&self) -> Vec<Epoch> {
-        let (mut epochs, mut current) = (Vec::new(), Epoch::default());
+    fn build_checkpoints(&self) -> Vec<IntervalMap<usize>> {
+        let mut holders = IntervalMap::default();
+        let mut checkpoints = vec![holders.clone()];
         for (position, record) in self.records.iter().enumerate() {
-            if !record.is_live_at(record.loaded_at) {
-                continue;
+            if lasts(record) {
+                holders.insert(record.load.range(), position);
             }
-            if current.holders.overlapping(record.load.range()).next().is_some() {
-                let next = Epoch { start: record.loaded_at, holders: current.holders.clone() };
-                epochs.push(std::mem::replace(&mut current, next));
+            if (position + 1) % STRIDE == 0 {
+                checkpoints.push(holders.clone());
             }
-            current.holders.insert(record.load.range(), position);
         }
-        epochs.push(current);
-        epochs
+        checkpoints
     }
+}
+
+/// Whether it was loaded for any time at all.
+fn lasts(record: &Record) -> bool {
+    record.is_live_at(record.loaded_at)
 }

@@ -32,10 +32,10 @@ fn record_error(result: Result<(), Error>) -> RecordError {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn agrees_with_a_naive_model(steps in prop::collection::vec(any::<recorder_model::Step>(), 0..80)) {
+    fn agrees_with_a_naive_model(steps in prop::collection::vec(any::<recorder_model::Step>(), 0..240)) {
         recorder_model::check(&steps);
     }
 }
