@@ -21,7 +21,7 @@ const DIFFERENCES_SHOWN: usize = 20;
 pub(crate) struct Args {
     /// Bare code objects [default: the fixtures, rocrand, bnb-rocm715 and a host program].
     objects: Vec<PathBuf>,
-    /// Also the corpus's bnb-rocm64 and cub, and our own binary as a host program, which takes minutes.
+    /// Also the corpus's bnb-rocm64, cub, cephfs and symbolic, and our own binary, which takes minutes.
     #[arg(long, conflicts_with = "objects")]
     all: bool,
     #[command(flatten)]
@@ -57,11 +57,12 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         };
         compare().with_context(|| format!("cannot compare {}", object.display()))?;
     }
-    let programs = [HostProgram::Cpp, HostProgram::Rust];
-    let count = if args.all { 2 } else { usize::from(args.objects.is_empty()) };
+    let programs =
+        [HostProgram::Cpp, HostProgram::LargeCpp, HostProgram::LargeRust, HostProgram::Own];
+    let count = if args.all { programs.len() } else { usize::from(args.objects.is_empty()) };
     let scratch = tempfile::tempdir()?;
     for program in &programs[..count] {
-        compare_host_lookups(&wavesym, &program.build(scratch.path())?, &mut lookups)?;
+        compare_host_lookups(&wavesym, &program.path(scratch.path())?, &mut lookups)?;
     }
     println!("disasm: {} of {} instructions differ", listings.different, listings.checked);
     println!("lookup: {} of {} answers differ", lookups.different, lookups.checked);

@@ -1,4 +1,4 @@
-//! `cargo xtask corpus`: real GPU libraries, fetched from Debian 12 and PyPI on first use.
+//! `cargo xtask corpus`: real libraries, fetched from Debian 12 and PyPI on first use.
 //!
 //! They are kept outside the workspace, in `$WAVESYM_CORPUS` or the user's cache folder.
 
@@ -10,9 +10,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use crate::tool::Run;
+use crate::tool::{Run, llvm};
 
-/// Fetch real GPU libraries, and print their paths (needs apt-get, pip and unzip).
+/// Fetch real libraries, and print their paths (needs apt-get, pip and unzip).
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Which ones.
@@ -39,6 +39,10 @@ pub(crate) enum Library {
     Cub,
     /// 777 objects in 1.3 GB.
     Rocsparse,
+    /// No GPU code: the debug file of a C++ library, with 30 MB of entries by GCC.
+    Cephfs,
+    /// No GPU code: a Rust library, with 26 MB of entries.
+    Symbolic,
 }
 
 enum Package {
@@ -64,6 +68,11 @@ impl Library {
                 Debian("librocsparse0:amd64=5.3.0+dfsg-2"),
                 "usr/lib/x86_64-linux-gnu/librocsparse.so.0.1",
             ),
+            Self::Cephfs => (
+                Debian("libcephfs2-dbg:amd64=16.2.15+ds-0+deb12u2"),
+                "usr/lib/debug/.build-id/ea/39c6b10761daf9ebc677c887882dfde5dda942.debug",
+            ),
+            Self::Symbolic => (Wheel("symbolic==13.9.0"), "symbolic/_lowlevel__lib.so"),
         }
     }
 
@@ -72,6 +81,13 @@ impl Library {
         self.cached(".so", |scratch| {
             let (package, member) = self.origin();
             package.unpack(member, scratch)?;
+            if let Self::Cephfs = self {
+                // Or inflating it would be all that a benchmark measures.
+                llvm("llvm-objcopy")
+                    .arg("--decompress-debug-sections")
+                    .arg(scratch.join(member))
+                    .run()?;
+            }
             Ok(scratch.join(member))
         })
     }
@@ -130,7 +146,10 @@ impl Package {
             Self::Wheel(package) => {
                 tool("python3", &["-m", "pip", "download", "--quiet", "--no-deps", package])
                     .args(["--only-binary=:all:", "--python-version=3.12"])
-                    .args(["--platform=manylinux2014_x86_64", "--platform=manylinux_2_24_x86_64"])
+                    .args(
+                        ["2014", "_2_24", "_2_28"]
+                            .map(|c| format!("--platform=manylinux{c}_x86_64")),
+                    )
                     .run()?;
                 tool("unzip", &["-q"]).arg(downloaded()?).arg(member).run()
             }

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use crate::corpus::Library;
 use crate::tool::Run;
 use crate::{product, reference};
 
@@ -12,27 +13,37 @@ use crate::{product, reference};
 pub(crate) enum HostProgram {
     /// `fixtures/src/word_count.cpp`, by GCC.
     Cpp,
+    LargeCpp,
+    LargeRust,
     /// Our own binary, which takes minutes to build the first time.
-    Rust,
+    Own,
 }
 
 impl HostProgram {
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Cpp => "a C++ program",
-            Self::Rust => "wavesym itself",
+            Self::Cpp => "a small C++ program",
+            Self::LargeCpp => "libcephfs (C++)",
+            Self::LargeRust => "symbolic (Rust)",
+            Self::Own => "wavesym itself",
         }
     }
 
-    pub(crate) fn build(self, scratch: &Path) -> Result<PathBuf> {
+    /// Its file, which is fetched or built on first use.
+    pub(crate) fn path(self, scratch: &Path) -> Result<PathBuf> {
         match self {
             Self::Cpp => {
                 let (mut compiler, program) = (Command::new("g++"), scratch.join("word_count"));
                 compiler.current_dir(crate::root()).args(["-O2", "-g", "-std=c++17"]);
-                compiler.args(["fixtures/src/word_count.cpp", "-o"]).arg(&program).run()?;
+                compiler.args(["fixtures/src/word_count.cpp", "-o"]).arg(&program);
+                if !program.exists() {
+                    compiler.run()?;
+                }
                 Ok(program)
             }
-            Self::Rust => product::build("debug-info"),
+            Self::LargeCpp => Library::Cephfs.path(),
+            Self::LargeRust => Library::Symbolic.path(),
+            Self::Own => product::build("debug-info"),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Runs other programs, and turns their failures into errors that name them.
 
+use std::fmt::Display;
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
@@ -55,7 +56,12 @@ pub(crate) fn json_lines<Row: DeserializeOwned>(text: &[u8]) -> Result<Vec<Row>>
 
 /// A running program's resident bytes, without mapped files. Linux keeps no peak, so sample it.
 pub(crate) fn anonymous_memory(child: &Child) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()?;
-    let kibibytes = status.split_once("RssAnon:")?.1.split_whitespace().next()?;
+    memory_figure(child.id(), "RssAnon")
+}
+
+/// A field of `/proc/PROCESS/status`, in bytes.
+pub(crate) fn memory_figure(process: impl Display, field: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kibibytes = status.split_once(&format!("{field}:"))?.1.split_whitespace().next()?;
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }

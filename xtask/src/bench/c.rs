@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use wavesym::{AddressSpace, Load, Module, ObjectId, RuntimeAddress, View};
 use wavesym_capi::*;
 
-use super::{Bench, Cost};
+use super::{Bench, Cost, draw_pcs};
 use crate::corpus::Library;
 
 const PCS: usize = 1_000_000;
@@ -19,6 +19,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let cases = [
         ("C: a million PCs to functions and frames, in one call", PCS),
         ("C: the same in calls of 1,000", 1000),
+        ("C: the same one by one", 1),
     ];
     for (case, batch) in cases.into_iter().filter(|(case, _)| bench.wants(case)) {
         let module = Module::open(bench.object(Library::Rocrand, "gfx90a")?)?;
@@ -29,11 +30,8 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 }
 
 fn race(module: &Module, batch: usize) -> Result<(Cost, Cost)> {
-    let code = module.object().functions().flat_map(|function| function.instructions()).flatten();
-    let code = Vec::from_iter(code.map(|decoded| BASE + decoded.address.0));
-    let mut dice = fastrand::Rng::with_seed(1);
-    let pcs = (0..PCS).map(|_| wavesym_pc { object_id: 0, offset: code[dice.usize(..code.len())] });
-    let pcs = Vec::from_iter(pcs);
+    let pcs = draw_pcs(module, PCS, usize::MAX).into_iter();
+    let pcs = Vec::from_iter(pcs.map(|pc| wavesym_pc { object_id: 0, offset: BASE + pc }));
 
     let (view, c_view) = views(module)?;
     let mut rows = Rows::default();

@@ -6,11 +6,11 @@ use std::io;
 use anyhow::Result;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
-use super::{Bench, Job};
+use super::{Bench, Job, fixture};
 use crate::corpus::Library;
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let tiny = crate::root().join("fixtures/containers/launch.o");
+    let tiny = fixture("containers/launch.o");
     let mut inputs = vec![("an 8 kB object file", tiny), ("cub", Library::Cub.path()?)];
     if bench.huge() {
         inputs.push(("rocSPARSE", Library::Rocsparse.path()?));
@@ -23,13 +23,13 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         for command in [&["ls"][..], &["extract", "-o", "extracted"]] {
             let (case, ours) =
                 (format!("{}, {name}", command[0]), bench.wavesym(command).arg(&link));
-            bench.race(&case, ours, "llvm-objdump --offloading", peer.clone())?;
+            bench.race(&case, ours, "llvm-objdump --offloading", peer.clone());
         }
     }
 
     // llvm-objdump crashes on this one.
     let compressed = bench.wavesym(&["ls"]).arg(Library::BnbRocm715.path()?);
-    bench.alone("ls, bitsandbytes' 75 compressed objects", compressed)?;
+    bench.alone("ls, bitsandbytes' 75 compressed objects", compressed);
 
     let case = "ls, a wheel with cub and rocRAND";
     if bench.wants(case) {
@@ -41,7 +41,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         }
         zip.finish()?;
         let unzip = Job::new("unzip").arg("-p").arg(&wheel);
-        bench.race(case, bench.wavesym(&["ls"]).arg(&wheel), "unzip -p alone", unzip)?;
+        bench.race(case, bench.wavesym(&["ls"]).arg(&wheel), "unzip -p alone", unzip);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 
 use anyhow::Result;
 
-use super::{Bench, Job};
+use super::{Bench, Job, fixture};
 use crate::fault_log;
 
 const SCRIPT: &str = r"
@@ -15,20 +15,20 @@ print(collections.Counter(m.groups() for m in map(wave.search, open(sys.argv[1])
 ";
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let objects = crate::root().join("fixtures/objects").join(fault_log::OBJECT);
+    let objects = fixture("objects").join(fault_log::OBJECT);
     for (case, ranks, waves_per_rank, vector_registers) in [
         ("fault, a log of 3 waves", 1, 3, 8),
         ("fault, a log of 200 MB, 8 ranks", 8, 800, 34),
         ("fault, a log of 200 MB without registers", 8, 38_000, 0),
     ] {
         if bench.wants(case) {
-            let path = bench.scratch("fault.log");
+            let path = bench.scratch(case);
             let mut log = BufWriter::new(File::create(&path)?);
             fault_log::Job { ranks, waves_per_rank, vector_registers }.write(&mut log)?;
             log.flush()?;
             let ours = bench.wavesym(&["fault"]).arg(&path).arg("--code-objects").arg(&objects);
-            let theirs = Job::new("python3").args(["-c", SCRIPT]).arg(&path);
-            bench.race(case, ours, "a Python script that counts PCs", theirs)?;
+            let theirs = Job::python(SCRIPT).arg(&path);
+            bench.race(case, ours, "a Python script that counts PCs", theirs);
         }
     }
     Ok(())

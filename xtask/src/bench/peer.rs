@@ -21,7 +21,8 @@ impl<'a> Addr2line<'a> {
         Ok(Self(addr2line::Context::from_dwarf(gimli::Dwarf::load(section)?)?))
     }
 
-    /// Reads every frame, and gives the sum of the lines.
+    /// Reads every frame, and gives the sum of the lines. Names stay bytes, which spares it the
+    /// check for UTF-8 that ours have had.
     pub(super) fn walk(&self, address: u64) -> Option<u32> {
         let (mut frames, mut lines) = (self.0.find_frames(address).skip_all_loads().ok()?, 0);
         while let Some(frame) = frames.next().ok()? {

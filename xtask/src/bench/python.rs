@@ -6,38 +6,30 @@ use std::process::Command;
 use anyhow::{Result, bail};
 use wavesym::{ElfAddress, Module};
 
-use super::{Bench, Cost};
+use super::{Bench, Cost, draw_pcs};
 use crate::corpus::Library;
 use crate::tool::Run;
 
-const PCS: usize = 1_000_000;
-
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let cases = [
-        ("Python: a million PCs to columns, from all of rocRAND gfx90a", usize::MAX),
-        ("Python: a million PCs to columns, from 2,000 hot instructions", 2000),
+        ("Python: 100 PCs to columns", 100, usize::MAX),
+        ("Python: a million PCs to columns, from all of rocRAND gfx90a", 1_000_000, usize::MAX),
+        ("Python: ten million PCs to columns, from 2,000 hot instructions", 10_000_000, 2000),
     ];
-    if !cases.iter().any(|(case, _)| bench.wants(case)) {
+    if !cases.iter().any(|(case, ..)| bench.wants(case)) {
         return Ok(());
     }
-    let (python, object) = (install(bench)?, bench.object(Library::Rocrand, "gfx90a")?);
+    let python = bench.args.python.clone().map_or_else(|| install(bench), Ok)?;
+    let object = bench.object(Library::Rocrand, "gfx90a")?;
     let module = Module::open(&object)?;
-    let code = module.object().functions().flat_map(|function| function.instructions()).flatten();
-    let mut starts: Vec<_> = code.map(|decoded| decoded.address).collect();
-    let mut dice = fastrand::Rng::with_seed(1);
-    dice.shuffle(&mut starts);
-
-    for (case, distinct) in cases.into_iter().filter(|(case, _)| bench.wants(case)) {
-        let pick = |_| starts[dice.usize(..distinct.min(starts.len()))];
-        let pcs: Vec<_> = (0..PCS).map(pick).collect();
-        let rust = Cost::per_item(1, || module.lookup_columns(pcs.iter().copied()))?;
+    for (case, count, distinct) in cases.into_iter().filter(|(case, ..)| bench.wants(case)) {
+        let pcs = draw_pcs(&module, count, distinct);
+        let in_rust = || module.lookup_columns(pcs.iter().copied().map(ElfAddress));
+        let rust = Cost::per_item(1, in_rust)?;
         let [call, to_pandas, frame] = time(bench, &python, &object, &pcs)?;
         bench.record(case, call, Some(("wavesym in Rust", rust)));
-        bench.record(
-            "those columns' `to_pandas()`",
-            to_pandas,
-            Some(("`DataFrame(columns)`", frame)),
-        );
+        let peer = Some(("`DataFrame(columns)`", frame));
+        bench.record("those columns' `to_pandas()`", to_pandas, peer);
     }
     Ok(())
 }
@@ -53,12 +45,12 @@ fn install(bench: &Bench) -> Result<PathBuf> {
     Ok(python)
 }
 
-fn time(bench: &Bench, python: &Path, object: &Path, pcs: &[ElfAddress]) -> Result<[Cost; 3]> {
+fn time(bench: &Bench, python: &Path, object: &Path, pcs: &[u64]) -> Result<[Cost; 3]> {
     let file = bench.scratch("pcs");
-    std::fs::write(&file, Vec::from_iter(pcs.iter().flat_map(|pc| pc.0.to_ne_bytes())))?;
+    std::fs::write(&file, Vec::from_iter(pcs.iter().flat_map(|pc| pc.to_ne_bytes())))?;
     let script = include_str!("python.py");
     let printed = Command::new(python).args(["-c", script]).arg(object).arg(file).text()?;
     let seconds: Vec<f64> = printed.lines().map(str::parse).collect::<Result<_, _>>()?;
     let Ok(seconds) = <[f64; 3]>::try_from(seconds) else { bail!("python.py printed {printed}") };
-    Ok(seconds.map(|seconds| Cost { seconds, memory: None }))
+    Ok(seconds.map(|seconds| Cost { seconds, ..Cost::default() }))
 }

@@ -6,12 +6,12 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use wavesym::{
-    AddressSpace, CopyMode, Load, Module, ObjectId, Pc, Recorder, Recording, Resolved,
+    AddressSpace, CopyMode, ElfAddress, Load, Module, ObjectId, Pc, Recorder, Recording, Resolved,
     RuntimeAddress,
 };
 
 use super::peer::{self, Addr2line};
-use super::{Bench, Cost};
+use super::{Bench, Cost, draw_pcs, fixture};
 use crate::corpus::Library;
 
 const SAMPLES: usize = 200_000;
@@ -22,8 +22,9 @@ const TOP: u64 = 0x7f00_0000_0000;
 type Case<'a> = &'a dyn Fn(&str) -> Result<()>;
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let small = Module::open(crate::root().join("fixtures/objects/image-gfx942.co"))?;
-    let cases: [(&str, Case); 4] = [
+    let small = Module::open(fixture("objects/image-gfx942.co"))?;
+    let cases: [(&str, Case); 5] = [
+        ("open", &|_| opening(bench)),
         ("load", &|_| loading(bench, &small)),
         ("address to object and offset, among 10,000", &|case| translating(bench, case, &small)),
         ("address to function and frames, rocRAND gfx90a", &|case| resolving(bench, case)),
@@ -54,12 +55,35 @@ fn scattered() -> Vec<u64> {
         .collect()
 }
 
+fn opening(bench: &Bench) -> Result<()> {
+    for (name, path) in [
+        ("a 10 kB object", fixture("objects/image-gfx942.co")),
+        ("rocRAND gfx90a", bench.object(Library::Rocrand, "gfx90a")?),
+        ("cub gfx942", bench.object(Library::Cub, "gfx942")?),
+    ] {
+        let pc = ElfAddress(draw_pcs(&Module::open(&path)?, 1, usize::MAX)[0]);
+        let answer = || -> Result<_> {
+            let module = Module::open(&path)?;
+            let site = module.object().lookup(pc)?;
+            black_box(site.containing_instruction()?);
+            Ok(peer::walk(site.frames()?))
+        };
+        answer()?;
+        bench.record(
+            &format!("open {name} and answer one PC"),
+            Cost::from_scratch(1, answer)?,
+            None,
+        );
+    }
+    Ok(())
+}
+
 fn loading(bench: &Bench, module: &Module) -> Result<()> {
     for (case, count) in [
         ("load 10,000 objects one by one", OBJECTS),
         ("load 100,000 objects one by one", 10 * OBJECTS),
     ] {
-        bench.record(case, Cost::per_item(1, || space_with(count, module))?, None);
+        bench.record(case, Cost::from_scratch(1, || space_with(count, module))?, None);
     }
     Ok(())
 }
@@ -91,10 +115,7 @@ fn resolving(bench: &Bench, case: &str) -> Result<()> {
     let size = object.elf().load_range().context("it is not linked")?.end.0;
     space.load(Load::new(ObjectId(1), RuntimeAddress(TOP), size)?, module.clone());
 
-    let starts = object.functions().flat_map(|function| function.instructions()).flatten();
-    let starts: Vec<_> = starts.map(|decoded| decoded.address.0).collect();
-    let mut dice = fastrand::Rng::with_seed(1);
-    let addresses: Vec<_> = (0..SAMPLES).map(|_| starts[dice.usize(..starts.len())]).collect();
+    let addresses = draw_pcs(&module, SAMPLES, usize::MAX);
 
     let peer = Addr2line::new(module.bytes())?;
     let theirs = |address| peer.walk(address);
@@ -134,7 +155,7 @@ fn recording(bench: &Bench, module: &Module) -> Result<()> {
     recorder.recording().save(&folder)?;
     bench.record(
         "open a recording of 20,000 loads",
-        Cost::per_item(1, || Recording::open(&folder))?,
+        Cost::from_scratch(1, || Recording::open(&folder))?,
         None,
     );
 
