@@ -91,6 +91,9 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
     } else {
         return None;
     }
+    if out.text.is_empty() {
+        return None;
+    }
     out.write_str(version).ok()?;
     Some(out.text)
 }

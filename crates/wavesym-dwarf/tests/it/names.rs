@@ -29,7 +29,19 @@ fn rust_names_lose_their_hashes() {
 
 #[test]
 fn other_names_stay_as_they_are() {
-    for name in ["", "f", "i", "_Z", "_Z9short", "_Rubbish", "Cijk_Ailk.kd", "_Z\u{e9}"] {
+    for name in [
+        "",
+        "f",
+        "i",
+        "_Z",
+        "_Z9short",
+        "_Rubbish",
+        "_RC0",
+        "_RC0@V",
+        "_Z0",
+        "Cijk_Ailk.kd",
+        "_Z\u{e9}",
+    ] {
         assert_eq!(demangle(name), name);
     }
     assert_eq!(Name::new(b"a\xffb", &Limits::default()).demangled(), "a\u{fffd}b");
