@@ -1,6 +1,6 @@
 //! Looks where an object is said to be: among saved copies, and at its URI.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use wavesym::file::path_of;
@@ -14,20 +14,20 @@ impl Finder {
     pub(super) fn by_name(&self, wanted: &Wanted, verify: impl Fn(Found) -> Outcome) -> Outcome {
         let roots = self.search.paths.iter().map(|path| (path.clone(), usize::MAX));
         let folders: Vec<_> = roots.chain(saved::home(wanted)).map(|at| self.saved(at)).collect();
-        let (own, others): (Vec<_>, Vec<_>) =
-            folders.iter().flat_map(|saved| saved.of(wanted)).partition(|&(_, is_own)| is_own);
-        let open = |&(path, is_own): &(&Path, bool)| {
+        let open = |path: &PathBuf, inferred| {
             lock(&self.tried).insert(path.into());
             let module = Module::open_with(path, self.search.access, &self.search.limits);
             let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
             let found = Found::new(module, path.display().to_string());
-            self.check(wanted, Found { inferred: !is_own, ..found }).and_then(&verify)
+            self.check(wanted, Found { inferred, ..found }).and_then(&verify)
         };
 
-        the_one(own.iter().map(open)).or_else(|first| {
+        let own = folders.iter().flat_map(|saved| saved.own(wanted));
+        let others = folders.iter().flat_map(|saved| saved.others(wanted));
+        the_one(own.map(|path| open(path, false))).or_else(|first| {
             let named = self.by_uri(wanted).and_then(&verify);
             // Another process's dump that does not fit says nothing about this one's object.
-            let any = |second| the_one(others.iter().map(open)).map_err(|_| second);
+            let any = |second| the_one(others.map(|path| open(path, true))).map_err(|_| second);
             named
                 .or_else(any)
                 .map_err(|second| if first == Missing::Nowhere { second } else { first })

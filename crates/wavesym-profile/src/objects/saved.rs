@@ -17,6 +17,7 @@ const TRACE_FOLDER: &str = "ui_output";
 /// The saved objects under one folder.
 #[derive(Default)]
 pub(super) struct Saved {
+    /// rocprofv3's, in the order of their names, so that those of one process are together.
     by_id: HashMap<u64, Vec<PathBuf>>,
     /// The debug agent's, by their URI with `_` for each of `:/#?&=`.
     by_uri: HashMap<String, Vec<PathBuf>>,
@@ -36,24 +37,40 @@ impl Saved {
                 saved.by_uri.entry(uri.into()).or_default().push(path);
             }
         }
+        for dumps in saved.by_id.values_mut() {
+            dumps.sort_by(|a, b| file_name(a).cmp(file_name(b)));
+        }
         saved
     }
 
-    /// The files that may have been saved for `wanted`, each with whether its name proves that.
-    /// An id alone does not, since every process numbers its objects from 1.
-    pub(super) fn of<'a>(&'a self, wanted: &'a Wanted) -> impl Iterator<Item = (&'a Path, bool)> {
+    /// The files whose names prove that they were saved for `wanted`.
+    pub(super) fn own(&self, wanted: &Wanted) -> impl Iterator<Item = &PathBuf> {
         let uri = wanted.uri.as_ref().map(|uri| uri.replace([':', '/', '#', '?', '&', '='], "_"));
         let by_uri = uri.and_then(|uri| self.by_uri.get(&uri)).into_iter().flatten();
-        let by_id = wanted.id.and_then(|id| self.by_id.get(&id)).into_iter().flatten();
+        let [_, own, _] = self.with_id(wanted);
+        by_uri.chain(own)
+    }
 
+    /// The other files with its id. That proves nothing, since every process numbers from 1.
+    pub(super) fn others(&self, wanted: &Wanted) -> impl Iterator<Item = &PathBuf> {
+        let [before, _, after] = self.with_id(wanted);
+        before.iter().chain(after)
+    }
+
+    /// The dumps with the id of `wanted`: those before its own process's, those, and those after.
+    fn with_id(&self, wanted: &Wanted) -> [&[PathBuf]; 3] {
+        let dumps = wanted.id.and_then(|id| self.by_id.get(&id)).map_or(&[][..], Vec::as_slice);
         let profile = wanted.mentioned_in.as_deref().map_or("", file_name);
-        let is_own = move |name: &str| match (&wanted.dump, profile.strip_suffix(PROFILE_SUFFIX)) {
-            (Some(dump), _) => name == file_name(dump.as_ref()),
-            (None, Some(prefix)) => name.starts_with(prefix),
-            (None, None) => wanted.uri.is_none(),
+        let (start, is_whole) = match (&wanted.dump, profile.strip_suffix(PROFILE_SUFFIX)) {
+            (Some(dump), _) => (file_name(dump.as_ref()), true),
+            (None, Some(prefix)) => (prefix, false),
+            (None, None) if wanted.uri.is_none() => ("", false),
+            (None, None) => return [dumps, &[], &[]],
         };
-        (by_uri.map(|path| (&**path, true)))
-            .chain(by_id.map(move |path| (&**path, is_own(file_name(path)))))
+        let is_own = |name: &str| if is_whole { name == start } else { name.starts_with(start) };
+        let (before, rest) = dumps.split_at(dumps.partition_point(|dump| file_name(dump) < start));
+        let (own, after) = rest.split_at(rest.partition_point(|dump| is_own(file_name(dump))));
+        [before, own, after]
     }
 }
 

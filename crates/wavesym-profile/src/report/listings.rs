@@ -60,7 +60,8 @@ impl Report {
         let tally = |id: &Id| &tables.sites[id.index()];
         let ids = (0..tables.sites.len()).map(Id::new);
         let mut ids = Vec::from_iter(ids.filter(|id| is_listed(site(id)) && keep(tally(id))));
-        ids.sort_unstable_by_key(|id| site(id).place);
+        // They were added in a few sorted runs, which a stable sort merges.
+        ids.sort_by_key(|id| site(id).place);
 
         let instruction = |id: &Id| Place {
             kernel: None,

@@ -56,7 +56,7 @@ impl<'a> List<'a> {
             let Some(Sample { pc, time }) = parse(line) else {
                 let found = String::from_utf8_lossy(line).into_owned();
                 return Err(lines.error(format!(
-                    "\"{found:.60}\" is not a PC; write ADDRESS or ID:OFFSET in hex, one a line"
+                    "\"{found:.60}\" is not a PC; write ADDRESS or ID:OFFSET, one a line"
                 )));
             };
             let place = recording.resolve(pc, time).map_err(|error| why(&error, unreadable));
