@@ -71,6 +71,17 @@ fn each_section_of_an_unlinked_object_has_the_frames_that_it_has_when_linked() {
 }
 
 #[test]
+fn an_unlinked_host_object_with_a_table_of_ranges_has_the_frames_of_llvm_symbolizer() {
+    let bytes = fixture("host/scale.o");
+    let (dwarf, table) = (open(&bytes), String::from_utf8(fixture("host/scale.o.frames")).unwrap());
+    assert!(table.contains("square"));
+    for (address, row) in (0..).zip(table.lines()) {
+        let expected: Vec<_> = row.split('\t').skip(1).collect();
+        assert_eq!(spelled(dwarf.frames(ElfAddress(address)).unwrap()), expected);
+    }
+}
+
+#[test]
 fn line_zero_keeps_its_file_and_its_callers() {
     let bytes = fixture(IMAGE);
     let is_unlined =
