@@ -1,15 +1,18 @@
-//! `wavesym funcmap` beside `llvm-readelf`, which only prints the section's text.
+//! `wavesym funcmap` beside LLVM's tools printing the section's text with its names demangled.
 
 use anyhow::Result;
 
 use super::{Bench, Job, fixture};
 use crate::marker_trace;
-use crate::tool::{Run, llvm};
+use crate::tool::{LLVM_RELEASE, Run, llvm};
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
+    let script = format!(
+        r#"llvm-readelf-{LLVM_RELEASE} -p .sqtt_funcmap "$0" | llvm-cxxfilt-{LLVM_RELEASE}"#
+    );
     let race = |case: &str, object: &_| {
-        let readelf = Job::llvm("llvm-readelf").arg("--string-dump=.sqtt_funcmap").arg(object);
-        bench.race(case, bench.wavesym(&["funcmap"]).arg(object), "llvm-readelf -p", readelf);
+        let (ours, theirs) = (bench.wavesym(&["funcmap"]), Job::shell(&script));
+        bench.race(case, ours.arg(object), "llvm-readelf and cxxfilt", theirs.arg(object));
     };
     race("funcmap, one kernel's", &crate::root().join(marker_trace::OBJECT));
     for (case, rows) in [("funcmap, 10,000 rows", 10_000), ("funcmap, a million rows", 1_000_000)] {

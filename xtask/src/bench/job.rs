@@ -57,9 +57,9 @@ impl Job {
         Self::new(INTERPRETER.trim_end()).args(["-c", script])
     }
 
-    /// Several programs at once, whose memory is not measured.
+    /// Several programs, whose memory is not measured.
     pub(super) fn shell(script: &str) -> Self {
-        Self { is_one_process: false, ..Self::new("bash").args(["-c", script]) }
+        Self { is_one_process: false, ..Self::new("bash").args(["-o", "pipefail", "-c", script]) }
     }
 
     pub(super) fn arg(self, arg: impl AsRef<OsStr>) -> Self {
