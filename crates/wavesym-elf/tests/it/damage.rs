@@ -4,7 +4,7 @@ use std::fs;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use wavesym_elf::{Claims, Elf, Error, Header, Part, SectionIndex, SectionKind};
+use wavesym_elf::{Claims, Elf, Error, FileOffset, Header, Part, SectionIndex, SectionKind};
 
 use crate::write::{File, Section, fields, section, section_field, set};
 use crate::{oracle, seeded};
@@ -62,7 +62,13 @@ fn the_header_says_what_a_file_is_instead() {
         Header::parse(&file.bytes()[..63]).unwrap_err().to_string(),
         "the file is truncated or corrupt: it has 63 bytes, but the ELF header takes 64 at offset 0"
     );
-    assert_eq!(Header::parse(&file.bytes()[..64]).unwrap().flags(), 0x54c);
+}
+
+#[test]
+fn the_header_can_be_read_alone() {
+    let bytes = File::default().bytes();
+    let header = Header::parse(&bytes[..64]).unwrap();
+    assert_eq!((header.flags(), header.section_table()), (0x54c, FileOffset(64)));
 }
 
 #[test]
@@ -106,6 +112,15 @@ fn a_name_must_end_inside_its_table() {
     assert_eq!(names(b"\0a\0bc", 3), Err(Error::Name(3)));
     assert_eq!(names(b"abc", 0), Err(Error::Name(0)));
     assert_eq!(names(b"", 0), Ok(0));
+}
+
+#[test]
+fn section_0_is_no_string_table_whatever_it_claims() {
+    let file = File::of([section("", 2, &[0; 24])]);
+    let mut bytes = changed(&file, section_field(0, 4), 3, 4);
+    set(&mut bytes, section_field(0, 32), 16, 8);
+    let symbols = Elf::parse(&bytes).unwrap().symbols(SectionKind::SYMTAB).unwrap();
+    assert_eq!(symbols.get(0).unwrap().name(), Ok(&b""[..]));
 }
 
 #[test]

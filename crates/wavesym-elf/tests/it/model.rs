@@ -155,3 +155,14 @@ fn codes_and_places_print() {
     let address = ElfAddress(0x1b);
     assert_eq!(format!("{address} {address:?} {address:04x}"), "0x1b ElfAddress(0x1b) 001b");
 }
+
+#[test]
+fn debug_output_has_the_sizes_of_contents_and_not_their_bytes() {
+    let bytes = File::of([section(".big", 1, &[0; 50_000])]).bytes();
+    let printed = format!("{:?}", Elf::parse(&bytes).unwrap());
+    let names = "\0.big\0.shstrtab\0";
+    for size in [bytes.len(), names.len()] {
+        assert!(printed.contains(&format!("[{size} bytes]")), "{printed}");
+    }
+    assert!(printed.len() < 5000);
+}

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
+use wavesym_ranges::IntervalMap;
 
 use crate::{model, seeded};
 
@@ -31,4 +32,11 @@ fn a_map_displaces_what_it_overlaps() {
     proptest!(seeded(256), |(steps in vec((range(), address(), any::<bool>()), 0..80))| {
         model::check_map(steps);
     });
+}
+
+#[test]
+fn debug_output_lists_a_maps_intervals_and_not_its_tree() {
+    let mut map = IntervalMap::new();
+    map.insert(1..2, 'a');
+    assert!(format!("{map:?}").contains("{1: Interval { start: 1, end: 2, value: 'a' }}"));
 }

@@ -116,6 +116,7 @@ fn impossible_loads_are_refused() {
 fn an_offset_counts_from_the_base_and_an_elf_address_from_the_delta() {
     // The lowest segment has ELF address 0x9000 and lies below that, so the delta is negative.
     let load = load(1, 0x1000, 0x100).with_delta(-0x8000);
+    assert_eq!((load.size(), load.delta()), (0x100, -0x8000));
     let mut translator = Translator::new();
     translator.load(load, 'a');
     let place = translator.translate(sample(1, 0x10)).unwrap();
