@@ -19,7 +19,8 @@ const OPENINGS: [&str; 9] = [
 ];
 /// Other output can come first on a line, but trying without end would be quadratic.
 const OPENINGS_TRIED: usize = 4;
-const ESCAPE: char = '\x1b';
+/// How a colour's code starts.
+const COLOUR: &str = "\x1b[";
 /// What changes from one line of a process to its next: dates, times of day and uptimes, and the
 /// quotes of a spreadsheet. First comes a host's address, which only looks like an uptime.
 const UNSTEADY: &str = r#"(?x) [0-9]+(?:\.[0-9]+){3}
@@ -83,7 +84,7 @@ impl Parser {
         mut lines: &[u8],
         mut visit: impl FnMut(&str, Line<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_plain = memchr::memchr(ESCAPE as u8, lines).is_none();
+        let is_plain = memchr::memchr(b'\x1b', lines).is_none();
         while let Some(found) = self.openings.find(lines).map(|found| found.range()) {
             let (before, after) = lines.split_at(found.start);
             let start = memchr::memrchr2(b'\n', b'\r', before).map_or(0, |end| end + 1);
@@ -103,7 +104,7 @@ impl Parser {
     fn parse_cleaned(&mut self, line: &[u8]) -> Option<(&str, Line<'_>)> {
         self.plain.clear();
         for chunk in line.utf8_chunks() {
-            let mut pieces = chunk.valid().split(ESCAPE);
+            let mut pieces = chunk.valid().split(COLOUR);
             self.plain.extend(pieces.next());
             self.plain.extend(pieces.map(without_colour));
         }
@@ -150,9 +151,9 @@ pub(super) fn steady(prefix: &str) -> String {
     Vec::from_iter(kept.split_whitespace()).join(" ")
 }
 
-/// What follows an escape character, without the rest of its sequence.
+/// What follows [`COLOUR`], without the rest of the code.
 fn without_colour(text: &str) -> &str {
-    let code = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '[' || c == ';');
+    let code = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
     code.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(code)
 }
 
