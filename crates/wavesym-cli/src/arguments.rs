@@ -1,9 +1,10 @@
 //! Values that several commands take as arguments.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use wavesym::file::Access;
-use wavesym::{CodeObject, Limits, WaveSize, host};
+use wavesym::{ElfAddress, Limits, WaveSize, host};
 use wavesym_ranges::{Pc, RuntimeAddress};
 
 use crate::console::Console;
@@ -43,8 +44,8 @@ pub(crate) fn address(text: &str) -> Result<u64, &'static str> {
 }
 
 /// What turns an ELF address into a run-time one, if the first segment lies at `load_address`.
-pub(crate) fn displacement(object: &CodeObject, load_address: u64) -> u64 {
-    load_address.wrapping_sub(object.elf().load_range().map_or(0, |range| range.start.0))
+pub(crate) fn displacement(loaded: Option<Range<ElfAddress>>, load_address: u64) -> u64 {
+    load_address.wrapping_sub(loaded.map_or(0, |range| range.start.0))
 }
 
 /// `NAME=NUMBER`, for a limit that exists.

@@ -19,7 +19,11 @@ const INPUTS: &[(Library, &str)] = &[
     (Library::Cub, "gfx908"),
     (Library::Cub, "gfx1030"),
     (Library::Rocrand, "gfx803"),
+    (Library::Rocrand, "gfx900"),
+    (Library::Rocrand, "gfx906"),
     (Library::Rocrand, "gfx90a"),
+    (Library::BnbRocm715, "gfx1010"),
+    (Library::BnbRocm715, "gfx1151"),
     (Library::BnbRocm715, "gfx950"),
     (Library::BnbRocm715, "gfx1250"),
 ];

@@ -126,8 +126,9 @@ fn list_catalog(lister: &mut Lister, console: &mut Console) -> Result<()> {
         progress.set(done, entries.len() as u64);
         let module = input::module(entry, args.wave)?;
         let object = module.object();
-        let displacement =
-            args.load_address.map_or(0, |start| arguments::displacement(object, start));
+        let displacement = args
+            .load_address
+            .map_or(0, |start| arguments::displacement(object.elf().load_range(), start));
         let index = (catalog.entries().len() > 1).then_some(entry.index());
         lister.list(&Subject { object, name: entry.to_string(), index, displacement }, console)
     })

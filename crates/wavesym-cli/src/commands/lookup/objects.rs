@@ -66,7 +66,8 @@ impl Objects<'_> {
 
     #[inline]
     fn displacement(&self, object: &CodeObject) -> u64 {
-        self.load_address.map_or(0, |start| arguments::displacement(object, start))
+        self.load_address
+            .map_or(0, |start| arguments::displacement(object.elf().load_range(), start))
     }
 
     #[inline]
