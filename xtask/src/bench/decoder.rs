@@ -35,10 +35,11 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
             let (decoder, code) = (decoder(name)?, text_section(&bench.object(library, name)?)?);
             let llvm = Disassembler::new(decoder.processor(), decoder.wave_size())?;
             let (mut buffer, mut text) = (TextBuffer::new(), [0; 1024]);
-            let ours = sweep(&code, |code| {
-                size(&decoder, code, |one| _ = black_box(one.format(&mut buffer)))
+            let ours = per_instruction(|| {
+                decode_all(decoder, &code, |one| _ = black_box(one.format(&mut buffer)))
             })?;
-            let theirs = sweep(&code, |code| llvm.decode(code, &mut text).max(4))?;
+            let theirs =
+                per_instruction(|| sweep(&code, |code| llvm.decode(code, &mut text).max(4)))?;
             bench.record(&case, ours, Some(("LLVM's C API", theirs)));
         }
     }
@@ -47,7 +48,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     if bench.wants(case) {
         let (decoder, code) =
             (decoder("gfx942")?, text_section(&bench.object(Library::Cub, "gfx942")?)?);
-        let ours = sweep(&code, |code| size(&decoder, code, |one| _ = black_box(one)))?;
+        let ours = per_instruction(|| decode_all(decoder, &code, |one| _ = black_box(one)))?;
         let x86 = text_section(&bench.binary)?;
         let iced = || {
             let (mut decoder, mut instruction) =
@@ -56,7 +57,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
                 || decoder.can_decode().then(|| decoder.decode_out(black_box(&mut instruction)));
             std::iter::from_fn(next).count()
         };
-        bench.record(case, ours, Some(("iced, on x86 code", Cost::per_item(iced(), iced)?)));
+        bench.record(case, ours, Some(("iced, on x86 code", per_instruction(iced)?)));
     }
     Ok(())
 }
@@ -72,25 +73,29 @@ fn text_section(path: &Path) -> Result<Vec<u8>> {
     Ok(file.section_by_name(".text").context("no .text")?.data()?.to_vec())
 }
 
-/// How far to step at the start of `code`.
-#[inline(always)]
-fn size(decoder: &Decoder, code: &[u8], mut visit: impl FnMut(&Instruction)) -> usize {
-    let Ok(instruction) = &decoder.decode(code) else { return 4 };
-    // Asked first, since `black_box` makes the compiler load again whatever it has been shown.
-    let size = instruction.size();
-    visit(instruction);
-    size
+/// The cost of one instruction, for work that says how many it decoded.
+fn per_instruction(mut work: impl FnMut() -> usize) -> Result<Cost> {
+    Cost::per_item(work(), work)
 }
 
-/// The cost of one step through all of `code`.
-fn sweep(code: &[u8], mut step: impl FnMut(&[u8]) -> usize) -> Result<Cost> {
-    let mut all = || {
-        let (mut at, mut count) = (0, 0);
-        while at < code.len() {
-            at += step(&code[at..]);
-            count += 1;
-        }
-        count
-    };
-    Cost::per_item(all(), all)
+#[inline(never)]
+fn decode_all(decoder: Decoder, code: &[u8], mut visit: impl FnMut(&Instruction)) -> usize {
+    sweep(code, |code| {
+        let Ok(instruction) = &decoder.decode(code) else { return 4 };
+        // Asked first, since `black_box` makes the compiler load again what it has been shown.
+        let size = instruction.size();
+        visit(instruction);
+        size
+    })
+}
+
+/// Steps through all of `code`, and counts the steps.
+#[inline(always)]
+fn sweep(code: &[u8], mut step: impl FnMut(&[u8]) -> usize) -> usize {
+    let (mut at, mut count) = (0, 0);
+    while at < code.len() {
+        at += step(&code[at..]);
+        count += 1;
+    }
+    count
 }

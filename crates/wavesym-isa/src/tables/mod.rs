@@ -11,6 +11,8 @@
 #[rustfmt::skip]
 mod generated;
 
+use core::hint::cold_path;
+
 pub(crate) use generated::dialect;
 pub(crate) use generated::words::FLOATS;
 use generated::words::{FILTERS, MNEMONICS, TEXT, WORDS};
@@ -166,10 +168,18 @@ impl Probes {
     /// All four verdicts in one.
     #[inline(always)]
     pub(crate) fn verdict(&self, low_bits: u64) -> u8 {
-        self.0.iter().zip(&self.1).fold(0, |all, (&position, &start)| {
+        let verdict = |(&position, &start): (&u8, &u16)| {
             let code = low_bits.wrapping_shr(position.into()) as usize & 511;
-            all | FILTERS.as_flattened().get(usize::from(start) | code).copied().unwrap_or(0)
-        })
+            FILTERS.as_flattened().get(usize::from(start) | code).copied().unwrap_or(0)
+        };
+        let Self([positions @ .., last_position], [starts @ .., last_start]) = self;
+        let most = positions.iter().zip(starts).fold(0, |all, probe| all | verdict(probe));
+        // Few layouts need a fourth probe. It is the highest, so it never lies at 0.
+        if *last_position == 0 {
+            return most;
+        }
+        cold_path();
+        most | verdict((last_position, last_start))
     }
 }
 

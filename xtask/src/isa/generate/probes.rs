@@ -62,6 +62,8 @@ pub(super) fn four(
     if is_out_of_reach || probes.len() > 4 || probes.iter().any(|&(position, _)| position >= 64) {
         probes = vec![(0, [ALL_DOUBTS; 512])];
     }
+    probes.sort_by_key(|&(position, _)| position);
+    assert!(probes.get(3).is_none_or(|last| last.0 != 0), "the decoder would skip a probe");
     probes.resize(4, (0, [0; 512]));
     let place = |(position, filter)| (position, 512 * filters.one(filter));
     let (positions, starts): (Vec<_>, Vec<_>) = probes.into_iter().map(place).unzip();
