@@ -94,7 +94,9 @@ impl<'a> Site<'a> {
 
     /// The rest of its function or gap, from `count` instructions before its own, or else all of it.
     pub(crate) fn span_from_before(&self, count: usize) -> Option<Span<'a>> {
-        let (span, boundaries) = self.surroundings()?;
+        // In code that starts between two words, the search below would find no start, however far.
+        let is_aligned = |(span, _): &(Span<'_>, _)| span.range().start.0.is_multiple_of(4);
+        let (span, boundaries) = self.surroundings().filter(is_aligned)?;
         let code = span.range();
         let words = (code.start.0..=self.address().0).rev().step_by(4).map(ElfAddress);
         let start =

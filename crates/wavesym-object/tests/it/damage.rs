@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use wavesym_elf::{ElfAddress, Machine};
+use wavesym_elf::{Elf, ElfAddress, Machine};
 use wavesym_object::{CodeObject, Error, LookupError};
 
 use crate::invariants;
@@ -77,6 +77,21 @@ fn code_that_was_stripped_is_not_taken_for_none() {
     bytes[40..48].fill(0);
     bytes[60..64].fill(0);
     assert_eq!(CodeObject::parse(&bytes).unwrap_err(), Error::NoSections);
+}
+
+#[test]
+fn a_function_that_starts_between_two_words_gives_no_context() {
+    let mut bytes = fixture("objects/countdown-gfx90a.co");
+    let start = CodeObject::parse(&bytes).unwrap().function_named("countdown").unwrap().address();
+    for table in [".symtab", ".dynsym"] {
+        let section = Elf::parse(&bytes).unwrap().section_named(table).unwrap().unwrap();
+        let (offset, size) = (section.offset().0 as usize, section.size() as usize);
+        let symbols = bytes[offset..][..size].chunks_mut(24);
+        symbols.filter(|s| s[8..16] == start.0.to_le_bytes()).for_each(|symbol| symbol[8] += 2);
+    }
+    let object = CodeObject::parse(&bytes).unwrap();
+    let context = object.lookup(ElfAddress(start.0 + 16)).unwrap().context(2, 2).unwrap();
+    assert_eq!(Vec::from_iter(context.instructions().map(|i| i.address.0)), [start.0 + 16]);
 }
 
 /// Over a thousand functions that all have one name of 100 kB.
