@@ -98,7 +98,7 @@ fn no_command_passes_on_a_terminal_escape() {
         let said = run.stdout + &run.stderr;
         assert!(!said.contains("\x1b]") && !said.contains('\u{9b}'), "{line}: {said:?}");
         let may_lack_names = ["extract", "--summary", "lookup recording", "--host"];
-        let shows_it = said.contains("u{1b}") || said.contains("u001b");
+        let shows_it = said.contains("u{9b}") || said.contains("u009b");
         assert!(
             shows_it || may_lack_names.iter().any(|word| line.contains(word)),
             "{line}: {said}"
