@@ -43,7 +43,7 @@ impl Default for Limits {
             line_bytes: 16 << 20,
             json_depth: 256,
             marker_depth: 1024,
-            log_places: 1 << 20,
+            log_places: 1 << 19,
             shared_code: 64,
             containers: Default::default(),
             debug_info: Default::default(),
