@@ -60,7 +60,7 @@ pub(super) const CASES: &[Case] = &[
         ],
     },
     Case {
-        name: "PCs",
+        name: "PCs on standard input",
         usual: 1_000_000,
         write: |folder, count| object(folder, giant(10_000), count),
         commands: &[("lookup input < pcs", 0)],
