@@ -28,7 +28,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let race =
         |name: &str, run: Run, layout, variants: &[&[&str]], search: &[PathBuf]| -> Result<()> {
             if bench.wants(&format!("report, {name}")) {
-                let profile = bench.scratch(&format!("{name}_results.json"));
+                let profile = bench.scratch(&format!("{name}_results.json").replace('/', ""));
                 run.write_json(layout, File::create(&profile)?)?;
                 let megabytes = profile.metadata()?.len() / 1_000_000;
                 for &flags in variants {
