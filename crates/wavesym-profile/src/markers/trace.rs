@@ -142,7 +142,9 @@ impl Trace {
     /// Adds the records of `later` after these.
     pub(super) fn append_records(&mut self, later: Self) {
         self.trap_records += later.trap_records;
-        for (key, History { words, .. }) in later.slots {
+        for (key, History { mut words, .. }) in later.slots {
+            // The next file's records can use the spare room.
+            words.shrink_to_fit();
             match &mut self.slots.entry(key).or_default().words {
                 ours if ours.is_empty() => *ours = words,
                 ours => ours.extend(words),

@@ -25,6 +25,8 @@ pub struct Tally(Form);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Form {
     Narrow(Narrow),
+    /// A trace's latency, hits, stall and idle.
+    NarrowTrace([u32; 4]),
     Wide(Box<Counts>),
 }
 
@@ -77,6 +79,16 @@ struct Counts {
 }
 
 impl Counts {
+    /// These counts, if they are a trace's alone, and small.
+    fn narrow_trace(&self) -> Option<[u32; 4]> {
+        let Self { weight, traced: traced @ Traced { hits, stall, idle }, .. } = *self;
+        let is_trace =
+            traced != Traced::default() && *self == Self { weight, traced, ..Self::default() };
+        let counts = [weight, hits, stall, idle];
+        let fits = counts.iter().all(|&count| u32::try_from(count).is_ok());
+        (is_trace && fits).then(|| counts.map(|count| count as u32))
+    }
+
     #[inline]
     fn add(&mut self, count: u64, lanes: Option<u32>, activity: Option<Activity>) {
         add(&mut self.weight, count);
@@ -95,6 +107,7 @@ impl Tally {
     pub fn weight(&self) -> u64 {
         match &self.0 {
             Form::Narrow(narrow) => narrow.weight.into(),
+            Form::NarrowTrace([latency, ..]) => (*latency).into(),
             Form::Wide(counts) => counts.weight,
         }
     }
@@ -109,6 +122,7 @@ impl Tally {
     pub fn count(&self, activity: Activity) -> u64 {
         match &self.0 {
             Form::Narrow(narrow) => narrow.activities[activity.index()].into(),
+            Form::NarrowTrace(_) => 0,
             Form::Wide(counts) => counts.activities[activity.index()],
         }
     }
@@ -144,15 +158,15 @@ impl Tally {
         lanes: Option<u32>,
         activity: Option<Activity>,
     ) {
-        match &mut self.0 {
-            Form::Wide(counts) => counts.add(count, lanes, activity),
-            Form::Narrow(narrow) => {
-                if narrow.add(count, lanes, activity).is_none() {
-                    let mut counts = self.counts();
-                    counts.add(count, lanes, activity);
-                    *self = Self::of(counts);
-                }
-            }
+        let is_added = match &mut self.0 {
+            Form::Wide(counts) => return counts.add(count, lanes, activity),
+            Form::Narrow(narrow) => narrow.add(count, lanes, activity).is_some(),
+            Form::NarrowTrace(_) => false,
+        };
+        if !is_added {
+            let mut counts = self.counts();
+            counts.add(count, lanes, activity);
+            *self = Self::of(counts);
         }
     }
 
@@ -161,7 +175,9 @@ impl Tally {
     }
 
     fn of(counts: Counts) -> Self {
-        Self(Narrow::of(&counts).map_or_else(|| Form::Wide(counts.into()), Form::Narrow))
+        let narrow = Narrow::of(&counts).map(Form::Narrow);
+        let narrow = narrow.or_else(|| counts.narrow_trace().map(Form::NarrowTrace));
+        Self(narrow.unwrap_or_else(|| Form::Wide(counts.into())))
     }
 
     #[inline]
@@ -174,6 +190,10 @@ impl Tally {
                 activities: activities.map(u64::from),
                 traced: Traced::default(),
             },
+            Form::NarrowTrace(counts) => {
+                let [weight, hits, stall, idle] = counts.map(u64::from);
+                Counts { weight, traced: Traced { hits, stall, idle }, ..Counts::default() }
+            }
             Form::Wide(ref counts) => **counts,
         }
     }
@@ -256,6 +276,22 @@ mod tests {
             let mean = (masks > 0).then(|| all_lanes as f64 / masks as f64);
             prop_assert_eq!((sum.weight(), sum.mean_lanes(), sum.count(Activity::Issued)), (weight, mean, issued));
             prop_assert_eq!(counted, sum);
+        }
+
+        #[test]
+        fn so_is_a_sum_of_traces(
+            parts in prop::collection::vec(
+                prop::array::uniform4(prop_oneof![0..3_u64, Just(u32::MAX.into())]),
+                0..4,
+            ),
+        ) {
+            let mut sum = Tally::default();
+            for &[latency, hits, stall, idle] in &parts {
+                sum += &Tally::of_trace(latency, Traced { hits, stall, idle });
+            }
+            let Traced { hits, stall, idle } = sum.traced();
+            let expected = [0, 1, 2, 3].map(|n| parts.iter().map(|part| part[n]).sum::<u64>());
+            prop_assert_eq!([sum.weight(), hits, stall, idle], expected);
         }
     }
 }

@@ -229,13 +229,14 @@ struct Cache {
 }
 
 impl Cache {
-    /// Keeps searching the cache quick, where streams are tiny.
-    const MAX_BUFFERS: usize = 1024;
+    /// Keeps searching quick where streams are tiny. One used longer ago is counted a second time.
+    const SEARCHED: usize = 1024;
 
     fn keep(&mut self, buffer: Arc<Vec<u8>>, depth: usize) {
-        match self.buffers.iter().rposition(|kept| Arc::ptr_eq(kept, &buffer)) {
-            Some(index) => drop(self.buffers.remove(index)),
-            None => self.size += buffer.len(),
+        let mut recent = self.buffers.iter().enumerate().rev().take(Self::SEARCHED);
+        match recent.find(|(_, kept)| Arc::ptr_eq(kept, &buffer)) {
+            Some((index, _)) => drop(self.buffers.remove(index)),
+            None => self.size += Self::cost(&buffer),
         }
         self.buffers.push_back(buffer);
         self.make_room(0, depth);
@@ -244,12 +245,14 @@ impl Cache {
     /// The last `in_use` buffers stay whatever their size: they are a stream and those around it,
     /// which would otherwise be inflated again for each entry.
     fn make_room(&mut self, wanted: usize, in_use: usize) {
-        while self.buffers.len() > in_use
-            && (self.size.saturating_add(wanted) > self.capacity
-                || self.buffers.len() > Self::MAX_BUFFERS)
-        {
-            self.size -= self.buffers.pop_front().map_or(0, |buffer| buffer.len());
+        while self.buffers.len() > in_use && self.size.saturating_add(wanted) > self.capacity {
+            self.size -= self.buffers.pop_front().map_or(0, |buffer| Self::cost(&buffer));
         }
+    }
+
+    /// With about what its handles take, so that empty ones count too.
+    fn cost(buffer: &[u8]) -> usize {
+        buffer.len() + 64
     }
 }
 

@@ -17,13 +17,7 @@ const ANCHOR: usize = 8;
 
 /// The places of equal items that face each other, rising on both sides.
 pub(super) fn align<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
-    let mut numbers = HashMap::new();
-    let [old, new] = [old, new].map(|items| {
-        Vec::from_iter(items.iter().map(|item| {
-            let next = numbers.len();
-            *numbers.entry(item).or_insert(next)
-        }))
-    });
+    let [old, new] = numbered(old, new);
     let is_long = old.len().max(new.len()) > WINDOW;
     let (mut facing, mut from) = (Vec::new(), (0, 0));
     for anchor in if is_long { anchors(&old, &new) } else { Vec::new() } {
@@ -33,6 +27,22 @@ pub(super) fn align<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     }
     search(&old, from.0..old.len(), &new, from.1..new.len(), &mut facing);
     facing
+}
+
+/// Each item as the place of the first like it, where those of `new` come after all of `old`.
+fn numbered<T: Hash + Eq>(old: &[T], new: &[T]) -> [Vec<usize>; 2] {
+    let mut firsts = HashMap::with_capacity(old.len());
+    let mut first = |item, place| *firsts.entry(item).or_insert(place);
+    let in_old = Vec::from_iter(zip(old, 0..).map(|(item, place)| first(item, place)));
+    // Most items follow in `new` what they follow in `old`, and a long map misses the cache.
+    let mut guess = 0;
+    let in_new = Vec::from_iter(zip(new, old.len()..).map(|(item, place)| {
+        let is_right = old.get(guess) == Some(item);
+        let number = if is_right { in_old[guess] } else { first(item, place) };
+        guess = 1 + if is_right || number >= old.len() { guess } else { number };
+        number
+    }));
+    [in_old, in_new]
 }
 
 /// The starts of the most runs that each side has once, and both in the same order.
