@@ -38,11 +38,18 @@ impl Program {
             out,
             r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#
         )?;
-        for (symbol, address) in &self.kernels {
-            writeln!(out, r#"{OBJECT_ID},{address},"; {symbol}",0,0,0,0,"""#)?;
-        }
-        for place @ Place { address, text, .. } in &self.places {
-            writeln!(out, r#"{OBJECT_ID},{address},"{text}",4,16,2,0,"{}""#, place.comment())?;
+        let labels = self
+            .kernels
+            .iter()
+            .map(|(symbol, address)| (address, format!(r#""; {symbol}",0,0,0,0,"""#)));
+        let instructions = self.places.iter().map(|place @ Place { address, text, .. }| {
+            (address, format!(r#""{text}",4,16,2,0,"{}""#, place.comment()))
+        });
+        // It is a listing: by address, and a label before its instruction.
+        let mut rows = Vec::from_iter(labels.chain(instructions));
+        rows.sort_by_key(|&(address, _)| address);
+        for (address, cells) in rows {
+            writeln!(out, "{OBJECT_ID},{address},{cells}")?;
         }
         Ok(out.flush()?)
     }

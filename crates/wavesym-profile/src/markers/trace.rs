@@ -114,7 +114,12 @@ impl Trace {
             self.trap_records += 1;
         } else {
             let immediate = flags & Record::IMMEDIATE != 0;
-            self.history(slot).words.push(Word { time, value, immediate });
+            let words = &mut self.history(slot).words;
+            if words.len() == words.capacity() {
+                // Thousands of slots grow in step, and doubling would leave the heap half empty.
+                words.reserve_exact(32.max(words.len() / 4));
+            }
+            words.push(Word { time, value, immediate });
         }
     }
 
@@ -142,9 +147,7 @@ impl Trace {
     /// Adds the records of `later` after these.
     pub(super) fn append_records(&mut self, later: Self) {
         self.trap_records += later.trap_records;
-        for (key, History { mut words, .. }) in later.slots {
-            // The next file's records can use the spare room.
-            words.shrink_to_fit();
+        for (key, History { words, .. }) in later.slots {
             match &mut self.slots.entry(key).or_default().words {
                 ours if ours.is_empty() => *ours = words,
                 ours => ours.extend(words),
