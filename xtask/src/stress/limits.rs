@@ -13,8 +13,12 @@ use crate::write::debug_info::Shape;
 use crate::write::elf::fields;
 use crate::write::object::Object;
 
-const WATCH: Watch =
-    Watch { cpu_seconds: 10, interval: Duration::from_millis(1), keep_output: true };
+const WATCH: Watch = Watch {
+    cpu_seconds: 10,
+    interval: Duration::from_millis(1),
+    quick_looks: 0,
+    keep_output: true,
+};
 const MOST_CPU: Duration = Duration::from_secs(1);
 
 /// Check that an input past each limit is refused quickly, with the limit's name.

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::{self, File};
+use std::iter::{repeat, repeat_n};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -27,6 +28,8 @@ pub(super) struct Watch {
     pub(super) cpu_seconds: u64,
     /// How often its memory is sampled.
     pub(super) interval: Duration,
+    /// How many samples come first, without that wait.
+    pub(super) quick_looks: usize,
     pub(super) keep_output: bool,
 }
 
@@ -74,11 +77,15 @@ impl Folder {
 
         let (exit, mut memory) = (exit_signal(&child)?, 0);
         let (mut used, mut idle) = (Duration::ZERO, Duration::ZERO);
-        while !is_ready(&exit, watch.interval) {
+        // The first looks do not wait, or they would miss the peak of a run of milliseconds.
+        for wait in repeat_n(Duration::ZERO, watch.quick_looks).chain(repeat(watch.interval)) {
+            if is_ready(&exit, wait) {
+                break;
+            }
             memory = memory.max(anonymous_memory(&child).unwrap_or(0));
             // Adding intervals, and not reading a clock, leaves out the time that we were suspended.
             let before = mem::replace(&mut used, cpu_so_far(&child));
-            idle = if used == before { idle + watch.interval } else { Duration::ZERO };
+            idle = if used == before { idle + wait } else { Duration::ZERO };
             if idle > PATIENCE {
                 child.kill()?;
             }

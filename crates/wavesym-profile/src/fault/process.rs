@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
 use wavesym_ranges::IntervalMap;
 
 use super::line;
@@ -103,13 +102,22 @@ impl Process {
 pub(super) struct Processes {
     pub(super) by_prefix: Map<String, Process>,
     /// Places in `by_prefix`, by the whole of a prefix.
-    by_spelling: HashMap<Box<str>, usize>,
+    by_spelling: Map<Box<str>, usize>,
     spelled: usize,
+    /// The place in `by_spelling` after the last line's.
+    next: usize,
 }
 
 impl Processes {
     pub(super) fn with_prefix(&mut self, spelling: &str) -> &mut Process {
-        if let Some(&number) = self.by_spelling.get(spelling) {
+        // Ranks tend to take turns, and with thousands of them each search misses the cache.
+        let is_next =
+            self.by_spelling.get_index(self.next).is_some_and(|next| **next.0 == *spelling);
+        if let Some(place) =
+            is_next.then_some(self.next).or_else(|| self.by_spelling.get_index_of(spelling))
+        {
+            self.next = place + 1;
+            let number = self.by_spelling[place];
             return &mut self.by_prefix[number];
         }
         if self.spelled > SPELLINGS_KEPT {

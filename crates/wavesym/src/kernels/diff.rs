@@ -133,10 +133,12 @@ fn lasting_name(symbol: &str) -> &str {
 }
 
 fn pair_by_name<'a>(old: &Copies<'a>, new: &Copies<'a>) -> Vec<Pair<'a>> {
-    let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
-    let mut pairs = Vec::with_capacity(names.len());
-    for name in names {
-        let [old, new] = [old, new].map(|build| build.get(name).map_or(&[][..], Vec::as_slice));
+    let mut pairs = Vec::with_capacity(old.len().max(new.len()));
+    let mut builds = [old, new].map(|build| build.iter().peekable());
+    while let Some(name) = builds.iter_mut().filter_map(|build| Some(build.peek()?.0)).min() {
+        let [old, new] = builds.each_mut().map(|build| {
+            build.next_if(|&(own, _)| own == name).map_or(&[][..], |(_, copies)| copies)
+        });
         pair_copies(old, new, &mut pairs);
     }
     pairs

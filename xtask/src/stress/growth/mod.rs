@@ -25,8 +25,12 @@ const MOST_GROWTH: f64 = 12.0;
 /// A busy machine only adds time, and sampling only misses memory. So a pair that grows too much is
 /// run again, up to this often, and each one's least time and most memory count.
 const MOST_RUNS: usize = 4;
-const WATCH: Watch =
-    Watch { cpu_seconds: 30, interval: Duration::from_millis(1), keep_output: false };
+const WATCH: Watch = Watch {
+    cpu_seconds: 30,
+    interval: Duration::from_millis(1),
+    quick_looks: 400,
+    keep_output: false,
+};
 
 /// Check that ten times the input costs at most twelve times the time and memory (needs LLVM).
 #[derive(clap::Args)]

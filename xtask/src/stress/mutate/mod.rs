@@ -25,7 +25,8 @@ use crate::product;
 use crate::tool::Run;
 
 const MEMORY: u64 = 2_000_000_000;
-const WATCH: Watch = Watch { cpu_seconds: 10, interval: Duration::from_secs(1), keep_output: true };
+const WATCH: Watch =
+    Watch { cpu_seconds: 10, interval: Duration::from_secs(1), quick_looks: 0, keep_output: true };
 /// What commands write their files to.
 const OUTPUT: &str = "out";
 

@@ -102,7 +102,7 @@ struct Builder<'r> {
     tables: Tables,
     /// Each function's short name, by its symbol.
     labels: Map<&'r str, String>,
-    /// The call and the node of each stack, with and without weight.
+    /// The call and the node of each stack of this listing, with and without weight.
     stacks: Map<(Place, bool), [Option<Index>; 2]>,
     unit: Unit,
 }
@@ -118,6 +118,7 @@ impl Builder<'_> {
     }
 
     fn add_listing(&mut self, sites: &[(Site<'_>, &Tally)]) {
+        self.stacks.clear();
         let first = sites[0].0;
         let label = match first.function() {
             Some(function) => self.label(function),
@@ -185,8 +186,11 @@ impl Builder<'_> {
 }
 
 fn labels(report: &Report) -> Map<&str, String> {
-    let stacks: Map<_, _> = report.sites().map(|(site, _)| (site.stack_key(), site)).collect();
-    let named = stacks.into_values().flat_map(|site| {
+    // Neighbours mostly share their stack.
+    let mut last = None;
+    let sites = report.sites().map(|(site, _)| site);
+    let stacks = sites.filter(|site| last.replace(site.stack_key()) != Some(site.stack_key()));
+    let named = stacks.flat_map(|site| {
         site.stack().into_iter().filter_map(|level| level.function.ok()).chain(site.function())
     });
     let symbols = Vec::from_iter(named.map(|function| function.symbol).collect::<Set<_>>());
