@@ -18,6 +18,8 @@ use wavesym_fuzz::{Folder, fixture, or_explained, says_something};
 use wavesym_ranges::Translator;
 
 const MOST_STEPS: usize = 40;
+/// Enough for a recording to index its history in several parts.
+const MOST_TIMES: usize = 200;
 
 #[derive(Arbitrary, Debug)]
 enum Input<'a> {
@@ -27,7 +29,7 @@ enum Input<'a> {
 }
 
 libfuzzer_sys::fuzz_target!(|input: Input| match input {
-    Input::Times(steps) => recorder_model::check(&steps[..steps.len().min(MOST_STEPS)]),
+    Input::Times(steps) => recorder_model::check(&steps[..steps.len().min(MOST_TIMES)]),
     Input::Images { mode, reads_memory, steps } => {
         let recorder = Recorder::new(copy_mode(mode)).with_limits(Default::default());
         images(if reads_memory { recorder.reading_process_memory() } else { recorder }, &steps);
