@@ -1,6 +1,6 @@
 //! Writes the debug info of made-up programs, and knows the frames at each of their addresses.
 //!
-//! The `frames` fuzz target uses this too.
+//! The `dwarf` fuzz target uses this too.
 
 use std::ops::Range;
 

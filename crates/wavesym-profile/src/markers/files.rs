@@ -9,8 +9,7 @@ const RECORD_COLUMNS: [&str; 6] = ["time", "value", "cu", "simd", "wave_id", "fl
 
 impl Trace {
     /// Adds the records of a `shaderdata_*.json`; after an error, those before it.
-    #[doc(hidden)] // Public for the fuzz target.
-    pub fn read_records(&mut self, engine: u8, mut json: Reader<'_>) -> Result<()> {
+    pub(super) fn read_records(&mut self, engine: u8, mut json: Reader<'_>) -> Result<()> {
         let (mut found, mut promised) = (None, None);
         json.object(|json, key| match key {
             "records" => {
@@ -44,8 +43,7 @@ impl Trace {
     }
 
     /// Adds the launches and kernel names of an `occupancy.json`.
-    #[doc(hidden)] // Public for the fuzz target.
-    pub fn read_occupancy(&mut self, mut json: Reader<'_>) -> Result<()> {
+    pub(super) fn read_occupancy(&mut self, mut json: Reader<'_>) -> Result<()> {
         json.object(|json, key| match (key, key.parse()) {
             _ if json.peek()? == b'n' => json.skip(),
             ("dispatches", _) => json.object(|json, id| {

@@ -56,8 +56,7 @@ impl Section {
 
 impl Funcmaps {
     /// Adds the funcmaps that a `code.json` has copies of.
-    #[doc(hidden)] // Public for the fuzz target.
-    pub fn read_listing(&mut self, origin: &str, mut json: Reader<'_>) -> Result<()> {
+    pub(super) fn read_listing(&mut self, origin: &str, mut json: Reader<'_>) -> Result<()> {
         let mut sections = BTreeMap::<u64, Section>::new();
         json.object(|json, table| match table {
             "sqtt_funcmap" | "sqtt_funcmap_layout" | "sqtt_funcmap_payloads"
