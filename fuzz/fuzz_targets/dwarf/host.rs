@@ -28,7 +28,9 @@ pub(crate) fn check(bytes: &[u8], mut options: Options) {
         let start = section.range().start;
         let holder = binary.section_at(start).unwrap();
         assert!(holder.range().contains(&start));
-        assert_eq!(or_explained(binary.lookup(start)).is_some(), holder.is_code());
+        // A debug file may have a function where the binary's own headers have no code.
+        let is_code = holder.is_code() || binary.function_at(start).is_some();
+        assert_eq!(or_explained(binary.lookup(start)).is_some(), is_code);
         _ = (section.name(), section.file_offset());
     }
 

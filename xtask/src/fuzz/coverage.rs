@@ -55,7 +55,9 @@ pub(super) fn report(targets: &[Target]) -> Result<()> {
     println!("| code | lines | reached |\n|---|--:|--:|");
     for part in PARTS {
         let (lines, reached) = count(&lcov, &root().join("crates").join(part));
-        let share = (1000 * reached / lines.max(1)) as f64 / 10.0;
+        // The chosen targets may link none of it.
+        let Some(thousandths) = (1000 * reached).checked_div(lines) else { continue };
+        let share = thousandths as f64 / 10.0;
         println!("| `{}` | {lines} | {share:.1}% |", part.replace("/src", ""));
     }
     eprintln!("{} has the count of each line", lcov_path.display());
