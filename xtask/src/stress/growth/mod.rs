@@ -24,7 +24,7 @@ const SCALE: usize = 10;
 const MOST_GROWTH: f64 = 12.0;
 /// A busy machine only adds time, and sampling only misses memory. So a pair that grows too much is
 /// run again, up to this often, and each one's least time and most memory count.
-const MOST_RUNS: usize = 4;
+const MOST_RUNS: usize = 12;
 const WATCH: Watch = Watch {
     cpu_seconds: 30,
     interval: Duration::from_millis(1),
