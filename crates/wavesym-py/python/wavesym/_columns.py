@@ -166,7 +166,7 @@ class Columns(dict[str, Column[Any]]):
     def to_pandas(self, *names: str) -> pd.DataFrame:
         """A frame of these columns, or of all, with categorical text and nullable integers.
 
-        It is quicker and smaller than `pandas.DataFrame(columns)`, which has NumPy's types.
+        On many rows it is quicker and smaller than `pandas.DataFrame(columns)`, with NumPy's types.
         """
         import pandas as pd
 
