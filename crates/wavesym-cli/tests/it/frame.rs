@@ -49,7 +49,10 @@ fn a_full_disk_is_an_error() {
 #[test]
 fn the_table_of_limits_has_just_those_that_can_be_changed() {
     let page = std::fs::read_to_string(crate::support::root().join("docs/limits.md")).unwrap();
-    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+    let rows = page
+        .lines()
+        .take_while(|line| !line.starts_with("## "))
+        .filter_map(|line| line.strip_prefix("| `")?.split('`').next());
     let names = wavesym::Limits::NAMES.iter().copied();
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(names));
 }
