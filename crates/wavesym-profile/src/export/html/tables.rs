@@ -146,10 +146,11 @@ impl Builder<'_> {
             ),
         };
         let key = (site.stack_key(), weight > 0);
-        let known = self.stacks.get(&key).copied();
-        let [call, node] = known
-            .unwrap_or_else(|| [self.call(site), (weight > 0).then(|| self.node(site)).flatten()]);
-        self.stacks.insert(key, [call, node]);
+        let [call, node] = self.stacks.get(&key).copied().unwrap_or_else(|| {
+            let new = [self.call(site), (weight > 0).then(|| self.node(site)).flatten()];
+            self.stacks.insert(key, new);
+            new
+        });
         Row(
             site.address().map(|address| format!("{:#x}", address.0)),
             site.text().map(|text| self.string(text)),
