@@ -15,7 +15,7 @@ use wavesym_bundle::{Cause, Content, Format};
 use super::kpack::{self, KpackRef};
 use super::label::Label;
 use super::store::{Place, Store, Stream};
-use super::{CatalogError, CodeKind, Entry, Options, Summary, zip};
+use super::{CatalogError, CodeKind, Entry, Options, Summary, TURNS, zip};
 use crate::file::{Access, Bytes, InputFile, Walk};
 use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
 
@@ -149,15 +149,23 @@ impl<'a> Discovery<'a> {
         size: impl Fn(&I) -> u64,
         search: impl Fn(&I) -> Vec<Found> + Sync,
     ) -> Vec<Vec<Found>> {
-        let weight = |item| size(item).clamp(1, u32::MAX.into());
-        let (mut results, mut done, total) = (Vec::new(), 0, items.iter().map(weight).sum());
-        let gather = |item, found| {
-            results.push(found);
-            done += weight(item);
+        let threads = self.options.threads;
+        // Handing a tiny item to a thread takes longer than searching it.
+        let length = items.len() / threads / TURNS as usize;
+        let batches = Vec::from_iter(items.chunks(length.max(1)));
+        let largest = |batch: &&[I]| batch.iter().map(&size).max().unwrap_or(0);
+        let search = |batch: &&[I]| Vec::from_iter(batch.iter().map(&search));
+        let weight = |items: &[I]| {
+            items.iter().map(|item| size(item).clamp(1, u32::MAX.into())).sum::<u64>()
+        };
+        let (mut results, mut done, total) = (Vec::new(), 0, weight(items));
+        let gather = |batch: &&[I], found| {
+            results.extend(found);
+            done += weight(batch);
             (self.options.progress)(done, total);
             Ok::<(), Infallible>(())
         };
-        let Ok(()) = parallel::in_order_by_size(items, self.options.threads, &size, search, gather);
+        let Ok(()) = parallel::in_order_by_size(&batches, threads, largest, search, gather);
         results
     }
 

@@ -42,7 +42,7 @@ use discover::{Discovery, Found};
 
 /// Work on one compressed bundle stays on one thread, up to this many bytes of its objects.
 const BATCH_SIZE: u64 = 32 << 20;
-/// Other entries are handed out together too, as long as each thread gets this many turns.
+/// Small things are handed out together, as long as each thread gets this many turns.
 const TURNS: u64 = 32;
 
 /// How to open a [`Catalog`].

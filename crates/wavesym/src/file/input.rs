@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use super::{Bytes, Stamp};
 use crate::{Error, Limits, Uri, UriPath};
 
+/// Fewer bytes than this are read sooner than mapped, and a process may have only so many mappings.
+const LEAST_MAPPED: u64 = 16 << 10;
+
 /// How a file's bytes are reached.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Access {
@@ -96,12 +99,12 @@ impl InputFile {
         let size = range.end.saturating_sub(range.start);
         let bytes = match access {
             _ if range.end > self.size => Err(io::ErrorKind::UnexpectedEof.into()),
-            Access::Map => self.map(range.start, size),
+            Access::Map if size >= LEAST_MAPPED => self.map(range.start, size),
             Access::Read if size > limits.read_size => {
                 let path = self.path.clone();
                 return Err(Error::TooLarge { path, size, limit: limits.read_size });
             }
-            Access::Read => self.read(range.start, size),
+            _ => self.read(range.start, size),
         };
         bytes.map_err(Error::reading(&self.path))
     }

@@ -7,54 +7,49 @@ use std::hash::{BuildHasher, Hash};
 use std::iter::zip;
 use std::ops::Range;
 
-use foldhash::fast::FixedState;
-use foldhash::{HashMap, HashMapExt};
+use foldhash::quality::FixedState;
 use similar::{Algorithm, DiffOp, capture_diff};
 
 const WINDOW: usize = 4096;
 /// This many items in a row, which each side has once, are the same place in both.
 const ANCHOR: usize = 8;
+/// One run in this many is tried as an anchor. Its content decides, so both sides try the same.
+const SAMPLED: u64 = 16;
 
 /// The places of equal items that face each other, rising on both sides.
 pub(super) fn align<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
-    let [old, new] = numbered(old, new);
-    let is_long = old.len().max(new.len()) > WINDOW;
-    let (mut facing, mut from) = (Vec::new(), (0, 0));
-    for anchor in if is_long { anchors(&old, &new) } else { Vec::new() } {
-        search(&old, from.0..anchor.0, &new, from.1..anchor.1, &mut facing);
-        facing.push(anchor);
-        from = (anchor.0 + 1, anchor.1 + 1);
-    }
-    search(&old, from.0..old.len(), &new, from.1..new.len(), &mut facing);
+    // Numbering the items would take a map, which misses the cache. A collision only costs a pair.
+    let hashes = [old, new].map(|items| Vec::from_iter(items.iter().map(hash)));
+    let mut facing = align_hashes(&hashes[0], &hashes[1]);
+    facing.retain(|&(in_old, in_new)| old[in_old] == new[in_new]);
     facing
 }
 
-/// Each item as the place of the first like it, where those of `new` come after all of `old`.
-fn numbered<T: Hash + Eq>(old: &[T], new: &[T]) -> [Vec<usize>; 2] {
-    let mut firsts = HashMap::with_capacity(old.len());
-    let mut first = |item, place| *firsts.entry(item).or_insert(place);
-    let in_old = Vec::from_iter(zip(old, 0..).map(|(item, place)| first(item, place)));
-    // Most items follow in `new` what they follow in `old`, and a long map misses the cache.
-    let mut guess = 0;
-    let in_new = Vec::from_iter(zip(new, old.len()..).map(|(item, place)| {
-        let is_right = old.get(guess) == Some(item);
-        let number = if is_right { in_old[guess] } else { first(item, place) };
-        guess = 1 + if is_right || number >= old.len() { guess } else { number };
-        number
-    }));
-    [in_old, in_new]
+fn hash(item: impl Hash) -> u64 {
+    FixedState::default().hash_one(item)
 }
 
-/// The starts of the most runs that each side has once, and both in the same order.
-fn anchors(old: &[usize], new: &[usize]) -> Vec<(usize, usize)> {
-    // Sorting hashes stays in the cache where a map would not. A collision only costs an anchor.
-    let runs = old.windows(ANCHOR).zip(0..).chain(new.windows(ANCHOR).zip(old.len()..));
-    let mut runs = Vec::from_iter(runs.map(|(run, at)| (FixedState::default().hash_one(run), at)));
+fn align_hashes(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+    let is_long = old.len().max(new.len()) > WINDOW;
+    let (mut facing, mut from) = (Vec::new(), (0, 0));
+    for anchor in if is_long { anchors(old, new) } else { Vec::new() } {
+        search(old, from.0..anchor.0, new, from.1..anchor.1, &mut facing);
+        facing.push(anchor);
+        from = (anchor.0 + 1, anchor.1 + 1);
+    }
+    search(old, from.0..old.len(), new, from.1..new.len(), &mut facing);
+    facing
+}
+
+/// The starts of the most sampled runs that each side has once, and both in the same order.
+fn anchors(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
+    let runs = zip(old.windows(ANCHOR), 0..).chain(zip(new.windows(ANCHOR), old.len()..));
+    let runs = runs.map(|(run, at)| (hash(run), at));
+    let mut runs = Vec::from_iter(runs.filter(|(hash, _)| hash.is_multiple_of(SAMPLED)));
     runs.sort_unstable();
     let shared = runs.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
         let &[(_, in_old), (_, in_both)] = alike else { return None };
-        let in_new = in_both.checked_sub(old.len())?;
-        (old.get(in_old..in_old + ANCHOR)? == &new[in_new..][..ANCHOR]).then_some((in_old, in_new))
+        (in_old < old.len()).then_some((in_old, in_both.checked_sub(old.len())?))
     });
     let mut shared = Vec::from_iter(shared);
     shared.sort_unstable();
@@ -76,9 +71,9 @@ fn anchors(old: &[usize], new: &[usize]) -> Vec<(usize, usize)> {
 }
 
 fn search(
-    old: &[usize],
+    old: &[u64],
     mut old_left: Range<usize>,
-    new: &[usize],
+    new: &[u64],
     mut new_left: Range<usize>,
     facing: &mut Vec<(usize, usize)>,
 ) {
@@ -127,6 +122,16 @@ mod tests {
         let mut new = old.clone();
         [4 * WINDOW, WINDOW - 1, 10].into_iter().for_each(|place| new.insert(place, 9));
         assert_eq!(align(&old, &new).len(), old.len());
+    }
+
+    #[test]
+    fn items_that_only_hash_alike_do_not_face_each_other() {
+        #[derive(PartialEq, Eq)]
+        struct Colliding(u8);
+        impl Hash for Colliding {
+            fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
+        }
+        assert_eq!(align(&[1, 2, 3].map(Colliding), &[1, 9, 3].map(Colliding)), [(0, 0), (2, 2)]);
     }
 
     #[test]

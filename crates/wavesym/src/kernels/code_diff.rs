@@ -13,6 +13,8 @@ use crate::{Error, Module, parallel};
 
 /// How many unchanged lines are shown on each side of a change.
 const CONTEXT: usize = 3;
+/// Comparing fewer bytes of code than this takes less time than starting a thread.
+const CODE_PER_THREAD: u64 = 16 << 10;
 
 /// How a kernel's instructions differ between two builds.
 ///
@@ -88,10 +90,10 @@ impl<'a> Diff<'a> {
             let mut allowance = limit.saturating_mul(large.bytes().len() as u64);
             for run in group.chunk_by_mut(|(a, _), (b, _)| indices(a) == indices(b)) {
                 let kernels = Vec::from_iter(run.iter().map(|(kernels, _)| *kernels));
-                let sizes = kernels.iter().flatten().map(|kernel| kernel.resources.code_size);
+                let size = kernels.iter().flatten().map(|kernel| kernel.resources.code_size).sum();
                 let small = open(kernels[0][1 - side]).and_then(|small| {
                     let more = limit.saturating_mul(small.bytes().len() as u64);
-                    let left = allowance.saturating_add(more).checked_sub(sizes.sum());
+                    let left = allowance.saturating_add(more).checked_sub(size);
                     let [old, new] = kernels[0].map(|kernel| kernel.entry.to_string());
                     allowance = left.ok_or(Error::SharedCode { old, new, limit })?;
                     Ok(small)
@@ -109,6 +111,8 @@ impl<'a> Diff<'a> {
                 let compare = |[old, new]: &Both<'_>| {
                     CodeDiff::between(&scripts[0].at(old.address), &scripts[1].at(new.address))
                 };
+                let threads = threads
+                    .min(NonZeroUsize::MIN.saturating_add((size / CODE_PER_THREAD) as usize));
                 let mut pairs = run.iter_mut();
                 parallel::in_order(&kernels, threads, compare, |_, diff| {
                     let Some((_, pair)) = pairs.next() else { return Ok(()) };

@@ -22,9 +22,9 @@ use crate::write::object::TEXT;
 
 const SCALE: usize = 10;
 const MOST_GROWTH: f64 = 12.0;
-/// A busy machine only adds time, and sampling only misses memory. So a pair that grows too much is
-/// run again, up to this often, and each one's least time and most memory count.
-const MOST_RUNS: usize = 12;
+/// A busy machine only adds time, and sampling only misses memory. So each input is run this often,
+/// and its least time and most memory count.
+const RUNS: usize = 5;
 const WATCH: Watch = Watch {
     cpu_seconds: 30,
     interval: Duration::from_millis(1),
@@ -99,8 +99,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 
 /// A command's cells in the table, and whether it grows little enough.
 fn compare(folders: &[Folder; 2], command: &str, status: i32) -> Result<(String, bool)> {
-    let (mut costs, mut runs) = ([Cost { cpu: Duration::MAX, memory: 1 }; 2], 0);
-    loop {
+    let mut costs = [Cost { cpu: Duration::MAX, memory: 1 }; 2];
+    for _ in 0..RUNS {
         for (folder, cost) in folders.iter().zip(&mut costs) {
             let outcome = folder.run(command, WATCH)?;
             folder.remove("out");
@@ -108,21 +108,15 @@ fn compare(folders: &[Folder; 2], command: &str, status: i32) -> Result<(String,
             *cost =
                 Cost { cpu: cost.cpu.min(outcome.cpu), memory: cost.memory.max(outcome.memory) };
         }
-        let [usual, large] = costs;
-        let (time, memory) =
-            (large.cpu.div_duration_f64(usual.cpu), large.memory as f64 / usual.memory as f64);
-        // A run that ends before its memory is sampled has used next to none.
-        let memory = if usual.memory == 1 && large.memory < 4 << 20 { 1.0 } else { memory };
-        runs += 1;
-        let holds = time.max(memory) <= MOST_GROWTH;
-        if holds || runs == MOST_RUNS || time > 2.0 * MOST_GROWTH {
-            let megabytes = usual.memory as f64 / 1e6;
-            return Ok((
-                format!("{:.0?} | {time:.1} | {megabytes:.1} MB | {memory:.1}", usual.cpu),
-                holds,
-            ));
-        }
     }
+    let [usual, large] = costs;
+    let (time, memory) =
+        (large.cpu.div_duration_f64(usual.cpu), large.memory as f64 / usual.memory as f64);
+    // A run that ends before its memory is sampled has used next to none.
+    let memory = if usual.memory == 1 && large.memory < 4 << 20 { 1.0 } else { memory };
+    let megabytes = usual.memory as f64 / 1e6;
+    let cells = format!("{:.0?} | {time:.1} | {megabytes:.1} MB | {memory:.1}", usual.cpu);
+    Ok((cells, time.max(memory) <= MOST_GROWTH))
 }
 
 impl Folder {
