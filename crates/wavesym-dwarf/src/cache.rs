@@ -220,7 +220,13 @@ impl Meter<'_> {
     #[inline]
     pub(crate) fn charge(&self, bytes: usize) -> Result<(), Error> {
         self.spent.set(self.spent.get().saturating_add(bytes));
-        if self.spent.get() > self.budget.left.load(Relaxed) {
+        self.check(0)
+    }
+
+    /// Whether this much more could be charged, for memory that is only held for a moment.
+    #[inline]
+    pub(crate) fn check(&self, bytes: usize) -> Result<(), Error> {
+        if self.spent.get().saturating_add(bytes) > self.budget.left.load(Relaxed) {
             return Err(Error::Expansion(self.budget.expansion));
         }
         Ok(())

@@ -3,11 +3,10 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use gimli::{DwoId, SectionId};
+use gimli::SectionId;
 use wavesym_elf::Elf;
 
 use crate::Limits;
-use crate::info::{Cache, Info};
 use crate::read::Slice;
 use crate::sections::{Sections, Set};
 
@@ -36,6 +35,8 @@ pub enum Companion<'a> {
 pub type CompanionBytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
 /// Gives the files that may be a companion, likeliest first. Those from another build are ignored.
+///
+/// Many units may name one file. It is parsed once if each call gives a clone of the same bytes.
 pub type FindCompanion = Arc<dyn Fn(Companion) -> Vec<CompanionBytes> + Send + Sync>;
 
 /// The id that the linker gave this build, and that its debug files repeat.
@@ -73,50 +74,10 @@ impl File {
     }
 
     pub(crate) fn size(&self) -> usize {
-        self.sections.size()
+        self.sections.size
     }
 
-    /// The sections of this `.dwo` file, or the share of this `.dwp` file that unit `id` has.
-    fn split_dwarf<'s>(
-        &'s self,
-        id: DwoId,
-        parent: &gimli::Dwarf<Slice<'s>>,
-    ) -> Option<gimli::Dwarf<Slice<'s>>> {
-        let section = |id| self.sections.get((*self.bytes).as_ref(), id);
-        if section(SectionId::DebugCuIndex).is_empty() {
-            let mut dwarf = self.dwarf();
-            dwarf.make_dwo(parent);
-            return Some(dwarf);
-        }
-        let load = |id| Ok::<_, gimli::Error>(section(id));
-        gimli::DwarfPackage::load(load, Slice::default()).ok()?.find_cu(id, parent).ok()?
-    }
-}
-
-/// Where the entries of a split unit are.
-pub(crate) struct SplitUnit {
-    file: Arc<File>,
-    id: DwoId,
-    pub(crate) offset: usize,
-    pub(crate) cache: Cache,
-}
-
-impl SplitUnit {
-    /// Unit `id`, if `file` has it.
-    pub(crate) fn find(file: &Arc<File>, id: DwoId, parent: Info) -> Option<Self> {
-        let dwarf = file.split_dwarf(id, parent.dwarf)?;
-        let cache = Cache::new(&dwarf);
-        let info = Info { dwarf: &dwarf, cache: &cache, ..parent };
-        let has_id = |&at: &usize| info.unit(at).is_ok_and(|unit| unit.root.split_id == Some(id));
-        let offset =
-            dwarf.units().map_while(Result::ok).map(|unit| unit.offset().0).find(has_id)?;
-        Some(Self { file: file.clone(), id, offset, cache })
-    }
-
-    pub(crate) fn dwarf<'s>(
-        &'s self,
-        parent: &gimli::Dwarf<Slice<'s>>,
-    ) -> Option<gimli::Dwarf<Slice<'s>>> {
-        self.file.split_dwarf(self.id, parent)
+    pub(crate) fn section(&self, id: SectionId) -> Slice<'_> {
+        self.sections.get((*self.bytes).as_ref(), id)
     }
 }

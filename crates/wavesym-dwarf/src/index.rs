@@ -1,23 +1,22 @@
 //! The way from an address to its unit, and on to the tables that are built for that unit.
 
-use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use gimli::{DwoId, SectionId};
-use once_cell::race::OnceBox;
+use gimli::SectionId;
 use wavesym_elf::Elf;
 use wavesym_ranges::IntervalIndex;
 
-use crate::cache::{Budget, Lazy, Memo, Meter, Pool};
-use crate::companion::{File, SplitUnit};
+use crate::cache::{Budget, Lazy, Meter, Pool};
+use crate::companion::File;
 use crate::error::Fault;
 use crate::info::{Cache, Function, Functions, Info, Unit, Units};
-use crate::lines::{Lines, Place, Program};
+use crate::lines::{Lines, Place, Shared};
 use crate::sections::{Sections, Set};
+use crate::split::{SplitFiles, SplitUnit};
 use crate::steps::Search;
-use crate::{Companion, Error, FindCompanion, Frames, Limits, Name, Row};
+use crate::{Error, FindCompanion, Frames, Limits, Name, Row};
 
 /// Everything that is known of one file. Its methods take that file's bytes.
 pub(crate) struct Index {
@@ -28,11 +27,9 @@ pub(crate) struct Index {
     code: IntervalIndex<()>,
     cache: Cache,
     names: Pool<Name>,
-    /// Units may share a line program.
-    programs: Memo<Arc<Program>>,
-    companions: Option<FindCompanion>,
+    line_parts: Shared,
+    split_files: Option<SplitFiles>,
     supplement: Option<(Cache, File)>,
-    package: OnceBox<Option<Arc<File>>>,
     units: Units<Tables>,
 }
 
@@ -55,20 +52,19 @@ impl Index {
         let sections = Sections::load(elf, Set::Plain, &limits)?;
         let supplement = companions.as_ref().and_then(|find| File::supplement(elf, find, &limits));
         let budget = Budget::new(limits.debug_expansion);
-        budget.allow_for(sections.size() + supplement.as_ref().map_or(0, File::size));
+        budget.allow_for(sections.size + supplement.as_ref().map_or(0, File::size));
         let code = elf.layout().filter(|(section, _)| section.is_executable());
         let code = code.map(|(section, at)| (at.0..at.0.saturating_add(section.size()), ()));
         let mut index = Self {
             cache: Cache::new(&sections.dwarf(elf.bytes())),
-            programs: Memo::new(&sections.get(elf.bytes(), SectionId::DebugLine), 1 << 11),
+            line_parts: Shared::new(&sections.dwarf(elf.bytes())),
             names: Pool::new(),
             sections,
             limits,
             budget,
             code: code.collect(),
-            companions,
+            split_files: companions.map(SplitFiles::new),
             supplement: supplement.map(|file| (Cache::new(&file.dwarf()), file)),
-            package: OnceBox::new(),
             units: Units::default(),
         };
         index.units = index.with_info(elf.bytes(), |info| Units::read(info, &index.budget.meter()));
@@ -115,13 +111,13 @@ impl Index {
 
     pub(crate) fn rows(&self, file: &[u8]) -> Result<Vec<Row<'_>>, Error> {
         let section = self.sections.get(file, SectionId::DebugLine);
-        let mut rows = Vec::new();
+        let (mut rows, meter) = (Vec::new(), self.budget.meter());
         // By address, not by unit: each unit that used an inline function may describe the one copy
         // of it that was kept.
         for (range, offset, tables) in self.units.all()? {
             let lines = self.lines(file, offset, tables)?;
             if let Some(program) = &lines.program {
-                program.list_rows(range, section, &lines.files, &mut rows)?;
+                program.list_rows(range, section, &lines.files, &meter, &mut rows)?;
             }
         }
         rows.sort_by_key(|row| row.address);
@@ -136,7 +132,7 @@ impl Index {
         tables: &'t Tables,
     ) -> Result<&'t Lines, Error> {
         tables.lines.get(&self.budget, |meter| {
-            self.with_unit(file, offset, |unit| Lines::read(unit, &self.programs, meter))
+            self.with_unit(file, offset, |unit| Lines::read(unit, &self.line_parts, meter))
         })
     }
 
@@ -193,30 +189,17 @@ impl Index {
     ) -> Result<T, Error> {
         self.with_unit(file, offset, |unit| {
             let Some(id) = unit.root.split_id else { return read(unit) };
-            let find = |meter: &Meter| Ok(self.find_split_unit(unit, id, meter));
+            let find = |meter: &Meter| {
+                self.split_files.as_ref().map_or(Ok(None), |files| files.unit(unit, id, meter))
+            };
             let split = tables.split.get(&self.budget, find)?.as_ref();
             match split.and_then(|split| Some((split, split.dwarf(unit.info.dwarf)?))) {
                 Some((split, dwarf)) => {
-                    let info = Info { dwarf: &dwarf, cache: &split.cache, ..unit.info };
+                    let info = Info { dwarf: &dwarf, cache: split.cache(), ..unit.info };
                     read(&info.unit(split.offset)?.completed_by(unit))
                 }
                 None => read(unit),
             }
-        })
-    }
-
-    fn find_split_unit(&self, skeleton: &Unit, id: DwoId, meter: &Meter) -> Option<SplitUnit> {
-        let find = self.companions.as_ref()?;
-        let open = |bytes| File::open(bytes, Set::Split, &self.limits).map(Arc::new);
-        let unit_in = |file: &_| SplitUnit::find(file, id, skeleton.info);
-        let package = self.package.get_or_init(|| {
-            let package = find(Companion::Package).into_iter().find_map(open);
-            self.budget.allow_for(package.as_ref().map_or(0, |file| file.size()));
-            Box::new(package)
-        });
-        package.as_ref().and_then(unit_in).or_else(|| {
-            let mut files = find(skeleton.split_file(meter)?).into_iter().filter_map(open);
-            files.find_map(|file| unit_in(&file).inspect(|_| self.budget.allow_for(file.size())))
         })
     }
 }

@@ -36,6 +36,7 @@ mod limits;
 mod lines;
 mod read;
 mod sections;
+mod split;
 mod steps;
 
 pub use companion::{Companion, CompanionBytes, FindCompanion, build_id};

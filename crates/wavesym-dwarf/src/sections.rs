@@ -5,9 +5,10 @@ use core::convert::Infallible;
 use core::ops::Range;
 
 use gimli::SectionId;
-use wavesym_bundle::inflate::{InflateError, Method, inflate};
+use wavesym_bundle::inflate::{Method, inflate};
 use wavesym_elf::{Compression, Elf, Machine, Relocation, RelocationKind, Section, SectionKind};
 
+use crate::cache::{Budget, Meter};
 use crate::read::{Slice, slice};
 use crate::{Error, Limits};
 
@@ -30,6 +31,10 @@ const NEEDED: [SectionId; 11] = [
 const IN_PACKAGES: [SectionId; 4] =
     [SectionId::DebugLoc, SectionId::DebugLocLists, SectionId::DebugMacinfo, SectionId::DebugMacro];
 
+/// Compressed debug info counts as at most this many times its file, so that a small file cannot
+/// earn a large allowance by inflating.
+const USUAL_INFLATION: usize = 16;
+
 /// Which of its two sets of sections a file is read for.
 #[derive(Clone, Copy)]
 pub(crate) enum Set {
@@ -39,7 +44,11 @@ pub(crate) enum Set {
 }
 
 /// Holds offsets into the file rather than borrows, so that it can be cached beside it.
-pub(crate) struct Sections(Vec<(SectionId, Contents)>);
+pub(crate) struct Sections {
+    all: Vec<(SectionId, Contents)>,
+    /// The size that [`Limits::debug_expansion`] multiplies.
+    pub(crate) size: usize,
+}
 
 enum Contents {
     InFile(Range<usize>),
@@ -48,7 +57,10 @@ enum Contents {
 
 impl Sections {
     pub(crate) fn load(elf: Elf, set: Set, limits: &Limits) -> Result<Self, Error> {
-        let mut sections = Vec::with_capacity(NEEDED.len());
+        let most = elf.bytes().len().saturating_mul(USUAL_INFLATION);
+        let budget = Budget::new(limits.debug_expansion);
+        budget.allow_for(most);
+        let (mut all, meter) = (Vec::with_capacity(NEEDED.len()), budget.meter());
         for id in NEEDED.into_iter().chain(IN_PACKAGES) {
             let name = match set {
                 Set::Plain => NEEDED.contains(&id).then(|| id.name()),
@@ -57,15 +69,19 @@ impl Sections {
             let Some(name) = name else { continue };
             // Before linking, each type unit has a `.debug_info` of its own, ahead of the code's.
             if let Some(section) = elf.sections_named(name).flatten().last() {
-                sections.push((id, contents(elf, section, name, limits)?));
+                all.push((id, contents(elf, section, name, limits, &meter)?));
             }
         }
-        Ok(Self(sections))
+        let size = |(_, contents): &(_, Contents)| match contents {
+            Contents::InFile(range) => range.len(),
+            Contents::Owned(bytes) => bytes.len(),
+        };
+        Ok(Self { size: most.min(all.iter().map(size).sum()), all })
     }
 
     /// A section of `file`, which these were loaded from; empty if there is none.
     pub(crate) fn get<'s>(&'s self, file: &'s [u8], id: SectionId) -> Slice<'s> {
-        let bytes = match self.0.iter().find(|(found, _)| *found == id) {
+        let bytes = match self.all.iter().find(|(found, _)| *found == id) {
             Some((_, Contents::InFile(range))) => file.get(range.clone()).unwrap_or_default(),
             Some((_, Contents::Owned(bytes))) => bytes,
             None => &[],
@@ -77,14 +93,6 @@ impl Sections {
         let Ok(dwarf) = gimli::Dwarf::load(|id| Ok::<_, Infallible>(self.get(file, id)));
         dwarf
     }
-
-    pub(crate) fn size(&self) -> usize {
-        let size = |(_, contents): &(_, Contents)| match contents {
-            Contents::InFile(range) => range.len(),
-            Contents::Owned(bytes) => bytes.len(),
-        };
-        self.0.iter().map(size).sum()
-    }
 }
 
 fn contents(
@@ -92,6 +100,7 @@ fn contents(
     section: Section,
     name: &'static str,
     limits: &Limits,
+    meter: &Meter,
 ) -> Result<Contents, Error> {
     let relocations = elf
         .sections()
@@ -105,12 +114,12 @@ fn contents(
                 other => return Err(Error::UnknownCompression(name, other)),
             };
             let limit = limits.debug_section_size;
-            inflate(method, compressed.data, compressed.size, limit).map_err(
-                |error| match error {
-                    InflateError::TooLarge { .. } => Error::SectionSize(name, limit),
-                    error => Error::Inflate(name, error),
-                },
-            )?
+            if compressed.size > limit {
+                return Err(Error::SectionSize(name, limit));
+            }
+            meter.charge(compressed.size.try_into().unwrap_or(usize::MAX))?;
+            inflate(method, compressed.data, compressed.size, limit)
+                .map_err(|error| Error::Inflate(name, error))?
         }
         None if relocations.is_some() => stored.to_vec(),
         None => {

@@ -96,6 +96,8 @@ codes! {
         DYNSYM = 11,
         /// The section numbers that do not fit in a symbol table.
         SYMTAB_SHNDX = 18,
+        /// LLVM's compact relocations, which are recognised but not read.
+        CREL = 0x4000_0014,
         /// LLVM offload binaries.
         LLVM_OFFLOADING = 0x6fff_4c0b,
     }

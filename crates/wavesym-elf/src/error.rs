@@ -47,6 +47,9 @@ pub enum Error {
     /// A part shares its bytes with others of its kind.
     #[error("the file is corrupt: {0} overlaps others")]
     Overlap(Part),
+    /// A part holds relocations in the experimental CREL form.
+    #[error("{0} holds compact relocations, which are not read: link the object first")]
+    CompactRelocations(Part),
 }
 
 /// A part of an ELF file, as an [`Error`] names it.

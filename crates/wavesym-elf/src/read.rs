@@ -71,6 +71,13 @@ impl<'a> Strings<'a> {
         memchr::memchr(0, rest).and_then(|end| rest.get(..end)).ok_or(Error::Name(offset))
     }
 
+    /// Looks no further than `most` bytes for the name's end.
+    pub(crate) fn start_of(self, offset: u32, most: usize) -> Result<&'a [u8], Error> {
+        let rest = self.starting_at(offset)?;
+        let start = rest.get(..most).unwrap_or(rest);
+        Ok(memchr::memchr(0, start).and_then(|end| start.get(..end)).unwrap_or(start))
+    }
+
     /// Compares without looking for the name's end, which may be far away.
     pub(crate) fn equals(self, offset: u32, name: &str) -> Result<bool, Error> {
         let after = self.starting_at(offset)?.strip_prefix(name.as_bytes());

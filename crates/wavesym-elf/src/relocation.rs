@@ -21,13 +21,17 @@ pub struct Relocation {
 impl<'a> Section<'a> {
     /// The section that this one's relocations apply to, if it is a table of relocations.
     pub fn relocated_section(&self) -> Option<SectionIndex> {
-        self.words_per_relocation().map(|_| SectionIndex(self.header.info.get()))
+        let is_table = self.words_per_relocation().is_some() || self.kind() == SectionKind::CREL;
+        is_table.then(|| SectionIndex(self.header.info.get()))
     }
 
     /// The relocations in this section; none, unless it is a table of them.
     pub fn relocations(&self) -> Result<impl Iterator<Item = Relocation> + Clone + use<'a>, Error> {
         let (words, width): (&[U64], _) = match self.words_per_relocation() {
             Some(width) => (records(self.part(), self.data()?)?, width),
+            None if self.kind() == SectionKind::CREL => {
+                return Err(Error::CompactRelocations(self.part()));
+            }
             None => (&[], 1),
         };
         if !words.len().is_multiple_of(width) {

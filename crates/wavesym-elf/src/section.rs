@@ -89,6 +89,11 @@ impl<'a> Section<'a> {
         self.names?.get(self.header.name.get())
     }
 
+    /// At most this many bytes of its name, at a cost that does not depend on the rest.
+    pub fn name_up_to(&self, most: usize) -> Result<&'a [u8], Error> {
+        self.names?.start_of(self.header.name.get(), most)
+    }
+
     /// Whether it has this name. The cost depends on `name` alone, however long its own is.
     pub fn is_named(&self, name: &str) -> Result<bool, Error> {
         self.names?.equals(self.header.name.get(), name)

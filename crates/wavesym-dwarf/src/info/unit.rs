@@ -18,7 +18,7 @@ use crate::read::{Slice, slice};
 use crate::{Companion, Error};
 
 /// About what an address range takes while it is indexed.
-const RANGE_COST: usize = 32;
+pub(super) const RANGE_COST: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Unit<'i, 's> {

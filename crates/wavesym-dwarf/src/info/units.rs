@@ -7,6 +7,7 @@ use gimli::{SectionId, UnitType};
 use wavesym_ranges::IntervalIndex;
 
 use super::Info;
+use super::unit::RANGE_COST;
 use crate::Error;
 use crate::cache::Meter;
 use crate::error::Fault;
@@ -32,7 +33,7 @@ impl<T: Default> Units<T> {
             }
         }
 
-        let mut ranges = this.listed_ranges(info).unwrap_or_default();
+        let mut ranges = this.listed_ranges(info, meter).unwrap_or_default();
         let mut listed = alloc::vec![false; this.units.len()];
         for &(_, unit) in &ranges {
             if let Some(listed) = listed.get_mut(unit) {
@@ -54,7 +55,7 @@ impl<T: Default> Units<T> {
     }
 
     /// What `.debug_aranges` says. It only repeats the units, so nothing is lost if it is corrupt.
-    fn listed_ranges(&self, info: Info) -> Result<Vec<(Range<u64>, usize)>, gimli::Error> {
+    fn listed_ranges(&self, info: Info, meter: &Meter) -> Result<Vec<(Range<u64>, usize)>, Fault> {
         let mut ranges = Vec::new();
         for list in info.dwarf.debug_aranges.headers() {
             let list = list?;
@@ -66,6 +67,7 @@ impl<T: Default> Units<T> {
             while let Some(entry) = entries.next_raw()? {
                 let start = entry.address();
                 if info.is_code(start) {
+                    meter.charge(RANGE_COST)?;
                     ranges.push((start..start.saturating_add(entry.length()), unit));
                 }
             }

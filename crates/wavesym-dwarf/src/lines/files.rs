@@ -1,19 +1,23 @@
 //! The table of source files.
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use gimli::{FileEntry, LineProgramHeader};
+use gimli::{AttributeValue, FileEntry, LineProgramHeader, SectionId};
 
-use crate::cache::Meter;
+use crate::cache::{Memo, Meter};
 use crate::error::Fault;
 use crate::info::Unit;
 use crate::read::{Slice, text};
 
+/// No system opens a longer path, and every answer would repeat it.
+const LONGEST_PATH: usize = 4096;
+
 #[derive(Default)]
 pub(crate) struct SourceFile {
     pub(crate) path: Option<Box<str>>,
-    pub(crate) text: Option<Box<str>>,
+    pub(crate) text: Option<Arc<str>>,
     pub(crate) md5: Option<[u8; 16]>,
 }
 
@@ -21,6 +25,7 @@ pub(crate) struct SourceFile {
 pub(super) fn read<'s>(
     unit: &Unit<'_, 's>,
     header: &LineProgramHeader<Slice<'s>>,
+    texts: &Memo<Option<Arc<str>>>,
     meter: &Meter,
 ) -> Result<Box<[SourceFile]>, Fault> {
     let compiled_in = unit.directory(meter)?;
@@ -30,11 +35,23 @@ pub(super) fn read<'s>(
         let is_root = header.version() >= 5 && file.directory_index() == 0;
         let root = if is_root { &[] } else { compiled_in };
         let name = unit.string(Some(file.path_name()), meter)?;
-        let source = unit.string(file.source(), meter)?.filter(|source| !source.is_empty());
+        let read_source = |meter: &Meter| {
+            let source = unit.string(file.source(), meter)?.filter(|source| !source.is_empty());
+            Ok::<_, Fault>(source.map(|source| text(source).into()))
+        };
+        let source = match file.source() {
+            Some(AttributeValue::DebugLineStrRef(at)) => {
+                let place = |fault: Fault| fault.at(SectionId::DebugLineStr, at.0);
+                texts
+                    .get(at.0, unit.info.budget, |meter| read_source(meter).map_err(place))?
+                    .clone()
+            }
+            _ => read_source(meter)?,
+        };
         meter.charge(size_of::<SourceFile>() + root.len() + directory.len())?;
         Ok(SourceFile {
             path: name.map(|name| text(&join([root, directory, name]))),
-            text: source.map(text),
+            text: source,
             md5: Some(*file.md5()).filter(|md5| *md5 != [0; 16]),
         })
     };
@@ -55,6 +72,10 @@ fn join(parts: [&[u8]; 3]) -> Vec<u8> {
             path.push(b'/');
         }
         path.extend_from_slice(part);
+    }
+    if path.len() > LONGEST_PATH {
+        path.truncate(LONGEST_PATH);
+        path.extend("…".bytes());
     }
     path
 }

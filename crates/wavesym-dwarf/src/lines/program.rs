@@ -114,6 +114,7 @@ impl Program {
         within: Range<u64>,
         section: Slice,
         files: &'f [SourceFile],
+        meter: &Meter,
         rows: &mut Vec<Row<'f>>,
     ) -> Result<(), Error> {
         let visible = self.by_address.overlapping(within.clone()).iter();
@@ -123,8 +124,12 @@ impl Program {
                 .then_some(sequence)
         }) {
             // The rows from here on share an address, and do not yet know where they end.
-            let mut unfinished = rows.len();
+            let (mut unfinished, mut paid) = (rows.len(), Ok(()));
             self.decode(sequence, section, |row| {
+                paid = meter.charge(size_of::<Row>());
+                if paid.is_err() {
+                    return;
+                }
                 if rows.get(unfinished).is_some_and(|last| last.address.0 < row.address) {
                     for earlier in rows.iter_mut().skip(unfinished) {
                         (earlier.end, earlier.ends_sequence) = (ElfAddress(row.address), false);
@@ -133,6 +138,7 @@ impl Program {
                 }
                 rows.push(Row::last_of(sequence, row, files));
             })?;
+            paid?;
         }
         Ok(())
     }

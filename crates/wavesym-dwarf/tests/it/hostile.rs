@@ -1,8 +1,12 @@
 //! Files that ask for more work than their size accounts for, and the limits that refuse them.
 
-use gimli::write::{self, AttributeValue, LineProgram, Unit, UnitEntryId};
+use std::sync::Arc;
+
+use gimli::write::{
+    self, Address, AttributeValue, FileInfo, LineProgram, LineString, Unit, UnitEntryId,
+};
 use gimli::{Encoding, Format};
-use wavesym_dwarf::{Dwarf, Error, Limits};
+use wavesym_dwarf::{CompanionBytes, Dwarf, Error, Limits};
 use wavesym_elf::{Elf, ElfAddress};
 
 use crate::program::{CODE_SIZE, elf_of, elf_with, set_ranges};
@@ -53,6 +57,93 @@ fn the_size_of_an_inflated_section_is_limited() {
         depth_within(&bytes, |limits| limits.debug_section_size = 100),
         "debug_section_size",
     );
+}
+
+#[test]
+fn a_small_file_may_not_inflate_to_a_large_section() {
+    let mut bytes = fixture("objects/image-gfx942-zstd.co");
+    let info = Elf::parse(&bytes).unwrap().section_named(".debug_info").unwrap().unwrap().offset();
+    bytes[info.0 as usize + 8..][..8].copy_from_slice(&u64::to_le_bytes(1 << 30));
+    assert_names(depth_within(&bytes, |_| {}), "debug_expansion");
+}
+
+/// Units of four bytes of code each, from one source file whose text is embedded.
+fn units_of_one_file(count: u64, path: &str, text: &str) -> Vec<u8> {
+    let encoding = Encoding { version: 5, format: Format::Dwarf32, address_size: 8 };
+    let mut dwarf = write::Dwarf::new();
+    let [folder, path, text] =
+        ["/", path, text].map(|string| LineString::LineStringRef(dwarf.line_strings.add(string)));
+    for start in (0..count).map(|unit| 4 * unit) {
+        let info = Some(FileInfo { source: Some(text.clone()), ..FileInfo::default() });
+        let mut lines = LineProgram::new(
+            encoding,
+            Default::default(),
+            folder.clone(),
+            None,
+            path.clone(),
+            info.clone(),
+        );
+        lines.file_has_source = true;
+        lines.begin_sequence(Some(Address::Constant(start)));
+        lines.row().file = lines.add_file(path.clone(), lines.default_directory(), info);
+        lines.generate_row();
+        lines.end_sequence(4);
+        let mut unit = Unit::new(encoding, lines);
+        let root = unit.root();
+        set_ranges(&mut unit, root, std::slice::from_ref(&(start..start + 4)));
+        dwarf.units.add(unit);
+    }
+    elf_with(&mut dwarf)
+}
+
+#[test]
+fn many_units_may_embed_one_large_header() {
+    let text = "// A line of a large header.\n".repeat(10_000);
+    let bytes = units_of_one_file(200, "large.h", &text);
+    let dwarf = open(&bytes);
+    for address in (0..800).step_by(4).map(ElfAddress) {
+        let frame = dwarf.frames(address).unwrap().next().unwrap();
+        assert!(frame.embedded_source() == Some(&text), "at {address}");
+    }
+}
+
+#[test]
+fn a_path_that_no_system_could_open_is_cut() {
+    let bytes = units_of_one_file(1, &"p".repeat(5000), "int x;");
+    let dwarf = open(&bytes);
+    let frame = dwarf.frames(ElfAddress(0)).unwrap().next().unwrap();
+    assert_eq!(frame.file(), Some(&*format!("/{}…", "p".repeat(4095))));
+}
+
+#[test]
+fn many_units_may_name_one_split_file() {
+    const UNITS: u64 = 1000;
+    let unit = |kind: u8, number: u64, entries: &[u8]| {
+        // Ids fall, so that they are not in the order of the units.
+        let body = [&[5, 0, kind, 8, 0, 0, 0, 0][..], &(!number).to_le_bytes(), entries].concat();
+        [&(body.len() as u32).to_le_bytes()[..], &body].concat()
+    };
+    let extent = |number: u64| [&(4 * number).to_le_bytes()[..], &[4]].concat();
+    let skeleton = |n| unit(4, n, &[&[1][..], &extent(n), b"all.dwo\0"].concat());
+    let split = |n| unit(5, n, &[&[1, 2][..], &extent(n), format!("f{n}\0\0").as_bytes()].concat());
+    // A skeleton with an extent and a file's name; a bare unit, and a function with an extent and a name.
+    let bytes = elf_of(&[
+        (".debug_abbrev", vec![1, 0x4a, 0, 0x11, 1, 0x12, 0xb, 0x76, 8, 0, 0, 0]),
+        (".debug_info", (0..UNITS).flat_map(skeleton).collect()),
+    ]);
+    let file: CompanionBytes = Arc::new(elf_of(&[
+        (
+            ".debug_abbrev.dwo",
+            vec![1, 0x11, 1, 0, 0, 2, 0x2e, 0, 0x11, 1, 0x12, 0xb, 3, 8, 0, 0, 0],
+        ),
+        (".debug_info.dwo", (0..UNITS).flat_map(split).collect()),
+    ]));
+    // Reading the file once for each unit would pass the limit.
+    let dwarf = open(&bytes).with_companions(Arc::new(move |_| vec![file.clone()]));
+    for number in 0..UNITS {
+        let frame = dwarf.frames(ElfAddress(4 * number)).unwrap().next().unwrap();
+        assert_eq!(frame.linkage_name(), Some(&*format!("f{number}")));
+    }
 }
 
 #[test]

@@ -118,6 +118,22 @@ fn symbols_have_their_sections_even_past_65279() {
 }
 
 #[test]
+fn compact_relocations_are_known_for_what_they_are_and_refused() {
+    let bytes = File::of([Section { info: 3, ..section("", 0x4000_0014, &[0]) }]).bytes();
+    let table = Elf::parse(&bytes).unwrap().section(SectionIndex(1)).unwrap();
+    assert_eq!(table.relocated_section(), Some(SectionIndex(3)));
+    assert!(table.relocations().err().unwrap().to_string().contains("compact relocations"));
+}
+
+#[test]
+fn the_start_of_a_name_ends_with_the_name_or_sooner() {
+    let bytes = File::of([section(".text", 1, &[])]).bytes();
+    let text = Elf::parse(&bytes).unwrap().section(SectionIndex(1)).unwrap();
+    let starts = [3, 5, 6, usize::MAX].map(|most| text.name_up_to(most).unwrap());
+    assert_eq!(starts, [&b".te"[..], b".text", b".text", b".text"]);
+}
+
+#[test]
 fn relocations_come_with_and_without_addends() {
     let record = fields(&[(0x10, 8), (5, 4), (9, 4), (-4i64 as u64, 8)]);
     let table = |kind, size| Section { info: 3, ..section("", kind, &record[..size]) };

@@ -1,13 +1,15 @@
 //! Finding the files that debug info names.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use wavesym_dwarf::{Companion, CompanionBytes, FindCompanion, build_id};
 use wavesym_elf::Elf;
 
 use super::{Access, Bytes, InputFile, Stamp, path_from_bytes, read_tables};
 use crate::Limits;
+use crate::parallel::lock;
 
 /// Where packages install separate debug files.
 pub(crate) const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";
@@ -25,9 +27,14 @@ pub(crate) struct DebugSearch {
 
 impl DebugSearch {
     pub(crate) fn into_finder(self) -> FindCompanion {
+        // Thousands of units may name one file.
+        let opened = Mutex::new(HashMap::new());
         Arc::new(move |companion| {
-            let files = self.open(self.paths_of(companion));
-            files.map(|(_, bytes)| Arc::new(bytes) as CompanionBytes).collect()
+            let open = |path| {
+                let read = |path: &PathBuf| Some(Arc::new(self.read(path)?) as CompanionBytes);
+                lock(&opened).entry(path).or_insert_with_key(read).clone()
+            };
+            existing(self.paths_of(companion)).filter_map(open).collect()
         })
     }
 
@@ -44,7 +51,8 @@ impl DebugSearch {
             }
         }
         // A debug link may give the binary's own name.
-        let others = self.open(paths).filter(|(path, _)| !self.beside.contains(path));
+        let others = existing(paths).filter(|path| !self.beside.contains(path));
+        let others = others.filter_map(|path| self.read(&path).map(|bytes| (path, bytes)));
         others.filter(move |(path, bytes)| {
             match (id, Elf::parse(bytes).ok().and_then(build_id), &link) {
                 (Some(ours), Some(theirs), _) => ours == theirs,
@@ -58,17 +66,8 @@ impl DebugSearch {
         Some(crc32fast::hash(&InputFile::open(path).ok()?.all(self.access, &self.limits).ok()?))
     }
 
-    /// Those of `paths` that are ELF files, each once.
-    fn open(&self, paths: Vec<PathBuf>) -> impl Iterator<Item = (PathBuf, Bytes)> {
-        let mut seen = Vec::new();
-        paths.into_iter().filter_map(move |path| {
-            let stamp = Stamp::at(&path).filter(|stamp| !seen.contains(stamp))?;
-            seen.push(stamp);
-            // Through `/proc/PID/root`, the real path is a container's, and means another file here.
-            let real = path.canonicalize().ok().filter(|real| Stamp::at(real) == Some(stamp));
-            let path = real.unwrap_or(path);
-            read_tables(&path, self.access, &self.limits).ok().map(|bytes| (path, bytes))
-        })
+    fn read(&self, path: &Path) -> Option<Bytes> {
+        read_tables(path, self.access, &self.limits).ok()
     }
 
     fn folders(&self) -> impl Iterator<Item = &Path> {
@@ -103,6 +102,18 @@ impl DebugSearch {
             }
         }
     }
+}
+
+/// The real paths of those that exist, each file once.
+fn existing(paths: Vec<PathBuf>) -> impl Iterator<Item = PathBuf> {
+    let mut seen = Vec::new();
+    paths.into_iter().filter_map(move |path| {
+        let stamp = Stamp::at(&path).filter(|stamp| !seen.contains(stamp))?;
+        seen.push(stamp);
+        // Through `/proc/PID/root`, the real path is a container's, and means another file here.
+        let real = path.canonicalize().ok().filter(|real| Stamp::at(real) == Some(stamp));
+        Some(real.unwrap_or(path))
+    })
 }
 
 /// The name and the CRC-32 in `.gnu_debuglink`.
