@@ -8,34 +8,40 @@ pub(crate) const SEARCH: &str = "--code-objects PATH names a library, dump or fo
 /// The same, where they are named by paths.
 pub(crate) const REMAP: &str = "--remap OLD=NEW says where files have moved";
 
-/// Any error's message, with the flag or command that helps, if there is one.
-pub(crate) fn advised_any(error: &(dyn std::error::Error + 'static)) -> String {
-    match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(error), _) | (_, Some(wavesym_profile::Error::File(error))) => advised(error),
-        (_, Some(wavesym_profile::Error::SameId { .. })) => {
-            format!("{error}\nhelp: choose one with --arch or --object, and give its id with --id")
-        }
-        _ => error.to_string(),
-    }
+/// An error's message, with the command that helps, if there is one.
+pub(crate) fn advised(error: &(dyn std::error::Error + 'static)) -> String {
+    format!("{error}{}", catalog_cause(error).map_or("", command_for))
 }
 
-/// The error's message, with the flag or command that helps, if there is one.
-pub(crate) fn advised(error: &Error) -> String {
-    match error {
-        Error::Catalog { place, cause } => format!("{place}: {}", advised_cause(cause)),
-        _ => error.to_string(),
-    }
-}
-
-/// Like [`advised`], where the place has been named already.
-pub(crate) fn advised_cause(cause: &CatalogError) -> String {
-    let advice = match cause {
-        CatalogError::SeveralObjects { .. } | CatalogError::SeveralFunctions { .. } => {
-            "\nhelp: add --arch TARGET or --object N; `wavesym ls` lists every object"
-        }
+/// What to put after a cause that another command helps with.
+pub(crate) fn command_for(cause: &CatalogError) -> &'static str {
+    match cause {
         CatalogError::NoSuchFunction => "; `wavesym kernels` lists them",
         CatalogError::NotMachineCode(_) => "; `wavesym extract` saves it as it is",
         _ => "",
-    };
-    format!("{cause}{advice}")
+    }
+}
+
+/// How to choose, if the error is that several objects fit.
+pub(crate) fn choice(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
+    match error.downcast_ref() {
+        Some(wavesym_profile::Error::SameId { .. }) => {
+            Some("choose one with --arch or --object, and give its id with --id")
+        }
+        _ => choice_for(catalog_cause(error)?),
+    }
+}
+
+/// Like [`choice`], for a cause by itself.
+pub(crate) fn choice_for(cause: &CatalogError) -> Option<&'static str> {
+    matches!(cause, CatalogError::SeveralObjects { .. } | CatalogError::SeveralFunctions { .. })
+        .then_some("add --arch TARGET or --object N; `wavesym ls` lists every object")
+}
+
+fn catalog_cause<'e>(error: &'e (dyn std::error::Error + 'static)) -> Option<&'e CatalogError> {
+    match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(Error::Catalog { cause, .. }), _)
+        | (_, Some(wavesym_profile::Error::File(Error::Catalog { cause, .. }))) => Some(cause),
+        _ => None,
+    }
 }

@@ -10,14 +10,18 @@ use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anyhow::Result;
 use clap::ColorChoice;
-use wavesym::{Limits, parallel};
+use wavesym::{Limits, Printable, parallel};
 
 use crate::Options;
-use crate::advice::advised_any;
+use crate::advice;
 use crate::output::{Row, Style, Text};
 
 /// Output is passed on in pieces of about this size, which is what a pipe holds.
 const SPILL_AT: usize = 64 << 10;
+/// A single row that is longer than this is printed as it is written.
+const STREAMED: usize = 256 << 10;
+/// A piece with more text is not held until its turn, but written again then.
+const HELD: usize = 16 << 20;
 /// A thread takes this many JSON rows at a time. Each may have a name to demangle.
 const ROWS_PER_PIECE: usize = 32;
 
@@ -43,7 +47,8 @@ pub(crate) struct Console {
 
 impl Console {
     pub(crate) fn new(options: Options) -> Self {
-        let pending = Text::new(!options.json && wants_colour(options.color, &io::stdout()));
+        let colour = !options.json && wants_colour(options.color, &io::stdout());
+        let pending = Text::with_outlet(colour, STREAMED, write_out);
         Self { options, pending, spares: Vec::new(), status: Status::Fine, cores: OnceLock::new() }
     }
 
@@ -73,22 +78,39 @@ impl Console {
     }
 
     /// Renders each item on some thread, and prints the results in order. What `render` returns
-    /// goes to `then`, just before the item's output.
+    /// goes to `then`, just before the item's output, or after one that is too large to hold.
     pub(crate) fn in_order<T: Sync, R: Send>(
         &mut self,
         items: &[T],
+        render: impl Fn(&T, &mut Text) -> R + Sync,
+        then: impl FnMut(&mut Self, R),
+    ) -> io::Result<()> {
+        self.in_order_if(items, |_| true, render, then)
+    }
+
+    /// Like [`in_order`](Self::in_order), where some items are known to be too large to hold.
+    pub(crate) fn in_order_if<T: Sync, R: Send>(
+        &mut self,
+        items: &[T],
+        may_fit: impl Fn(&T) -> bool + Sync,
         render: impl Fn(&T, &mut Text) -> R + Sync,
         mut then: impl FnMut(&mut Self, R),
     ) -> io::Result<()> {
         let threads = if items.len() > 1 { self.threads() } else { NonZeroUsize::MIN };
         let (colour, spares) = (self.has_colour(), Mutex::new(std::mem::take(&mut self.spares)));
         let lock = || spares.lock().unwrap_or_else(PoisonError::into_inner);
-        let work = |item| {
-            let mut text = lock().pop().unwrap_or_else(|| Text::new(colour));
+        let fresh = || Text::with_outlet(colour, HELD, |_| Err(io::ErrorKind::OutOfMemory.into()));
+        let hold = |item| {
+            let mut text = may_fit(item).then(|| lock().pop().unwrap_or_else(fresh))?;
             let outcome = render(item, &mut text);
-            (text, outcome)
+            text.failure().is_none().then_some((text, outcome))
         };
-        let printed = parallel::in_order(items, threads, work, |_, (mut text, outcome)| {
+        let printed = parallel::in_order(items, threads, hold, |item, held| {
+            let Some((mut text, outcome)) = held else {
+                let outcome = render(item, self);
+                then(self, outcome);
+                return self.flush();
+            };
             then(self, outcome);
             self.write_all(text.as_bytes())?;
             text.clear();
@@ -132,6 +154,12 @@ impl Console {
         self.diagnose(Style::Error, "error:", message);
     }
 
+    /// Reports why an input is of no use, and what would help.
+    pub(crate) fn give_up_on(&mut self, error: &anyhow::Error) {
+        self.error(Status::Unusable, describe(error));
+        error.chain().find_map(advice::choice).into_iter().for_each(|help| self.help(help));
+    }
+
     /// Makes the exit status at least this. Call it before printing, since the reader may leave.
     pub(crate) fn raise(&mut self, status: Status) {
         self.status = self.status.max(status);
@@ -142,7 +170,7 @@ impl Console {
         if let Err(error) = outcome.and_then(|()| Ok(self.flush()?))
             && !is_closed_pipe(&error)
         {
-            self.error(Status::Unusable, describe(&error));
+            self.give_up_on(&error);
         }
         self.status
     }
@@ -151,10 +179,8 @@ impl Console {
         // Keeps both streams in order. What fails here stays pending, and fails again later.
         let _ = self.flush();
         let mut text = Text::new(wants_colour(self.options.color, &io::stderr()));
-        text.styled(style, kind).push(" ");
-        for line in format!("{message:#}").lines() {
-            text.line(line);
-        }
+        let message = Printable(format_args!("{message:#}")).to_string();
+        text.styled(style, kind).push(" ").raw(message.as_bytes()).push("\n");
         let _ = io::stderr().write_all(text.as_bytes());
     }
 }
@@ -172,6 +198,9 @@ impl Write for Console {
     }
 
     fn flush(&mut self) -> io::Result<()> {
+        if let Some(error) = self.pending.failure() {
+            return Err(io::Error::new(error.kind(), error.to_string()));
+        }
         write_out(self.pending.as_bytes())?;
         self.pending.clear();
         Ok(())
@@ -219,7 +248,7 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 /// An error and its causes, without those that it has already quoted.
 fn describe(error: &anyhow::Error) -> String {
-    let mut texts = error.chain().map(advised_any);
+    let mut texts = error.chain().map(advice::advised);
     let first = texts.next().unwrap_or_default();
     texts.fold(first, |message, cause| {
         if message.contains(&cause) { message } else { format!("{message}: {cause}") }

@@ -7,7 +7,6 @@ use wavesym::catalog::{self, Catalog, Choice, Entry};
 use wavesym::file::Access;
 use wavesym::{Module, Target, WaveSize};
 
-use crate::advice::advised;
 use crate::console::{Console, Status};
 use crate::output::Progress;
 
@@ -86,7 +85,7 @@ pub(crate) fn each<I>(
         match command(input, console).map_err(anyhow::Error::downcast::<wavesym::Error>) {
             Ok(()) => {}
             Err(Ok(error @ wavesym::Error::Write { .. })) => return Err(error.into()),
-            Err(Ok(error)) => console.error(Status::Unusable, advised(&error)),
+            Err(Ok(error)) => console.give_up_on(&error.into()),
             Err(Err(other)) => return Err(other),
         }
     }

@@ -30,7 +30,10 @@ pub(crate) fn for_each_batch(
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             size => &arrived[..size.context(FAILED)?],
         };
-        let whole = arrived.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        // A last CR may be half of a CRLF.
+        let settled = arrived.strip_suffix(b"\r").unwrap_or(arrived);
+        let whole =
+            settled.iter().rposition(|byte| b"\r\n".contains(byte)).map_or(0, |end| end + 1);
         if whole > 0 {
             pending.extend(&arrived[..whole]);
             handle(&String::from_utf8_lossy(&pending))?;

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use core::fmt;
+use core::ops::Range;
 
 use once_cell::race::OnceBox;
 use wavesym_dwarf::{Dwarf, FindCompanion, Frames, Limits};
@@ -23,6 +24,7 @@ use crate::{Error, Function, Target, target};
 pub struct CodeObject<'a> {
     elf: Elf<'a>,
     target: Target,
+    load_range: Option<Range<ElfAddress>>,
     pub(crate) code: CodeSections<'a>,
     pub(crate) symbols: Symbols<'a>,
     dwarf: Dwarf<'a>,
@@ -49,6 +51,7 @@ impl<'a> CodeObject<'a> {
         let target = Target::of(&elf);
         Ok(Self {
             target,
+            load_range: elf.load_range(),
             code: CodeSections::of(&elf)?,
             symbols: Symbols::of(&elf, limits)?,
             dwarf: Dwarf::new(elf, *limits),
@@ -101,6 +104,11 @@ impl<'a> CodeObject<'a> {
     /// What it was built for.
     pub fn target(&self) -> Target {
         self.target
+    }
+
+    /// The addresses from its lowest loaded byte to its highest; `None` if it is unlinked.
+    pub fn load_range(&self) -> Option<Range<ElfAddress>> {
+        self.load_range.clone()
     }
 
     /// The code object version, from 2 on. Objects for graphics drivers have none.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
+use wavesym::Printable;
 use wavesym_profile::ReadError;
 
 pyo3::import_exception!(wavesym._errors, Error);
@@ -17,17 +18,17 @@ const WARNINGS: usize = 5;
 
 /// For an input that cannot be used.
 pub(crate) fn unusable(cause: impl Display) -> PyErr {
-    Error::new_err(cause.to_string())
+    Error::new_err(Printable(cause).to_string())
 }
 
 /// For a PC without an answer.
 pub(crate) fn unanswered(cause: impl Display) -> PyErr {
-    AddressError::new_err(cause.to_string())
+    AddressError::new_err(Printable(cause).to_string())
 }
 
 /// For an argument that makes no sense.
 pub(crate) fn invalid(cause: impl Display) -> PyErr {
-    PyValueError::new_err(cause.to_string())
+    PyValueError::new_err(Printable(cause).to_string())
 }
 
 /// What the system refused becomes the `OSError` that Python's own `open` would raise.
@@ -63,7 +64,7 @@ pub(crate) fn warn(py: Python<'_>, problems: impl IntoIterator<Item: Display>) -
         py.import("warnings")?.call_method1("warn", (text, py.get_type::<InputWarning>())).map(drop)
     };
     let mut problems = problems.into_iter();
-    problems.by_ref().take(WARNINGS).try_for_each(|problem| say(problem.to_string()))?;
+    problems.by_ref().take(WARNINGS).try_for_each(|problem| say(Printable(problem).to_string()))?;
     match problems.count() {
         0 => Ok(()),
         more => say(format!("and {more} more like that")),

@@ -56,7 +56,7 @@ pub use record::{
     Capture, CopyMode, ParseSampleError, Record, RecordError, Recorder, Recording, Sample,
 };
 pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
-pub use text::is_unprintable;
+pub use text::{Printable, is_unprintable};
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};
 pub use wavesym_grammar::{

@@ -14,7 +14,7 @@
 pub struct Limits {
     /// The most bytes of one file that are read into memory. Mapping is not limited.
     pub read_size: u64,
-    /// The most bytes of a source file that is shown.
+    /// The most bytes of a source file that is read to be shown.
     pub source_size: u64,
     /// How many times its own size one file may inflate to in all, once that is over 1 GiB.
     pub inflation_ratio: u64,
@@ -26,7 +26,8 @@ pub struct Limits {
     pub marker_depth: usize,
     /// How many different prefixes, loads and PCs one fault log may have.
     pub log_places: usize,
-    /// How many times their objects' size the kernels whose code is compared may add up to.
+    /// How many times over the functions that are compared, or listed with their lines, may cover
+    /// the same code.
     pub shared_code: u64,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,

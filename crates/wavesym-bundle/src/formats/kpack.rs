@@ -11,6 +11,8 @@ use crate::{Cause, Content, Origin};
 
 /// Real binaries name a few archives, and each costs a search of the file system.
 const MAX_SEARCH_PATHS: u64 = 256;
+/// No system opens a longer path.
+const LONGEST_PATH: usize = 4096;
 
 /// What a host binary has in place of its GPU code: where to find it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +35,10 @@ impl<'a> KpackRef<'a> {
         if count > MAX_SEARCH_PATHS {
             return Err(Cause::Malformed("list of over 256 kpack archives"));
         }
-        let search_paths = (0..count).map(|_| paths.text()).collect::<Result<_, _>>()?;
+        let search_paths: Vec<_> = (0..count).map(|_| paths.text()).collect::<Result<_, _>>()?;
+        if search_paths.iter().any(|path| path.len() > LONGEST_PATH) {
+            return Err(Cause::Malformed("path of a kpack archive"));
+        }
         Ok(Self { name: field(map, "kernel_name")?.text()?, search_paths })
     }
 

@@ -71,7 +71,7 @@ pub(crate) struct Failure {
 impl Failure {
     #[cold]
     pub(crate) fn new(status: wavesym_status, message: impl Display) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: wavesym::Printable(message).to_string() }
     }
 
     pub(crate) fn argument(message: impl Display) -> Self {
@@ -117,7 +117,7 @@ impl Misses {
             1 => first,
             _ => format!("{first} (and {} more)", count - 1),
         };
-        Err(Failure { status: wavesym_status::Incomplete, message })
+        Err(Failure::new(wavesym_status::Incomplete, message))
     }
 }
 
@@ -184,6 +184,11 @@ mod tests {
         assert_eq!(status, wavesym_status::Internal);
         assert_eq!(message, "a bug in wavesym: 3 is too many");
         assert_eq!(shield::<usize>(|| panic!("no text")), 0);
+    }
+
+    #[test]
+    fn a_message_is_safe_to_print() {
+        assert_eq!(outcome(|| Err(Failure::argument("a\x1b\0b"))).1, r"a\u{1b}\u{0}b");
     }
 
     #[test]

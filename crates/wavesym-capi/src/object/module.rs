@@ -99,7 +99,7 @@ pub unsafe extern "C" fn wavesym_module_describe(
     guard(error, || {
         let module = &required!(module).0;
         let (object, image) = (module.object(), module.bytes());
-        let loaded = object.elf().load_range().map_or(0..0, |range| range.start.0..range.end.0);
+        let loaded = object.load_range().map_or(0..0, |range| range.start.0..range.end.0);
         // SAFETY: the rule for structs.
         unsafe { Array::new(info, 1) }?.push(wavesym_module_info {
             struct_size: size_of::<wavesym_module_info>(),

@@ -84,19 +84,22 @@ fn print_table(listed: &[Listed<'_>], console: &mut Console) -> Result<()> {
         ("size", Align::Right),
         ("kernels", Align::Right),
         ("debug", Align::Left),
-        ("location", Align::Left),
     ]);
     for (entry, summary) in listed {
         table.cell(entry.index()).maybe(entry.target_name()).cell(entry.kind().name());
         table.cell(entry.size()).maybe(summary.map(|summary| summary.kernels));
         table.maybe(summary.map(|summary| if summary.debug_info { "yes" } else { "no" }));
-        match (entry.uri(), entry.members().next_back()) {
-            (Some(uri), Some(member)) => table.cell(format_args!("{member} at {uri}")),
-            (Some(uri), None) => table.cell(uri),
-            (None, _) => table.cell(format_args!("compressed in {}", entry.source())),
-        };
     }
-    Ok(table.print(console)?)
+    let locations = listed.iter().map(|(entry, _)| (Style::Plain, location(entry)));
+    Ok(table.print_with(console, "location", locations)?)
+}
+
+fn location(entry: &Entry) -> String {
+    match (entry.uri(), entry.members().next_back()) {
+        (Some(uri), Some(member)) => format!("{member} at {uri}"),
+        (Some(uri), None) => uri,
+        (None, _) => format!("compressed in {}", entry.source()),
+    }
 }
 
 #[derive(Default)]

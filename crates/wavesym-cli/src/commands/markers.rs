@@ -130,7 +130,7 @@ fn rows(stacks: &Stacks, console: &mut Console) -> Result<()> {
 
 fn table(stacks: &Stacks, console: &mut Console) -> Result<()> {
     let numbers = ["total", "share", "own", "count", "mean"].map(|name| (name, Align::Right));
-    let mut table = Table::new(&[&numbers[..], &[("scope", Align::Left)]].concat());
+    let mut table = Table::new(&numbers);
     let mut kernel_cycles = 0;
     for stack in stacks.tree() {
         if stack.names.is_empty() {
@@ -141,20 +141,20 @@ fn table(stacks: &Stacks, console: &mut Console) -> Result<()> {
         table.maybe(total).maybe(share.map(|share| format!("{share:.1}%")));
         table.maybe(Some(stack.cycles).filter(|_| stack.is_scope())).cell(stack.count);
         table.maybe(total.and_then(|total| total.checked_div(stack.count)));
-
-        let indent = match stack.names.len() {
-            depth @ ..=DEEPEST_INDENT => "  ".repeat(depth),
-            depth => format!("{}(at depth {depth}) ", "  ".repeat(DEEPEST_INDENT)),
-        };
-        match stack.names.last() {
-            None => table.styled(Style::Heading, stack.kernel.unwrap_or("(unknown kernel)")),
-            Some(name) if stack.is_point => {
-                table.styled(Style::Faint, format!("{indent}{name} (point)"))
-            }
-            Some(name) => table.cell(format_args!("{indent}{name}")),
-        };
     }
-    Ok(table.print(console)?)
+    Ok(table.print_with(console, "scope", stacks.tree().map(scope))?)
+}
+
+fn scope(stack: Stack<'_>) -> (Style, String) {
+    let indent = match stack.names.len() {
+        depth @ ..=DEEPEST_INDENT => "  ".repeat(depth),
+        depth => format!("{}(at depth {depth}) ", "  ".repeat(DEEPEST_INDENT)),
+    };
+    match stack.names.last() {
+        None => (Style::Heading, stack.kernel.unwrap_or("(unknown kernel)").into()),
+        Some(name) if stack.is_point => (Style::Faint, format!("{indent}{name} (point)")),
+        Some(name) => (Style::Plain, format!("{indent}{name}")),
+    }
 }
 
 fn points(folder: &TraceFolder, given: &Funcmaps, console: &mut Console) -> Result<Tally> {

@@ -34,7 +34,7 @@ impl Text {
 
     /// Bytes as words, as `llvm-objdump` prints them, and the spaces up to the next column.
     pub(crate) fn encoding(&mut self, bytes: &[u8]) -> &mut Self {
-        let start = self.style(Style::Faint).len();
+        self.style(Style::Faint);
         let (words, rest) = bytes.as_chunks();
         for word in words {
             self.hex_digits(u32::from_le_bytes(*word).into(), 8).push(" ");
@@ -42,7 +42,7 @@ impl Text {
         for &byte in rest {
             self.hex_digits(byte.into(), 2).push(" ");
         }
-        let width = self.len() - start;
+        let width = 9 * words.len() + 3 * rest.len();
         self.style(Style::Plain).spaces(ENCODING_WIDTH.saturating_sub(width).max(1))
     }
 

@@ -188,10 +188,14 @@ impl Value for Cow<'_, str> {
 impl Value for Decoded<'_> {
     #[inline]
     fn write(&self, text: &mut Text) {
-        let start = text.push("\"").len();
         // Only a swizzle pattern needs escaping.
-        if !is_plain_json(&text.instruction(self).as_bytes()[start..]) {
-            text.truncate(start);
+        let mut is_plain = true;
+        text.push("\"").fill(|room| {
+            let length = Decoded::write(self, room);
+            is_plain = is_plain_json(&room[..length]);
+            if is_plain { length } else { 0 }
+        });
+        if !is_plain {
             text.pieces(self, Text::string_contents);
         }
         text.push("\"");

@@ -8,6 +8,7 @@ use crate::console::Console;
 
 /// Generated source can be one line, which every instruction would repeat.
 const LONGEST_SOURCE: usize = 200;
+const LONGEST_JSON_SOURCE: usize = 4096;
 
 impl Text {
     /// The line's text, if it is to be had, and then the inline stack, innermost first. Folders
@@ -36,7 +37,7 @@ impl Text {
         if file.is_some_and(|(_, edited)| edited) {
             self.styled(Style::Warning, "(edited since the build) ").style(Style::Location);
         }
-        if let Some(line) = line.map(str::trim) {
+        if let Some(line) = line.map(|line| cut(line).0.trim()) {
             let shown = &line[..line.floor_char_boundary(LONGEST_SOURCE)];
             for words in shown.split('\t') {
                 self.name(words).push(" ");
@@ -57,6 +58,11 @@ impl Text {
     }
 }
 
+/// As much of a line as any output has, and whether there is more.
+fn cut(line: &str) -> (&str, bool) {
+    (&line[..line.floor_char_boundary(LONGEST_JSON_SOURCE)], line.len() > LONGEST_JSON_SOURCE)
+}
+
 /// The last part of a path, from whichever system.
 pub(crate) fn base_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
@@ -69,7 +75,11 @@ impl Row<'_> {
         self.frames(frames);
         if let Some(sources) = sources {
             let file = innermost.and_then(|frame| sources.of_frame(&frame)?.ok());
-            self.field("source", file.as_ref().and_then(|file| file.line(innermost?.line())));
+            let line = file.as_ref().and_then(|file| file.line(innermost?.line())).map(cut);
+            self.field("source", line.map(|(line, _)| line));
+            if line.is_some_and(|(_, is_cut)| is_cut) {
+                self.field("source_cut", true);
+            }
             if file.zip(innermost).is_some_and(|(file, frame)| file.has_changed_since(&frame)) {
                 self.field("source_changed", true);
             }

@@ -74,6 +74,30 @@ impl Table {
     }
 
     pub(crate) fn print(&self, console: &mut Console) -> io::Result<()> {
+        self.print_rows(console, |_, _| ())
+    }
+
+    /// Prints it with one more column, which is not held: every row may repeat one long name.
+    pub(crate) fn print_with(
+        &self,
+        console: &mut Console,
+        heading: &str,
+        cells: impl Iterator<Item = (Style, String)>,
+    ) -> io::Result<()> {
+        let mut cells = std::iter::once((Style::Heading, heading.into())).chain(cells);
+        self.print_rows(console, |text, owed| match cells.next() {
+            Some((Style::Plain, cell)) => _ = text.spaces(owed).name(cell),
+            Some((style, cell)) => _ = text.spaces(owed).styled(style, cell),
+            None => {}
+        })
+    }
+
+    /// `end_row` is told how many spaces come before another column.
+    fn print_rows(
+        &self,
+        console: &mut Console,
+        mut end_row: impl FnMut(&mut Text, usize),
+    ) -> io::Result<()> {
         let mut start = 0;
         for row in self.cells.chunks(self.columns.len()) {
             // Spaces are owed until something follows them, so that no line ends in any.
@@ -94,6 +118,7 @@ impl Table {
                 owed += padding - before + 2;
                 start = end;
             }
+            end_row(console, owed);
             console.push("\n");
             console.spill()?;
         }

@@ -1,6 +1,8 @@
 //! A buffer of output, quick to append to, in which names from an input stay mere text.
 
 use std::fmt::{self, Display, Write};
+use std::io;
+use std::ops::Range;
 
 use wavesym::is_unprintable;
 
@@ -49,11 +51,34 @@ pub(crate) struct Text {
     room: Vec<u8>,
     len: usize,
     colour: bool,
+    outlet: Option<Outlet>,
+}
+
+/// Keeps a text from growing without end, even within one row.
+struct Outlet {
+    size: usize,
+    take: fn(&[u8]) -> io::Result<()>,
+    /// After this, all is dropped.
+    failure: Option<io::Error>,
 }
 
 impl Text {
     pub(crate) fn new(colour: bool) -> Self {
-        Self { room: Vec::new(), len: 0, colour }
+        Self { room: Vec::new(), len: 0, colour, outlet: None }
+    }
+
+    /// A text that hands all it has to `take` whenever it outgrows about `size` bytes.
+    pub(crate) fn with_outlet(
+        colour: bool,
+        size: usize,
+        take: fn(&[u8]) -> io::Result<()>,
+    ) -> Self {
+        Self { outlet: Some(Outlet { size, take, failure: None }), ..Self::new(colour) }
+    }
+
+    /// Why some of the text was lost, if its outlet has failed since it was cleared.
+    pub(crate) fn failure(&self) -> Option<&io::Error> {
+        self.outlet.as_ref()?.failure.as_ref()
     }
 
     pub(crate) fn has_colour(&self) -> bool {
@@ -69,7 +94,8 @@ impl Text {
     }
 
     pub(crate) fn clear(&mut self) {
-        self.truncate(0);
+        self.len = 0;
+        self.outlet.iter_mut().for_each(|outlet| outlet.failure = None);
     }
 
     /// Takes back all but the first `len` bytes.
@@ -177,17 +203,27 @@ impl Text {
 
     #[inline]
     fn reserve(&mut self, count: usize) -> &mut [u8] {
-        let end = self.len + count;
-        if end > self.room.len() {
-            self.grow(end);
+        let mut place = self.len..self.len + count;
+        if place.end > self.room.len() {
+            place = self.make_room(count);
         }
-        &mut self.room[self.len..end]
+        &mut self.room[place]
     }
 
-    /// The vector doubles its capacity; only a step of that is touched, so the rest costs nothing.
     #[cold]
-    fn grow(&mut self, end: usize) {
-        self.room.resize(end + end.min(32 << 10), 0);
+    fn make_room(&mut self, count: usize) -> Range<usize> {
+        if let Some(Outlet { take, failure, .. }) =
+            self.outlet.as_mut().filter(|outlet| self.len >= outlet.size)
+        {
+            let full = &self.room[..std::mem::take(&mut self.len)];
+            *failure = failure.take().or_else(|| take(full).err());
+        }
+        let end = self.len + count;
+        if end > self.room.len() {
+            // The vector doubles its capacity; only a step of that is touched, so the rest is free.
+            self.room.resize(end + end.min(32 << 10), 0);
+        }
+        self.len..end
     }
 
     #[cold]
@@ -227,6 +263,19 @@ mod tests {
     fn escapes_are_spelled_out_and_other_scripts_are_kept() {
         assert_eq!(written(|t| t.name(b"a\x1b[2J\n\xffb")), r"a\u{1b}[2J\n\xffb");
         assert_eq!(written(|t| t.show("größe\u{202e}\u{9b}")), r"größe\u{202e}\u{9b}");
+    }
+
+    #[test]
+    fn an_outlet_gets_every_byte_of_a_row_that_outgrows_it() {
+        static TAKEN: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
+        let mut text = Text::with_outlet(false, 10, |bytes| {
+            io::Write::write_all(&mut *TAKEN.lock().unwrap(), bytes)
+        });
+        text.row(|row| _ = row.objects("all", 0..1000, |row, n| _ = row.field("n", n)));
+        assert!(text.len() < 200);
+        let row = [&TAKEN.lock().unwrap(), text.as_bytes()].concat();
+        let all = Vec::from_iter((0..1000).map(|n| serde_json::json!({"n": n})));
+        assert_eq!(row, format!("{}\n", serde_json::json!({"all": all})).as_bytes());
     }
 
     proptest! {

@@ -107,6 +107,74 @@ fn no_command_passes_on_a_terminal_escape() {
 }
 
 #[test]
+fn a_name_cannot_start_a_message_of_its_own() {
+    let folder = inputs(&[("blend.h", "\nnote:x")]);
+    let run = run_in(&folder, "disasm object --source").fails(0, "note:x");
+    assert!(!run.stderr.contains("\nnote:"), "{}", run.stderr);
+}
+
+#[test]
+fn no_output_replaces_a_file_that_an_input_stands_for() {
+    let folder = inputs(&[]);
+    let read = |name: &str| fs::read(folder.path().join(name)).unwrap();
+    fs::write(folder.path().join("pcs"), "1:0x1b60").unwrap();
+    for file in ["recording/wavesym-recording.json", &format!("recording/{IMAGE}")] {
+        let before = read(file);
+        run_in(&folder, &format!("report recording pcs --format=csv -o {file}")).fails(2, "input");
+        assert_eq!(read(file), before);
+    }
+
+    let line = "report - --format=csv -o results.json".split(' ');
+    Run::of(in_shell("exec < results.json", line).current_dir(&folder), b"").fails(2, "input");
+
+    fs::write(folder.path().join("trace/object-0-gfx942.co"), read("traced")).unwrap();
+    run_in(&folder, "extract object trace -o trace").exits(0);
+    assert_eq!(read("trace/object-0-gfx942.co"), read("traced"));
+}
+
+#[test]
+fn an_output_that_is_appended_to_keeps_what_it_had() {
+    let folder = inputs(&[]);
+    let line = "report results.json --format=csv -o /dev/stdout".split(' ');
+    Run::of(in_shell("echo earlier > log; exec >> log", line).current_dir(&folder), b"").exits(0);
+    let expected = run_in(&folder, "report results.json --format=csv").stdout;
+    assert_eq!(
+        fs::read_to_string(folder.path().join("log")).unwrap(),
+        format!("earlier\n{expected}")
+    );
+}
+
+#[test]
+fn a_source_file_is_carried_once_however_its_path_is_spelled() {
+    let folder = inputs(&[]);
+    fs::write(folder.path().join("k.hip"), "the only line").unwrap();
+    let rows =
+        "Dispatch_Id,Instruction,Instruction_Comment\n1,s_nop 0,k.hip:1\n1,s_nop 0,./k.hip:1\n";
+    fs::write(folder.path().join("rows.csv"), rows).unwrap();
+    let page = run_in(&folder, "report rows.csv --source --format=html").fails(0, "of ./k.hip");
+    assert_eq!(page.stdout.matches("the only line").count(), 1);
+
+    let folder = inputs(&[("blend.h", "./hip.h")]);
+    fs::create_dir_all(folder.path().join("fixtures/src")).unwrap();
+    fs::write(folder.path().join("fixtures/src/hip.h"), "text").unwrap();
+    run_in(&folder, "disasm object --source --format=code-json -o out").exits(0);
+    let index = fs::read_to_string(folder.path().join("out/snapshots.json")).unwrap();
+    assert_eq!(index.matches("source_0_hip.h").count(), 2, "{index}");
+    assert_eq!(fs::read_dir(folder.path().join("out")).unwrap().count(), 3);
+}
+
+#[test]
+fn a_giant_source_line_is_cut_and_marked() {
+    let folder = inputs(&[]);
+    fs::create_dir_all(folder.path().join("fixtures/src")).unwrap();
+    let lines = ("x".repeat(5000) + "\n").repeat(99);
+    fs::write(folder.path().join("fixtures/src/image.hip"), lines).unwrap();
+    let rows = run_in(&folder, "disasm object --source --json").rows();
+    let row = rows.iter().find(|row| row["source"].is_string()).unwrap();
+    assert_eq!((&row["source"], &row["source_cut"]), (&"x".repeat(4096).into(), &true.into()));
+}
+
+#[test]
 fn no_command_waits_for_a_pipe_device_or_folder_that_its_input_names() {
     let makers: [fn(&Path); 3] = [
         make_pipe,

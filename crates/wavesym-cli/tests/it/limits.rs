@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::{Run, in_shell, root};
+use crate::support::{Run, in_shell, root, wavesym, wavesym_with_stdin};
 
 const OBJECT: &str = "fixtures/objects/image-gfx942.co";
 const PROFILE: &str = "fixtures/profiles/image_results.json";
@@ -51,4 +51,30 @@ fn each_limit_refuses_by_name_within_a_second_until_it_is_raised() {
         assert!(refusal.contains(sign), "{limit}: {refusal}");
         assert!(!answer.contains(sign), "{limit}: {answer}");
     }
+}
+
+#[test]
+fn a_listing_names_a_limit_that_is_passed_in_the_middle_of_a_function() {
+    let args = ["disasm", "--lines", "--limit=inline_depth=1", "--kernel=fade", OBJECT];
+    wavesym(args).fails(1, "`inline_depth`");
+    wavesym(args.into_iter().chain(["--json"])).fails(1, "`inline_depth`");
+}
+
+#[test]
+fn the_lines_that_overlapping_functions_list_are_limited() {
+    wavesym(["host", "--lines", "--limit=shared_code=1", "fixtures/host/pie"]).exits(0);
+    wavesym(["host", "--lines", "--limit=shared_code=0", "fixtures/host/pie"])
+        .fails(2, "`shared_code`");
+}
+
+#[test]
+fn a_line_is_measured_whatever_ends_it_and_however_it_is_read() {
+    let args = ["decode", "--arch=gfx942", "--limit=line_bytes=100"];
+    let run = wavesym_with_stdin(args, "bf810000\r".repeat(1000)).exits(0);
+    assert_eq!(run.stdout.lines().count(), 1000);
+
+    let rows = |length| format!("Dispatch_Id,Instruction\n1,s_nop 0\n1,{}\n", "a".repeat(length));
+    let args = ["report", "-", "--limit=line_bytes=150000"];
+    wavesym_with_stdin(args, rows(149_990)).exits(0);
+    wavesym_with_stdin(args, rows(150_010)).fails(2, "line_bytes");
 }

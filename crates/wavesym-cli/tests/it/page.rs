@@ -55,7 +55,7 @@ fn a_profile_cannot_have_just_any_file_embedded() {
 
     let (data, _) = page(&[profile.to_str().unwrap(), "--source"]);
     assert_eq!(
-        (sources(&data), &data["sources"][0][1]),
+        (sources(&data), &data["strings"][data["sources"][0][1].as_u64().unwrap() as usize]),
         (vec![("k.hip", false)], &"</script>".into())
     );
 }

@@ -111,17 +111,18 @@ impl<'a> Listing<'a> {
         Self { with_source, ..self }
     }
 
-    /// Hands each line of `span` to `visit`, in order. Damaged debug info counts as none.
+    /// Hands each line of `span` to `visit`, in order. Debug info that cannot be read counts as
+    /// none, and the first reason for that is the result.
     #[inline]
     pub fn walk(
         &self,
         span: &Span<'a>,
         mut visit: impl FnMut(Line<'_, 'a>),
-    ) -> Result<(), Unsupported> {
+    ) -> Result<Option<wavesym_dwarf::Error>, Unsupported> {
         let survey = Survey::of(span, self.written_in(span.range()), self.object)?;
         let (mut labels, mut paddings, mut sums) =
             (survey.labels(), survey.paddings(), survey.sums());
-        let mut source = Frames::default();
+        let (mut source, mut damage) = (Frames::default(), None);
         let mut listed_up_to = span.range().start;
         for decoded in span.instructions()? {
             let address = decoded.address;
@@ -136,7 +137,9 @@ impl<'a> Listing<'a> {
                 visit(Line::Label(label));
             }
             if self.with_source {
-                let frames = self.object.frames(address).unwrap_or_default();
+                let frames = self.object.frames(address);
+                let frames =
+                    frames.map_err(|cause| damage.get_or_insert(cause)).unwrap_or_default();
                 if !have_same_lines(&frames, &source) {
                     source = frames;
                     visit(Line::Source(&source));
@@ -146,7 +149,7 @@ impl<'a> Listing<'a> {
             let computes = sums.at(address).map(|sum| self.destination(sum, &survey));
             visit(Line::Code(&Code { decoded, branch, computes }));
         }
-        Ok(())
+        Ok(damage)
     }
 
     fn written_in(&self, range: Range<ElfAddress>) -> impl Iterator<Item = (ElfAddress, &'a [u8])> {

@@ -1,5 +1,6 @@
 //! The folder that `rocprofv3 --att` writes: its traces, and the objects saved beside them.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use wavesym::file::{InputFile, Walk};
@@ -75,20 +76,23 @@ impl TraceFolder {
         given: &Funcmaps,
         mut visit: impl FnMut(Event<'_>) -> Result<(), E>,
     ) -> Result<Tally, E> {
-        let (mut tally, mut saved, mut opened) = (Tally::default(), Funcmaps::default(), &[][..]);
+        // Those of a folder stay open while the traces under it are read.
+        let (mut tally, mut opened) = (Tally::default(), Vec::<(Range<usize>, Funcmaps)>::new());
         for (folder, files) in &self.traces {
             let dumps = self.dumps_for(folder);
-            if !std::ptr::eq(dumps, opened) {
-                (saved, opened) = (self.open_dumps(dumps, &mut tally), dumps);
+            opened.retain(|(outer, _)| outer.start <= dumps.start && dumps.end <= outer.end);
+            if opened.last().is_none_or(|(last, _)| *last != dumps) {
+                opened.push((dumps.clone(), self.open_dumps(&self.dumps[dumps], &mut tally)));
             }
+            let (_, saved) = &opened[opened.len() - 1];
             let mut trace = self.read(folder, files, &mut tally)?;
             let (mut listed, listing) = (Funcmaps::default(), folder.join(LISTING));
-            if listing.exists() && !trace.is_named_by(&[given, &saved]) {
+            if listing.exists() && !trace.is_named_by(&[given, saved]) {
                 let origin = listing.display().to_string();
                 let read = |json: Reader<'_>| listed.read_listing(&origin, json);
                 go_on(read_json(&listing, &self.options.limits, read), &mut tally)?;
             }
-            trace.replay(&[given, &saved, &listed], &self.options, &mut tally, &mut visit)?;
+            trace.replay(&[given, saved, &listed], &self.options, &mut tally, &mut visit)?;
         }
         Ok(tally)
     }
@@ -104,12 +108,12 @@ impl TraceFolder {
     }
 
     /// The dumps in the nearest folder around a trace that has any, since ranks may differ.
-    fn dumps_for(&self, trace: &Path) -> &[PathBuf] {
+    fn dumps_for(&self, trace: &Path) -> Range<usize> {
         let under = |folder: &Path| {
-            let rest = &self.dumps[self.dumps.partition_point(|dump| dump.as_path() < folder)..];
-            &rest[..rest.partition_point(|dump| dump.starts_with(folder))]
+            let start = self.dumps.partition_point(|dump| dump.as_path() < folder);
+            start..start + self.dumps[start..].partition_point(|dump| dump.starts_with(folder))
         };
-        trace.ancestors().map(under).find(|dumps| !dumps.is_empty()).unwrap_or(&self.dumps)
+        trace.ancestors().map(under).find(|dumps| !dumps.is_empty()).unwrap_or(0..self.dumps.len())
     }
 
     fn open_dumps(&self, dumps: &[PathBuf], tally: &mut Tally) -> Funcmaps {

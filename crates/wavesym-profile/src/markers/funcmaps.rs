@@ -23,7 +23,9 @@ const NO_KERNEL: &str = "0 / 0x0";
 pub struct Funcmaps {
     tables: Vec<Table>,
     /// By each way that a trace may spell it.
-    kernels: HashMap<String, Vec<Kernel>>,
+    kernels: HashMap<String, Candidates>,
+    /// For a kernel that is unknown.
+    instrumented: Option<Candidates>,
 }
 
 /// One object's funcmap, which is empty if it was not instrumented.
@@ -36,9 +38,32 @@ pub(super) struct Table {
 
 #[derive(Clone, Debug)]
 struct Kernel {
-    symbol: Arc<str>,
+    symbol: Option<Arc<str>>,
     table: usize,
+    /// That of the table's labels.
+    fingerprint: u64,
     module: Option<usize>,
+}
+
+/// The first kernel that a spelling may mean, and the table of the first whose markers differ.
+#[derive(Clone, Debug)]
+struct Candidates {
+    first: Kernel,
+    rival: Option<usize>,
+}
+
+impl Candidates {
+    fn of(kernel: &Kernel) -> Self {
+        Self { first: kernel.clone(), rival: None }
+    }
+
+    /// One image that was loaded on several GPUs is dumped once for each, and is no rival.
+    fn add(&mut self, kernel: &Kernel) {
+        let meaning = |kernel: &Kernel| (kernel.fingerprint, kernel.module);
+        if meaning(kernel) != meaning(&self.first) {
+            self.rival.get_or_insert(kernel.table);
+        }
+    }
 }
 
 impl Funcmaps {
@@ -99,34 +124,30 @@ impl Funcmaps {
             let symbol = String::from_utf8_lossy(row.name).into_owned();
             found.entry(symbol.into()).or_default().1 = Some(row.module);
         }
+        let (table, fingerprint) = (self.tables.len(), labels.fingerprint);
+        let unknown = Kernel { symbol: None, table, fingerprint, module: None };
+        if !labels.is_empty() {
+            self.instrumented.get_or_insert_with(|| Candidates::of(&unknown)).add(&unknown);
+        }
         for (symbol, (address, module)) in found {
-            let kernel =
-                Kernel { symbol: symbol.as_ref().into(), table: self.tables.len(), module };
+            let kernel = Kernel { symbol: Some(symbol.as_ref().into()), module, ..unknown };
             // Demangling all kernels of a library would take longer than reading the trace.
             let demangled = (!labels.is_empty()).then(|| demangle(&symbol).into_owned());
             let demangled = demangled.filter(|name| *name != symbol);
             let place = address.map(|address| place(id, address.0));
             for spelling in [Some(symbol.into_owned()), demangled, place].into_iter().flatten() {
-                self.kernels.entry(spelling).or_default().push(kernel.clone());
+                self.kernels
+                    .entry(spelling)
+                    .or_insert_with(|| Candidates::of(&kernel))
+                    .add(&kernel);
             }
         }
         self.tables.push(Table { origin, warnings: funcmap.warnings().to_vec(), labels });
     }
 
-    /// Every way in which these objects could name the markers of a kernel, or of an unknown one.
-    fn candidates(&self, spelling: Option<&str>) -> Vec<(Key<'_>, Option<&str>)> {
-        let Some(spelling) = spelling else {
-            let instrumented = self.tables.iter().filter(|table| !table.labels.is_empty());
-            return instrumented
-                .map(|table| (Key { table: Some(table), module: None }, None))
-                .collect();
-        };
-        let kernels = self.kernels.get(spelling).into_iter().flatten();
-        let key = |kernel: &Kernel| Key {
-            table: Some(&self.tables[kernel.table]),
-            module: kernel.module,
-        };
-        kernels.map(|kernel| (key(kernel), Some(&*kernel.symbol))).collect()
+    /// How these objects could name the markers of a kernel, or of an unknown one.
+    fn candidates(&self, spelling: Option<&str>) -> Option<&Candidates> {
+        spelling.map_or(self.instrumented.as_ref(), |spelling| self.kernels.get(spelling))
     }
 }
 
@@ -150,12 +171,6 @@ impl<'a> Key<'a> {
 
     pub(super) fn clock(self) -> ClockPacking {
         self.table.map(|table| table.labels.clock).unwrap_or_default()
-    }
-
-    /// One image that was loaded on several GPUs is dumped once for each.
-    fn means_the_same(self, other: Self) -> bool {
-        self.module == other.module
-            && self.table.map(|table| &table.labels) == other.table.map(|table| &table.labels)
     }
 }
 
@@ -193,15 +208,16 @@ impl<'a> Match<'a> {
         for (spelling, outcome) in spellings.chain(address.map(|at| (Some(at), Outcome::Inferred)))
         {
             for source in sources {
-                let candidates = source.candidates(spelling);
-                let Some((&(key, symbol), others)) = candidates.split_first() else { continue };
-                let Some(&(rival, _)) =
-                    others.iter().find(|(other, _)| !key.means_the_same(*other))
-                else {
-                    return Self { kernel: name(symbol), key, outcome };
+                let Some(Candidates { first, rival }) = source.candidates(spelling) else {
+                    continue;
                 };
-                let origin = |key: Key<'_>| key.table.map(|t| t.origin.clone()).unwrap_or_default();
-                failure = Outcome::Ambiguous([key, rival].map(origin));
+                let Some(rival) = *rival else {
+                    let key =
+                        Key { table: Some(&source.tables[first.table]), module: first.module };
+                    return Self { kernel: name(first.symbol.as_deref()), key, outcome };
+                };
+                let origins = [first.table, rival].map(|table| source.tables[table].origin.clone());
+                failure = Outcome::Ambiguous(origins);
             }
         }
         Self { kernel: name(None), key: Key::default(), outcome: failure }

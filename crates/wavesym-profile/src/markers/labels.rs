@@ -1,8 +1,11 @@
 //! What one object's marker ids mean, in the form that decoding needs.
 
 use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use twox_hash::XxHash64;
 use wavesym::demangle;
 use wavesym::funcmap::{ClockPacking, Entry, Funcmap, Kind};
 
@@ -12,10 +15,10 @@ use super::lanes::Access;
 const MEANINGS_SHOWN: usize = 4;
 
 /// What one id means.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Hash)]
 pub(super) struct Label {
     /// The row's name, or for an ambiguous id all that it may mean.
-    name: Box<str>,
+    name: Arc<str>,
     pub(super) location: Option<Box<str>>,
     pub(super) kind: Kind,
     pub(super) payload: usize,
@@ -25,7 +28,7 @@ pub(super) struct Label {
 
 impl Label {
     fn new(entry: &Entry<'_>, funcmap: &Funcmap<'_>) -> Self {
-        let name: Box<str> = String::from_utf8_lossy(entry.name).into();
+        let name: Arc<str> = String::from_utf8_lossy(entry.name).into();
         let access = Access::of_point(&name).filter(|_| entry.kind == Kind::Point);
         let payload = match (entry.payload, access, funcmap.wave_size()) {
             // Compilers from before `R` rows leave the length to the name and the wave size.
@@ -41,45 +44,50 @@ impl Label {
         if self.kind == Kind::Function { demangle(&self.name) } else { Cow::Borrowed(&self.name) }
     }
 
-    /// Stops claiming to be one of several meanings, if their names differ. A word's own bits
+    /// Stops claiming to be one of several meanings, if there are `all` these. A word's own bits
     /// then tell whether it is a scope or a point.
-    fn blur(&mut self, names: &[String]) {
-        if names.len() > 1 {
-            let (name, kind, payload) = (names.join(" | ").into(), Kind::Scope, self.payload);
-            *self = Self { name, location: None, kind, payload, access: None, ambiguous: true };
-        }
+    fn blurred(self, all: Option<&Arc<str>>) -> Self {
+        let Some(name) = all.cloned() else { return self };
+        Self { name, location: None, kind: Kind::Scope, access: None, ambiguous: true, ..self }
     }
 }
 
 /// The labels of one object.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Labels {
     /// For an id that linked modules share, the last one's label under all their names.
     by_id: HashMap<u32, Label>,
     /// For those ids, the label in a wave of each module's kernels.
     by_module: HashMap<(usize, u32), Label>,
     pub(super) clock: ClockPacking,
+    /// A hash of all that, which tells whether two objects' markers mean the same.
+    pub(super) fingerprint: u64,
 }
 
 impl Labels {
     /// `may_call` says whether a kernel could run another module's code.
     pub(super) fn new(funcmap: &Funcmap<'_>, may_call: bool) -> Self {
         let mut labels = Self { clock: funcmap.clock(), ..Self::default() };
+        let mut hasher = XxHash64::default();
+        labels.clock.hash(&mut hasher);
         for id in funcmap.ids() {
             let Some(last) = funcmap.get(id) else { continue };
             let mut label = Label::new(last, funcmap);
+            (id, &label).hash(&mut hasher);
             if last.ambiguous {
                 let meanings = funcmap.all(id).map(|e| (e.module, Label::new(e, funcmap)));
-                let names = distinct_names(meanings.clone().map(|(_, label)| label));
-                label.blur(&names);
-                for (module, mut own) in meanings {
-                    own.blur(if may_call { &names } else { &[] });
-                    labels.by_module.insert((module, id), own);
+                let all = joined_names(meanings.clone().map(|(_, label)| label));
+                label = label.blurred(all.as_ref());
+                for (module, own) in meanings {
+                    (module, &own, may_call).hash(&mut hasher);
+                    labels
+                        .by_module
+                        .insert((module, id), own.blurred(all.as_ref().filter(|_| may_call)));
                 }
             }
             labels.by_id.insert(id, label);
         }
-        labels
+        Self { fingerprint: hasher.finish(), ..labels }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -94,7 +102,8 @@ impl Labels {
     }
 }
 
-fn distinct_names(labels: impl Iterator<Item = Label>) -> Vec<String> {
+/// One name for all these, if theirs differ.
+fn joined_names(labels: impl Iterator<Item = Label>) -> Option<Arc<str>> {
     let mut names = Vec::new();
     for name in labels.map(|label| label.name().into_owned()) {
         if !names.contains(&name) {
@@ -105,5 +114,5 @@ fn distinct_names(labels: impl Iterator<Item = Label>) -> Vec<String> {
             names.push(name);
         }
     }
-    names
+    (names.len() > 1).then(|| names.join(" | ").into())
 }

@@ -8,7 +8,7 @@ use super::trace::Word;
 const EXEC_WORDS: usize = 2;
 
 /// How an address trace lays out its payload.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Access {
     /// Each lane's address, low and high.
     Global,

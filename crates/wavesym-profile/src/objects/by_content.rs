@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use wavesym::catalog::{self, Catalog, CodeKind, Entry};
 
 use super::{Finder, Found, Search, Wanted, lock};
-use crate::intern::Map;
+use crate::intern::{Map, Set};
 
 impl Finder {
     /// The candidates for each object.
@@ -38,17 +38,17 @@ impl Finder {
                 |&n: &usize| entry.target().is_some_and(|t| wanted[n].accepts(t.processor, true));
             sized.flatten().copied().filter(runs).collect()
         };
-        let fits = |entry: &Entry| -> Vec<(usize, Found)> {
-            let Ok(module) = entry.open() else { return Vec::new() };
-            let found = Found { inferred: true, ..Found::new(module, entry.to_string()) };
-            let check = |n: usize| self.check(wanted[n], found.clone());
-            suitors(entry).into_iter().filter_map(|n| Some((n, check(n).ok()?))).collect()
-        };
+        let open = |entry: &Entry| entry.open().map(|module| Found::new(module, entry.to_string()));
 
         let entries: Vec<_> = self.entries().filter(|entry| !suitors(entry).is_empty()).collect();
-        let mut candidates = vec![Vec::new(); wanted.len()];
-        let Ok(()) = catalog::for_each(&entries, self.search.threads, fits, |_, fits| {
-            fits.into_iter().for_each(|(n, found)| candidates[n].push(found));
+        let (mut candidates, mut seen) = (vec![Vec::new(); wanted.len()], Set::default());
+        let Ok(()) = catalog::for_each(&entries, self.search.threads, open, |entry, found| {
+            if let Some(found) = found.ok().filter(|found| seen.insert(found.content)) {
+                let found = Found { inferred: true, ..found };
+                for n in suitors(entry) {
+                    candidates[n].extend(self.check(wanted[n], found.clone()));
+                }
+            }
             Ok::<_, Infallible>(())
         });
 

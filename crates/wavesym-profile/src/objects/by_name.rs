@@ -1,33 +1,34 @@
 //! Looks where an object is said to be: among saved copies, and at its URI.
 
+use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 use wavesym::file::path_of;
 use wavesym::source::Remap;
 use wavesym::{FileUri, Module, Uri, UriPath};
 
 use super::saved::{self, Saved};
 use super::{Finder, Found, Missing, Outcome, Wanted, lock, the_one};
+use crate::intern::Set;
 
 impl Finder {
     pub(super) fn by_name(&self, wanted: &Wanted, verify: impl Fn(Found) -> Outcome) -> Outcome {
         let roots = self.search.paths.iter().map(|path| (path.clone(), usize::MAX));
         let folders: Vec<_> = roots.chain(saved::home(wanted)).map(|at| self.saved(at)).collect();
-        let open = |path: &PathBuf, inferred| {
-            lock(&self.tried).insert(path.into());
-            let module = Module::open_with(path, self.search.access, &self.search.limits);
-            let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
-            let found = Found::new(module, path.display().to_string());
-            self.check(wanted, Found { inferred, ..found }).and_then(&verify)
+        let fit = |dumps, inferred| {
+            let check = move |found| self.check(wanted, Found { inferred, ..found });
+            let verify = &verify;
+            self.distinct(dumps).into_iter().map(move |dump| dump.and_then(check).and_then(verify))
         };
 
         let own = folders.iter().flat_map(|saved| saved.own(wanted));
-        let others = folders.iter().flat_map(|saved| saved.others(wanted));
-        the_one(own.map(|path| open(path, false))).or_else(|first| {
+        let all = folders.iter().map(|saved| saved.with_id(wanted));
+        the_one(own.flat_map(|dumps| fit(dumps, false))).or_else(|first| {
             let named = self.by_uri(wanted).and_then(&verify);
             // Another process's dump that does not fit says nothing about this one's object.
-            let any = |second| the_one(others.map(|path| open(path, true))).map_err(|_| second);
+            let any = |second| the_one(all.flat_map(|dumps| fit(dumps, true))).map_err(|_| second);
             named
                 .or_else(any)
                 .map_err(|second| if first == Missing::Nowhere { second } else { first })
@@ -37,6 +38,21 @@ impl Finder {
     fn saved(&self, at: (PathBuf, usize)) -> Arc<Saved> {
         let under = |(root, depth): &(PathBuf, usize)| Arc::new(Saved::under(root, *depth));
         lock(&self.saved).entry(at).or_insert_with_key(under).clone()
+    }
+
+    /// The different objects in `dumps`. A thousand ranks save the same one, and each asks for all.
+    fn distinct(&self, dumps: &[PathBuf]) -> Vec<Outcome> {
+        let open = |path: &PathBuf| {
+            lock(&self.tried).insert(path.into());
+            let module = Module::open_with(path, self.search.access, &self.search.limits);
+            let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
+            Ok(self.share(Found::new(module, path.display().to_string())))
+        };
+        remembered(&self.in_dumps, (dumps.as_ptr().addr(), dumps.len()), || {
+            let mut seen = Set::default();
+            let is_new = |dump: &Outcome| seen.insert(dump.as_ref().ok().map(|one| one.content));
+            dumps.iter().map(open).filter(is_new).collect()
+        })
     }
 
     fn by_uri(&self, wanted: &Wanted) -> Outcome {
@@ -50,10 +66,9 @@ impl Finder {
         lock(&self.tried).insert(path.clone());
 
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..uri };
-        let known = lock(&self.at_uri).get(&moved.to_string()).cloned();
-        let opened = known.unwrap_or_else(|| self.open(moved, path.display().to_string()));
-        lock(&self.at_uri).insert(moved.to_string(), opened.clone());
-        self.check(wanted, opened?)
+        let place = (path.canonicalize().unwrap_or_else(|_| path.clone()), uri.offset, uri.size);
+        let open = || self.open(moved, path.display().to_string());
+        self.check(wanted, remembered(&self.at_uri, place, open)?)
     }
 
     fn open(&self, uri: FileUri<'_>, file: String) -> Outcome {
@@ -64,7 +79,7 @@ impl Finder {
             Ok(module) if uri.size.is_some() && ends_early(&module) => {
                 format!("the object at offset {offset} is smaller than it was")
             }
-            Ok(module) => return Ok(Found::new(module, file)),
+            Ok(module) => return Ok(self.share(Found::new(module, file))),
             Err(wavesym::Error::Object { .. } | wavesym::Error::Uri { .. }) => {
                 format!("it has no object of that size at offset {offset}")
             }
@@ -72,6 +87,20 @@ impl Finder {
         };
         Err(Missing::Rebuilt { file, difference })
     }
+}
+
+/// The value for `key`, which is made without holding the lock if it is new.
+fn remembered<K: Hash + Eq, V: Clone>(
+    known: &Mutex<HashMap<K, V>>,
+    key: K,
+    make: impl FnOnce() -> V,
+) -> V {
+    let value = lock(known).get(&key).cloned();
+    value.unwrap_or_else(|| {
+        let value = make();
+        lock(known).insert(key, value.clone());
+        value
+    })
 }
 
 /// Whether an object leaves some of the range that it was read from unused. Linkers put the

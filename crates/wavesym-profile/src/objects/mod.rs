@@ -100,6 +100,8 @@ pub enum Missing {
 }
 
 type Outcome = Result<Found, Missing>;
+/// A file's real path, and the offset and size of an object in it.
+type RealUri = (PathBuf, u64, Option<u64>);
 
 /// Finds code objects, and remembers them. It can be shared between threads.
 pub(crate) struct Finder {
@@ -112,7 +114,9 @@ pub(crate) struct Finder {
     /// By content, so that debug info is indexed once however many processes saved a copy.
     modules: Mutex<HashMap<u64, Module>>,
     /// What was at each URI, since a process may load one object any number of times.
-    at_uri: Mutex<HashMap<String, Outcome>>,
+    at_uri: Mutex<HashMap<RealUri, Outcome>>,
+    /// What was in some of the `saved` files, by the address and length of their list.
+    in_dumps: Mutex<HashMap<(usize, usize), Vec<Outcome>>>,
     /// The files that were tried because of their names.
     tried: Mutex<BTreeSet<PathBuf>>,
 }
@@ -131,6 +135,7 @@ impl Finder {
             searched: Mutex::default(),
             modules: Mutex::default(),
             at_uri: Mutex::default(),
+            in_dumps: Mutex::default(),
             tried: Mutex::default(),
         })
     }
@@ -207,8 +212,13 @@ impl Finder {
         if let Some(difference) = wanted.difference(&module, found.inferred) {
             return Err(Missing::Rebuilt { file: found.source, difference });
         }
-        lock(&self.modules).insert(found.content, module.clone());
-        Ok(Found { module, ..found })
+        Ok(self.share(Found { module, ..found }))
+    }
+
+    /// `found`, with the one module that is kept for its content.
+    fn share(&self, found: Found) -> Found {
+        let module = lock(&self.modules).entry(found.content).or_insert(found.module).clone();
+        Found { module, ..found }
     }
 }
 

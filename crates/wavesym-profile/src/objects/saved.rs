@@ -44,33 +44,29 @@ impl Saved {
     }
 
     /// The files whose names prove that they were saved for `wanted`.
-    pub(super) fn own(&self, wanted: &Wanted) -> impl Iterator<Item = &PathBuf> {
+    pub(super) fn own(&self, wanted: &Wanted) -> [&[PathBuf]; 2] {
         let uri = wanted.uri.as_ref().map(|uri| uri.replace([':', '/', '#', '?', '&', '='], "_"));
-        let by_uri = uri.and_then(|uri| self.by_uri.get(&uri)).into_iter().flatten();
-        let [_, own, _] = self.with_id(wanted);
-        by_uri.chain(own)
+        let by_uri = uri.and_then(|uri| self.by_uri.get(&uri)).map_or(&[][..], Vec::as_slice);
+        [by_uri, self.of_its_process(wanted)]
     }
 
-    /// The other files with its id. That proves nothing, since every process numbers from 1.
-    pub(super) fn others(&self, wanted: &Wanted) -> impl Iterator<Item = &PathBuf> {
-        let [before, _, after] = self.with_id(wanted);
-        before.iter().chain(after)
+    /// All files with its id. That proves nothing, since every process numbers from 1.
+    pub(super) fn with_id(&self, wanted: &Wanted) -> &[PathBuf] {
+        wanted.id.and_then(|id| self.by_id.get(&id)).map_or(&[], Vec::as_slice)
     }
 
-    /// The dumps with the id of `wanted`: those before its own process's, those, and those after.
-    fn with_id(&self, wanted: &Wanted) -> [&[PathBuf]; 3] {
-        let dumps = wanted.id.and_then(|id| self.by_id.get(&id)).map_or(&[][..], Vec::as_slice);
+    fn of_its_process(&self, wanted: &Wanted) -> &[PathBuf] {
+        let dumps = self.with_id(wanted);
         let profile = wanted.mentioned_in.as_deref().map_or("", file_name);
         let (start, is_whole) = match (&wanted.dump, profile.strip_suffix(PROFILE_SUFFIX)) {
             (Some(dump), _) => (file_name(dump.as_ref()), true),
             (None, Some(prefix)) => (prefix, false),
             (None, None) if wanted.uri.is_none() => ("", false),
-            (None, None) => return [dumps, &[], &[]],
+            (None, None) => return &[],
         };
         let is_own = |name: &str| if is_whole { name == start } else { name.starts_with(start) };
-        let (before, rest) = dumps.split_at(dumps.partition_point(|dump| file_name(dump) < start));
-        let (own, after) = rest.split_at(rest.partition_point(|dump| is_own(file_name(dump))));
-        [before, own, after]
+        let rest = &dumps[dumps.partition_point(|dump| file_name(dump) < start)..];
+        &rest[..rest.partition_point(|dump| is_own(file_name(dump)))]
     }
 }
 

@@ -117,7 +117,7 @@ impl<'a> Text<'a> {
 
     /// Makes [`rest`](Self::rest) longer, unless the stream has ended.
     ///
-    /// It at least doubles, so scanning a long token again after each call is still linear.
+    /// It doubles up to the limit, so scanning a long token again after each call is still linear.
     #[cold]
     pub(super) fn fill(&mut self) -> Result<bool> {
         let kept = self.rest().len();
@@ -127,7 +127,9 @@ impl<'a> Text<'a> {
         }
         self.buffer.copy_within(self.start.., 0);
         self.passed += std::mem::take(&mut self.start) as u64;
-        self.buffer.resize(self.window.max(2 * kept), 0);
+        // With room for a line end, but not for a line that is far over the limit.
+        let most = self.limits.line_bytes.saturating_add(2);
+        self.buffer.resize(self.window.max(most.min(2 * kept)), 0);
 
         let mut filled = kept;
         while filled < self.buffer.len() && !self.ended {

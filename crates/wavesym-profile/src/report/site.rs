@@ -1,20 +1,39 @@
 //! One sampled instruction, as a report's reader sees it.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Write};
 
 use wavesym::ElfAddress;
 
-use super::{Object, Place, Tables, Unresolved};
+use super::{Call, Object, Place, Tables, Unresolved};
 use crate::intern::Id;
 
 /// A kernel or another function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Function<'r> {
     /// The demangled name.
     pub name: &'r str,
     /// The mangled name, which tells functions apart. A kernel trace may only have the other.
     pub symbol: &'r str,
+}
+
+/// By name, and then by symbol.
+impl Ord for Function<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        compare(self.name, other.name).then_with(|| compare(self.symbol, other.symbol))
+    }
+}
+
+impl PartialOrd for Function<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A report stores each name once, and a sort would read a long one again for every site.
+pub(super) fn compare(a: &str, b: &str) -> Ordering {
+    if std::ptr::eq(a, b) { Ordering::Equal } else { a.cmp(b) }
 }
 
 /// One frame of an inline stack.
@@ -92,7 +111,7 @@ impl<'r> Site<'r> {
     /// The inline stack, innermost first. It is empty without line information.
     pub fn frames(self) -> impl Iterator<Item = Frame<'r>> + Clone {
         self.tables.calls(self.place.stack).map(move |call| Frame {
-            function: call.function.map(|id| self.tables.function(id)),
+            function: self.function_of(call).map(|id| self.tables.function(id)),
             file: call.file.map(|id| &self.tables.strings[id]),
             line: call.line,
         })
@@ -164,8 +183,14 @@ impl<'r> Site<'r> {
 
     /// The functions of the inline stack that have names, innermost first, or else the symbol's.
     pub(super) fn function_ids(self) -> impl Iterator<Item = Id> + 'r {
-        let mut named = self.tables.calls(self.place.stack).filter_map(|call| call.function);
+        let calls = self.tables.calls(self.place.stack);
+        let mut named = calls.filter_map(move |call| self.function_of(call));
         named.next().or(self.place.function).into_iter().chain(named)
+    }
+
+    /// A profile's stacks name no function, so that all functions can share them.
+    fn function_of(self, call: &Call) -> Option<Id> {
+        call.function.or(self.place.function.filter(|_| call.caller.is_none()))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::listings::is_listed;
+use super::site::compare;
 use super::tally::add;
 use super::{Activity, Function, Report, Site, Tally, Unresolved};
 use crate::intern::{Id, Map};
@@ -79,7 +80,7 @@ impl Subject<'_> {
         };
         match (self, other) {
             (Self::Function(a), Self::Function(b)) => a.cmp(b),
-            (Self::Line(a, m), Self::Line(b, n)) => (a, m).cmp(&(b, n)),
+            (Self::Line(a, m), Self::Line(b, n)) => compare(a, b).then(m.cmp(n)),
             (Self::Instruction(a), Self::Instruction(b)) => (a.address().cmp(&b.address()))
                 .then_with(|| (a.function(), a.text()).cmp(&(b.function(), b.text())))
                 .then_with(|| a.frames().cmp(b.frames())),

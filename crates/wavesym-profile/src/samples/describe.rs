@@ -16,7 +16,7 @@ use crate::spelling;
 /// A frame's function, file and line.
 type Named<'a> = (Option<&'a str>, Option<&'a str>, u32);
 
-/// Describes the places of one object, which come in the order of their addresses.
+/// Describes the places of one profile, which come in the order of their objects and addresses.
 pub(super) struct Describer<'a> {
     pub(super) report: &'a mut Report,
     /// The profile's strings.
@@ -27,13 +27,13 @@ pub(super) struct Describer<'a> {
     files: HashMap<&'a str, Id>,
     /// Where the debug info's paths that have been entered are stored.
     compiled: HashSet<*const u8>,
-    /// The stack for each of the profile's source strings, in some function.
-    told_stacks: HashMap<(Id, Option<Id>), Option<Id>>,
+    /// The stack for each of the profile's source strings.
+    told_stacks: HashMap<Id, Option<Id>>,
     /// The last stack, outermost first, with the id of each call.
     last: Vec<(Named<'a>, Id)>,
     frames: Vec<Named<'a>>,
-    /// Whether something has been said of the debug info. Once is enough.
-    has_noted: bool,
+    /// The last object of whose debug info something has been said. Once is enough.
+    noted: Option<Id>,
 }
 
 impl<'a> Describer<'a> {
@@ -48,7 +48,7 @@ impl<'a> Describer<'a> {
             told_stacks: HashMap::default(),
             last: Vec::new(),
             frames: Vec::new(),
-            has_noted: false,
+            noted: None,
         }
     }
 
@@ -70,13 +70,13 @@ impl<'a> Describer<'a> {
             Ok(frames) => {
                 if frames.is_incomplete() {
                     place.function_inferred = true;
-                    self.note(|| Note::NoSplitUnit(source.into()));
+                    self.note(base, || Note::NoSplitUnit(source.into()));
                 }
                 frames.for_each(|frame| self.push(frame));
             }
-            Err(error) => self.note(|| Note::Unreadable(format!("{source}: {error}"))),
+            Err(error) => self.note(base, || Note::Unreadable(format!("{source}: {error}"))),
         }
-        place.stack = self.stack(None);
+        place.stack = self.stack();
         place
     }
 
@@ -90,7 +90,7 @@ impl<'a> Describer<'a> {
             place.class = spelling::class(text).map(|class| strings.add(class.name()));
         }
         if let Some(source) = spot.source.filter(|_| needs_lines) {
-            place.stack = self.told_stack(source, place.function);
+            place.stack = self.told_stack(source);
         }
         self.report.tables.add_site(place, spot.tally);
     }
@@ -111,8 +111,8 @@ impl<'a> Describer<'a> {
         *self.functions.entry((symbol.as_ptr(), symbol.len())).or_insert_with(add)
     }
 
-    fn note(&mut self, note: impl FnOnce() -> Note) {
-        if !std::mem::replace(&mut self.has_noted, true) {
+    fn note(&mut self, place: Place, note: impl FnOnce() -> Note) {
+        if std::mem::replace(&mut self.noted, place.object) != place.object {
             self.report.note(note());
         }
     }
@@ -131,31 +131,28 @@ impl<'a> Describer<'a> {
         *self.files.entry(path).or_insert_with(add)
     }
 
-    fn told_stack(&mut self, source: Id, function: Option<Id>) -> Option<Id> {
-        if let Some(&stack) = self.told_stacks.get(&(source, function)) {
+    fn told_stack(&mut self, source: Id) -> Option<Id> {
+        if let Some(&stack) = self.told_stacks.get(&source) {
             return stack;
         }
         let strings = self.strings;
         self.frames.clear();
         let depth = self.search.limits.debug_info.inline_depth as usize;
         self.frames.extend(strings[source].split(" -> ").take(depth).map(told_frame));
-        self.last.clear();
-        let stack = self.stack(function);
-        self.last.clear();
-        self.told_stacks.insert((source, function), stack);
+        let stack = self.stack();
+        self.told_stacks.insert(source, stack);
         stack
     }
 
-    /// Enters `self.frames`, whose outermost is in `function` unless it names its own.
-    fn stack(&mut self, function: Option<Id>) -> Option<Id> {
+    /// Enters `self.frames`.
+    fn stack(&mut self) -> Option<Id> {
         let same = self.last.iter().zip(self.frames.iter().rev());
         let shared = same.take_while(|((last, _), frame)| last == *frame).count();
         self.last.truncate(shared);
         for index in (0..self.frames.len() - shared).rev() {
             let frame @ (name, file, line) = self.frames[index];
             let caller = self.last.last().map(|&(_, id)| id);
-            let function =
-                name.map(|name| self.function(name)).or(function.filter(|_| caller.is_none()));
+            let function = name.map(|name| self.function(name));
             let call = Call { function, file: file.map(|path| self.file(path)), line, caller };
             self.last.push((frame, self.report.tables.add_call(call)));
         }

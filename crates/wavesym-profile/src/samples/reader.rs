@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use wavesym::Recording;
+use wavesym::{Record, Recording};
 
 use super::format::{self, Format};
 use super::listing::{self, Listing};
@@ -15,7 +15,7 @@ use super::profile::Profile;
 use super::table::Table;
 use super::{Options, results, symbolize};
 use crate::intern::Set;
-use crate::objects::Finder;
+use crate::objects::{Finder, Search};
 use crate::read::{self, Text, json};
 use crate::report::{Note, Report};
 use crate::{Error, ReadError};
@@ -34,7 +34,8 @@ pub(super) struct Reader<'a> {
 struct Contents {
     profiles: Vec<Profile>,
     notes: Vec<Note>,
-    kernel_trace: Option<PathBuf>,
+    /// The other files that explain it.
+    companions: Vec<PathBuf>,
 }
 
 impl<'a> Reader<'a> {
@@ -83,7 +84,7 @@ impl<'a> Reader<'a> {
     ) -> Result<Report, Error> {
         let mut contents = Contents::default();
         let outcome = self.contents(path, text.until_padding(), on_disk, &mut contents);
-        let Contents { profiles, mut notes, kernel_trace } = contents;
+        let Contents { profiles, mut notes, companions } = contents;
         match outcome {
             Err(Error::Read { cause: ReadError::CutOff, .. }) => {
                 notes.push(Note::CutOff(path.into()))
@@ -95,7 +96,7 @@ impl<'a> Reader<'a> {
 
         let mut report = Report::default();
         report.notes.extend(notes);
-        report.companions.extend(kernel_trace);
+        report.companions = companions;
         for mut profile in profiles.into_iter().filter(Profile::has_samples) {
             for (&id, loaded) in &mut profile.objects {
                 loaded.wanted.id.get_or_insert(id);
@@ -136,13 +137,13 @@ impl<'a> Reader<'a> {
                 let trace = on_disk.then(|| self.plan.kernel_trace(path)).flatten();
                 let mut table = self.table(trace.as_deref(), &mut contents.notes)?;
                 contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
-                contents.kernel_trace = trace;
+                contents.companions.extend(trace);
                 let outcome = table.read_samples(text);
                 contents.profiles.push(table.into_profile());
                 outcome
             }
             Format::Pcs => {
-                let recording = self.recording(path)?;
+                let recording = self.recording(path, &mut contents.companions)?;
                 let mut list = List::new(&recording);
                 let outcome = list.read(text);
                 contents.notes.extend(list.unreadable.drain(..).map(Note::Unreadable));
@@ -168,7 +169,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The recording for a list of PCs: the one that was given, or that the list is in.
-    fn recording(&self, list: &Path) -> Result<Recording, Error> {
+    fn recording(&self, list: &Path, files: &mut Vec<PathBuf>) -> Result<Recording, Error> {
         let given = self.plan.recordings.iter().chain(&self.options.search.paths);
         let given: Set<_> =
             given.filter(|path| Recording::is_at(path)).map(|path| &**path).collect();
@@ -178,7 +179,11 @@ impl<'a> Reader<'a> {
                 "a list of PCs needs the one recording of its process; give its folder too";
             return Err(ReadError::Content(advice.into()).in_file(list));
         };
-        Ok(Recording::open_with(path, &self.options.search.remap, &self.options.search.limits)?)
+        let Search { remap, limits, .. } = &self.options.search;
+        let recording = Recording::open_with(path, remap, limits)?;
+        files.push(Recording::manifest_path(path));
+        files.extend(recording.records().iter().filter_map(Record::file).collect::<Set<_>>());
+        Ok(recording)
     }
 }
 

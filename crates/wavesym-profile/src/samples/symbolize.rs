@@ -37,12 +37,12 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
 
     spots.reverse();
     let mut rest = drain::vector(spots).peekable();
+    let mut describer = Describer::new(&mut report, &strings, &options.search);
     while let Some(object) = rest.peek().map(|spot| spot.object) {
         let spots = std::iter::from_fn(|| rest.next_if(|spot| spot.object == object));
-        let mut describer = Describer::new(&mut report, &strings, &options.search);
         match object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
             None => add_without_address(&mut describer, spots),
-            Some((loaded, Ok(found))) => add_found(describer, loaded, found, spots, options),
+            Some((loaded, Ok(found))) => add_found(&mut describer, loaded, found, spots, options),
             Some((loaded, Err(why))) => add_missing(&mut describer, loaded, why.to_string(), spots),
         }
     }
@@ -115,7 +115,7 @@ fn add_missing<'a>(
 }
 
 fn add_found<'a>(
-    mut describer: Describer<'a>,
+    describer: &mut Describer<'a>,
     loaded: &'a Loaded,
     found: &'a Found,
     spots: impl Iterator<Item = Spot>,

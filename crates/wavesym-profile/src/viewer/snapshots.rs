@@ -1,7 +1,9 @@
 //! Copies of source files, and the `snapshots.json` that says which is which.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use serde_json::{Map, Value};
 use wavesym::Error;
 use wavesym::file::OutputFile;
@@ -23,6 +25,8 @@ pub fn write_snapshots<'f>(
     inputs: &[PathBuf],
 ) -> Result<Vec<&'f str>, Error> {
     let (mut tree, mut copied) = (Map::new(), Vec::new());
+    // One file can have any number of spellings.
+    let mut copies = HashMap::default();
     for file in files.into_iter().filter(|file| file.matches('/').count() <= DEEPEST) {
         let Ok(source) = sources.file(file) else { continue };
         // The viewer joins the keys with slashes and compares text, so `.` and `..` must stay.
@@ -36,9 +40,12 @@ pub fn write_snapshots<'f>(
 
         let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._+-".contains(c), "_");
         let end = &plain[plain.len().saturating_sub(NAME_LENGTH)..];
-        let copy = format!("source_{}_{end}", copied.len());
-        OutputFile::write_whole(folder.join(&copy), inputs, source.text().as_bytes())?;
-        parent.insert(name.into(), copy.into());
+        let fresh = format!("source_{}_{end}", copies.len());
+        let copy = copies.entry(Arc::as_ptr(&source)).or_insert_with(|| fresh.clone());
+        if *copy == fresh {
+            OutputFile::write_whole(folder.join(fresh), inputs, source.text().as_bytes())?;
+        }
+        parent.insert(name.into(), copy.as_str().into());
         copied.push(file);
     }
     let index = Value::from(tree).to_string();

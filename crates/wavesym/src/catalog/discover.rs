@@ -13,7 +13,7 @@ use wavesym_bundle::inflate::InflateError;
 use wavesym_bundle::{Cause, Content, Format};
 
 use super::kpack::{self, KpackRef};
-use super::label::Label;
+use super::label::{Label, Names};
 use super::store::{Place, Store, Stream};
 use super::{CatalogError, CodeKind, Entry, Options, Summary, TURNS, zip};
 use crate::file::{Access, Bytes, InputFile, Walk};
@@ -207,11 +207,11 @@ impl<'a> Discovery<'a> {
         if let Err(cause) = self.count(region, contents.items.len() + contents.errors.len()) {
             return vec![problem(cause)];
         }
-        let mut groups = HashMap::new();
+        let (mut groups, mut names) = (HashMap::new(), Names::default());
         let items = contents.items.into_iter().map(|item| {
             let origin = item.origin;
             let group = origin.group.map(|id| *groups.entry(id).or_insert_with(|| self.group()));
-            let label = region.label.inner(&origin, group);
+            let label = region.label.inner(&origin, group, &mut names);
             let inner = region.part(item.offset as u64, item.bytes.len() as u64, label);
             match item.content {
                 Content::Code(kind) => self.entry(inner, kind, item.bytes),

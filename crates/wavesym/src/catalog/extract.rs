@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Catalog, CodeKind, Entry};
-use crate::file::{OutputFile, path_of};
+use crate::file::{OutputFile, Walk, path_of};
 use crate::{Error, Uri};
 
 /// Each part of a name is cut to this length, so that the whole fits any file system.
@@ -31,7 +31,11 @@ impl Extractor {
             Ok(Uri::File(uri)) => path_of(uri.path),
             _ => input.into(),
         };
-        extractor.spare(inputs.into_iter().map(|input| file(input.as_ref())).collect());
+        // A folder's files must outlive the inputs that are extracted before it.
+        let files = |path: PathBuf| {
+            if path.is_dir() { Walk::new(&path, |_, _| true).files } else { vec![path] }
+        };
+        extractor.spare(inputs.into_iter().flat_map(|input| files(file(input.as_ref()))));
         extractor
     }
 
@@ -41,7 +45,7 @@ impl Extractor {
     /// object that a URI named is `FILE-offsetN-sizeN.co`, as with `roc-obj-extract`.
     pub fn plan(&mut self, catalog: &Catalog, entries: &[&Entry]) -> Result<Vec<PathBuf>, Error> {
         fs::create_dir_all(&self.folder).map_err(Error::writing(&self.folder))?;
-        self.spare(catalog.entries.iter().map(|entry| entry.file().into()).collect());
+        self.spare(catalog.entries.iter().map(|entry| entry.file().into()));
         let by_range = catalog.entries.len() == 1 && Uri::has_scheme(catalog.name.as_bytes());
         Ok(entries.iter().map(|entry| self.claim(&stem(entry, by_range), entry.kind())).collect())
     }
@@ -59,9 +63,9 @@ impl Extractor {
     }
 
     /// Takes the names of those files that are in the folder, or are linked to from there.
-    fn spare(&mut self, files: HashSet<PathBuf>) {
+    fn spare(&mut self, files: impl Iterator<Item = PathBuf>) {
         let Ok(folder) = self.folder.canonicalize() else { return };
-        for file in files {
+        for file in HashSet::<_>::from_iter(files) {
             let real = file.canonicalize().ok();
             let names = [Some(&file), real.as_ref()].map(|path| path?.file_name());
             for name in names.into_iter().flatten() {

@@ -1,7 +1,6 @@
 //! Follows a host binary to the kpack archives that hold its GPU code, as ROCm's runtime does.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
@@ -11,6 +10,9 @@ use wavesym_bundle::KpackRef as Marker;
 use super::CatalogError;
 use super::discover::{Discovery, Found, Region};
 use super::label::Label;
+
+/// How the name of every target starts.
+const TARGET: &str = "gfx";
 
 /// A binary whose GPU code is elsewhere.
 pub(super) struct KpackRef {
@@ -72,6 +74,7 @@ struct Follower<'d> {
     binaries: HashSet<String>,
     /// What each archive has for each binary. Many binaries share one archive.
     archives: HashMap<PathBuf, HashMap<String, Vec<Found>>>,
+    listings: Listings,
     /// Targets are spread over archives, yet compete as those of one bundle do.
     groups: HashMap<Arc<str>, usize>,
 }
@@ -79,11 +82,19 @@ struct Follower<'d> {
 impl<'d> Follower<'d> {
     fn new(discovery: &'d Discovery<'d>, seen: HashSet<Key>) -> Self {
         let binaries = seen.iter().map(|(member, _)| binary_of(member)).collect();
-        Self { discovery, seen, binaries, archives: HashMap::new(), groups: HashMap::new() }
+        Self {
+            discovery,
+            seen,
+            binaries,
+            archives: HashMap::new(),
+            listings: Listings::new(),
+            groups: HashMap::new(),
+        }
     }
 
     fn follow(&mut self, reference: &KpackRef, all: &mut Vec<Found>) {
-        let paths = reference.patterns.iter().flat_map(|pattern| expand(pattern));
+        let paths =
+            reference.patterns.iter().flat_map(|pattern| expand(pattern, &mut self.listings));
         for path in paths.filter_map(|path| path.canonicalize().ok()) {
             let archive = self
                 .archives
@@ -135,8 +146,11 @@ fn read(
     by_binary
 }
 
+/// The names in each real folder that may hold a target's, in order.
+type Listings = HashMap<PathBuf, Vec<String>>;
+
 /// The paths that `pattern` gives for each target that has a file or folder.
-fn expand(pattern: &Path) -> Vec<PathBuf> {
+fn expand(pattern: &Path, listings: &mut Listings) -> Vec<PathBuf> {
     let Some((text, (before, after))) =
         pattern.to_str().and_then(|text| Some((text, text.split_once(Marker::ANY_TARGET)?)))
     else {
@@ -145,12 +159,17 @@ fn expand(pattern: &Path) -> Vec<PathBuf> {
     let (folder, prefix) =
         before.split_at(before.rfind(std::path::is_separator).map_or(0, |i| i + 1));
     let suffix = after.split(std::path::is_separator).next().unwrap_or_default();
-    let with_target = |name: &OsStr| {
-        let target = name.to_str()?.strip_prefix(prefix)?.strip_suffix(suffix)?;
-        Some(PathBuf::from(text.replace(Marker::ANY_TARGET, target)))
+    let with_target = |name: &String| {
+        let target = name.strip_prefix(prefix)?.strip_suffix(suffix)?;
+        target.starts_with(TARGET).then(|| text.replace(Marker::ANY_TARGET, target).into())
     };
-    let names = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = names.filter_map(|item| with_target(&item.file_name())).collect();
-    paths.sort();
-    paths
+    let list = |folder: &PathBuf| {
+        let items = fs::read_dir(folder).into_iter().flatten().flatten();
+        let names = items.filter_map(|item| item.file_name().into_string().ok());
+        let mut names = Vec::from_iter(names.filter(|name| name.contains(TARGET)));
+        names.sort();
+        names
+    };
+    let Ok(folder) = Path::new(".").join(folder).canonicalize() else { return Vec::new() };
+    listings.entry(folder).or_insert_with_key(list).iter().filter_map(with_target).collect()
 }

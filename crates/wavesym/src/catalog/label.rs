@@ -4,7 +4,11 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use wavesym_bundle::Origin;
+
+/// Every entry inside repeats a name.
+const LONGEST_NAME: usize = 512;
 
 /// What the file system and the containers say about some bytes.
 #[derive(Clone, Debug)]
@@ -19,33 +23,58 @@ pub(super) struct Label {
 }
 
 impl Label {
-    /// Many entries can share one long name, and each keeps a copy.
-    const MAX_NAME: usize = 512;
-
     pub(super) fn file(path: &Path) -> Self {
         Self { file: path.into(), members: Vec::new(), target: None, group: None, packed: None }
     }
 
     /// The label of a member of a zip file.
     pub(super) fn member(&self, name: &[u8]) -> Self {
-        let mut label = self.clone();
-        label.members.push(Self::text(name));
-        label
+        self.with_member(Some(text(name)))
     }
 
     /// The label of something that a scan found inside, whose group has this number.
-    pub(super) fn inner(&self, origin: &Origin<'_>, group: Option<usize>) -> Self {
-        let mut label = origin.member.map_or_else(|| self.clone(), |name| self.member(name));
+    pub(super) fn inner<'a>(
+        &self,
+        origin: &Origin<'a>,
+        group: Option<usize>,
+        names: &mut Names<'a>,
+    ) -> Self {
+        let mut label = self.with_member(origin.member.map(|name| names.get(name)));
         label.group = group.or(label.group);
-        label.target = origin.target.map(Self::text).or(label.target);
-        let packed = origin.packed.map(|(name, target)| (Self::text(name), Self::text(target)));
+        label.target = origin.target.map(|name| names.get(name)).or(label.target);
+        let packed = origin.packed.map(|(name, target)| (names.get(name), names.get(target)));
         Self { packed: packed.or(label.packed), ..label }
     }
 
-    fn text(name: impl AsRef<[u8]>) -> Arc<str> {
-        let name = name.as_ref();
-        String::from_utf8_lossy(&name[..name.len().min(Self::MAX_NAME)]).into()
+    fn with_member(&self, name: Option<Arc<str>>) -> Self {
+        let members = self.members.iter().cloned().chain(name).collect();
+        let Self { file, target, group, packed, .. } = self;
+        Self {
+            file: file.clone(),
+            members,
+            target: target.clone(),
+            group: *group,
+            packed: packed.clone(),
+        }
     }
+}
+
+/// The names in one container. A million entries may share one.
+#[derive(Default)]
+pub(super) struct Names<'a>(HashMap<&'a [u8], Arc<str>>);
+
+impl<'a> Names<'a> {
+    fn get(&mut self, name: &'a (impl AsRef<[u8]> + ?Sized)) -> Arc<str> {
+        self.0.entry(shown(name.as_ref())).or_insert_with_key(|name| text(name)).clone()
+    }
+}
+
+fn shown(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(LONGEST_NAME)]
+}
+
+fn text(name: &[u8]) -> Arc<str> {
+    String::from_utf8_lossy(shown(name)).into()
 }
 
 impl fmt::Display for Label {

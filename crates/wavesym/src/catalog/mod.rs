@@ -141,16 +141,14 @@ pub fn for_each<'c, T: Send, E>(
     mut consume: impl FnMut(&'c Entry, T) -> Result<(), E>,
 ) -> Result<(), E> {
     let work_on = |batch: &&[&'c Entry]| {
-        let mut results = Vec::with_capacity(batch.len());
-        for run in batch.chunk_by(|a, b| a.place.shares_stream_with(&b.place)) {
-            // Otherwise threads would push each other's streams out of the cache, entry after entry.
-            let mut held = None;
-            for entry in run {
-                results.push(work(entry));
-                held = held.or_else(|| entry.place.hold());
-            }
-        }
-        results
+        // Otherwise threads would push each other's streams out of the cache, entry after entry.
+        let mut held = Vec::new();
+        let one = |entry: &&'c Entry| {
+            let result = work(entry);
+            held = entry.place.hold();
+            result
+        };
+        Vec::from_iter(batch.iter().map(one))
     };
     let memory = |batch: &&[&Entry]| {
         total_size(batch) + batch.iter().map(|entry| entry.place.own_stream()).max().unwrap_or(0)

@@ -125,10 +125,13 @@ impl Place {
         Some(self.stream()?.place.range.start)
     }
 
-    /// Keeps the stream around this place in memory while the result lives, if it is there now.
-    pub(super) fn hold(&self) -> Option<Arc<Vec<u8>>> {
-        let Source::Stream { inflated, .. } = &*self.source else { return None };
-        lock(inflated).upgrade()
+    /// Keeps the streams around this place in memory while the result lives, outermost first, as
+    /// far as they are there now.
+    pub(super) fn hold(&self) -> Vec<Arc<Vec<u8>>> {
+        let Source::Stream { stream, inflated } = &*self.source else { return Vec::new() };
+        let mut held = stream.place.hold();
+        held.extend(lock(inflated).upgrade());
+        held
     }
 
     fn stream(&self) -> Option<&Stream> {
@@ -179,7 +182,9 @@ impl Store {
                     None => Arc::new(self.inflate(access, stream, name)?),
                 };
                 *inflated = Arc::downgrade(&buffer);
-                lock(&self.cache).keep(buffer.clone(), place.depth());
+                let mut in_use = stream.place.hold();
+                in_use.push(buffer.clone());
+                lock(&self.cache).keep(in_use);
                 Bytes::new(Shared(buffer))
             }
         };
@@ -232,14 +237,18 @@ impl Cache {
     /// Keeps searching quick where streams are tiny. One used longer ago is counted a second time.
     const SEARCHED: usize = 1024;
 
-    fn keep(&mut self, buffer: Arc<Vec<u8>>, depth: usize) {
-        let mut recent = self.buffers.iter().enumerate().rev().take(Self::SEARCHED);
-        match recent.find(|(_, kept)| Arc::ptr_eq(kept, &buffer)) {
-            Some((index, _)) => drop(self.buffers.remove(index)),
-            None => self.size += Self::cost(&buffer),
+    /// Makes a stream and those around it the last used.
+    fn keep(&mut self, in_use: Vec<Arc<Vec<u8>>>) {
+        let count = in_use.len();
+        for buffer in in_use {
+            let mut recent = self.buffers.iter().enumerate().rev().take(Self::SEARCHED);
+            match recent.find(|(_, kept)| Arc::ptr_eq(kept, &buffer)) {
+                Some((index, _)) => drop(self.buffers.remove(index)),
+                None => self.size += Self::cost(&buffer),
+            }
+            self.buffers.push_back(buffer);
         }
-        self.buffers.push_back(buffer);
-        self.make_room(0, depth);
+        self.make_room(0, count);
     }
 
     /// The last `in_use` buffers stay whatever their size: they are a stream and those around it,

@@ -13,7 +13,8 @@ use crate::Error;
 /// A buffered file that takes its name only when it is [finished](Self::finish). Dropped before
 /// that, it leaves nothing behind, and whatever had the name is unchanged.
 ///
-/// A pipe or a device, such as `/dev/stdout`, cannot be replaced, and is written directly.
+/// A pipe or a device, or an open stream such as `/dev/stdout`, cannot be replaced, and is written
+/// directly.
 ///
 /// ```
 /// use std::io::Write;
@@ -103,8 +104,11 @@ impl OutputFile {
 
 fn open(path: &Path, existing: Option<PathBuf>) -> io::Result<(File, Option<Staging>)> {
     let replaced = fs::metadata(path).ok();
-    if replaced.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return Ok((File::options().write(true).open(path)?, None));
+    // The shell may have opened a file for this stream, and with `>>` means to keep what it has.
+    let streams = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    let is_stream = streams.iter().any(|stream| path.starts_with(stream));
+    if is_stream || replaced.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return Ok((File::options().write(true).append(is_stream).open(path)?, None));
     }
     let destination = existing.map_or_else(|| std::path::absolute(path), Ok)?;
     let (file, staging) = Staging::start(destination)?;

@@ -52,6 +52,11 @@ impl<'a> LineTable<'a> {
         marked
     }
 
+    /// How many rows lie inside `function`, repeats included.
+    pub fn count_in(&self, function: &Symbol) -> usize {
+        self.inside(function).len()
+    }
+
     fn inside(&self, symbol: &Symbol) -> &[Row<'a>] {
         let position = |address| self.0.partition_point(|row| row.address < address);
         let range = symbol.range();

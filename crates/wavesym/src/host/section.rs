@@ -9,6 +9,9 @@ use wavesym_ranges::IntervalIndex;
 use super::Binary;
 use crate::{ElfAddress, FileOffset};
 
+/// Each of a section's symbols repeats its name.
+const LONGEST_NAME: usize = 4096;
+
 /// A section of a [`Binary`].
 #[derive(Clone, Copy, Debug)]
 pub struct Section<'a> {
@@ -17,9 +20,9 @@ pub struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
-    /// Its name, unless that is corrupt.
+    /// Its name, unless that is corrupt. One of over 4096 bytes is cut there.
     pub fn name(&self) -> Option<Cow<'a, str>> {
-        self.section.name().ok().map(String::from_utf8_lossy)
+        self.section.name_up_to(LONGEST_NAME).ok().map(String::from_utf8_lossy)
     }
 
     /// Its addresses.
@@ -43,7 +46,11 @@ impl<'a> Section<'a> {
     }
 }
 
-pub(super) struct Sections(IntervalIndex<(SectionIndex, ElfAddress, bool)>);
+pub(super) struct Sections {
+    by_address: IntervalIndex<(SectionIndex, ElfAddress, bool)>,
+    /// A program whose section table was stripped still has these.
+    code_segments: IntervalIndex<(ElfAddress, FileOffset)>,
+}
 
 impl Sections {
     pub(super) fn of(elf: Elf) -> Self {
@@ -53,12 +60,27 @@ impl Sections {
         let entry = |each: Section| {
             (each.start.0..each.range().end.0, (each.section.index(), each.start, each.is_code()))
         };
-        Self(sections.into_iter().map(entry).collect())
+        let segments = elf.segments().filter(|each| sections.is_empty() && each.is_executable());
+        let segments = segments.map(|each| {
+            let start = each.address();
+            (start.0..start.0.saturating_add(each.file_size()), (start, each.offset()))
+        });
+        Self {
+            code_segments: segments.collect(),
+            by_address: sections.into_iter().map(entry).collect(),
+        }
     }
 
     #[inline]
     pub(super) fn is_code(&self, address: ElfAddress) -> bool {
-        matches!(self.0.get(address.0), Some((.., true)))
+        matches!(self.by_address.get(address.0), Some((.., true)))
+            || self.code_segments.get(address.0).is_some()
+    }
+
+    /// Where in the file code lies that is in no section.
+    pub(super) fn segment_offset(&self, address: ElfAddress) -> Option<FileOffset> {
+        let &(start, offset) = self.code_segments.get(address.0)?;
+        offset.checked_add(address.offset_from(start)?)
     }
 }
 
@@ -70,7 +92,7 @@ impl Binary {
 
     /// The section that holds `address`.
     pub fn section_at(&self, address: ElfAddress) -> Option<Section<'_>> {
-        let &(index, start, _) = self.0.sections.0.get(address.0)?;
+        let &(index, start, _) = self.0.sections.by_address.get(address.0)?;
         Some(Section { section: self.elf().section(index).ok()?, start })
     }
 }

@@ -21,15 +21,7 @@ impl Binary {
     #[inline]
     pub fn lookup(&self, address: ElfAddress) -> Result<Site<'_>, NotCode> {
         let function = self.function_at(address);
-        // A program whose section table was stripped still has its segments.
-        let in_segment = || {
-            let mut code = self.elf().segments().filter(|segment| segment.is_executable());
-            code.any(|s| address.offset_from(s.address()).is_some_and(|into| into < s.file_size()))
-        };
-        if function.is_some()
-            || self.0.sections.is_code(address)
-            || self.sections().next().is_none() && in_segment()
-        {
+        if function.is_some() || self.0.sections.is_code(address) {
             Ok(Site { binary: self, address, function })
         } else {
             Err(NotCode(address))
@@ -61,7 +53,7 @@ impl<'a> Site<'a> {
     /// Its position in the file; `None` in a debug file, which has no code.
     pub fn file_offset(&self) -> Option<FileOffset> {
         let Some(section) = self.binary.section_at(self.address) else {
-            return self.binary.elf().file_offset(self.address);
+            return self.binary.0.sections.segment_offset(self.address);
         };
         section.file_offset()?.checked_add(self.address.offset_from(section.start)?)
     }

@@ -13,8 +13,8 @@ use similar::{Algorithm, DiffOp, capture_diff};
 const WINDOW: usize = 4096;
 /// This many items in a row, which each side has once, are the same place in both.
 const ANCHOR: usize = 8;
-/// One run in this many is tried as an anchor. Its content decides, so both sides try the same.
-const SAMPLED: u64 = 16;
+/// Of more runs than this, only a sample is sorted. Their content decides, so both sides agree.
+const MOST_RUNS: usize = 1 << 16;
 
 /// The places of equal items that face each other, rising on both sides.
 pub(super) fn align<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
@@ -32,20 +32,28 @@ fn hash(item: impl Hash) -> u64 {
 fn align_hashes(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let is_long = old.len().max(new.len()) > WINDOW;
     let (mut facing, mut from) = (Vec::new(), (0, 0));
-    for anchor in if is_long { anchors(old, new) } else { Vec::new() } {
-        search(old, from.0..anchor.0, new, from.1..anchor.1, &mut facing);
-        facing.push(anchor);
-        from = (anchor.0 + 1, anchor.1 + 1);
+    let anchors = if is_long { anchors(old, new) } else { Vec::new() };
+    for to in anchors.into_iter().chain([(old.len(), new.len())]) {
+        // What agrees next to an anchor belongs with it, however much lies between the two ends.
+        let is_equal = |&(in_old, in_new): &(usize, usize)| old[in_old] == new[in_new];
+        let front = zip(from.0..to.0, from.1..to.1).take_while(is_equal).count();
+        let start = (from.0 + front, from.1 + front);
+        let back = zip((start.0..to.0).rev(), (start.1..to.1).rev()).take_while(is_equal).count();
+        let end = (to.0 - back, to.1 - back);
+        facing.extend(zip(from.0..start.0, from.1..));
+        search(old, start.0..end.0, new, start.1..end.1, &mut facing);
+        facing.extend(zip(end.0..to.0, end.1..));
+        from = to;
     }
-    search(old, from.0..old.len(), new, from.1..new.len(), &mut facing);
     facing
 }
 
-/// The starts of the most sampled runs that each side has once, and both in the same order.
+/// The starts of the most runs that each side has once, and both in the same order.
 fn anchors(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let runs = zip(old.windows(ANCHOR), 0..).chain(zip(new.windows(ANCHOR), old.len()..));
     let runs = runs.map(|(run, at)| (hash(run), at));
-    let mut runs = Vec::from_iter(runs.filter(|(hash, _)| hash.is_multiple_of(SAMPLED)));
+    let highest = u64::MAX / (old.len() + new.len()).div_ceil(MOST_RUNS).max(1) as u64;
+    let mut runs = Vec::from_iter(runs.filter(|&(hash, _)| hash <= highest));
     runs.sort_unstable();
     let shared = runs.chunk_by(|a, b| a.0 == b.0).filter_map(|alike| {
         let &[(_, in_old), (_, in_both)] = alike else { return None };
@@ -109,11 +117,12 @@ mod tests {
 
     #[test]
     fn an_insertion_of_several_windows_leaves_the_rest_in_step() {
-        let old = Vec::from_iter(0..3 * WINDOW);
-        let (before, after) = old.split_at(100);
-        let new = [before, &vec![usize::MAX; 3 * WINDOW], after].concat();
-        assert_eq!(align(&old, &new).len(), old.len());
-        assert_eq!(align(&new, &old).len(), old.len());
+        for length in [3 * WINDOW, 4 * MOST_RUNS] {
+            let (old, inserted) = (Vec::from_iter(0..length), vec![usize::MAX; 3 * WINDOW]);
+            let new = [&old[..100], &inserted, &old[100..5000], &inserted, &old[5000..]].concat();
+            assert_eq!(align(&old, &new).len(), old.len());
+            assert_eq!(align(&new, &old).len(), old.len());
+        }
     }
 
     #[test]

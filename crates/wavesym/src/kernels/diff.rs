@@ -32,6 +32,7 @@ pub struct Pair<'a> {
     old: Option<&'a Listed<'a>>,
     new: Option<&'a Listed<'a>>,
     either: &'a Listed<'a>,
+    by_resources: Verdict,
     pub(super) code_differs: Option<bool>,
 }
 
@@ -64,9 +65,9 @@ pub struct Change {
     pub new: Option<u64>,
 }
 
-/// A target's kernels by name. A template has a copy in each object that uses it; these are in the
-/// order of their resources.
-type Copies<'a> = BTreeMap<&'a str, Vec<&'a Listed<'a>>>;
+/// A target's kernels, in the order of their names. A template has a copy in each object that uses
+/// it; these are in the order of their resources.
+type Copies<'a> = Vec<(&'a str, &'a Listed<'a>)>;
 
 impl<'a> Diff<'a> {
     /// Pairs the kernels. A target that only one build has is compared with the other build's code
@@ -114,10 +115,10 @@ fn by_target<'a>(kernels: &'a [Listed<'a>]) -> BTreeMap<Target, Copies<'a>> {
     let mut targets = BTreeMap::<_, Copies<'a>>::new();
     for kernel in kernels {
         let name = lasting_name(kernel.symbol());
-        targets.entry(kernel.target).or_default().entry(name).or_default().push(kernel);
+        targets.entry(kernel.target).or_default().push((name, kernel));
     }
-    for copies in targets.values_mut().flat_map(BTreeMap::values_mut) {
-        copies.sort_by_key(|copy| copy.resources);
+    for copies in targets.values_mut() {
+        copies.sort_by(|a, b| a.0.cmp(b.0).then_with(|| a.1.resources.cmp(&b.1.resources)));
     }
     targets
 }
@@ -135,11 +136,13 @@ fn lasting_name(symbol: &str) -> &str {
 fn pair_by_name<'a>(old: &Copies<'a>, new: &Copies<'a>) -> Vec<Pair<'a>> {
     let mut pairs = Vec::with_capacity(old.len().max(new.len()));
     let mut builds = [old, new].map(|build| build.iter().peekable());
+    let mut copies = [Vec::new(), Vec::new()];
     while let Some(name) = builds.iter_mut().filter_map(|build| Some(build.peek()?.0)).min() {
-        let [old, new] = builds.each_mut().map(|build| {
-            build.next_if(|&(own, _)| own == name).map_or(&[][..], |(_, copies)| copies)
-        });
-        pair_copies(old, new, &mut pairs);
+        for (build, copies) in builds.iter_mut().zip(&mut copies) {
+            copies.clear();
+            copies.extend(std::iter::from_fn(|| Some(build.next_if(|own| own.0 == name)?.1)));
+        }
+        pair_copies(&copies[0], &copies[1], &mut pairs);
     }
     pairs
 }
@@ -177,7 +180,17 @@ fn equal<'s, 'a>(kernel: &Listed<'_>, copies: &'s [&'a Listed<'a>]) -> &'s [&'a 
 
 impl<'a> Pair<'a> {
     fn of(old: Option<&'a Listed<'a>>, new: Option<&'a Listed<'a>>) -> Option<Self> {
-        Some(Self { old, new, either: new.or(old)?, code_differs: None })
+        let either = new.or(old)?;
+        let pair = Self { old, new, either, by_resources: Verdict::Same, code_differs: None };
+        let by_resources = match (old, new) {
+            (None, _) => Verdict::Added,
+            (_, None) => Verdict::Removed,
+            _ => (pair.changes().map(|change| change.verdict()))
+                .chain(pair.stack_change().map(Verdict::worse_if))
+                .min()
+                .unwrap_or(Verdict::Same),
+        };
+        Some(Self { by_resources, ..pair })
     }
 
     /// The kernel in the old build.
@@ -220,14 +233,9 @@ impl<'a> Pair<'a> {
 
     /// What became of it.
     pub fn verdict(&self) -> Verdict {
-        match (self.old, self.new) {
-            (None, _) => Verdict::Added,
-            (_, None) => Verdict::Removed,
-            _ => (self.changes().map(|change| change.verdict()))
-                .chain(self.stack_change().map(Verdict::worse_if))
-                .chain((self.code_differs == Some(true)).then_some(Verdict::Changed))
-                .min()
-                .unwrap_or(Verdict::Same),
+        match self.code_differs {
+            Some(true) => self.by_resources.min(Verdict::Changed),
+            _ => self.by_resources,
         }
     }
 

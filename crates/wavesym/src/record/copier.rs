@@ -5,7 +5,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::kept::{Kept, Source};
+use super::kept::{Kept, Original, Source};
 use super::{Record, RecordError};
 use crate::cache::{Checksum, ModuleCache};
 use crate::file::InputFile;
@@ -64,7 +64,7 @@ impl Copier {
         }
         let source = match (mode, in_file) {
             (CopyMode::All, _) | (CopyMode::Memory, false) => Source::Copy(module),
-            (_, true) => Source::Original(record.uri.clone(), self.modules.clone()),
+            (_, true) => Source::Original(Original::new(record.uri.clone(), &self.modules)),
             (CopyMode::RecordOnly, false) => Source::Nowhere,
         };
         record.kept = Some(Kept::new(checksum, source));

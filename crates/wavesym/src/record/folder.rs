@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::kept::{Kept, Source};
+use super::kept::{Kept, Original, Source};
 use super::{Record, RecordError};
 use crate::cache::{Checksum, ModuleCache};
 use crate::file::{Access, InputFile, OutputFile, path_of};
@@ -94,14 +94,21 @@ pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<
 
     // Loads of one image share what is kept of it, so that it is read once.
     let modules = Arc::new(ModuleCache::new(*limits));
-    let mut images = HashMap::new();
+    let (mut images, mut originals) = (HashMap::new(), HashMap::new());
+    let mut original = |file: FileUri<'_>| {
+        let path = Remap::apply(remap, &path_of(file.path)).into_owned();
+        let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..file };
+        let place = (path.canonicalize().unwrap_or_else(|_| path.clone()), file.offset, file.size);
+        let new = || Original::new(moved.to_string().into(), &modules);
+        Arc::clone(originals.entry(place).or_insert_with(new))
+    };
     let record = |row: Row| {
         let (load, checksum) = (row.load().map_err(unsound)?, row.checksum().map_err(unsound)?);
         let uri: Arc<str> = row.uri.into();
         let kept = checksum.map(|checksum| {
-            let source = || match Uri::parse(uri.as_bytes()) {
+            let mut source = || match Uri::parse(uri.as_bytes()) {
                 _ if row.copied => Source::Saved(object_path(folder, checksum), modules.clone()),
-                Ok(Uri::File(file)) => Source::Original(moved(file, remap), modules.clone()),
+                Ok(Uri::File(file)) => Source::Original(original(file)),
                 _ => Source::Nowhere,
             };
             let image = images.entry((checksum, (!row.copied).then(|| uri.clone())));
@@ -110,13 +117,6 @@ pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<
         Ok(Record { load, uri, loaded_at: row.loaded_at, unloaded_at: row.unloaded_at, kept })
     };
     loads.into_iter().map(record).collect()
-}
-
-/// The URI of a file where `remap` says that it is now.
-fn moved(file: FileUri<'_>, remap: &[Remap]) -> Arc<str> {
-    let recorded = path_of(file.path);
-    let path = Remap::apply(remap, &recorded);
-    FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..file }.to_string().into()
 }
 
 impl Row {

@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::{CopyMode, RecordError};
 use crate::cache::{Checksum, ModuleCache};
-use crate::{Error, Module};
+use crate::file::path_of;
+use crate::{Error, Module, Uri};
 
 /// An image that has been seen: its checksum, and the way back to its bytes.
 #[derive(Debug)]
@@ -21,10 +22,30 @@ pub(super) enum Source {
     Copy(Module),
     /// A copy in a recording's folder.
     Saved(PathBuf, Arc<ModuleCache>),
-    /// The `file://` URI that it was loaded from.
-    Original(Arc<str>, Arc<ModuleCache>),
+    /// The file that it was loaded from.
+    Original(Arc<Original>),
     /// It was in memory, and was not copied.
     Nowhere,
+}
+
+/// Part of a file, which is read once however many images are said to have been there.
+#[derive(Debug)]
+pub(super) struct Original {
+    uri: Arc<str>,
+    modules: Arc<ModuleCache>,
+    opened: OnceLock<(Module, Checksum)>,
+}
+
+impl Original {
+    pub(super) fn new(uri: Arc<str>, modules: &Arc<ModuleCache>) -> Arc<Self> {
+        Arc::new(Self { uri, modules: modules.clone(), opened: OnceLock::new() })
+    }
+
+    fn open(&self) -> Result<(Module, Checksum), Error> {
+        let known = self.opened.get().cloned();
+        let opened = known.map_or_else(|| self.modules.open_uri(self.uri.as_bytes()), Ok)?;
+        Ok(self.opened.get_or_init(|| opened).clone())
+    }
 }
 
 impl Kept {
@@ -38,6 +59,17 @@ impl Kept {
             Source::Copy(_) | Source::Saved(..) => true,
             Source::Original(..) => mode < CopyMode::All,
             Source::Nowhere => mode < CopyMode::Memory,
+        }
+    }
+
+    pub(super) fn file(&self) -> Option<PathBuf> {
+        match &self.source {
+            Source::Saved(path, _) => Some(path.clone()),
+            Source::Original(original) => match Uri::parse(original.uri.as_bytes()) {
+                Ok(Uri::File(file)) => Some(path_of(file.path)),
+                _ => None,
+            },
+            Source::Copy(_) | Source::Nowhere => None,
         }
     }
 
@@ -57,7 +89,7 @@ impl Kept {
             Source::Nowhere => return None,
             Source::Copy(module) => return Some(Ok(module.clone())),
             Source::Saved(path, modules) => (modules.open(path), path.to_string_lossy()),
-            Source::Original(uri, modules) => (modules.open_uri(uri.as_bytes()), (**uri).into()),
+            Source::Original(original) => (original.open(), (*original.uri).into()),
         };
         Some(opened.and_then(|(module, checksum)| {
             self.verify(checksum, &name)?;

@@ -9,6 +9,7 @@ mod recording;
 mod sample;
 mod timeline;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use copier::CopyMode;
@@ -55,6 +56,11 @@ impl Record {
     /// Whether the recording has a copy of its image, and so needs no other file.
     pub fn is_copied(&self) -> bool {
         self.kept.as_ref().is_some_and(|kept| kept.suits(CopyMode::All))
+    }
+
+    /// The file that its code object is read from, if it is in one.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.kept.as_ref()?.file()
     }
 
     /// Its code object: the copy, or else the file that its URI names, if that is unchanged. A file is read once.

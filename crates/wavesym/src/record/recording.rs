@@ -1,6 +1,6 @@
 //! Recorded loads, as an address space with a history.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::timeline::Timeline;
 use super::{Record, Sample, folder};
@@ -20,7 +20,12 @@ impl Recording {
 
     /// Whether `path` is a saved recording's folder, or its manifest.
     pub fn is_at(path: impl AsRef<Path>) -> bool {
-        folder::manifest_path(path.as_ref()).is_file()
+        Self::manifest_path(path).is_file()
+    }
+
+    /// The manifest of the recording at `path`.
+    pub fn manifest_path(path: impl AsRef<Path>) -> PathBuf {
+        folder::manifest_path(path.as_ref())
     }
 
     /// Opens a saved recording. Only the manifest is read; each object is when it is first needed.

@@ -8,7 +8,7 @@ use crate::Frame;
 #[derive(Debug)]
 pub struct SourceFile {
     text: String,
-    line_starts: Vec<usize>,
+    line_ends: Vec<u32>,
     digest: [u8; 16],
     /// Of the file as it would be with LF and with CRLF, since checkouts change those.
     other_digests: OnceLock<[[u8; 16]; 2]>,
@@ -19,9 +19,10 @@ impl SourceFile {
         let text = String::from_utf8_lossy(bytes);
         // Compilers skip a byte order mark, and count each of the three line ends as one.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let starts = text.match_indices('\n').map(|(at, _)| at + 1);
-        let line_starts = std::iter::once(0).chain(starts).collect();
-        Self { text, line_starts, digest: md5::compute(bytes).0, other_digests: OnceLock::new() }
+        let unended = Some(text.len()).filter(|_| !text.is_empty() && !text.ends_with('\n'));
+        let ends = text.match_indices('\n').map(|(at, _)| at).chain(unended);
+        let line_ends = ends.map_while(|end| end.try_into().ok()).collect();
+        Self { text, line_ends, digest: md5::compute(bytes).0, other_digests: OnceLock::new() }
     }
 
     /// Whether it is known to differ from the file that `frame` was compiled from, so that the
@@ -43,7 +44,7 @@ impl SourceFile {
 
     /// The line with this number, from 1, without its end.
     pub fn line(&self, number: u32) -> Option<&str> {
-        let start = *self.line_starts.get((number as usize).checked_sub(1)?)?;
-        self.text.get(start..)?.lines().next()
+        let (&end, before) = self.line_ends.get(..number as usize)?.split_last()?;
+        self.text.get(before.last().map_or(0, |&at| at as usize + 1)..end as usize)
     }
 }

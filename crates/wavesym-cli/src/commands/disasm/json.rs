@@ -4,7 +4,7 @@ use wavesym::Span;
 use wavesym::isa::Unsupported;
 use wavesym::source::Sources;
 
-use super::pieces::Spill;
+use super::pieces::Damage;
 use super::{Args, Subject};
 use crate::output::{Shown, Text};
 
@@ -15,14 +15,10 @@ pub(super) struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    pub(super) fn span(
-        &self,
-        span: &Span,
-        text: &mut Text,
-        spill: &mut Spill,
-    ) -> Result<(), Unsupported> {
+    pub(super) fn span(&self, span: &Span, text: &mut Text) -> Result<Damage, Unsupported> {
         let Subject { object, index, displacement, .. } = *self.subject;
         let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
+        let mut damage = None;
         for decoded in span.instructions()?.strict(true) {
             text.row(|row| {
                 row.field("address", decoded.address.0.wrapping_add(displacement));
@@ -42,14 +38,12 @@ impl Printer<'_> {
                     row.values("bytes", decoded.bytes);
                 }
                 if self.args.wants_lines() {
-                    row.source_line(
-                        object.frames(decoded.address).unwrap_or_default(),
-                        self.sources,
-                    );
+                    let frames = object.frames(decoded.address);
+                    let frames = frames.map_err(|cause| damage.get_or_insert(cause));
+                    row.source_line(frames.unwrap_or_default(), self.sources);
                 }
             });
-            spill.check(text);
         }
-        Ok(())
+        Ok(damage)
     }
 }

@@ -5,7 +5,7 @@ use wavesym::listing::{Code, Destination, LabelName, Line, Listing};
 use wavesym::source::Sources;
 use wavesym::{ElfAddress, Function, Span};
 
-use super::pieces::Spill;
+use super::pieces::Damage;
 use super::{Args, Subject};
 use crate::output::{Style, Text, hex_width};
 
@@ -37,12 +37,7 @@ impl<'a> Printer<'a> {
         text.styled(Style::Heading, format_args!("; {name}: {}", object.target())).push("\n");
     }
 
-    pub(super) fn span(
-        &self,
-        span: &Span<'a>,
-        text: &mut Text,
-        spill: &mut Spill,
-    ) -> Result<(), Unsupported> {
+    pub(super) fn span(&self, span: &Span<'a>, text: &mut Text) -> Result<Damage, Unsupported> {
         // What lies between functions gets a heading only if it is more than padding.
         let mut is_nameless = span.function().is_none();
         if let Some(function) = span.function() {
@@ -70,7 +65,7 @@ impl<'a> Printer<'a> {
                     text.push(" bytes of padding").style(Style::Plain);
                 }
             }
-            spill.check(text.push("\n"));
+            text.push("\n");
         })
     }
 

@@ -128,7 +128,7 @@ fn list_catalog(lister: &mut Lister, console: &mut Console) -> Result<()> {
         let object = module.object();
         let displacement = args
             .load_address
-            .map_or(0, |start| arguments::displacement(object.elf().load_range(), start));
+            .map_or(0, |start| arguments::displacement(object.load_range(), start));
         let index = (catalog.entries().len() > 1).then_some(entry.index());
         lister.list(&Subject { object, name: entry.to_string(), index, displacement }, console)
     })
@@ -150,20 +150,18 @@ impl Lister<'_> {
         self.has_debug_info |= subject.object.has_debug_info();
 
         let sources = self.sources.as_ref();
-        if console.json() {
+        let damage = if console.json() {
             let printer = json::Printer { subject, args, sources };
-            pieces::print(&spans, console, |span, text, spill| printer.span(span, text, spill))?;
+            pieces::print(&spans, console, |span, text| printer.span(span, text))?
         } else {
             let printer = listing::Printer::new(subject, args, sources);
             if self.listed > 1 {
                 console.push("\n");
             }
             printer.object_heading(console);
-            pieces::print(&spans, console, |span, text, spill| printer.span(span, text, spill))?;
-        }
-
-        let mut starts = spans.iter().filter(|_| args.wants_lines()).map(|span| span.range().start);
-        if let Some(cause) = starts.find_map(|start| subject.object.frames(start).err()) {
+            pieces::print(&spans, console, |span, text| printer.span(span, text))?
+        };
+        if let Some(cause) = damage {
             console.error(
                 Status::Failed,
                 format_args!("{}: source lines are left out: {cause}", subject.name),

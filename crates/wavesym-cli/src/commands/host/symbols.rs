@@ -1,6 +1,6 @@
 //! A binary's symbols, with their places and line rows.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use wavesym::host::{LineTable, Row as LineRow, Symbol};
 use wavesym::{DwarfError, ElfAddress, Frame};
 
@@ -26,6 +26,9 @@ impl Listing<'_> {
         let (table, mut damage) = table.map_or_else(|cause| (None, Some(cause)), |ok| (ok, None));
         let symbols = self.binary.symbols().filter(|symbol| self.args.all || symbol.size() > 0);
         let symbols: Vec<_> = symbols.collect();
+        if let Some(table) = &table {
+            self.check_overlap(&symbols, table, console.limits().shared_code)?;
+        }
         let json = console.json();
         let render = |symbols: &&[Symbol], text: &mut Text| {
             let mut damage = None;
@@ -47,6 +50,18 @@ impl Listing<'_> {
         let pieces: Vec<_> = symbols.chunks(SYMBOLS_PER_PIECE).collect();
         console.in_order(&pieces, render, |_, found| damage = damage.or(found))?;
         self.report(damage, console);
+        Ok(())
+    }
+
+    /// Each symbol lists the rows that it covers, and any number of symbols can cover the same.
+    fn check_overlap(&self, symbols: &[Symbol], table: &LineTable, limit: u64) -> Result<()> {
+        let listed: u64 = symbols.iter().map(|symbol| table.count_in(symbol) as u64).sum();
+        ensure!(
+            listed <= limit.saturating_mul((table.rows().len() + symbols.len()) as u64),
+            "{}: its functions overlap, and list its lines more often than the `shared_code` limit \
+             of {limit} times; leave out --lines, or raise the limit",
+            self.binary.path().display()
+        );
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use wavesym::source::Sources;
-use wavesym::{Load, Resolved, Site, host};
+use wavesym::{Load, Printable, Resolved, Site, host};
 
 use crate::console::{Console, Status};
 use crate::output::{Shown, Style, Text};
@@ -71,8 +71,7 @@ impl<'a> Answers<'a> {
             });
         } else {
             self.text.styled(Style::Address, query).push(": ").styled(Style::Error, "error: ");
-            // A cause that lists choices has a line for each.
-            cause.to_string().lines().for_each(|line| _ = self.text.line(line));
+            self.text.raw(Printable(cause).to_string().as_bytes()).push("\n");
         }
     }
 

@@ -8,9 +8,8 @@ use wavesym::{CodeObject, ElfAddress, Module};
 
 use super::answer::Answers;
 use super::{Args, Lookup, access, answer_all};
-use crate::advice::advised_cause;
 use crate::console::Console;
-use crate::{arguments, input};
+use crate::{advice, arguments, input};
 
 pub(super) fn run(path: &Path, args: &Args, console: &mut Console) -> Result<()> {
     let catalog = input::open_with(path, console, |options| options.access = access(&args.pcs))?;
@@ -66,8 +65,7 @@ impl Objects<'_> {
 
     #[inline]
     fn displacement(&self, object: &CodeObject) -> u64 {
-        self.load_address
-            .map_or(0, |start| arguments::displacement(object.elf().load_range(), start))
+        self.load_address.map_or(0, |start| arguments::displacement(object.load_range(), start))
     }
 
     #[inline]
@@ -104,7 +102,10 @@ impl Objects<'_> {
                 )
             }
             Err(wavesym::Error::Catalog { cause, .. }) => {
-                answers.failure(query, None, advised_cause(&cause))
+                let command = advice::command_for(&cause);
+                let help = advice::choice_for(&cause).map(|help| format!("\nhelp: {help}"));
+                let help = help.unwrap_or_default();
+                answers.failure(query, None, format_args!("{cause}{command}{help}"))
             }
             Err(error) => answers.failure(query, None, error),
         }

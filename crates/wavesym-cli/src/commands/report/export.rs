@@ -67,7 +67,10 @@ impl Format {
             Self::Folded => report.write_folded(out),
             Self::CodeJson => report.write_code_json(out),
         };
-        let named = args.files.iter().cloned();
+        let named = args
+            .files
+            .iter()
+            .map(|file| if file == "-" { "/dev/stdin".into() } else { file.clone() });
         let inputs: Vec<PathBuf> = named.chain(report.inputs().map(PathBuf::from)).collect();
         match &args.output {
             None => {

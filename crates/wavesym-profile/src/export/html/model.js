@@ -2,7 +2,8 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const string = (index) => (index === null ? null : data.strings[index]);
-const sources = new Map(data.sources.map(([file, text]) => [string(file), text.split("\n")]));
+const texts = new Map([...new Set(data.sources.map(([, text]) => text))].map((text) => [text, string(text).split("\n")]));
+const sources = new Map(data.sources.map(([file, text]) => [string(file), texts.get(text)]));
 const changed = new Set(data.sources.filter(([, , differs]) => differs).map(([file]) => string(file)));
 const marked = (name, inferred) => (inferred ? `${name} (inferred)` : name);
 const byWeight = (a, b) => b.weight - a.weight;

@@ -1,6 +1,7 @@
 //! The report as the page's `model.js` reads it: rows as arrays, and each string and stack once.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use serde::Serialize;
 use wavesym::kernels::short_symbols;
@@ -53,7 +54,7 @@ pub(super) struct Tables {
     nodes: Set<Node>,
     listings: Vec<Listing>,
     /// Each embedded file's path and text, and whether it has changed since it was compiled.
-    sources: Vec<(Index, String, bool)>,
+    sources: Vec<(Index, Index, bool)>,
 }
 
 impl Tables {
@@ -68,10 +69,13 @@ impl Tables {
             builder.add_listing(sites);
         }
 
-        let mut embedded = Vec::new();
+        // One file can have any number of spellings.
+        let (mut embedded, mut texts) = (Vec::new(), Map::default());
         for sampled in report.source_files() {
             if let Some(Ok(file)) = sources.map(|sources| sources.file(sampled.path)) {
-                let (path, text) = (builder.string(sampled.path), file.text().trim_end().into());
+                let path = builder.string(sampled.path);
+                let add = || builder.string(file.text().trim_end());
+                let text = *texts.entry(Arc::as_ptr(&file)).or_insert_with(add);
                 builder.tables.sources.push((path, text, sampled.differs_from(&file)));
                 embedded.push(sampled.path);
             }
