@@ -99,6 +99,18 @@ const CASES: &[Case] = &[
         folder.write("input", object.bytes()?)
     }),
     ("debug_expansion", "lookup input < pcs", |folder| overlapping_abbreviations(folder, 100_000)),
+    ("debug_expansion", "lookup input 0x1000", |folder| {
+        let mut object = Shape::LEAST.object();
+        let lines = &mut object.sections[2];
+        (lines.flags, lines.data) =
+            (0x800, [fields(&[(1, 8), (1 << 30, 8), (1, 8)]), zlib(&[])?].concat());
+        folder.write("input", object.bytes()?)
+    }),
+    ("shared_code", "host host --lines", |folder| {
+        let object = Shape { calls_a_function: 10_000, ..Shape::LEAST }.object();
+        let functions = (0..10_000).map(|n| (format!("f{n}"), 0..object.code.len())).collect();
+        folder.write("host", Object { functions, ..object }.host_bytes()?)
+    }),
     ("inline_depth", "lookup input 0x1000", |folder| {
         folder.write("input", Shape { depth: 1 << 20, ..Shape::LEAST }.object().bytes()?)
     }),

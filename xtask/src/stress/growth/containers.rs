@@ -36,9 +36,7 @@ pub(super) const CASES: &[Case] = &[
     Case {
         name: "compressed bundles of a library",
         usual: 1000,
-        write: |folder, count| {
-            library(folder, count, |plain| Ok(compressed_bundle(&zlib(&plain)?, plain.len())))
-        },
+        write: |folder, count| library(folder, count, compress),
         commands: ALL,
     },
     Case {
@@ -47,7 +45,7 @@ pub(super) const CASES: &[Case] = &[
         write: |folder, count| {
             let objects = objects(count)?;
             let plain = bundle(&Vec::from_iter(objects.iter().map(|code| ("gfx942", &code[..]))));
-            folder.write("input", compressed_bundle(&zlib(&plain)?, plain.len()))
+            folder.write("input", compress(plain)?)
         },
         commands: ALL,
     },
@@ -125,6 +123,26 @@ pub(super) const CASES: &[Case] = &[
         commands: &[("ls input", 2)],
     },
     Case {
+        name: "compressed bundles inside one another",
+        usual: 100,
+        write: |folder, count| {
+            let inner = compress(bundle(&[("gfx942", &objects(1)?[0])]))?;
+            // The larger outermost stream is more than the cache keeps.
+            let middle = [compress(inner.repeat(2))?.repeat(count), vec![0; count * 300_000]];
+            folder.write("input", compress(middle.concat())?)
+        },
+        commands: &[("diff input input", 0)],
+    },
+    Case {
+        name: "entries that share one long name",
+        usual: 30_000,
+        write: |folder, count| {
+            let builds = vec![("gfx942", b"BC\xc0\xde".to_vec()); count];
+            folder.write("input", compress(kpack(&[("n".repeat(count), builds)], false)?)?)
+        },
+        commands: &[("ls input", 0)],
+    },
+    Case {
         name: "damaged members of an archive",
         usual: 50_000,
         write: |folder, count| folder.write("input", archive(vec![b"CCOB"; count])),
@@ -135,6 +153,10 @@ pub(super) const CASES: &[Case] = &[
 /// Objects of two kernels each, all with names of their own.
 fn objects(count: usize) -> Result<Vec<Vec<u8>>> {
     (0..count).map(|n| Object::of(2, 64, |k| format!("k{n}_{k}")).into_kernels().bytes()).collect()
+}
+
+fn compress(plain: Vec<u8>) -> Result<Vec<u8>> {
+    Ok(compressed_bundle(&zlib(&plain)?, plain.len()))
 }
 
 fn library(folder: &Folder, count: usize, pack: impl Fn(Vec<u8>) -> Result<Vec<u8>>) -> Result<()> {

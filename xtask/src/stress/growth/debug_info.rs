@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::objects::{both, repeated};
 use super::{Case, Folder};
 use crate::write::debug_info::Shape;
-use crate::write::elf::{section, set};
+use crate::write::elf::{File, fields, section, set};
+use crate::write::object::{Object, TEXT};
 
 const ALL: &[(&str, i32)] = &[
     ("lookup input 0x1000", 0),
@@ -61,6 +62,22 @@ pub(super) const CASES: &[Case] = &[
         commands: &[("lookup input < pcs", 0), ("disasm input --lines", 0)],
     },
     Case {
+        name: "instructions of source lines that are as long",
+        usual: 20_000,
+        write: |folder, count| {
+            folder.write("u0.hip", "x".repeat(10 * count))?;
+            let shape = Shape { functions_a_unit: count / 4, depth: 0, ..Shape::LEAST };
+            both(folder, || shape.object(), 1)
+        },
+        commands: &[("disasm input --source", 0), ("disasm input --source --json", 0)],
+    },
+    Case {
+        name: "units that name one split file",
+        usual: 5000,
+        write: one_split_file,
+        commands: &[("lookup input < pcs", 0)],
+    },
+    Case {
         name: "tables of abbreviations that overlap",
         usual: 10_000,
         write: overlapping_abbreviations,
@@ -88,6 +105,32 @@ fn shared_line_program(folder: &Folder, units: usize) -> Result<()> {
         object
     };
     both(folder, object, units)
+}
+
+/// Skeletons for a word of code each, and one `.dwo` file with an empty unit for each.
+fn one_split_file(folder: &Folder, units: usize) -> Result<()> {
+    let all = |kind, entry: &dyn Fn(u64) -> Vec<u8>| {
+        let header = |id| {
+            fields(&[(16 + entry(id).len() as u64, 4), (5, 2), (kind, 1), (8, 1), (0, 4), (id, 8)])
+        };
+        Vec::from_iter((0..units as u64).flat_map(|id| [header(id), entry(id)].concat()))
+    };
+    let skeleton =
+        |id| [fields(&[(1, 1), (TEXT as u64 + 4 * id, 8), (4, 1)]), b"dwo\0".into()].concat();
+    let sections = vec![
+        section(".debug_abbrev", 1, &[1, 0x4a, 0, 0x11, 1, 0x12, 0xb, 0x76, 8, 0, 0, 0]),
+        section(".debug_info", 1, &all(4, &skeleton)),
+    ];
+    let split = [
+        section(".debug_abbrev.dwo", 1, &[1, 0x11, 0, 0, 0, 0]),
+        section(".debug_info.dwo", 1, &all(5, &|_| vec![1])),
+    ];
+    folder.write("dwo", File::of(split).bytes())?;
+    super::objects::object(
+        folder,
+        Object { sections, ..Object::of(units, 1, |n| format!("f{n}")) },
+        units,
+    )
 }
 
 /// Units that each start one entry further into one long table of abbreviations.

@@ -180,6 +180,29 @@ pub(super) const CASES: &[Case] = &[
         commands: NAMES,
     },
     Case {
+        name: "bytes of the name of a section of many symbols",
+        usual: 100_000,
+        write: |folder, length| {
+            let mut file = Object::of(length / 25, 4, |n| format!("f{n}")).file()?;
+            file.sections[0].name = "t".repeat(length);
+            let mut bytes = file.bytes();
+            set(&mut bytes, 18, 62, 2);
+            folder.write("host", bytes)
+        },
+        commands: &[("host host", 0)],
+    },
+    Case {
+        name: "segments",
+        usual: 5000,
+        write: |folder, count| {
+            let mut file = giant(count).file()?;
+            file.segments = vec![(1, 0, 0, 0, 1 << 20); count];
+            folder.write_pcs(10 * count, count)?;
+            folder.write("input", file.bytes())
+        },
+        commands: &[("lookup input --load-address=0 < pcs", 0)],
+    },
+    Case {
         name: "code sections",
         usual: 20_000,
         write: |folder, count| {

@@ -5,7 +5,7 @@ use std::io::BufWriter;
 use std::process::Command;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::objects::lines;
 use super::{Case, Folder};
@@ -17,6 +17,7 @@ use crate::{fault_log, marker_trace};
 
 const MARKERS: &[(&str, i32)] =
     &[("markers .", 0), ("markers . --format=folded", 0), ("markers . --format=chrome", 0)];
+const ONE_RECORD: &str = r#"{"records": [[1, 6, 0, 0, 0, 0]]}"#;
 const FAULT: &[(&str, i32)] = &[("fault log --code-objects=object.co", 0)];
 const RECORDING: &[(&str, i32)] =
     &[("lookup . < pcs", 0), ("report . pcs", 0), ("disasm . --kernel=tone", 0)];
@@ -63,6 +64,68 @@ pub(super) const CASES: &[Case] = &[
             })
         },
         commands: &[("report ranks", 0)],
+    },
+    Case {
+        name: "ranks of a job, each with a thread trace, and half with a dump",
+        usual: 200,
+        write: |folder, ranks| {
+            let object = fs::read(crate::root().join(marker_trace::OBJECT))?;
+            let listing = json!({"code": [["", 0, 0, "", 2, 0, 1, 4, 0, 0]]}).to_string();
+            (0..ranks).try_for_each(|rank| {
+                folder.write(&format!("{rank}/ui_output/shaderdata_0_0.json"), ONE_RECORD)?;
+                folder.write(&format!("ui_output_{rank}/code.json"), &listing)?;
+                folder.write(&format!("{}/{rank}_code_object_id_2.out", rank & !1), &object)
+            })
+        },
+        commands: &[("report .", 0), ("markers .", 0)],
+    },
+    Case {
+        name: "kernels and objects that share one deep source line",
+        usual: 400,
+        write: |folder, count| {
+            let each = |item: &dyn Fn(usize) -> Value| Vec::from_iter((1..=count).map(item));
+            let process = json!({
+                "code_objects": each(&|id| json!({"code_object_id": id})),
+                "kernel_symbols": each(&|id| json!({"kernel_id": id, "code_object_id": id,
+                    "kernel_name": format!("k{id}"), "kernel_address": {"handle": 256}})),
+                "strings": {"pc_sample_instructions": ["s_nop 0"],
+                    "pc_sample_comments": [vec!["a".repeat(10 * count) + ":1"; 100].join(" -> ")]},
+                "buffer_records": {"pc_sample_host_trap": each(&|id| json!({"inst_index": 0,
+                    "record": {"pc": {"code_object_id": id, "code_object_offset": 256}}}))},
+            });
+            folder.write("results.json", json!({"rocprofiler-sdk-tool": [process]}).to_string())
+        },
+        commands: &[("report results.json --by=kernel", 0)],
+    },
+    Case {
+        name: "spellings of the URI of one object",
+        usual: 150,
+        write: |folder, count| {
+            let mut object = fixture("objects/image-gfx942.co")?;
+            object.resize(object.len() + 2000 * count, 0);
+            folder.write("object.co", object)?;
+            let wave = |n: usize| {
+                let dots = String::from_iter((0..16).map(|bit| ["./", ".//"][n >> bit & 1]));
+                format!(
+                    "[{n}]: wave_1: pc=0x11b60 (stopped, reason: ASSERT_TRAP)\n[{n}]: Disassembly:\n\
+                    [{n}]:  code object: file://{dots}object.co\n[{n}]:  loaded at: [0x10000-0x20000]\n\
+                    [{n}]: End of disassembly."
+                )
+            };
+            folder.write("log", lines(count, wave))
+        },
+        commands: &[("fault log", 0)],
+    },
+    Case {
+        name: "modules that share the id of one long name",
+        usual: 1000,
+        write: |folder, count| {
+            let mut rows = vec![json!([1, 1, "U", "b"]); count];
+            rows[0] = json!([1, 1, "U", "a".repeat(20 * count)]);
+            folder.write("code.json", json!({"sqtt_funcmap": rows}).to_string())?;
+            folder.write("shaderdata_0_0.json", ONE_RECORD)
+        },
+        commands: &[("markers .", 0)],
     },
     Case {
         name: "marker records",
