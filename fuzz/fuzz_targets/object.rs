@@ -12,10 +12,11 @@ use std::num::NonZeroUsize;
 use wavesym::catalog::{self, Catalog};
 use wavesym::file::Bytes;
 use wavesym::isa::{TEXT_CAPACITY, VgprMsb};
-use wavesym::kernels::{self, Diff, Inventory};
+use wavesym::kernels::{self, Diff, Inventory, Side};
 use wavesym::listing::{Destination, Line, Listing};
 use wavesym::{CodeObject, ElfAddress, Module, Target, WaveSize};
-use wavesym_fuzz::{Choices, or_explained, says_something};
+use wavesym_fuzz::{Choices, IMAGE, fixture, or_explained, says_something};
+use wavesym_profile::viewer::CodeJson;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut choices = Choices::of(bytes);
@@ -31,11 +32,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     // Each of these reads all the code, so an input gets one. Its length chooses, which differs
     // among the seeds.
-    match (bytes.len() / 8 + usize::from(choices.byte())) % 4 {
+    match (bytes.len() / 8 + usize::from(choices.byte())) % 6 {
         0 => invariants::check(bytes),
         1 => listing(object),
         2 => surroundings(&module),
-        _ => comparison(bytes),
+        3 => viewer(object),
+        4 => comparison(bytes),
+        _ => changes(bytes),
     }
 });
 
@@ -113,10 +116,43 @@ fn surroundings(module: &Module) {
     }
 }
 
+/// The viewer's listing is JSON, with a row for each instruction.
+fn viewer(object: &CodeObject) {
+    let mut code = CodeJson::for_trace(Vec::new()).unwrap();
+    let Some(problems) = or_explained(code.object(1, object, None, |_| true)) else { return };
+    problems.iter().for_each(says_something);
+    let listing: serde_json::Value = serde_json::from_slice(&code.finish().unwrap()).unwrap();
+    let rows = listing["code"].as_array().unwrap().iter();
+    let instructions = object.spans().flat_map(|span| span.instructions().unwrap());
+    let addresses = rows.filter(|row| !row[0].as_str().unwrap().starts_with("; "));
+    assert!(addresses.map(|row| row[5].as_u64().unwrap()).eq(instructions.map(|i| i.address.0)));
+}
+
+fn catalog_of(bytes: &[u8]) -> Option<Catalog> {
+    let options = catalog::Options::default();
+    or_explained(Catalog::from_bytes("input", Bytes::new(bytes.to_vec()), &options))
+}
+
+/// Against the fixture that it may have grown from, each hunk has a change, and its lines in order.
+fn changes(bytes: &[u8]) {
+    let Some(new) = catalog_of(bytes) else { return };
+    let catalogs = [Catalog::open(fixture(IMAGE)).unwrap(), new];
+    let [old, new] = catalogs.each_ref().map(|catalog| {
+        Inventory::read(&Vec::from_iter(catalog.entries()), &Default::default()).kernels
+    });
+    let Ok(()) = Diff::new(&old, &new).compare_code(NonZeroUsize::MIN, |_, code| {
+        for hunk in or_explained(code).into_iter().flat_map(|code| code.hunks) {
+            assert!(hunk.iter().any(|line| line.side != Side::Both));
+            assert!(
+                hunk.iter().filter(|line| line.side != Side::Old).is_sorted_by_key(|l| l.offset)
+            );
+        }
+        Ok::<_, Infallible>(())
+    });
+}
+
 fn comparison(bytes: &[u8]) {
-    let catalog =
-        Catalog::from_bytes("input", Bytes::new(bytes.to_vec()), &catalog::Options::default());
-    let Some(catalog) = or_explained(catalog) else { return };
+    let Some(catalog) = catalog_of(bytes) else { return };
     let mut options = kernels::Options::default();
     options.arguments = true;
     let listed = Inventory::read(&Vec::from_iter(catalog.entries()), &options).kernels;

@@ -21,7 +21,6 @@ use clap::{ColorChoice, CommandFactory, Parser};
 
 use crate::commands::Command;
 use crate::console::{Console, Status};
-use crate::output::Text;
 
 /// From an AMD GPU program counter to its instruction, function, source line and inline stack,
 /// without ROCm, LLVM or a GPU.
@@ -78,9 +77,7 @@ fn print_usage(usage: &clap::Error, args: &[OsString]) -> io::Result<()> {
     if !usage.use_stderr() || args.iter().all(is_harmless) {
         return usage.print();
     }
-    let mut text = Text::new(false);
-    usage.to_string().lines().for_each(|line| _ = text.line(line));
-    io::stderr().write_all(text.as_bytes())
+    writeln!(io::stderr(), "{}", wavesym::Printable(usage))
 }
 
 /// The description of every subcommand and option, from which help and completions are made.

@@ -34,6 +34,8 @@ const IN_PACKAGES: [SectionId; 4] =
 /// Compressed debug info counts as at most this many times its file, so that a small file cannot
 /// earn a large allowance by inflating.
 const USUAL_INFLATION: usize = 16;
+/// This much counts whatever the file's size. Generated code can compress far better than usual.
+const ALWAYS_COUNTED: usize = 1 << 20;
 
 /// Which of its two sets of sections a file is read for.
 #[derive(Clone, Copy)]
@@ -57,7 +59,7 @@ enum Contents {
 
 impl Sections {
     pub(crate) fn load(elf: Elf, set: Set, limits: &Limits) -> Result<Self, Error> {
-        let most = elf.bytes().len().saturating_mul(USUAL_INFLATION);
+        let most = elf.bytes().len().saturating_mul(USUAL_INFLATION).max(ALWAYS_COUNTED);
         let budget = Budget::new(limits.debug_expansion);
         budget.allow_for(most);
         let (mut all, meter) = (Vec::with_capacity(NEEDED.len()), budget.meter());

@@ -133,15 +133,17 @@ fn no_output_replaces_a_file_that_an_input_stands_for() {
 }
 
 #[test]
-fn an_output_that_is_appended_to_keeps_what_it_had() {
-    let folder = inputs(&[]);
-    let line = "report results.json --format=csv -o /dev/stdout".split(' ');
-    Run::of(in_shell("echo earlier > log; exec >> log", line).current_dir(&folder), b"").exits(0);
-    let expected = run_in(&folder, "report results.json --format=csv").stdout;
-    assert_eq!(
-        fs::read_to_string(folder.path().join("log")).unwrap(),
-        format!("earlier\n{expected}")
-    );
+fn an_output_to_an_open_stream_goes_between_what_else_is_written_to_it() {
+    let (folder, report) = (inputs(&[]), "report results.json --format=csv");
+    let expected = format!("before\n{}after\n", run_in(&folder, report).stdout);
+    for (stream, redirection) in [("stdout", "> log"), ("fd/1", ">> log"), ("fd/3", "3>> log >&3")]
+    {
+        let script = format!(
+            r#"rm -f log; {{ echo before; "$0" {report} -o /dev/{stream}; echo after; }} {redirection}; exit"#
+        );
+        Run::of(in_shell(&script, [""; 0]).current_dir(&folder), b"").exits(0);
+        assert_eq!(fs::read_to_string(folder.path().join("log")).unwrap(), expected, "{stream}");
+    }
 }
 
 #[test]

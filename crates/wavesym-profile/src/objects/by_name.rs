@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use wavesym::file::path_of;
+use wavesym::file::{RealUri, path_of};
 use wavesym::source::Remap;
 use wavesym::{FileUri, Module, Uri, UriPath};
 
@@ -66,9 +66,9 @@ impl Finder {
         lock(&self.tried).insert(path.clone());
 
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..uri };
-        let place = (path.canonicalize().unwrap_or_else(|_| path.clone()), uri.offset, uri.size);
+
         let open = || self.open(moved, path.display().to_string());
-        self.check(wanted, remembered(&self.at_uri, place, open)?)
+        self.check(wanted, remembered(&self.at_uri, RealUri::of(moved), open)?)
     }
 
     fn open(&self, uri: FileUri<'_>, file: String) -> Outcome {

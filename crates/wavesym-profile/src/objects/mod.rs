@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use wavesym::catalog::{self, Catalog};
-use wavesym::file::Access;
+use wavesym::file::{Access, RealUri};
 use wavesym::source::Remap;
 use wavesym::{Module, Uri};
 
@@ -100,8 +100,6 @@ pub enum Missing {
 }
 
 type Outcome = Result<Found, Missing>;
-/// A file's real path, and the offset and size of an object in it.
-type RealUri = (PathBuf, u64, Option<u64>);
 
 /// Finds code objects, and remembers them. It can be shared between threads.
 pub(crate) struct Finder {
@@ -115,7 +113,8 @@ pub(crate) struct Finder {
     modules: Mutex<HashMap<u64, Module>>,
     /// What was at each URI, since a process may load one object any number of times.
     at_uri: Mutex<HashMap<RealUri, Outcome>>,
-    /// What was in some of the `saved` files, by the address and length of their list.
+    /// What was in some of the `saved` files, by the address and length of their list, which stays
+    /// where it is.
     in_dumps: Mutex<HashMap<(usize, usize), Vec<Outcome>>>,
     /// The files that were tried because of their names.
     tried: Mutex<BTreeSet<PathBuf>>,

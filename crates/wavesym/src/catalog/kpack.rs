@@ -11,8 +11,8 @@ use super::CatalogError;
 use super::discover::{Discovery, Found, Region};
 use super::label::Label;
 
-/// How the name of every target starts.
-const TARGET: &str = "gfx";
+/// How the name of a GPU starts, and that of SPIR-V for any of them.
+const TARGETS: [&str; 2] = ["gfx", "amdgcn"];
 
 /// A binary whose GPU code is elsewhere.
 pub(super) struct KpackRef {
@@ -161,12 +161,14 @@ fn expand(pattern: &Path, listings: &mut Listings) -> Vec<PathBuf> {
     let suffix = after.split(std::path::is_separator).next().unwrap_or_default();
     let with_target = |name: &String| {
         let target = name.strip_prefix(prefix)?.strip_suffix(suffix)?;
-        target.starts_with(TARGET).then(|| text.replace(Marker::ANY_TARGET, target).into())
+        let is_target = TARGETS.iter().any(|start| target.starts_with(start));
+        is_target.then(|| text.replace(Marker::ANY_TARGET, target).into())
     };
     let list = |folder: &PathBuf| {
         let items = fs::read_dir(folder).into_iter().flatten().flatten();
         let names = items.filter_map(|item| item.file_name().into_string().ok());
-        let mut names = Vec::from_iter(names.filter(|name| name.contains(TARGET)));
+        let mut names =
+            Vec::from_iter(names.filter(|name| TARGETS.iter().any(|start| name.contains(start))));
         names.sort();
         names
     };

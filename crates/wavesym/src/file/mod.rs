@@ -12,7 +12,7 @@ mod walk;
 pub use bytes::Bytes;
 pub(crate) use debug::{DebugSearch, SYSTEM_DEBUG_FOLDER};
 pub(crate) use input::path_from_bytes;
-pub use input::{Access, InputFile, path_of};
+pub use input::{Access, InputFile, RealUri, path_of};
 pub use output::OutputFile;
 pub(crate) use stamp::Stamp;
 pub(crate) use tables::read_tables;

@@ -13,7 +13,7 @@ use crate::Error;
 /// A buffered file that takes its name only when it is [finished](Self::finish). Dropped before
 /// that, it leaves nothing behind, and whatever had the name is unchanged.
 ///
-/// A pipe or a device, or an open stream such as `/dev/stdout`, cannot be replaced, and is written
+/// A pipe, a device or an open stream such as `/dev/stdout`, cannot be replaced, and is written
 /// directly.
 ///
 /// ```
@@ -33,7 +33,7 @@ use crate::Error;
 pub struct OutputFile {
     writer: BufWriter<File>,
     path: PathBuf,
-    /// `None` for a pipe or a device.
+    /// `None` for what is written directly.
     staging: Option<Staging>,
 }
 
@@ -103,12 +103,12 @@ impl OutputFile {
 }
 
 fn open(path: &Path, existing: Option<PathBuf>) -> io::Result<(File, Option<Staging>)> {
+    if let Some(stream) = open_stream(path) {
+        return Ok((stream?, None));
+    }
     let replaced = fs::metadata(path).ok();
-    // The shell may have opened a file for this stream, and with `>>` means to keep what it has.
-    let streams = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
-    let is_stream = streams.iter().any(|stream| path.starts_with(stream));
-    if is_stream || replaced.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return Ok((File::options().write(true).append(is_stream).open(path)?, None));
+    if replaced.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return Ok((File::options().write(true).open(path)?, None));
     }
     let destination = existing.map_or_else(|| std::path::absolute(path), Ok)?;
     let (file, staging) = Staging::start(destination)?;
@@ -116,6 +116,29 @@ fn open(path: &Path, existing: Option<PathBuf>) -> io::Result<(File, Option<Stag
         file.set_permissions(replaced.permissions())?;
     }
     Ok((file, Some(staging)))
+}
+
+/// The open stream that `path` names. The shell may have opened a file for it, and written to that.
+#[cfg(unix)]
+fn open_stream(path: &Path) -> Option<io::Result<File>> {
+    use std::os::fd::AsFd;
+    let path = path.to_str()?;
+    let number = path.strip_prefix("/dev/fd/").or(path.strip_prefix("/proc/self/fd/"));
+    Some(match (path, number.and_then(|number| number.parse::<u32>().ok())) {
+        ("/dev/stdout", _) | (_, Some(1)) => {
+            io::stdout().as_fd().try_clone_to_owned().map(File::from)
+        }
+        ("/dev/stderr", _) | (_, Some(2)) => {
+            io::stderr().as_fd().try_clone_to_owned().map(File::from)
+        }
+        (_, Some(_)) => File::options().append(true).open(path),
+        (_, None) => return None,
+    })
+}
+
+#[cfg(not(unix))]
+fn open_stream(_: &Path) -> Option<io::Result<File>> {
+    None
 }
 
 impl Write for OutputFile {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::kept::{Kept, Original, Source};
 use super::{Record, RecordError};
 use crate::cache::{Checksum, ModuleCache};
-use crate::file::{Access, InputFile, OutputFile, path_of};
+use crate::file::{Access, InputFile, OutputFile, RealUri, path_of};
 use crate::source::Remap;
 use crate::{Error, FileUri, Limits, Load, ObjectId, RuntimeAddress, Uri, UriPath};
 
@@ -98,9 +98,9 @@ pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<
     let mut original = |file: FileUri<'_>| {
         let path = Remap::apply(remap, &path_of(file.path)).into_owned();
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..file };
-        let place = (path.canonicalize().unwrap_or_else(|_| path.clone()), file.offset, file.size);
+
         let new = || Original::new(moved.to_string().into(), &modules);
-        Arc::clone(originals.entry(place).or_insert_with(new))
+        Arc::clone(originals.entry(RealUri::of(moved)).or_insert_with(new))
     };
     let record = |row: Row| {
         let (load, checksum) = (row.load().map_err(unsound)?, row.checksum().map_err(unsound)?);

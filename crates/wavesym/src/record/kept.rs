@@ -73,7 +73,7 @@ impl Kept {
         }
     }
 
-    /// Like [`open`](Self::open), but only the first call does any work.
+    /// Like [`open`](Self::open), but the first call's outcome is kept.
     #[inline]
     pub(super) fn module(&self) -> Option<Result<&Module, &Arc<Error>>> {
         let opened = self.opened.get().or_else(|| {

@@ -11,6 +11,9 @@ use crate::output::{Row, Shown, Style, Text};
 /// A thread lists this many at a time.
 const SYMBOLS_PER_PIECE: usize = 256;
 
+/// A program counts as having this many rows: a linker may fold hundreds of functions of a small one.
+const LEAST_ROWS: usize = 1 << 17;
+
 /// A symbol, with those of its parts that pass the filters.
 struct Entry<'a> {
     symbol: Symbol<'a>,
@@ -57,7 +60,7 @@ impl Listing<'_> {
     fn check_overlap(&self, symbols: &[Symbol], table: &LineTable, limit: u64) -> Result<()> {
         let listed: u64 = symbols.iter().map(|symbol| table.count_in(symbol) as u64).sum();
         ensure!(
-            listed <= limit.saturating_mul((table.rows().len() + symbols.len()) as u64),
+            listed <= limit.saturating_mul(table.rows().len().max(LEAST_ROWS) as u64),
             "{}: its functions overlap, and list its lines more often than the `shared_code` limit \
              of {limit} times; leave out --lines, or raise the limit",
             self.binary.path().display()
