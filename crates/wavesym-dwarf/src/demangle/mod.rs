@@ -1,7 +1,6 @@
 //! C++ and Rust names as people write them.
 
-mod general;
-mod plain;
+mod itanium;
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -71,20 +70,16 @@ impl Name {
 
 fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<String> {
     let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
-    // Relative too, or many short names could each fill the limit. GPU libraries reach about 13.
+    // Relative too, or many short names could each fill the limit. Real names reach about 30.
     const MOST_GROWTH: usize = 256;
     let limit = name.len().saturating_mul(MOST_GROWTH).min(limit as usize);
     let mut out = Bounded { text: String::new(), limit };
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
-    } else if name.starts_with("_Z")
-        && name.len() <= limit
-        && !general::may_backtrack_for_ever(name)
-    {
+    } else if name.starts_with("_Z") && name.len() <= limit {
         let suffix_start = [name.find('.'), find(name, "$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
-        out.text = plain::demangle(name, with_signature, limit)
-            .or_else(|| general::demangle(name, with_signature, limit))?;
+        out.text = itanium::demangle(name, with_signature, limit)?;
         if !suffix.is_empty() {
             write!(out, " [clone {suffix}]").ok()?;
         }
@@ -96,18 +91,6 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
     }
     out.write_str(version).ok()?;
     Some(out.text)
-}
-
-/// What follows a number of this type in a template's arguments, in place of a cast before it.
-fn literal_suffix(kind: &str) -> Option<&'static str> {
-    match kind {
-        "unsigned int" => Some("u"),
-        "long" => Some("l"),
-        "unsigned long" => Some("ul"),
-        "long long" => Some("ll"),
-        "unsigned long long" => Some("ull"),
-        _ => None,
-    }
 }
 
 /// `str::find`, for what is seldom there: `contains` uses vector instructions, and `find` does not.
@@ -140,65 +123,5 @@ impl Write for Bounded {
             return Err(fmt::Error);
         }
         self.text.write_str(text)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    extern crate std;
-
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    /// A mangled type, which may repeat things that are not there.
-    fn kind() -> impl Strategy<Value = String> {
-        let leaf = "[bfhijmv]|3foo|St4pair|S[0-4]?_|T[01]?_";
-        leaf.prop_recursive(4, 24, 3, |kind| {
-            let argument = prop_oneof![kind.clone(), "L([ijmhs]n?[1-9]|b[01]|N2ns4ModeE2|S0_1)E"];
-            let arguments = prop::collection::vec(argument, 1..4).prop_map(|all| all.concat());
-            prop_oneof![
-                ("[PKR]", kind).prop_map(|(qualifier, kind)| qualifier + &kind),
-                ("3box|St5tuple|S[0-2]?_", arguments.clone())
-                    .prop_map(|(name, all)| std::format!("{name}I{all}E")),
-                ("(2ns|S[0-2]?_)3vec", arguments, "(4type)?")
-                    .prop_map(|(name, all, member)| std::format!("N{name}I{all}E{member}E")),
-            ]
-        })
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 4_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn the_shortcut_gives_what_cpp_demangle_does(
-            (before, after) in prop::sample::select(&[("1kI", "Ev"), ("N2ns1kI", "EEv"), ("N2ns1kE", "")][..]),
-            argument in kind(),
-            parameters in prop::collection::vec(kind(), 1..4),
-            with_signature: bool,
-        ) {
-            let name = std::format!("_Z{before}{argument}{after}{}", parameters.concat());
-            if let Some(plain) = plain::demangle(&name, with_signature, 1 << 16) {
-                prop_assert_eq!(Some(plain), general::demangle(&name, with_signature, 1 << 16), "{}", name);
-            }
-        }
-    }
-
-    #[test]
-    fn the_shortcut_takes_a_usual_kernel() {
-        let name = "_ZN3lib6reduceILb1ELj16ENS_4pairIiPKfEEEEvPT1_S4_m";
-        // As llvm-cxxfilt prints it, but for the space between closing brackets.
-        let expected = "void lib::reduce<true, 16u, lib::pair<int, float const*> >\
-                        (lib::pair<int, float const*>*, lib::pair<int, float const*>, unsigned long)";
-        assert_eq!(plain::demangle(name, true, 1 << 16).as_deref(), Some(expected));
-    }
-
-    #[test]
-    fn a_member_type_is_qualified_after_its_name() {
-        let name = "_Z1fP4UnitRKNS_4InfoEPNS_3BoxIiE4typeE";
-        // As llvm-cxxfilt prints it.
-        let expected = "f(Unit*, Unit::Info const&, Unit::Box<int>::type*)";
-        assert_eq!(general::demangle(name, true, 1 << 16).as_deref(), Some(expected));
     }
 }

@@ -1,21 +1,38 @@
 use wavesym_dwarf::{Limits, Name, demangle};
 
-/// The expected names are GNU c++filt's.
+/// The table is what GNU's `c++filt -i` prints for each name.
 #[test]
 fn cpp_names_read_as_in_other_tools() {
-    for (mangled, expected) in [
-        ("_Z1fILj256ELln3ELm1ELx2ELy0ELi7EEvv", "void f<256u, -3l, 1ul, 2ll, 0ull, 7>()"),
-        ("_Z1fPFvjEl", "f(void (*)(unsigned int), long)"),
-        ("_Z1fI1AIiEEvPNT_4typeEi", "void f<A<int> >(A<int>::type*, int)"),
-        ("_Z1fv.cold", "f() [clone .cold]"),
-        ("_ZSt4cout@@GLIBCXX_3.4", "std::cout@@GLIBCXX_3.4"),
-    ] {
+    for line in include_str!("names.tsv").lines() {
+        let (mangled, expected) = line.split_once('\t').unwrap();
         assert_eq!(demangle(mangled), expected);
     }
 }
 
+/// As llvm-cxxfilt prints them, where GNU's gives up or leaves a stray comma.
+#[test]
+fn empty_packs_and_clang_s_newer_forms_read_too() {
+    assert_eq!(demangle("_Z1fIJEEviDpT_i"), "void f<>(int, int)");
+    assert_eq!(demangle("_Z1fITnmLm3EEvv"), "void f<3ul>()");
+    assert_eq!(demangle("_Z1fITkSt8integraliQgtstT_Li1EEvv"), "void f<int>()");
+}
+
+/// `g(T&)` is given a lambda of `f(T&)`, and the name has `T&` only once.
+#[test]
+fn a_repeated_parameter_is_that_of_the_function_that_it_is_in() {
+    let lambda = "f<int>(int&)::{lambda()#1}";
+    assert_eq!(demangle("_Z1gIZ1fIiEvRT_EUlvE_EvS2_"), format!("void g<{lambda}>({lambda}&)"));
+}
+
+#[test]
+fn a_name_without_its_signature_keeps_its_scopes_and_arguments() {
+    let name = Name::new(b"_ZNK2ns1A1fIiEEPFvT_ES2_.kd", &Limits::default());
+    assert_eq!(name.without_signature(), "ns::A::f<int> [clone .kd]");
+}
+
 #[test]
 fn what_a_loader_appends_is_kept() {
+    assert_eq!(demangle("_ZSt4cout@@GLIBCXX_3.4"), "std::cout@@GLIBCXX_3.4");
     assert_eq!(demangle("_Z1fv.intern.1f2e"), "f() [clone .intern.1f2e]");
     assert_eq!(demangle("_Z1fv$jit$42$"), "f() [clone $jit$42$]");
 }
@@ -68,12 +85,18 @@ fn a_name_that_explodes_or_nests_without_end_stays_mangled() {
 }
 
 #[test]
-fn a_name_that_takes_exponential_time_to_parse_stays_mangled() {
-    for open in ["T_I", "T0_I"] {
-        let name = format!("_Z1fN1Acv{}i{}", open.repeat(40), "E".repeat(41));
-        assert_eq!(demangle(&name), name);
+fn no_fragment_makes_a_name_that_takes_for_ever_or_overflows_the_stack() {
+    let fragments = "Z E I N L X J P F DT Dp sr cl cv T_ S_ 1a Ul M A gs tl nw U1a K sp L_Z St DO Tn Tt Tp Q CI1 rq";
+    for (first, second) in
+        fragments.split(' ').flat_map(|a| fragments.split(' ').map(move |b| (a, b)))
+    {
+        for start in ["_Z", "_Z1fI", "_Z1fIX"] {
+            for count in [40, 2000] {
+                let name = format!("{start}{}?", [first, second].concat().repeat(count));
+                assert_eq!(demangle(&name), name);
+            }
+        }
     }
-    assert_eq!(demangle("_ZN1AcvT_IiEEv"), "A::operator int<int>()");
 }
 
 #[test]

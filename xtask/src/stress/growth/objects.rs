@@ -171,6 +171,16 @@ pub(super) const CASES: &[Case] = &[
         commands: NAMES,
     },
     Case {
+        name: "names that nest what a demangler might read twice",
+        usual: 2000,
+        write: |folder, count| {
+            let name =
+                |n: usize| format!("_Z1fI{}Li{n}E", ["Xnw", "LStI", "L1aI"][n % 3].repeat(40));
+            both(folder, || Object::of(count, 4, name).into_kernels(), 1)
+        },
+        commands: NAMES,
+    },
+    Case {
         name: "template arguments of one name",
         usual: 10_000,
         write: |folder, count| {

@@ -2,8 +2,6 @@
 
 #![no_main]
 
-mod demangle;
-
 use wavesym::catalog::FunctionOffset;
 use wavesym::funcmap::Funcmap;
 use wavesym::source::Remap;
@@ -16,7 +14,6 @@ use wavesym_grammar::{EntryId, FileUri, TargetId, Uri, UriPath, encoded_bytes};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     uri(bytes);
     funcmap(bytes);
-    demangle::check(bytes);
     if let Ok(text) = str::from_utf8(bytes) {
         target(text);
         encoding(text);

@@ -1,0 +1,22 @@
+//! C++ names, as the Itanium ABI mangles them and as GNU's tools spell them.
+//!
+//! The reader never goes back, and the printer counts its steps. Demanglers that try one reading
+//! after another can be kept busy for hours by a name of under a hundred bytes.
+
+mod expressions;
+mod names;
+mod print;
+mod reader;
+mod tree;
+mod types;
+
+use alloc::string::String;
+
+use self::reader::{Dialect, Reader};
+
+/// The demangled name, unless it is malformed, too deep or grows longer than `limit`.
+pub(super) fn demangle(name: &str, with_signature: bool, limit: usize) -> Option<String> {
+    let read = |dialect| Reader::read(name.strip_prefix("_Z")?, dialect);
+    let (tree, root) = read(Dialect::Standard).or_else(|| read(Dialect::OldGcc))?;
+    print::print(tree, root, with_signature, String::with_capacity(4 * name.len()), limit)
+}

@@ -1,0 +1,326 @@
+//! Writes a tree out. Each method gives `None` if the name is too long, too deep or makes no sense.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt::Write;
+
+use super::tree::{Id, Items, NOTHING, Node, Tree};
+
+/// How deeply nodes may lie in each other. By repeating its parts, a name nests deeper than it is written.
+const DEEPEST: u16 = 384;
+
+/// Appends `root` to `out`, unless that takes more than `limit` bytes, or about as many steps.
+pub(super) fn print(
+    tree: Tree,
+    root: Id,
+    with_signature: bool,
+    out: String,
+    limit: usize,
+) -> Option<String> {
+    let mut printer = Printer {
+        tree,
+        out,
+        limit,
+        steps_left: limit.saturating_add(256),
+        depth: 0,
+        templates: Vec::new(),
+    };
+    let root = Place { id: root, template: None, element: None, is_in_lambda: false };
+    match printer.tree.node(root.id) {
+        Node::Encoding { name, arguments, is_conversion, .. } if !with_signature => {
+            let [outside, _] = printer.enter(root, arguments, is_conversion);
+            printer.whole(outside.at(name))?;
+        }
+        _ => printer.whole(root)?,
+    }
+    Some(printer.out)
+}
+
+struct Printer<'n> {
+    tree: Tree<'n>,
+    out: String,
+    limit: usize,
+    /// Empty packs take steps and write nothing.
+    steps_left: usize,
+    depth: u16,
+    /// The arguments of each function template that was entered, and the template around it.
+    templates: Vec<(Items, Option<u32>)>,
+}
+
+/// A node, and what its template parameters mean where it is being shown.
+#[derive(Clone, Copy)]
+struct Place {
+    id: Id,
+    template: Option<u32>,
+    /// Which element of each pack is meant, inside an expansion.
+    element: Option<u32>,
+    is_in_lambda: bool,
+}
+
+impl Place {
+    fn at(self, id: Id) -> Self {
+        Self { id, ..self }
+    }
+}
+
+impl<'n> Printer<'n> {
+    #[inline]
+    fn push(&mut self, text: &str) -> Option<()> {
+        (self.out.len() + text.len() <= self.limit).then(|| self.out.push_str(text))
+    }
+
+    #[inline]
+    fn step(&mut self) -> Option<()> {
+        self.steps_left.checked_sub(1).map(|left| self.steps_left = left)
+    }
+
+    #[inline]
+    fn nested<T>(&mut self, work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        self.step()?;
+        self.depth = Some(self.depth + 1).filter(|&depth| depth <= DEEPEST)?;
+        let value = work(self);
+        self.depth -= 1;
+        value
+    }
+
+    /// The places for a function's name and for its type.
+    fn enter(&mut self, place: Place, arguments: Id, is_conversion: bool) -> [Place; 2] {
+        let Node::List(arguments) = self.tree.node(arguments) else { return [place; 2] };
+        let template = Some(self.templates.len() as u32);
+        self.templates.push((arguments, place.template));
+        let inside = Place { id: place.id, template, element: None, is_in_lambda: false };
+        [if is_conversion { inside } else { place }, inside]
+    }
+
+    /// The argument that a template's parameter stands for; any other node stands for itself.
+    #[inline]
+    fn resolve(&mut self, mut place: Place) -> Option<(Place, Node<'n>)> {
+        loop {
+            self.step()?;
+            let index = match self.tree.node(place.id) {
+                Node::Parameter(index) if !place.is_in_lambda => index,
+                node => return Some((place, node)),
+            };
+            let &(arguments, outer) = self.templates.get(place.template? as usize)?;
+            let mut id = *self.tree.items(arguments).get(index)?;
+            if let (Node::Pack(elements), Some(element)) = (self.tree.node(id), place.element) {
+                id = *self.tree.items(elements).get(element as usize)?;
+            }
+            place = Place { id, template: outer, element: None, is_in_lambda: false };
+        }
+    }
+
+    fn whole(&mut self, place: Place) -> Option<()> {
+        let (place, node) = self.resolve(place)?;
+        if let Node::Text(text) = node {
+            return self.push(text);
+        }
+        let shown = &self.tree.entry(place.id)?.shown;
+        let (shown, start) = (shown.start as usize..shown.end as usize, self.out.len());
+        if !shown.is_empty() {
+            return (start + shown.len() <= self.limit).then(|| self.out.extend_from_within(shown));
+        }
+        self.nested(|printer| printer.afresh(place, node))?;
+        let entry = self.tree.entry(place.id)?;
+        if entry.is_fixed {
+            entry.shown = start as u32..self.out.len() as u32;
+        }
+        Some(())
+    }
+
+    fn afresh(&mut self, place: Place, node: Node<'n>) -> Option<()> {
+        match node {
+            Node::Text(text) => self.push(text),
+            Node::Number(number) => self.number("", number),
+            Node::Parameter(index) => self.number("auto:", index + 1),
+            Node::Form(form, parts) => self.form(place, form, parts),
+            Node::Tagged(name, tag) => self.form(place, "$0[abi:$1]", [name, tag, NOTHING]),
+            Node::Scoped(scope, name) => {
+                self.whole(place.at(scope))?;
+                self.push("::")?;
+                self.whole(place.at(name))
+            }
+            Node::Template(name, arguments) => {
+                self.whole(place.at(name))?;
+                self.push(if self.out.ends_with('<') { " <" } else { "<" })?;
+                self.whole(place.at(arguments))?;
+                self.push(if self.out.ends_with('>') { " >" } else { ">" })
+            }
+            Node::List(items) | Node::Pack(items) => self.list(items.count, |tree, index| {
+                Some(place.at(*tree.items(items).get(index as usize)?))
+            }),
+            Node::Expansion(pattern) => match self.pack_length(place.at(pattern))? {
+                Some(length) => self.list(length, |_, index| {
+                    Some(Place { id: pattern, element: Some(index), ..place })
+                }),
+                None => self.form(place, "@0...", [pattern, NOTHING, NOTHING]),
+            },
+            Node::Lambda(id) => self.whole(Place { id, is_in_lambda: true, ..place }),
+            Node::Encoding { name, function, arguments, is_conversion } => {
+                let [outside, inside] = self.enter(place, arguments, is_conversion);
+                self.before(inside.at(function))?;
+                self.whole(outside.at(name))?;
+                self.after(inside.at(function))
+            }
+            Node::Pointer(..)
+            | Node::Reference { .. }
+            | Node::Qualified(..)
+            | Node::Array(..)
+            | Node::Function { .. } => self.before(place).and_then(|_| self.after(place)),
+        }
+    }
+
+    fn number(&mut self, before: &str, number: usize) -> Option<()> {
+        write!(self.out, "{before}{number}").ok().and_then(|()| self.push(""))
+    }
+
+    fn form(&mut self, place: Place, mut form: &str, parts: [Id; 3]) -> Option<()> {
+        while let Some(at) = form.bytes().position(|byte| matches!(byte, b'$' | b'@')) {
+            let &[sign, digit] = form.as_bytes().get(at..)?.first_chunk()?;
+            let part = *parts.get(usize::from(digit - b'0'))?;
+            let is_enclosed = sign == b'@' && !self.is_one_word(part);
+            self.push(form.get(..at)?)?;
+            self.push(if is_enclosed { "(" } else { "" })?;
+            self.whole(place.at(part))?;
+            self.push(if is_enclosed { ")" } else { "" })?;
+            form = form.get(at + 2..)?;
+        }
+        self.push(form)
+    }
+
+    /// Whether an operand needs no parentheses.
+    fn is_one_word(&self, id: Id) -> bool {
+        matches!(
+            self.tree.node(id),
+            Node::Text(_)
+                | Node::Scoped(..)
+                | Node::Form("{parm#$0}" | "this" | "{$0}" | "$0{$1}", _)
+        )
+    }
+
+    /// Items with commas between them, but for those that are empty packs.
+    fn list(&mut self, count: u32, item: impl Fn(&Tree, u32) -> Option<Place>) -> Option<()> {
+        let start = self.out.len();
+        for index in 0..count {
+            let end = self.out.len();
+            self.push(if end > start { ", " } else { "" })?;
+            let item_start = self.out.len();
+            self.whole(item(&self.tree, index)?)?;
+            if self.out.len() == item_start {
+                self.out.truncate(end);
+            }
+        }
+        Some(())
+    }
+
+    /// The length of the first pack that a pattern names, if it names one.
+    fn pack_length(&mut self, place: Place) -> Option<Option<u32>> {
+        self.nested(|printer| {
+            let (count, items, parts) = match printer.tree.node(place.id) {
+                _ if printer.tree.is_fixed(place.id) => return Some(None),
+                Node::Expansion(_) | Node::Encoding { .. } => return Some(None),
+                Node::Parameter(_) => {
+                    let (_, node) = printer.resolve(Place { element: None, ..place })?;
+                    return Some(if let Node::Pack(items) = node {
+                        Some(items.count)
+                    } else {
+                        None
+                    });
+                }
+                Node::List(items) | Node::Pack(items) => (items.count, Some(items), [NOTHING; 3]),
+                node => (3, None, node.parts()),
+            };
+            for index in 0..count as usize {
+                let id = *items.map_or(&parts[..], |items| printer.tree.items(items)).get(index)?;
+                if let length @ Some(_) = printer.pack_length(place.at(id))? {
+                    return Some(length);
+                }
+            }
+            Some(None)
+        })
+    }
+
+    /// The part of a type that comes before the name that it declares: `void (*` of `void (*f)(int)`.
+    /// Tells whether that leaves a parenthesis open.
+    fn before(&mut self, place: Place) -> Option<bool> {
+        self.nested(|printer| match printer.resolve(place)? {
+            (place, Node::Pointer(_, class)) if class != NOTHING => {
+                let is_open = printer.open(place)?;
+                printer.push(if printer.out.ends_with('(') { "" } else { " " })?;
+                printer.form(place, "$0::*", [class, NOTHING, NOTHING]).map(|()| is_open)
+            }
+            (place, Node::Pointer(..) | Node::Reference { .. }) => {
+                let (is_open, (_, sign)) = (printer.open(place)?, printer.target(place)?);
+                printer.push(sign).map(|()| is_open)
+            }
+            (place, Node::Qualified(inner, words)) => {
+                let is_open = printer.before(place.at(inner))?;
+                // An argument that is `const` already is not made so twice.
+                match printer.tree.node(words) {
+                    Node::Text(words) if printer.out.ends_with(words) => Some(is_open),
+                    _ => printer.whole(place.at(words)).map(|()| is_open),
+                }
+            }
+            (place, Node::Array(element, _)) => printer.before(place.at(element)),
+            (place, Node::Function { returns, .. }) => {
+                let is_open = printer.before(place.at(returns))?;
+                printer.push(if is_open || returns == NOTHING { "" } else { " " }).map(|()| is_open)
+            }
+            (place, _) => printer.whole(place).map(|()| false),
+        })
+    }
+
+    /// The rest of that type.
+    fn after(&mut self, place: Place) -> Option<()> {
+        self.nested(|printer| match printer.resolve(place)? {
+            (place, Node::Pointer(..) | Node::Reference { .. }) => {
+                let (target, _) = printer.target(place)?;
+                let is_enclosed = printer.opening(target)?.is_some();
+                printer.push(if is_enclosed { ")" } else { "" })?;
+                printer.after(target)
+            }
+            (place, Node::Qualified(inner, _)) => printer.after(place.at(inner)),
+            (place, Node::Array(element, length)) => {
+                let form = if printer.out.ends_with(']') { "[$0]" } else { " [$0]" };
+                printer.form(place, form, [length, NOTHING, NOTHING])?;
+                printer.after(place.at(element))
+            }
+            (place, Node::Function { returns, parameters, qualifiers }) => {
+                printer.form(place, "($0)$1", [parameters, qualifiers, NOTHING])?;
+                printer.after(place.at(returns))
+            }
+            _ => Some(()),
+        })
+    }
+
+    /// All that comes [before](Self::before) the sign of a pointer or a reference.
+    fn open(&mut self, pointer: Place) -> Option<bool> {
+        let (target, _) = self.target(pointer)?;
+        let (is_open, opening) = (self.before(target)?, self.opening(target)?);
+        self.push(opening.unwrap_or_default()).map(|()| is_open || opening.is_some())
+    }
+
+    /// What a pointer or a reference leads to, and its sign. A reference to a reference is one.
+    fn target(&mut self, pointer: Place) -> Option<(Place, &'static str)> {
+        if let Node::Pointer(to, _) = self.tree.node(pointer.id) {
+            return Some((pointer.at(to), "*"));
+        }
+        let (mut target, mut sign) = (pointer, "&&");
+        while let (place, Node::Reference { to, is_rvalue }) = self.resolve(target)? {
+            (target, sign) = (place.at(to), if is_rvalue { sign } else { "&" });
+        }
+        Some((target, sign))
+    }
+
+    /// The parenthesis that a pointer to `target` stands in, if that is a function or an array.
+    fn opening(&mut self, mut target: Place) -> Option<Option<&'static str>> {
+        loop {
+            match self.resolve(target)? {
+                (place, Node::Qualified(inner, _)) => target = place.at(inner),
+                (_, Node::Function { .. }) => return Some(Some("(")),
+                (_, Node::Array(..)) => return Some(Some(" (")),
+                _ => return Some(None),
+            }
+        }
+    }
+}
