@@ -211,5 +211,5 @@ pub unsafe extern "C" fn wavesym_catalog_problem(
 ) -> usize {
     // SAFETY: the rule for text.
     let buffer = unsafe { Buffer::new(buffer, capacity) };
-    buffer.fill(|| Some(catalog?.0.problems().get(index)?.to_string()))
+    buffer.fill(|| Some(wavesym::Printable(catalog?.0.problems().get(index)?).to_string()))
 }

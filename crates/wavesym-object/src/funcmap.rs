@@ -97,7 +97,13 @@ pub enum Problem {
     /// It gives a wave size that is neither 32 nor 64.
     #[error("is skipped: no wave has {0} lanes")]
     WaveSize(u32),
+    /// It is the first past the most rows that are read, 1,048,576.
+    #[error("and all after it are skipped: they are past the limit of {MOST_ROWS} rows")]
+    TooMany,
 }
+
+/// A row of four bytes takes about a hundred, and a compressed file can hold a billion.
+const MOST_ROWS: usize = 1 << 20;
 
 /// The entries of a funcmap, in row order and by id.
 #[derive(Clone, Debug, Default)]
@@ -121,10 +127,14 @@ impl<'a> Funcmap<'a> {
         let mut funcmap = Self::default();
         let mut payloads = Vec::new();
         let mut next = (0, 0);
-        for section in sections {
+        'sections: for section in sections {
             let (rows_before, first_module) = next;
             for Line { number, module, row: parsed } in lines(section) {
                 let (row, module) = (rows_before + number, first_module + module);
+                if row > MOST_ROWS {
+                    funcmap.warn(row, Problem::TooMany);
+                    break 'sections;
+                }
                 match parsed {
                     Ok(Row::Entry(entry)) => funcmap.push(entry, row, module),
                     Ok(Row::Payload { id, count }) => payloads.push((row, module, id, count)),

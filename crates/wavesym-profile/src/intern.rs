@@ -24,6 +24,16 @@ impl Id {
     }
 }
 
+/// Where a string is stored. As a key it costs the same for a name of any length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Address(usize, usize);
+
+impl Address {
+    pub(crate) fn of(text: &str) -> Self {
+        Self(text.as_ptr().addr(), text.len())
+    }
+}
+
 /// Distinct strings, in the order in which they were first added.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Strings(Set<Box<str>>);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString, PyTuple};
 use wavesym::NamePattern;
+use wavesym::Printable;
 use wavesym::catalog::{self, Catalog, Summary};
 use wavesym::file::Bytes;
 use wavesym::kernels::{self as inventory, Inventory};
@@ -219,10 +220,8 @@ impl Entry {
 
     fn __repr__(&self) -> String {
         let (target, size) = (self.target().unwrap_or_else(|| "unknown".into()), self.size());
-        format!(
-            "<wavesym.Entry {}: {target}, {size} bytes, in {}>",
-            self.index(),
-            self.entry.source()
-        )
+        let (index, source) = (self.index(), self.entry.source());
+        Printable(format_args!("<wavesym.Entry {index}: {target}, {size} bytes, in {source}>"))
+            .to_string()
     }
 }

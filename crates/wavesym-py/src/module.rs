@@ -135,6 +135,10 @@ impl Module {
     }
 
     fn __repr__(&self) -> String {
-        format!("<wavesym.Module for {} from {}>", self.target(), self.origin.file)
+        format!(
+            "<wavesym.Module for {} from {}>",
+            self.target(),
+            wavesym::Printable(&self.origin.file)
+        )
     }
 }

@@ -135,6 +135,16 @@ def test_a_damaged_part_warns_and_costs_nothing_else(tmp_path: Path) -> None:
         assert len(wavesym.kernels(tmp_path)) == 3
 
 
+def test_a_name_cannot_drive_the_terminal_through_a_message(tmp_path: Path) -> None:
+    (tmp_path / "good\x1b.co").write_bytes(IMAGE.read_bytes())
+    (tmp_path / "cut\x1b.hipfb").write_bytes(b"CCOB")
+    with pytest.warns(wavesym.InputWarning, match=r"cut\\u\{1b\}"):
+        [entry] = wavesym.ls(tmp_path)
+    assert "\x1b" not in repr(entry) + repr(entry.open())
+    with pytest.raises(wavesym.Error, match=r"cut\\u\{1b\}"):
+        wavesym.open(tmp_path / "cut\x1b.hipfb")
+
+
 def test_kernels_are_llvms() -> None:
     with (FIXTURES / "expected/kernels/occupancy-gfx942.tsv").open() as table:
         expected = list(csv.DictReader(table, delimiter="\t"))

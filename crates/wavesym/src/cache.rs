@@ -5,10 +5,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Mutex;
 
-use crate::file::{Access, Bytes};
+use crate::file::{Access, Bytes, Reads};
 use crate::module::{DebugReach, WeakModule};
 use crate::parallel::lock;
-use crate::{Error, Limits, Module};
+use crate::{Error, FileUri, Limits, Module, Uri, UriPath};
 
 /// Tells images apart. It guards against accidents, not forgery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,11 +32,18 @@ impl fmt::Display for Checksum {
 pub(crate) struct ModuleCache {
     modules: Mutex<HashMap<Checksum, WeakModule>>,
     pub(crate) limits: Limits,
+    /// Only for a saved recording. What a live process loads is not limited.
+    reads: Option<Reads>,
 }
 
 impl ModuleCache {
     pub(crate) fn new(limits: Limits) -> Self {
         Self { limits, ..Self::default() }
+    }
+
+    /// For the files that a manifest names.
+    pub(crate) fn for_manifest(limits: Limits) -> Self {
+        Self { reads: Some(Reads::default()), ..Self::new(limits) }
     }
 
     /// The bytes are copied only if they are new.
@@ -46,11 +53,20 @@ impl ModuleCache {
     }
 
     pub(crate) fn open(&self, path: &Path) -> Result<(Module, Checksum), Error> {
+        let whole = UriPath::new(path.as_os_str().as_encoded_bytes());
+        self.claim(FileUri { path: whole, offset: 0, size: None })?;
         self.share(&Module::open_with(path, Access::Read, &self.limits)?)
     }
 
     pub(crate) fn open_uri(&self, uri: &[u8]) -> Result<(Module, Checksum), Error> {
+        if let Ok(Uri::File(file)) = Uri::parse(uri) {
+            self.claim(file)?;
+        }
         self.share(&Module::from_uri_with(uri, Access::Read, &self.limits)?)
+    }
+
+    fn claim(&self, uri: FileUri<'_>) -> Result<(), Error> {
+        self.reads.iter().try_for_each(|reads| reads.claim(uri, &self.limits))
     }
 
     fn share(&self, module: &Module) -> Result<(Module, Checksum), Error> {

@@ -102,6 +102,18 @@ pub enum Error {
         /// [`Limits::shared_code`](crate::Limits).
         limit: u64,
     },
+    /// The objects that a recording, profile or log names in one file overlap too much.
+    #[error(
+        "{}: the objects that are said to be in it overlap, and add up to more than the \
+         `shared_code` limit of {limit} times its size; raise the limit if that is right",
+        path.display()
+    )]
+    Reread {
+        /// The file.
+        path: PathBuf,
+        /// [`Limits::shared_code`](crate::Limits).
+        limit: u64,
+    },
     /// A filter is not a regular expression. The text shows where it goes wrong.
     #[error("{0}")]
     Pattern(String),

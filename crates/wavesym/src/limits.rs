@@ -26,8 +26,8 @@ pub struct Limits {
     pub marker_depth: usize,
     /// How many different prefixes, loads and PCs one fault log may have.
     pub log_places: usize,
-    /// How many times over the functions that are compared, or listed with their lines, may cover
-    /// the same code.
+    /// How many times over the same code may be covered: by the functions that are compared or
+    /// listed with their lines, or by the objects that an input names in one file.
     pub shared_code: u64,
     /// The limits on bundles, archives and other containers.
     pub containers: wavesym_bundle::Limits,

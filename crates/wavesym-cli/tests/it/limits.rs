@@ -78,3 +78,14 @@ fn a_line_is_measured_whatever_ends_it_and_however_it_is_read() {
     wavesym_with_stdin(args, rows(149_990)).exits(0);
     wavesym_with_stdin(args, rows(150_010)).fails(2, "line_bytes");
 }
+
+#[test]
+fn how_often_a_file_is_read_for_the_objects_said_to_be_in_it_is_limited() {
+    for args in [&["lookup", "fixtures/recording", "1:0x1b60"][..], &["report", PROFILE]] {
+        let [refusal, answer] = [0, 1].map(|value| said_within("shared_code", value, args));
+        assert!(
+            refusal.contains("`shared_code`") && !answer.contains("`shared_code`"),
+            "{refusal}"
+        );
+    }
+}

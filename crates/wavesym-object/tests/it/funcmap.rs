@@ -132,3 +132,12 @@ fn without_kernels_the_w_row_gives_functions_their_wave_size() {
     let object = CodeObject::parse(&object).unwrap();
     assert_eq!(object.function_named("at_zero").unwrap().wave_size(), WaveSize::Wave64);
 }
+
+#[test]
+fn rows_past_a_million_are_left_out_with_a_warning() {
+    let rows = "K:a\n".repeat((1 << 20) + 5);
+    let funcmap = Funcmap::parse(rows.as_bytes());
+    assert_eq!(funcmap.entries().len(), 1 << 20);
+    let warnings = Vec::from_iter(funcmap.warnings().iter().map(|one| (one.row, one.problem)));
+    assert_eq!(warnings, [((1 << 20) + 1, Problem::TooMany)]);
+}

@@ -1,10 +1,10 @@
 //! Folded stacks, the input of flame graph tools.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use crate::intern::Map;
-use crate::report::Report;
+use crate::report::{Level, Report};
 
 impl Report {
     /// Writes a line for each stack of functions: the kernel first, then what it called and what
@@ -17,16 +17,30 @@ impl Report {
             *weight = tally.weight().saturating_add(*weight);
         }
 
-        let mut by_name = BTreeMap::<Vec<String>, u64>::new();
-        for (site, weight) in by_number.into_values() {
-            let frames = site.stack().iter().map(ToString::to_string).collect();
-            let sum = by_name.entry(frames).or_default();
+        // Each name is spelled once, and stacks are sorted by the ranks of theirs.
+        let mut names = Map::default();
+        let mut number = |level: Level<'_>| {
+            let entry = names.entry(level.key());
+            let index = entry.index();
+            entry.or_insert_with(|| level.to_string());
+            index
+        };
+        let stacks = by_number.into_values().map(|(site, weight)| {
+            (Vec::from_iter(site.stack().into_iter().map(&mut number)), weight)
+        });
+        let stacks = Vec::from_iter(stacks);
+        let sorted = Vec::from_iter(BTreeSet::from_iter(names.values()));
+        let ranks =
+            Vec::from_iter(names.values().map(|name| sorted.partition_point(|&n| n < name)));
+        let mut by_name = BTreeMap::<Vec<usize>, u64>::new();
+        for (stack, weight) in stacks {
+            let sum = by_name.entry(stack.into_iter().map(|n| ranks[n]).collect()).or_default();
             *sum = sum.saturating_add(weight);
         }
 
         let mut out = io::BufWriter::new(out);
-        for (frames, weight) in by_name {
-            write_line(&mut out, frames.iter().map(|frame| &**frame), weight)?;
+        for (stack, weight) in by_name {
+            write_line(&mut out, stack.into_iter().map(|rank| sorted[rank].as_str()), weight)?;
         }
         out.flush()
     }

@@ -7,8 +7,8 @@ use std::io::{self, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::intern::{Map, Set, Strings};
-use crate::report::{Activity, Frame, Level, Place, Report, Site, Tally, Unit};
+use crate::intern::{Address, Map, Set, Strings};
+use crate::report::{Activity, Frame, Function, Level, LevelKey, Place, Report, Site, Tally, Unit};
 
 impl Report {
     /// Writes a gzipped pprof profile, with a location for each instruction and its inline stack.
@@ -77,6 +77,10 @@ struct Profile {
     strings: Strings,
     /// Each function's name, symbol and file.
     functions: Set<[u64; 3]>,
+    /// Their ids, by what they were made from; with no level, it is an inlined function.
+    known: Map<(Option<LevelKey>, Option<Address>), u64>,
+    /// The kernels' names.
+    kernels: Map<Address, u64>,
     /// Each location, but for its id.
     locations: Set<Message>,
     stacks: Map<Place, Stack>,
@@ -119,33 +123,46 @@ impl Profile {
         let mapping = Message::of(&[(2, site.object_index().map_or(0, |index| index as u64 + 1))]);
         let (mut lines, mut frames) = (mapping.clone(), site.frames().peekable());
         if frames.peek().is_none() {
-            lines.nested(4, &self.line(names(site.level(site.function())), None, 0));
+            lines.nested(4, &self.line(Some(site.level(site.function())), None, 0));
         }
         while let Some(Frame { function, file, line, .. }) = frames.next() {
-            let name = match (function, frames.peek()) {
-                (None, Some(_)) => (format!("[inlined from {}]", file.unwrap_or("??")), ""),
-                _ => names(site.level(function.or(site.function()))),
-            };
-            lines.nested(4, &self.line(name, file, line));
+            let is_named = function.is_some() || frames.peek().is_none();
+            let level = is_named.then(|| site.level(function.or(site.function())));
+            lines.nested(4, &self.line(level, file, line));
         }
         let caller = site.caller().map(|kernel| {
             let mut location = mapping;
-            location.nested(4, &self.line(names(kernel), None, 0));
+            location.nested(4, &self.line(Some(kernel), None, 0));
             self.location(location)
         });
-        let stack = Stack { lines, caller, kernel: site.kernel().map(|k| self.string(k.name)) };
+        let kernel = site.kernel().map(|Function { name, .. }| {
+            let add = || self.strings.add(name).index() as u64;
+            *self.kernels.entry(Address::of(name)).or_insert_with(add)
+        });
+        let stack = Stack { lines, caller, kernel };
         self.stacks.insert(site.stack_key(), stack.clone());
         stack
     }
 
-    fn line(&mut self, (name, symbol): Names<'_>, file: Option<&str>, line: u32) -> Message {
+    fn line(&mut self, level: Option<Level<'_>>, file: Option<&str>, line: u32) -> Message {
+        let key = (level.map(Level::key), file.map(Address::of));
+        let id = self.known.get(&key).copied().unwrap_or_else(|| self.function(level, file));
+        self.known.insert(key, id);
+        Message::of(&[(1, id), (2, line.into())])
+    }
+
+    fn function(&mut self, level: Option<Level<'_>>, file: Option<&str>) -> u64 {
+        let (name, symbol) = match level {
+            Some(level) => (level.to_string(), level.function.map_or("", |known| known.symbol)),
+            None => (format!("[inlined from {}]", file.unwrap_or("??")), ""),
+        };
         let strings = [&name, symbol, file.unwrap_or_default()].map(|text| self.string(text));
         let (index, is_new) = self.functions.insert_full(strings);
         let (id, [name, symbol, file]) = (index as u64 + 1, strings);
         if is_new {
             self.message.nested(5, &Message::of(&[(1, id), (2, name), (3, symbol), (4, file)]));
         }
-        Message::of(&[(1, id), (2, line.into())])
+        id
     }
 
     fn location(&mut self, mut location: Message) -> u64 {
@@ -157,13 +174,6 @@ impl Profile {
         }
         id
     }
-}
-
-/// A function's name and symbol.
-type Names<'r> = (String, &'r str);
-
-fn names(level: Level<'_>) -> Names<'_> {
-    (level.to_string(), level.function.map_or("", |function| function.symbol))
 }
 
 /// A Protocol Buffers message. The schema needs only two of the wire types.

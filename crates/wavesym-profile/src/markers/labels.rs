@@ -18,7 +18,7 @@ const MEANINGS_SHOWN: usize = 4;
 #[derive(Clone, Debug, Hash)]
 pub(super) struct Label {
     /// The row's name, or for an ambiguous id all that it may mean.
-    name: Arc<str>,
+    pub(super) name: Arc<str>,
     pub(super) location: Option<Box<str>>,
     pub(super) kind: Kind,
     pub(super) payload: usize,

@@ -42,7 +42,7 @@ pub struct Mark<'a> {
     pub time: i64,
     /// Its id.
     pub id: u32,
-    label: Option<&'a Label>,
+    pub(super) label: Option<&'a Label>,
     payload: &'a [Word],
 }
 

@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::labels::Label;
 use super::replay::{Event, Mark};
 use crate::export::folded;
-use crate::intern::{Id, Map, Strings};
+use crate::intern::{Address, Id, Map, Strings};
 
 /// One stack of scopes in one kernel, or one point in such a stack.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,6 +51,8 @@ pub struct Stacks {
     names: Strings,
     /// Saves looking a child up by name: its parent, its id in this dispatch, and if it is a point.
     shortcuts: HashMap<(usize, u32, bool), usize>,
+    /// Saves spelling a label's name for each dispatch. It is kept, so that no other takes its place.
+    labels: HashMap<Address, (Arc<str>, Id)>,
     kernel: usize,
     current: usize,
     since: i64,
@@ -57,8 +61,8 @@ pub struct Stacks {
 impl Default for Stacks {
     fn default() -> Self {
         let nodes = Map::from_iter([((0, Name::Root), Node::default())]);
-        let (names, shortcuts) = Default::default();
-        Self { nodes, names, shortcuts, kernel: 0, current: 0, since: 0 }
+        let (names, shortcuts, labels) = Default::default();
+        Self { nodes, names, shortcuts, labels, kernel: 0, current: 0, since: 0 }
     }
 }
 
@@ -102,8 +106,14 @@ impl Stacks {
     fn count(&mut self, mark: &Mark<'_>, is_point: bool) -> usize {
         let key = (self.current, mark.id, is_point);
         let node = self.shortcuts.get(&key).copied().unwrap_or_else(|| {
-            let name =
-                if is_point { Name::Point } else { Name::Scope }(self.names.add(&mark.name()));
+            let mut add = || self.names.add(&mark.name());
+            let name = match mark.label {
+                Some(Label { name, .. }) => {
+                    self.labels.entry(Address::of(name)).or_insert_with(|| (name.clone(), add())).1
+                }
+                None => add(),
+            };
+            let name = if is_point { Name::Point(name) } else { Name::Scope(name) };
             let node = self.child(self.current, name);
             self.shortcuts.insert(key, node);
             node

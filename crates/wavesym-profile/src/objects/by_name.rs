@@ -10,7 +10,7 @@ use wavesym::source::Remap;
 use wavesym::{FileUri, Module, Uri, UriPath};
 
 use super::saved::{self, Saved};
-use super::{Finder, Found, Missing, Outcome, Wanted, lock, the_one};
+use super::{Finder, Found, Missing, Outcome, Search, Wanted, lock, the_one};
 use crate::intern::Set;
 
 impl Finder {
@@ -72,9 +72,9 @@ impl Finder {
     }
 
     fn open(&self, uri: FileUri<'_>, file: String) -> Outcome {
-        let offset = uri.offset;
-        let opened =
-            Module::from_uri_with(uri.to_string(), self.search.access, &self.search.limits);
+        let (offset, Search { access, limits, .. }) = (uri.offset, &self.search);
+        let claimed = self.reads.claim(uri, limits);
+        let opened = claimed.and_then(|()| Module::from_uri_with(uri.to_string(), *access, limits));
         let difference = match opened {
             Ok(module) if uri.size.is_some() && ends_early(&module) => {
                 format!("the object at offset {offset} is smaller than it was")

@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use wavesym::catalog::{self, Catalog};
-use wavesym::file::{Access, RealUri};
+use wavesym::file::{Access, Reads, RealUri};
 use wavesym::source::Remap;
 use wavesym::{Module, Uri};
 
@@ -116,6 +116,7 @@ pub(crate) struct Finder {
     /// What was in some of the `saved` files, by the address and length of their list, which stays
     /// where it is.
     in_dumps: Mutex<HashMap<(usize, usize), Vec<Outcome>>>,
+    reads: Reads,
     /// The files that were tried because of their names.
     tried: Mutex<BTreeSet<PathBuf>>,
 }
@@ -135,6 +136,7 @@ impl Finder {
             modules: Mutex::default(),
             at_uri: Mutex::default(),
             in_dumps: Mutex::default(),
+            reads: Reads::default(),
             tried: Mutex::default(),
         })
     }

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use wavesym::ElfAddress;
 
 use super::{Call, Object, Place, Tables, Unresolved};
-use crate::intern::Id;
+use crate::intern::{Address, Id};
 
 /// A kernel or another function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,15 @@ pub struct Frame<'r> {
 pub(crate) struct Level<'r> {
     pub(crate) function: Result<Function<'r>, Unresolved>,
     pub(crate) inferred: bool,
+}
+
+/// Equal for levels of one report that display alike, and quick to hash.
+pub(crate) type LevelKey = (Result<Address, Unresolved>, bool);
+
+impl Level<'_> {
+    pub(crate) fn key(self) -> LevelKey {
+        (self.function.map(|function| Address::of(function.symbol)), self.inferred)
+    }
 }
 
 impl fmt::Display for Level<'_> {

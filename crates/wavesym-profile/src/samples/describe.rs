@@ -8,7 +8,7 @@ use wavesym::source::Remap;
 use wavesym::{Frame, Site};
 
 use super::profile::Spot;
-use crate::intern::{Id, Strings};
+use crate::intern::{Address, Id, Strings};
 use crate::objects::Search;
 use crate::report::{Call, Note, Place, Report, Unresolved};
 use crate::spelling;
@@ -23,7 +23,7 @@ pub(super) struct Describer<'a> {
     strings: &'a Strings,
     search: &'a Search,
     /// Mangled names are long, so each is only hashed once for each place that it is stored in.
-    functions: HashMap<(*const u8, usize), Id>,
+    functions: HashMap<Address, Id>,
     files: HashMap<&'a str, Id>,
     /// Where the debug info's paths that have been entered are stored.
     compiled: HashSet<*const u8>,
@@ -108,7 +108,7 @@ impl<'a> Describer<'a> {
 
     pub(super) fn function(&mut self, symbol: &'a str) -> Id {
         let add = || self.report.tables.add_function(symbol);
-        *self.functions.entry((symbol.as_ptr(), symbol.len())).or_insert_with(add)
+        *self.functions.entry(Address::of(symbol)).or_insert_with(add)
     }
 
     fn note(&mut self, place: Place, note: impl FnOnce() -> Note) {

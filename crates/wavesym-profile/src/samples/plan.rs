@@ -3,12 +3,11 @@
 //! rocprofv3 writes the same samples in each format that it is asked for, and only the names of
 //! its files say so. Reading them all would count every sample twice.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use wavesym::Recording;
-use wavesym::file::Walk;
+use wavesym::file::{InputFile, Walk};
 
 use super::format::{Find, Format};
 use crate::intern::Map;
@@ -37,8 +36,10 @@ pub(super) struct Job {
 pub(super) struct Plan {
     pub(super) jobs: Vec<Job>,
     pub(super) recordings: Vec<PathBuf>,
-    /// The kernel traces that were named.
-    kernel_traces: Vec<PathBuf>,
+    /// The kernel traces that were named, by their names.
+    kernel_traces: Map<String, Vec<PathBuf>>,
+    /// The only one, if all the files are of one process.
+    sole_trace: Option<PathBuf>,
 }
 
 impl Plan {
@@ -55,7 +56,7 @@ impl Plan {
             } else if sniff(path, limits, |head| Format::of(head, path).ok())
                 == Some(Some(Format::KernelTrace))
             {
-                plan.kernel_traces.push(path.into());
+                plan.kernel_traces.entry(name(path).into()).or_default().push(path.into());
                 continue;
             } else {
                 vec![(path.into(), Find::Profile)]
@@ -77,7 +78,13 @@ impl Plan {
         }
         plan.jobs = jobs.into_values().collect();
 
-        let helper = plan.kernel_traces.first().or(plan.recordings.first());
+        let process = |job: &Job| original_of(&job.path).unwrap_or_else(|| job.path.clone());
+        let is_alone = || plan.jobs.windows(2).all(|pair| process(&pair[0]) == process(&pair[1]));
+        let mut traces = plan.kernel_traces.values().flatten();
+        let first = traces.next();
+        plan.sole_trace = first.filter(|_| traces.next().is_none() && is_alone()).cloned();
+
+        let helper = first.or(plan.recordings.first());
         match helper.filter(|_| plan.jobs.is_empty()) {
             Some(path) => Err(ReadError::Content(NO_SAMPLES_OF_ITS_OWN.into()).in_file(path)),
             None => Ok(plan),
@@ -89,17 +96,9 @@ impl Plan {
     pub(super) fn kernel_trace(&self, samples: &Path) -> Option<PathBuf> {
         let prefix = name(samples).rsplit_once(SAMPLES).map(|(prefix, _)| prefix);
         let beside = prefix.map(|prefix| samples.with_file_name(format!("{prefix}{KERNEL_TRACE}")));
-        let process = |job: &Job| original_of(&job.path).unwrap_or_else(|| job.path.clone());
-        let is_alone = || self.jobs.windows(2).all(|pair| process(&pair[0]) == process(&pair[1]));
-        match &self.kernel_traces[..] {
-            _ if beside.as_deref().is_some_and(Path::is_file) => beside,
-            [only] if is_alone() => Some(only.clone()),
-            named => {
-                let mut same =
-                    named.iter().filter(|named| Some(name(named)) == beside.as_deref().map(name));
-                same.next().filter(|_| same.next().is_none()).cloned()
-            }
-        }
+        let namesakes = beside.as_deref().and_then(|beside| self.kernel_traces.get(name(beside)));
+        let namesake = namesakes.filter(|all| all.len() == 1).map(|only| &only[0]);
+        beside.filter(|beside| beside.is_file()).or(self.sole_trace.as_ref().or(namesake).cloned())
     }
 }
 
@@ -140,7 +139,7 @@ fn profiles_under(folder: &Path, limits: &Limits) -> Result<Vec<(PathBuf, Find)>
 
 /// Looks at the start of a regular file. A pipe cannot be read twice, so it is left alone.
 fn sniff<T>(path: &Path, limits: &Limits, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
-    let file = path.is_file().then(|| File::open(path))?.ok()?;
+    let file = InputFile::open(path).ok()?.into_file();
     Text::new(file.take(SNIFFED), limits).until_padding().head().ok().map(look)
 }
 

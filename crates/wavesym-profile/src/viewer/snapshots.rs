@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use serde_json::{Map, Value};
+use serde_json::Map;
 use wavesym::Error;
 use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 
+use crate::export::json;
+
 /// The end of a longer name is kept, so that the copy's name is one that file systems allow.
 const NAME_LENGTH: usize = 100;
-/// Each folder of a path is a level of JSON, which is written and read by recursion. Only a file
-/// that debug info embeds can claim to lie deeper than this.
-const DEEPEST: usize = 1024;
+/// Each folder of a path is a level of JSON, which is written and read by recursion. No real file
+/// lies deeper than this.
+const DEEPEST: usize = 128;
 
 /// Copies into `folder` those of `files` that `sources` can read, and gives their paths.
 ///
@@ -48,7 +50,9 @@ pub fn write_snapshots<'f>(
         parent.insert(name.into(), copy.as_str().into());
         copied.push(file);
     }
-    let index = Value::from(tree).to_string();
-    OutputFile::write_whole(folder.join("snapshots.json"), inputs, index.as_bytes())?;
+    let path = folder.join("snapshots.json");
+    let mut index = OutputFile::create(&path, inputs)?;
+    json::write(&mut index, &tree).map_err(Error::writing(&path))?;
+    index.finish()?;
     Ok(copied)
 }

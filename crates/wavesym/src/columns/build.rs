@@ -147,8 +147,18 @@ impl<'a> Builder<'a> {
         self.file.push_name(frame.and_then(|frame| frame.file()));
         self.stack.clear();
         self.stack.extend(row.frames.clone().map(|frame| (Identity(frame.file()), frame.line())));
-        self.source.push(&self.stack, || frame.map(|_| row.frames.to_string().into()));
+        self.source.push(&self.stack, || frame.map(|_| source(&row.frames).into()));
     }
+}
+
+/// A stack as text. Each distinct one is kept, and can repeat one path thousands of times.
+fn source(frames: &Frames<'_>) -> String {
+    const LONGEST: usize = 64 << 10;
+    let mut text = frames.to_string();
+    if text.len() > LONGEST {
+        text.replace_range(text.floor_char_boundary(LONGEST).., "…");
+    }
+    text
 }
 
 /// A column of [`Texts`] in the making.

@@ -55,7 +55,7 @@ pub struct Columns {
     pub line: Numbers,
     /// Its column; 0 where the compiler gave none.
     pub column: Numbers,
-    /// The whole inline stack, as [`Frames`](crate::Frames) prints it.
+    /// The whole inline stack, as [`Frames`](crate::Frames) prints it, up to 64 KiB.
     pub source: Texts,
     /// Whether [inlined calls may be missing](crate::Frames::is_incomplete) from `source`, and
     /// `function` be the outermost one.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::{Bytes, Stamp};
-use crate::{Error, FileUri, Limits, Uri, UriPath};
+use crate::{Error, Limits, Uri, UriPath};
 
 /// Fewer bytes than this are read sooner than mapped, and a process may have only so many mappings.
 const LEAST_MAPPED: u64 = 16 << 10;
@@ -160,22 +160,6 @@ pub fn path_of(path: UriPath<'_>) -> PathBuf {
         as_written
     } else {
         decoded
-    }
-}
-
-/// The part of a file that a URI names. It is equal for every spelling of the file's path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct RealUri {
-    path: PathBuf,
-    offset: u64,
-    size: Option<u64>,
-}
-
-impl RealUri {
-    /// Looks at the file system, and keeps a path that leads nowhere as it is.
-    pub fn of(uri: FileUri<'_>) -> Self {
-        let path = path_of(uri.path);
-        Self { path: path.canonicalize().unwrap_or(path), offset: uri.offset, size: uri.size }
     }
 }
 

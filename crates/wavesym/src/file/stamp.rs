@@ -5,11 +5,11 @@ use std::path::Path;
 use std::time::SystemTime;
 
 /// Equal for every path to one file, for as long as that is not written to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Stamp {
     device: u64,
     pub(crate) inode: u64,
-    size: u64,
+    pub(super) size: u64,
     modified: Option<SystemTime>,
 }
 

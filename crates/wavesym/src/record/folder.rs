@@ -93,7 +93,7 @@ pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<
         serde_json::from_slice(json).map_err(|e| unsound(e.to_string()))?;
 
     // Loads of one image share what is kept of it, so that it is read once.
-    let modules = Arc::new(ModuleCache::new(*limits));
+    let modules = Arc::new(ModuleCache::for_manifest(*limits));
     let (mut images, mut originals) = (HashMap::new(), HashMap::new());
     let mut original = |file: FileUri<'_>| {
         let path = Remap::apply(remap, &path_of(file.path)).into_owned();

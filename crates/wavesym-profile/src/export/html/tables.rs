@@ -7,7 +7,7 @@ use serde::Serialize;
 use wavesym::kernels::short_symbols;
 use wavesym::source::Sources;
 
-use crate::intern::{Map, Set, Strings};
+use crate::intern::{Address, Map, Set, Strings};
 use crate::report::{Activity, Frame, Function, Level, Origin, Place, Report, Site, Tally, Unit};
 
 type Index = usize;
@@ -60,8 +60,9 @@ pub(super) struct Tables {
 impl Tables {
     /// The tables, and the paths of the source files in them.
     pub(super) fn of<'r>(report: &'r Report, sources: Option<&Sources>) -> (Self, Vec<&'r str>) {
-        let (tables, unit) = (Self::headings(report), report.unit());
-        let mut builder = Builder { tables, labels: labels(report), stacks: Map::default(), unit };
+        let (tables, unit, labels) = (Self::headings(report), report.unit(), labels(report));
+        let (entered, stacks) = Default::default();
+        let mut builder = Builder { tables, labels: &labels, entered, stacks, unit };
         let mut sites: Vec<_> = report.sites().collect();
         sites.sort_by_key(|(site, _)| (site.listing_key(), site.address()));
         let listings = sites.chunk_by(|(a, _), (b, _)| a.listing_key() == b.listing_key());
@@ -74,7 +75,7 @@ impl Tables {
         for sampled in report.source_files() {
             if let Some(Ok(file)) = sources.map(|sources| sources.file(sampled.path)) {
                 let path = builder.string(sampled.path);
-                let add = || builder.string(file.text().trim_end());
+                let add = || builder.tables.strings.add(file.text().trim_end()).index();
                 let text = *texts.entry(Arc::as_ptr(&file)).or_insert_with(add);
                 builder.tables.sources.push((path, text, sampled.differs_from(&file)));
                 embedded.push(sampled.path);
@@ -105,23 +106,26 @@ impl Tables {
 struct Builder<'r> {
     tables: Tables,
     /// Each function's short name, by its symbol.
-    labels: Map<&'r str, String>,
+    labels: &'r Map<Address, String>,
+    /// Where each string went. Names are long, and every frame of every stack has one.
+    entered: Map<Address, Index>,
     /// The call and the node of each stack of this listing, with and without weight.
     stacks: Map<(Place, bool), [Option<Index>; 2]>,
     unit: Unit,
 }
 
-impl Builder<'_> {
-    fn string(&mut self, text: &str) -> Index {
-        self.tables.strings.add(text).index()
+impl<'r> Builder<'r> {
+    fn string(&mut self, text: &'r str) -> Index {
+        let add = || self.tables.strings.add(text).index();
+        *self.entered.entry(Address::of(text)).or_insert_with(add)
     }
 
-    fn label(&mut self, function: Function<'_>) -> Index {
-        let label = self.labels.get(function.symbol).map_or(function.name, String::as_str);
-        self.tables.strings.add(label).index()
+    fn label(&mut self, function: Function<'r>) -> Index {
+        let label = self.labels.get(&Address::of(function.symbol));
+        self.string(label.map_or(function.name, String::as_str))
     }
 
-    fn add_listing(&mut self, sites: &[(Site<'_>, &Tally)]) {
+    fn add_listing(&mut self, sites: &[(Site<'r>, &Tally)]) {
         self.stacks.clear();
         let first = sites[0].0;
         let label = match first.function() {
@@ -133,7 +137,7 @@ impl Builder<'_> {
         self.tables.listings.push((label, object, rows));
     }
 
-    fn row(&mut self, site: Site<'_>, tally: &Tally) -> Row {
+    fn row(&mut self, site: Site<'r>, tally: &Tally) -> Row {
         let (weight, traced) = (tally.weight(), tally.traced());
         let (parts, facts): (Vec<_>, _) = match self.unit {
             Unit::Cycles => (
@@ -167,7 +171,7 @@ impl Builder<'_> {
         )
     }
 
-    fn call(&mut self, site: Site<'_>) -> Option<Index> {
+    fn call(&mut self, site: Site<'r>) -> Option<Index> {
         let frames: Vec<_> = site.frames().collect();
         frames.into_iter().rev().fold(None, |caller, Frame { function, file, line, .. }| {
             let call =
@@ -177,20 +181,20 @@ impl Builder<'_> {
     }
 
     /// The roots are the kernels, so that they have the totals that the other outputs give them.
-    fn node(&mut self, site: Site<'_>) -> Option<Index> {
+    fn node(&mut self, site: Site<'r>) -> Option<Index> {
         let root = site.level(site.kernel());
         let below = site.stack().into_iter().skip_while(|level| level.function == root.function);
-        std::iter::once(root).chain(below).fold(None, |parent, level: Level<'_>| {
+        std::iter::once(root).chain(below).fold(None, |parent, level: Level<'r>| {
             let (label, name) = match level.function {
                 Ok(function) => (self.label(function), self.string(function.name)),
-                Err(_) => [self.string(&level.to_string()); 2].into(),
+                Err(_) => [self.tables.strings.add(&level.to_string()).index(); 2].into(),
             };
             Some(self.tables.nodes.insert_full((label, name, parent)).0)
         })
     }
 }
 
-fn labels(report: &Report) -> Map<&str, String> {
+fn labels(report: &Report) -> Map<Address, String> {
     // Neighbours mostly share their stack.
     let mut last = None;
     let sites = report.sites().map(|(site, _)| site);
@@ -198,7 +202,7 @@ fn labels(report: &Report) -> Map<&str, String> {
     let named = stacks.flat_map(|site| {
         site.stack().into_iter().filter_map(|level| level.function.ok()).chain(site.function())
     });
-    let symbols = Vec::from_iter(named.map(|function| function.symbol).collect::<Set<_>>());
-    let labels = short_symbols(&symbols, NonZeroUsize::MIN);
-    symbols.into_iter().zip(labels).collect()
+    let symbols: Map<_, _> = named.map(|f| (Address::of(f.symbol), f.symbol)).collect();
+    let labels = short_symbols(&Vec::from_iter(symbols.values().copied()), NonZeroUsize::MIN);
+    symbols.into_keys().zip(labels).collect()
 }
