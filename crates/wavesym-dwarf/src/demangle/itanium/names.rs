@@ -50,16 +50,35 @@ enum Role {
 impl Reader<'_> {
     /// A function with its type, a variable, or something that the compiler made for one.
     pub(super) fn encoding(&mut self, shows_return_type: bool) -> Option<Id> {
-        self.nested(|reader| match reader.peek() {
-            [b'T' | b'G', _] => reader.special(),
-            _ => reader.function_or_variable(shows_return_type),
+        self.nested(|reader| match reader.is_at_special() {
+            true => reader.special(),
+            false => reader.function_or_variable(shows_return_type),
+        })
+    }
+
+    pub(super) fn is_at_special(&self) -> bool {
+        self.rest.starts_with(['T', 'G'])
+    }
+
+    /// A function or a variable, without the type that may follow.
+    pub(super) fn bare_name(&mut self) -> Option<Id> {
+        let name = self.name()?;
+        self.declared(name, NOTHING)
+    }
+
+    fn declared(&mut self, Name { id, arguments, role, .. }: Name, function: Id) -> Option<Id> {
+        self.add(Node::Encoding {
+            name: id,
+            function,
+            arguments,
+            is_conversion: role == Role::Conversion,
         })
     }
 
     fn function_or_variable(&mut self, shows_return_type: bool) -> Option<Id> {
-        let Name { id: name, arguments, mut qualifiers, role } = self.name()?;
+        let name @ Name { arguments, mut qualifiers, role, .. } = self.name()?;
         if let [0 | b'E', _] = self.peek() {
-            return Some(name);
+            return Some(name.id);
         }
         if self.eat("Ua9enable_if") {
             let conditions = self.arguments()?;
@@ -71,12 +90,7 @@ impl Reader<'_> {
         let parameters = self.parameters()?;
         self.constraint()?;
         let function = self.add(Node::Function { returns, parameters, qualifiers })?;
-        self.add(Node::Encoding {
-            name,
-            function,
-            arguments,
-            is_conversion: role == Role::Conversion,
-        })
+        self.declared(name, function)
     }
 
     fn special(&mut self) -> Option<Id> {

@@ -10,13 +10,7 @@ use super::tree::{Id, Items, NOTHING, Node, Tree};
 const DEEPEST: u16 = 384;
 
 /// Appends `root` to `out`, unless that takes more than `limit` bytes, or about as many steps.
-pub(super) fn print(
-    tree: Tree,
-    root: Id,
-    with_signature: bool,
-    out: String,
-    limit: usize,
-) -> Option<String> {
+pub(super) fn print(tree: Tree, root: Id, out: String, limit: usize) -> Option<String> {
     let mut printer = Printer {
         tree,
         out,
@@ -25,14 +19,7 @@ pub(super) fn print(
         depth: 0,
         templates: Vec::new(),
     };
-    let root = Place { id: root, template: None, element: None, is_in_lambda: false };
-    match printer.tree.node(root.id) {
-        Node::Encoding { name, arguments, is_conversion, .. } if !with_signature => {
-            let [outside, _] = printer.enter(root, arguments, is_conversion);
-            printer.whole(outside.at(name))?;
-        }
-        _ => printer.whole(root)?,
-    }
+    printer.whole(Place { id: root, template: None, element: None, is_in_lambda: false })?;
     Some(printer.out)
 }
 
@@ -93,14 +80,11 @@ impl<'n> Printer<'n> {
     }
 
     /// The argument that a template's parameter stands for; any other node stands for itself.
-    #[inline]
+    #[inline(always)]
     fn resolve(&mut self, mut place: Place) -> Option<(Place, Node<'n>)> {
-        loop {
+        self.step()?;
+        while let (Node::Parameter(index), false) = (self.tree.node(place.id), place.is_in_lambda) {
             self.step()?;
-            let index = match self.tree.node(place.id) {
-                Node::Parameter(index) if !place.is_in_lambda => index,
-                node => return Some((place, node)),
-            };
             let &(arguments, outer) = self.templates.get(place.template? as usize)?;
             let mut id = *self.tree.items(arguments).get(index)?;
             if let (Node::Pack(elements), Some(element)) = (self.tree.node(id), place.element) {
@@ -108,19 +92,25 @@ impl<'n> Printer<'n> {
             }
             place = Place { id, template: outer, element: None, is_in_lambda: false };
         }
+        Some((place, self.tree.node(place.id)))
     }
 
+    #[inline(always)]
     fn whole(&mut self, place: Place) -> Option<()> {
-        let (place, node) = self.resolve(place)?;
-        if let Node::Text(text) = node {
-            return self.push(text);
+        match self.tree.node(place.id) {
+            Node::Text(text) => self.step().and_then(|()| self.push(text)),
+            _ => self.compound(place),
         }
+    }
+
+    fn compound(&mut self, place: Place) -> Option<()> {
+        let (place, _) = self.resolve(place)?;
         let shown = &self.tree.entry(place.id)?.shown;
         let (shown, start) = (shown.start as usize..shown.end as usize, self.out.len());
         if !shown.is_empty() {
             return (start + shown.len() <= self.limit).then(|| self.out.extend_from_within(shown));
         }
-        self.nested(|printer| printer.afresh(place, node))?;
+        self.nested(|printer| printer.afresh(place))?;
         let entry = self.tree.entry(place.id)?;
         if entry.is_fixed {
             entry.shown = start as u32..self.out.len() as u32;
@@ -128,8 +118,8 @@ impl<'n> Printer<'n> {
         Some(())
     }
 
-    fn afresh(&mut self, place: Place, node: Node<'n>) -> Option<()> {
-        match node {
+    fn afresh(&mut self, place: Place) -> Option<()> {
+        match self.tree.node(place.id) {
             Node::Text(text) => self.push(text),
             Node::Number(number) => self.number("", number),
             Node::Parameter(index) => self.number("auto:", index + 1),

@@ -30,8 +30,12 @@ pub(super) struct Reader<'n> {
 }
 
 impl<'n> Reader<'n> {
-    /// The tree of all that follows `_Z`, and its root.
-    pub(super) fn read(name: &'n str, dialect: Dialect) -> Option<(Tree<'n>, Id)> {
+    /// The tree of all that follows `_Z`, and its root. A signature that is not wanted is not read.
+    pub(super) fn read(
+        name: &'n str,
+        dialect: Dialect,
+        with_signature: bool,
+    ) -> Option<(Tree<'n>, Id)> {
         let mut reader = Self {
             rest: name,
             tree: Tree::with_capacity(16 + name.len() / 3),
@@ -41,6 +45,9 @@ impl<'n> Reader<'n> {
             depth: 0,
             is_converting: false,
         };
+        if !with_signature && !reader.is_at_special() {
+            return reader.bare_name().map(|root| (reader.tree, root));
+        }
         let root = reader.encoding(true)?;
         reader.rest.is_empty().then_some((reader.tree, root))
     }
@@ -99,7 +106,7 @@ impl<'n> Reader<'n> {
         self.add(Node::Number(index + 1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, node: Node<'n>) -> Option<Id> {
         Some(self.tree.add(node))
     }

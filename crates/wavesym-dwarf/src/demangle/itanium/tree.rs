@@ -75,7 +75,7 @@ pub(super) struct Tree<'n> {
 
 impl Node<'_> {
     /// The nodes that it is made of, but for the items of a list.
-    #[inline]
+    #[inline(always)]
     pub(super) fn parts(self) -> [Id; 3] {
         match self {
             Self::Form(_, parts) => parts,
@@ -107,7 +107,7 @@ impl<'n> Tree<'n> {
         tree
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, node: Node<'n>) -> Id {
         let is_fixed = |&id: &Id| id == NOTHING || self.is_fixed(id);
         let is_fixed = match node {
