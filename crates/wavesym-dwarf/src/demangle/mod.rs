@@ -77,7 +77,10 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
     if is_rust(name) {
         write!(out, "{:#}", rustc_demangle::try_demangle(name).ok()?).ok()?;
     } else if name.starts_with("_Z") && name.len() <= limit {
-        let suffix_start = [name.find('.'), find(name, "$jit$")].into_iter().flatten().min();
+        // GCC calls a type without a name `._anon_1`.
+        let mut dots = memchr::memchr_iter(b'.', name.as_bytes());
+        let dot = dots.find(|&at| !name.get(at..).is_some_and(|rest| rest.starts_with("._anon_")));
+        let suffix_start = [dot, find(name, "$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
         out.text = itanium::demangle(name, with_signature, limit)?;
         if !suffix.is_empty() {

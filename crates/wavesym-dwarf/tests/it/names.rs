@@ -9,12 +9,28 @@ fn cpp_names_read_as_in_other_tools() {
     }
 }
 
-/// As llvm-cxxfilt prints them, where GNU's gives up or leaves a stray comma.
+/// As llvm-cxxfilt prints them but for parentheses, where GNU's gives up or leaves a stray comma.
 #[test]
 fn empty_packs_and_clang_s_newer_forms_read_too() {
     assert_eq!(demangle("_Z1fIJEEviDpT_i"), "void f<>(int, int)");
+    assert_eq!(demangle("_Z1vIXadsoiL_Z2gaE4EEEvv"), "void v<&(ga.<int at offset 4>)>()");
+    assert!(demangle("_Z1pIJicEEvDp1QIT_XsZT_EE").ends_with("Q<char, sizeof...(int, char)>)"));
     assert_eq!(demangle("_Z1fITnmLm3EEvv"), "void f<3ul>()");
     assert_eq!(demangle("_Z1fITkSt8integraliQgtstT_Li1EEvv"), "void f<int>()");
+}
+
+/// Clang numbers the parts of these otherwise than other demanglers expect. Each ends in the same
+/// pointer type twice, as its declaration does.
+#[test]
+fn a_type_that_is_repeated_after_one_of_clang_s_own_is_the_right_one() {
+    for (mangled, end) in [
+        ("_Z4loadu22__amdgpu_buffer_rsrc_tPfS_", "(__amdgpu_buffer_rsrc_t, float*, float*)"),
+        ("_Z2s5I1XEvPDTcvT__EEPN2enIXsrNS2_1AE1vE1ZE4typeEP1YSA_", ", Y*, Y*)"),
+        ("_Z2k2ILi3EEvPU2ASIT_EfP1YS3_", "(float AS<3>*, Y*, Y*)"),
+        ("_Z2a8PvU17pass_object_size0iP1YS1_", "(void*, int, Y*, Y*)"),
+    ] {
+        assert!(demangle(mangled).ends_with(end), "{}", demangle(mangled));
+    }
 }
 
 /// `g(T&)` is given a lambda of `f(T&)`, and the name has `T&` only once.

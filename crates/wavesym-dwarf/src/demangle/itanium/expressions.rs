@@ -1,6 +1,6 @@
 //! Operators, literals, and the expressions that templates and `decltype` hold.
 
-use self::Part::{Arguments, Expression, Expressions, Identifier, Operator, Type};
+use self::Part::{Arguments, Expression, Expressions, Identifier, Offset, Operator, Type};
 use super::reader::{Dialect, Reader};
 use super::tree::{Id, NOTHING, Node};
 
@@ -24,6 +24,8 @@ enum Part {
     Expression,
     Identifier,
     Operator,
+    /// A number of bytes, and all else up to an `E`.
+    Offset,
     /// Any number of them, up to an `E`.
     Expressions,
     Arguments,
@@ -41,6 +43,9 @@ const EXPRESSIONS: &[(&str, &str, &[Part])] = &[
     ("ix", "@0[$1]", &[Expression, Expression]),
     ("qu", "@0?@1 : @2", &[Expression, Expression, Expression]),
     ("cl", "@0($1)", &[Expression, Expressions]),
+    ("cp", "($0)($1)", &[Expression, Expressions]),
+    ("mc", "($0)($1)", &[Type, Expression, Offset]),
+    ("so", "$1.<$0 at offset $2>", &[Type, Expression, Offset]),
     ("u", "$0($1)", &[Identifier, Arguments]),
     ("cc", "const_cast<$0>($1)", &[Type, Expression]),
     ("dc", "dynamic_cast<$0>($1)", &[Type, Expression]),
@@ -75,7 +80,7 @@ impl Reader<'_> {
     }
 
     fn operation(&mut self) -> Option<Id> {
-        if let Some((_, form, kinds)) = EXPRESSIONS.iter().find(|(code, ..)| self.eat(code)) {
+        if let Some((code, form, kinds)) = EXPRESSIONS.iter().find(|(code, ..)| self.eat(code)) {
             let mut parts = [NOTHING; 3];
             for (part, kind) in parts.iter_mut().zip(*kinds) {
                 *part = match kind {
@@ -83,11 +88,17 @@ impl Reader<'_> {
                     Expression => self.expression(),
                     Identifier => self.identifier(),
                     Operator => self.operator(),
+                    Offset => self.offset(),
                     Expressions => self.list("E", Self::expression),
                     Arguments => self.list("E", Self::argument),
                 }?;
             }
-            return self.form(form, &parts);
+            let id = self.form(form, &parts)?;
+            return match *code {
+                "sZ" | "fl" | "fr" | "fL" | "fR" => self.add(Node::Unexpanded(id)),
+                "il" | "tl" | "fpT" => self.add(Node::Closed(id)),
+                _ => Some(id),
+            };
         }
         if self.eat("sr") {
             self.unresolved_member()
@@ -108,6 +119,15 @@ impl Reader<'_> {
         }
     }
 
+    fn offset(&mut self) -> Option<Id> {
+        let (form, digits) = (if self.eat("n") { "-$0" } else { "$0" }, self.digits());
+        // Which members of unions lead there, and whether it is past the end, are not shown.
+        self.take_while(|byte| matches!(byte, b'0'..=b'9' | b'_' | b'p'));
+        self.expect("E")?;
+        let number = self.text(if digits.is_empty() { "0" } else { digits });
+        self.form(form, &[number])
+    }
+
     fn operator(&mut self) -> Option<Id> {
         let (_, sign) = OPERATORS.iter().find(|(code, _)| self.eat(code))?;
         Some(self.text(sign))
@@ -115,9 +135,7 @@ impl Reader<'_> {
 
     pub(super) fn operator_name(&mut self) -> Option<Id> {
         if self.eat("cv") {
-            self.is_converting =
-                self.rest.trim_start_matches(['P', 'R', 'O', 'V', 'K']).starts_with('T');
-            self.wrap("operator $0", Self::kind)
+            self.converting(true, |reader| reader.wrap("operator $0", Self::kind))
         } else if self.eat("li") {
             self.wrap("operator\"\" $0", Self::identifier)
         } else if self.eat("v") {
@@ -168,14 +186,14 @@ impl Reader<'_> {
             self.expect("p")?;
         }
         self.qualifiers();
-        self.wrap("{parm#$0}", Self::ordinal)
+        self.wrap("{parm#$0}", Self::ordinal).and_then(|id| self.add(Node::Closed(id)))
     }
 
     /// What follows `sr`: a name in a scope that depends on a template's arguments.
     fn unresolved_member(&mut self) -> Option<Id> {
         let mut scope = match self.peek() {
-            [b'0'..=b'9', _] if self.dialect == Dialect::Standard => NOTHING,
-            [b'N', _] if self.dialect == Dialect::Standard && self.starts_at_a_parameter() => {
+            [b'0'..=b'9', _] if self.dialect == Dialect::Clang => NOTHING,
+            [b'N', _] if self.dialect == Dialect::Clang && self.starts_at_a_parameter() => {
                 self.take(1).and_then(|_| self.kind())?
             }
             _ => return self.kind().and_then(|scope| self.unresolved(scope)),
@@ -187,7 +205,7 @@ impl Reader<'_> {
     }
 
     /// Whether the nested name that comes next starts at a parameter or a `decltype`. Clang lets
-    /// nothing repeat the scopes after those. Only GCC writes any other nested name here, as a type.
+    /// nothing repeat the scopes after those. Any other is GCC's, and a type.
     fn starts_at_a_parameter(&mut self) -> bool {
         let rest = self.rest;
         let mut root = if self.eat("NS") { self.repeated().unwrap_or(NOTHING) } else { NOTHING };
@@ -197,7 +215,7 @@ impl Reader<'_> {
         }
         rest.starts_with("NT")
             || rest.starts_with("ND")
-            || matches!(self.tree.node(root), Node::Parameter(_))
+            || matches!(self.tree.node(root), Node::Parameter(_) | Node::Decltype(_))
     }
 
     /// A name that is looked up only once a template is used, inside `scope` unless that is nothing.

@@ -1,7 +1,8 @@
 //! C++ names, as the Itanium ABI mangles them and as GNU's tools spell them.
 //!
-//! The reader never goes back, and the printer counts its steps. Demanglers that try one reading
-//! after another can be kept busy for hours by a name of under a hundred bytes.
+//! The reader takes at most one pass for each [`Dialect`], and the printer counts its steps.
+//! Demanglers that try one reading after another at each part can be kept busy for hours by a name
+//! of under a hundred bytes.
 
 mod expressions;
 mod names;
@@ -17,6 +18,6 @@ use self::reader::{Dialect, Reader};
 /// The demangled name, unless it is malformed, too deep or grows longer than `limit`.
 pub(super) fn demangle(name: &str, with_signature: bool, limit: usize) -> Option<String> {
     let read = |dialect| Reader::read(name.strip_prefix("_Z")?, dialect, with_signature);
-    let (tree, root) = read(Dialect::Standard).or_else(|| read(Dialect::OldGcc))?;
+    let (tree, root) = read(Dialect::Clang).or_else(|| read(Dialect::Gcc))?;
     print::print(tree, root, String::with_capacity(4 * name.len()), limit)
 }

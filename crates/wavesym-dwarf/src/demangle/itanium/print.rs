@@ -145,6 +145,9 @@ impl<'n> Printer<'n> {
                 }),
                 None => self.form(place, "@0...", [pattern, NOTHING, NOTHING]),
             },
+            Node::Unexpanded(id) => self.whole(Place { id, element: None, ..place }),
+            Node::Closed(id) => self.whole(place.at(id)),
+            Node::Decltype(id) => self.form(place, "decltype ($0)", [id, NOTHING, NOTHING]),
             Node::Lambda(id) => self.whole(Place { id, is_in_lambda: true, ..place }),
             Node::Encoding { name, function, arguments, is_conversion } => {
                 let [outside, inside] = self.enter(place, arguments, is_conversion);
@@ -180,12 +183,7 @@ impl<'n> Printer<'n> {
 
     /// Whether an operand needs no parentheses.
     fn is_one_word(&self, id: Id) -> bool {
-        matches!(
-            self.tree.node(id),
-            Node::Text(_)
-                | Node::Scoped(..)
-                | Node::Form("{parm#$0}" | "this" | "{$0}" | "$0{$1}", _)
-        )
+        matches!(self.tree.node(id), Node::Text(_) | Node::Scoped(..) | Node::Closed(_))
     }
 
     /// Items with commas between them, but for those that are empty packs.
@@ -208,7 +206,9 @@ impl<'n> Printer<'n> {
         self.nested(|printer| {
             let (count, items, parts) = match printer.tree.node(place.id) {
                 _ if printer.tree.is_fixed(place.id) => return Some(None),
-                Node::Expansion(_) | Node::Encoding { .. } => return Some(None),
+                Node::Expansion(_) | Node::Unexpanded(_) | Node::Encoding { .. } => {
+                    return Some(None);
+                }
                 Node::Parameter(_) => {
                     let (_, node) = printer.resolve(Place { element: None, ..place })?;
                     return Some(if let Node::Pack(items) = node {

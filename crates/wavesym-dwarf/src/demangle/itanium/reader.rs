@@ -7,13 +7,14 @@ use super::tree::{Id, Items, NOTHING, Node, Tree};
 /// How deeply types, arguments and expressions may nest. Real names reach about a third of it.
 const DEEPEST: u8 = 128;
 
-/// The two ways in which compilers have mangled a member of a class that is not yet known.
+/// The two ways in which compilers mangle a member of a class that is not yet known. They number
+/// what follows differently, and a name that reads both ways is taken for Clang's.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
     /// `sr1AE1b`
-    Standard,
+    Clang,
     /// `sr1A1b`, in which the class is a type that can be repeated.
-    OldGcc,
+    Gcc,
 }
 
 pub(super) struct Reader<'n> {
@@ -25,7 +26,7 @@ pub(super) struct Reader<'n> {
     /// The items so far of each list that is being read.
     pending: Vec<Id>,
     depth: u8,
-    /// Whether the arguments after the next `T_` are those of a conversion operator.
+    /// Whether the arguments after a `T_` are those of the conversion operator whose type it is in.
     pub(super) is_converting: bool,
 }
 
@@ -147,6 +148,19 @@ impl<'n> Reader<'n> {
         self.depth = Some(self.depth + 1).filter(|&depth| depth <= DEEPEST)?;
         let value = read(self);
         self.depth -= 1;
+        value
+    }
+
+    /// Reads with [`is_converting`](Self::is_converting) set as given.
+    #[inline]
+    pub(super) fn converting<T>(
+        &mut self,
+        is_converting: bool,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = core::mem::replace(&mut self.is_converting, is_converting);
+        let value = read(self);
+        self.is_converting = outer;
         value
     }
 

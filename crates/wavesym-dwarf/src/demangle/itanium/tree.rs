@@ -27,6 +27,12 @@ pub(super) enum Node<'n> {
     Parameter(usize),
     /// A pattern that is repeated for each element of a pack in it.
     Expansion(Id),
+    /// What takes a pack as a whole, even inside an expansion.
+    Unexpanded(Id),
+    /// An expression that needs no parentheses as an operand.
+    Closed(Id),
+    /// The type of an expression.
+    Decltype(Id),
     /// A lambda's list of parameters, in which a template's parameter is an `auto`.
     Lambda(Id),
     /// What is pointed to, and the class if it is a member.
@@ -87,7 +93,11 @@ impl Node<'_> {
             | Self::Qualified(a, b)
             | Self::Array(a, b)
             | Self::Encoding { name: a, function: b, .. } => [a, b, NOTHING],
-            Self::Expansion(a) | Self::Reference { to: a, .. } => [a, NOTHING, NOTHING],
+            Self::Expansion(a)
+            | Self::Unexpanded(a)
+            | Self::Closed(a)
+            | Self::Decltype(a)
+            | Self::Reference { to: a, .. } => [a, NOTHING, NOTHING],
             // What a lambda's parameters mean does not depend on where it is.
             Self::Lambda(_)
             | Self::Text(_)

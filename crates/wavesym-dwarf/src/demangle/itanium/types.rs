@@ -79,7 +79,7 @@ impl Reader<'_> {
             [b'T', b's' | b'u' | b'e'] => self.take(2).and_then(|_| self.name())?.id,
             [b'T', _] => {
                 let id = self.parameter()?;
-                if core::mem::take(&mut self.is_converting) || !self.rest.starts_with('I') {
+                if self.is_converting || !self.rest.starts_with('I') {
                     id
                 } else {
                     self.repeatable(id);
@@ -87,6 +87,8 @@ impl Reader<'_> {
                 }
             }
             [b'D', b'F'] => return self.sized_float(),
+            // Unlike other vendors' types, Clang does not let these be repeated.
+            [b'u', _] if self.is_at_amdgpu_type() => return self.derived(),
             [b'r' | b'V' | b'K' | b'U' | b'F', _] | [b'D', b'o' | b'O' | b'w' | b'x'] => {
                 self.qualified()?
             }
@@ -94,6 +96,11 @@ impl Reader<'_> {
             _ => self.derived()?,
         };
         Some(self.repeatable(id))
+    }
+
+    fn is_at_amdgpu_type(&self) -> bool {
+        let name = self.rest.get(1..).unwrap_or_default();
+        name.trim_start_matches(|digit: char| digit.is_ascii_digit()).starts_with("__amdgpu_")
     }
 
     fn derived(&mut self) -> Option<Id> {
@@ -127,7 +134,10 @@ impl Reader<'_> {
     fn extension(&mut self) -> Option<Id> {
         match self.take(2)? {
             "Dp" => self.kind().and_then(|pattern| self.add(Node::Expansion(pattern))),
-            "Dt" | "DT" => self.wrap("decltype ($0)", Self::expression).filter(|_| self.eat("E")),
+            "Dt" | "DT" => {
+                let value = self.expression().filter(|_| self.eat("E"))?;
+                self.add(Node::Decltype(value))
+            }
             "Dv" => {
                 self.eat("_");
                 let parts = [self.length()?, self.kind()?];
@@ -167,9 +177,15 @@ impl Reader<'_> {
     /// A type with all its qualifiers, which can only be repeated together.
     fn qualified(&mut self) -> Option<Id> {
         if self.eat("U") {
-            let name = self.identifier()?;
-            let name = self.maybe_template(name)?;
-            let (inner, words) = (self.nested(Self::qualified)?, self.form(" $0", &[name])?);
+            let words = if self.eat("2ASI") {
+                self.wrap(" AS<$0>", |reader| reader.list("E", Self::expression))?
+            } else {
+                let name = self.identifier().and_then(|name| self.maybe_template(name))?;
+                self.form(" $0", &[name])?
+            };
+            // An atomic type is written like a qualifier, but is a type of its own.
+            let is_atomic = self.rest.starts_with("U7_Atomic");
+            let inner = if is_atomic { self.kind() } else { self.nested(Self::qualified) }?;
             return self.add(Node::Qualified(inner, words));
         }
         let qualifiers = self.qualifiers();
@@ -233,7 +249,15 @@ impl Reader<'_> {
         if self.eat("v") {
             return is_done(self).then_some(NOTHING);
         }
-        let items = self.items(is_done, Self::kind).filter(|items| items.count > 0)?;
+        let read = |reader: &mut Self| {
+            let kind = reader.kind()?;
+            // Clang puts this attribute of a parameter after its type. It is not shown.
+            if reader.eat("U17pass_object_size") || reader.eat("U25pass_dynamic_object_size") {
+                reader.take(1)?;
+            }
+            Some(kind)
+        };
+        let items = self.items(is_done, read).filter(|items| items.count > 0)?;
         self.add(Node::List(items))
     }
 
@@ -253,7 +277,8 @@ impl Reader<'_> {
     /// A template's arguments, from `I` to `E`.
     pub(super) fn arguments(&mut self) -> Option<Id> {
         self.expect("I")?;
-        let items = self.items(|reader| reader.rest.starts_with(['E', 'Q']), Self::argument)?;
+        let is_done = |reader: &mut Self| reader.rest.starts_with(['E', 'Q']);
+        let items = self.converting(false, |reader| reader.items(is_done, Self::argument))?;
         self.constraint()?;
         self.expect("E")?;
         self.add(Node::List(items))
