@@ -181,12 +181,17 @@ fn abridge(path: &str, forks: &[usize], scopes: bool) -> String {
     out
 }
 
-/// Cuts a path after each `<`, `>` and `,`: where the piece ends, its word, and that mark.
+/// Cuts a path after each `<`, `>` and `,` that is in no other brackets: where the piece ends, its
+/// word, and that mark.
 fn words(path: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
     let mut end = 0;
     std::iter::from_fn(move || {
         let rest = path.get(end..).filter(|rest| !rest.is_empty())?;
-        let length = memchr::memchr3(b'<', b'>', b',', rest.as_bytes()).unwrap_or(rest.len());
+        let mut length = memchr::memchr3(b'<', b'>', b',', rest.as_bytes()).unwrap_or(rest.len());
+        if has_brackets(&rest[..length]) {
+            let mut marks = outside_brackets(rest).filter(|(_, byte)| b"<>,".contains(byte));
+            length = marks.next().map_or(rest.len(), |(at, _)| at);
+        }
         let mark = match rest.as_bytes().get(length) {
             Some(b'<') => "<",
             Some(b'>') => ">",
@@ -200,13 +205,41 @@ fn words(path: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
 
 /// `ns::pair` as `pair`, and `(unsigned int)8` as `8`. A member of a template keeps its `::`.
 fn unscoped(word: &str, follows_template: bool) -> &str {
-    let bytes = word.as_bytes();
-    let is_number = word.starts_with('(') && bytes.last().is_some_and(u8::is_ascii_digit);
-    match memchr::memrchr2(b':', if is_number { b')' } else { b':' }, bytes) {
+    let is_number = word.starts_with('(') && word.ends_with(|last: char| last.is_ascii_digit());
+    let last = if !has_brackets(word) {
+        memchr::memrchr(b':', word.as_bytes())
+    } else if is_number
+        && let Some((_, number)) = word.rsplit_once(')')
+        && !number.contains(':')
+    {
+        return number;
+    } else {
+        outside_brackets(word).filter(|&(_, byte)| byte == b':').last().map(|(at, _)| at)
+    };
+    match last {
+        // A pointer to a member is nothing without its class.
+        Some(last) if word[last..].starts_with(":*") => word,
         Some(last) if follows_template => word.get(last.saturating_sub(1)..).unwrap_or(word),
         Some(last) => &word[last + 1..],
         None => word,
     }
+}
+
+fn has_brackets(text: &str) -> bool {
+    memchr::memchr3(b'(', b'[', b'{', text.as_bytes()).is_some()
+}
+
+/// The bytes that no round, square or curly brackets are open after, each with its place.
+fn outside_brackets(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let mut depth = 0_usize;
+    text.bytes().enumerate().filter(move |(_, byte)| {
+        depth = match byte {
+            b'(' | b'[' | b'{' => depth + 1,
+            b')' | b']' | b'}' => depth.saturating_sub(1),
+            _ => depth,
+        };
+        depth == 0
+    })
 }
 
 #[cfg(test)]
@@ -240,6 +273,24 @@ mod tests {
             ]
         );
         assert_eq!(short(&[name(64, "float")]), ["reduce<…>"]);
+    }
+
+    #[test]
+    fn nothing_is_cut_inside_brackets() {
+        for (whole, expected) in [
+            ("ns::tagged[abi:v1]", "tagged[abi:v1]"),
+            (
+                "k<f(ns::A, int)::{lambda(ns::B<int>, auto:1)#1}>",
+                "k<{lambda(ns::B<int>, auto:1)#1}>",
+            ),
+            (
+                "k<void (*)(ns::A), int ns::A::*, (ns::Mode)2>",
+                "k<void (*)(ns::A), int ns::A::*, 2>",
+            ),
+            ("k<(anonymous namespace)::vec3>", "k<vec3>"),
+        ] {
+            assert_eq!(short(&[whole]), [expected]);
+        }
     }
 
     #[test]
