@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use wavesym_ranges::IntervalMap;
 
 use super::line;
@@ -101,31 +102,37 @@ impl Process {
 #[derive(Default)]
 pub(super) struct Processes {
     pub(super) by_prefix: Map<String, Process>,
-    /// Places in `by_prefix`, by the whole of a prefix.
-    by_spelling: Map<Box<str>, usize>,
-    spelled: usize,
-    /// The place in `by_spelling` after the last line's.
+    /// The whole of each prefix, end to end in the order in which they first came.
+    spelled: String,
+    /// Where each is in that, and its place in `by_prefix`.
+    turns: Vec<(Range<usize>, usize)>,
+    /// Places in `turns`.
+    by_spelling: HashMap<Box<str>, usize>,
+    /// The place in `turns` after the last line's.
     next: usize,
 }
 
 impl Processes {
     pub(super) fn with_prefix(&mut self, spelling: &str) -> &mut Process {
         // Ranks tend to take turns, and with thousands of them each search misses the cache.
-        let is_next =
-            self.by_spelling.get_index(self.next).is_some_and(|next| **next.0 == *spelling);
-        if let Some(place) =
-            is_next.then_some(self.next).or_else(|| self.by_spelling.get_index_of(spelling))
-        {
-            self.next = place + 1;
-            let number = self.by_spelling[place];
-            return &mut self.by_prefix[number];
-        }
-        if self.spelled > SPELLINGS_KEPT {
-            (self.by_spelling, self.spelled) = Default::default();
+        let is_spelled = |(at, _): &(Range<usize>, _)| self.spelled[at.clone()] == *spelling;
+        let next = self.turns.get(self.next).is_some_and(is_spelled).then_some(self.next);
+        let known = next.or_else(|| self.by_spelling.get(spelling).copied());
+        let turn = known.unwrap_or_else(|| self.add(spelling));
+        self.next = turn + 1;
+        &mut self.by_prefix[self.turns[turn].1]
+    }
+
+    fn add(&mut self, spelling: &str) -> usize {
+        if self.spelled.len() > SPELLINGS_KEPT {
+            (self.spelled, self.turns, self.by_spelling) = Default::default();
         }
         let process = self.by_prefix.entry(line::steady(spelling));
-        self.spelled += spelling.len();
-        self.by_spelling.insert(spelling.into(), process.index());
-        process.or_default()
+        let (start, turn) = (self.spelled.len(), self.turns.len());
+        self.spelled += spelling;
+        self.turns.push((start..self.spelled.len(), process.index()));
+        self.by_spelling.insert(spelling.into(), turn);
+        process.or_default();
+        turn
     }
 }

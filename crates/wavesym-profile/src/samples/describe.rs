@@ -16,6 +16,11 @@ use crate::spelling;
 /// A frame's function, file and line.
 type Named<'a> = (Option<&'a str>, Option<&'a str>, u32);
 
+/// Equal for the same frame, without reading its names.
+fn key(&(function, file, line): &Named<'_>) -> (Option<Address>, Option<Address>, u32) {
+    (function.map(Address::of), file.map(Address::of), line)
+}
+
 /// Describes the places of one profile, which come in the order of their objects and addresses.
 pub(super) struct Describer<'a> {
     pub(super) report: &'a mut Report,
@@ -147,7 +152,7 @@ impl<'a> Describer<'a> {
     /// Enters `self.frames`.
     fn stack(&mut self) -> Option<Id> {
         let same = self.last.iter().zip(self.frames.iter().rev());
-        let shared = same.take_while(|((last, _), frame)| last == *frame).count();
+        let shared = same.take_while(|((last, _), frame)| key(last) == key(frame)).count();
         self.last.truncate(shared);
         for index in (0..self.frames.len() - shared).rev() {
             let frame @ (name, file, line) = self.frames[index];

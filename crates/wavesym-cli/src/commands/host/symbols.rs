@@ -11,6 +11,8 @@ use crate::output::{Row, Shown, Style, Text};
 /// A thread lists this many at a time.
 const SYMBOLS_PER_PIECE: usize = 256;
 
+/// A piece with more line rows is printed as it is written.
+const HELD_ROWS: u64 = 100_000;
 /// A program counts as having this many rows: a linker may fold hundreds of functions of a small one.
 const LEAST_ROWS: usize = 1 << 17;
 
@@ -51,16 +53,18 @@ impl Listing<'_> {
             }
         }
         let pieces: Vec<_> = symbols.chunks(SYMBOLS_PER_PIECE).collect();
-        console.in_order(&pieces, render, |_, found| damage = damage.or(found))?;
+        let may_fit =
+            |piece: &&[Symbol]| table.as_ref().is_none_or(|it| rows_of(piece, it) <= HELD_ROWS);
+        console.in_order_if(&pieces, may_fit, render, |_, found| damage = damage.or(found))?;
         self.report(damage, console);
         Ok(())
     }
 
     /// Each symbol lists the rows that it covers, and any number of symbols can cover the same.
     fn check_overlap(&self, symbols: &[Symbol], table: &LineTable, limit: u64) -> Result<()> {
-        let listed: u64 = symbols.iter().map(|symbol| table.count_in(symbol) as u64).sum();
         ensure!(
-            listed <= limit.saturating_mul(table.rows().len().max(LEAST_ROWS) as u64),
+            rows_of(symbols, table)
+                <= limit.saturating_mul(table.rows().len().max(LEAST_ROWS) as u64),
             "{}: its functions overlap, and list its lines more often than the `shared_code` limit \
              of {limit} times; leave out --lines, or raise the limit",
             self.binary.path().display()
@@ -113,6 +117,10 @@ impl Listing<'_> {
             });
         }
     }
+}
+
+fn rows_of(symbols: &[Symbol], table: &LineTable) -> u64 {
+    symbols.iter().map(|symbol| table.count_in(symbol) as u64).sum()
 }
 
 /// Rows are printed as they come, so the columns have fixed widths.
