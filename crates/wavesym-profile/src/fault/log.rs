@@ -6,14 +6,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
+use wavesym::ElfAddress;
 use wavesym_ranges::IntervalMap;
 
 use super::Event;
 use super::line::{Line, Parser};
 use super::process::{Listings, Load, Process, Processes, Wave};
 use super::progress::Progress;
-use crate::intern::{Id, Strings};
+use crate::intern::{Id, Set, Strings};
+use crate::objects::Clue;
 use crate::read::Text;
 use crate::{Limits, ReadError};
 
@@ -27,7 +30,7 @@ pub(super) struct Contents {
     pub(super) names: Strings,
     pub(super) groups: Vec<Group>,
     /// The instructions that the agent showed, by URI and ELF address.
-    pub(super) shown: BTreeMap<(Id, u64), Shown>,
+    pub(super) shown: BTreeMap<(Id, u64), Arc<Clue>>,
     pub(super) events: Vec<Event>,
     pub(super) is_cut_off: bool,
 }
@@ -40,14 +43,6 @@ pub(super) struct Group {
     pub(super) load: Option<Load>,
     /// Unknown where the load had to be taken from lines with another prefix.
     pub(super) prefix: Option<Id>,
-}
-
-/// An instruction as the agent printed it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Shown {
-    pub(super) function: Option<String>,
-    pub(super) offset: Option<u64>,
-    pub(super) text: String,
 }
 
 pub(super) fn read(mut text: Text<'_>, limits: &Limits) -> Result<Contents, ReadError> {
@@ -90,6 +85,8 @@ struct Reader {
     /// The addresses at which `anyone` has had different objects.
     contested: IntervalMap<()>,
     contents: Contents,
+    /// Every rank shows the same few instructions.
+    clues: Set<Arc<Clue>>,
     /// How many different waves and loads all processes have.
     places: usize,
     progress: Progress,
@@ -126,9 +123,17 @@ impl Reader {
                 let own = own.load_at(pc).map(|load| (load, function));
                 if let Some((load, function)) = own.or_else(|| Some((self.guess(pc)?, anyone_s))) {
                     let Contents { names, shown, .. } = &mut self.contents;
-                    shown.entry((load.uri, pc - load.start)).or_insert_with(|| {
+                    let address = pc - load.start;
+                    shown.entry((load.uri, address)).or_insert_with(|| {
                         let function = function.map(|id| names[id].into());
-                        Shown { function, offset, text: text.into() }
+                        let clue = Clue {
+                            address: ElfAddress(address),
+                            function,
+                            offset,
+                            text: text.into(),
+                        };
+                        let (index, _) = self.clues.insert_full(clue.into());
+                        self.clues[index].clone()
                     });
                 }
             }

@@ -26,9 +26,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use wavesym::{ElfAddress, Processor, parallel};
+use wavesym::{Processor, parallel};
 
-use self::log::{Contents, Shown};
+use self::log::Contents;
 pub use self::stop::{MemoryAccess, Stop, Unresolved};
 use crate::intern::Id;
 use crate::objects::{Clue, Finder, Found, Missing, Search, Wanted};
@@ -129,6 +129,7 @@ impl Diagnosis {
                 let (pc, load) = (group.wave.pc, group.load);
                 let within = load.map(|load| (&objects[&(number, load.uri)], pc - load.start));
                 let shown = load.and_then(|load| log.shown.get(&(load.uri, pc - load.start)));
+                let shown = shown.map(|clue| &**clue);
                 let place = within.map_or(Place::Nowhere(pc), |(object, at)| match &object.found {
                     Ok(found) => Place::In(found.content, at),
                     Err(_) => Place::Like(object.size, at, shown),
@@ -150,7 +151,7 @@ enum Place<'a> {
     /// An address in the object with this content.
     In(u64, u64),
     /// An address in a missing object of this size, where the log shows the same instruction.
-    Like(Option<u64>, u64, Option<&'a Shown>),
+    Like(Option<u64>, u64, Option<&'a Clue>),
     /// A PC in no known object.
     Nowhere(u64),
 }
@@ -166,12 +167,7 @@ struct Object {
 /// All that a log knows about one object.
 fn describe(path: &Path, uri: Id, log: &Contents, processor: Option<Processor>) -> Wanted {
     let shown = log.shown.range((uri, 0)..=(uri, u64::MAX));
-    let clues = shown.map(|(&(_, address), Shown { function, offset, text })| Clue {
-        address: ElfAddress(address),
-        function: function.clone(),
-        offset: *offset,
-        text: text.clone(),
-    });
+    let clues = shown.map(|(_, clue)| clue.clone());
     let (mentioned_in, uri) = (Some(path.into()), Some(log.names[uri].into()));
     Wanted { mentioned_in, uri, processor, clues: clues.collect(), ..Wanted::default() }
 }

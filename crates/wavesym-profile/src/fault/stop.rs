@@ -7,10 +7,10 @@ use std::sync::Arc;
 use wavesym::isa::{Class, Instruction};
 use wavesym::{Decoded, ElfAddress, LookupError, Site};
 
-use super::log::{Group, Shown};
+use super::log::Group;
 use super::{Object, RUNNING, UNKNOWN};
 use crate::intern::Strings;
-use crate::objects::{Found, Missing};
+use crate::objects::{Clue, Found, Missing};
 
 /// How far back a memory instruction is looked for. A fault is reported long before that.
 const SEARCHED: usize = 1000;
@@ -130,7 +130,7 @@ impl Stop {
         Some(MemoryAccess { site, instruction, distance })
     }
 
-    pub(super) fn new(pc: u64, within: Option<(&Arc<Object>, u64)>, shown: Option<&Shown>) -> Self {
+    pub(super) fn new(pc: u64, within: Option<(&Arc<Object>, u64)>, shown: Option<&Clue>) -> Self {
         Self {
             pc,
             address: within.map(|(_, address)| ElfAddress(address)),

@@ -5,7 +5,7 @@ use wavesym::{ElfAddress, Module};
 use crate::spelling;
 
 /// An instruction that an object is known to have, as another disassembler printed it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Clue {
     /// Where it is.
     pub(crate) address: ElfAddress,

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use twox_hash::XxHash64;
 use wavesym::{ElfAddress, Module, Processor, Uri};
@@ -26,7 +27,7 @@ pub(crate) struct Wanted {
     /// Functions that it has.
     pub(crate) landmarks: Vec<Landmark>,
     /// Instructions that it has.
-    pub(crate) clues: Vec<Clue>,
+    pub(crate) clues: Vec<Arc<Clue>>,
 }
 
 /// A function that an object is known to have.
