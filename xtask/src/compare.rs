@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -11,12 +12,13 @@ use crate::corpus::{Library, files_in};
 use crate::host_programs::{HostProgram, addresses_in};
 use crate::product;
 use crate::reference::{Frame, Instruction, Reference, host_frames, kernel_metadata, one_a_line};
+use crate::tool::Run;
 
 /// `llvm-symbolizer` is asked about this many of an object's instructions, evenly spread.
 const LOOKUPS: usize = 20_000;
 const DIFFERENCES_SHOWN: usize = 20;
 
-/// Hold `disasm`, `lookup` and `kernels` against LLVM's decoder, llvm-symbolizer and llvm-readelf.
+/// Hold `disasm`, `lookup` and `kernels` against LLVM's decoder, llvm-symbolizer, llvm-readelf and c++filt.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Bare code objects [default: the fixtures, rocrand, bnb-rocm715 and a host program].
@@ -46,13 +48,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let [mut listings, mut lookups, mut kernels] = <[Tally; 3]>::default();
+    let [mut listings, mut lookups, mut kernels, mut names] = <[Tally; 4]>::default();
     for object in &objects {
         let mut compare = || {
             let reference = Reference::open(object)?;
             let expected = reference.instructions()?;
             compare_listing(&wavesym, object, &expected, &mut listings)?;
             compare_kernels(&wavesym, object, &mut kernels)?;
+            compare_names(&wavesym, object, &mut names)?;
             compare_lookups(&wavesym, object, &reference, &expected, &mut lookups)
         };
         compare().with_context(|| format!("cannot compare {}", object.display()))?;
@@ -67,10 +70,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     println!("disasm: {} of {} instructions differ", listings.different, listings.checked);
     println!("lookup: {} of {} answers differ", lookups.different, lookups.checked);
     println!("kernels: {} of {} kernels differ", kernels.different, kernels.checked);
+    println!("names: {} of {} differ from c++filt's", names.different, names.checked);
     ensure!(listings.checked > 0, "the {} objects have no instructions", objects.len());
     ensure!(
-        listings.different + lookups.different + kernels.different == 0,
-        "wavesym and LLVM disagree"
+        listings.different + lookups.different + kernels.different + names.different == 0,
+        "wavesym and the reference tools disagree"
     );
     Ok(())
 }
@@ -88,7 +92,7 @@ impl Tally {
             self.different += 1;
             if self.different <= DIFFERENCES_SHOWN {
                 println!(
-                    "{} {address:#x}\n  wavesym: {ours:?}\n  LLVM:    {llvm:?}",
+                    "{} {address:#x}\n  wavesym: {ours:?}\n  theirs:  {llvm:?}",
                     object.display()
                 );
             }
@@ -176,6 +180,26 @@ fn compare_kernels(wavesym: &Path, object: &Path, tally: &mut Tally) -> Result<(
             row.map(|row| KEYS.map(|key| row[key].to_string())),
             Some(llvm),
         );
+    }
+    Ok(())
+}
+
+/// The spelling of names is GNU's, not LLVM's.
+fn compare_names(wavesym: &Path, object: &Path, tally: &mut Tally) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Row {
+        address: u64,
+        symbol: String,
+        name: String,
+    }
+    let mut rows: Vec<Row> = product::rows(wavesym, "kernels", object, "")?;
+    // GNU's tools cut a suffix into several clones.
+    rows.retain(|row| !row.symbol.contains('.'));
+    let symbols = String::from_iter(rows.iter().flat_map(|row| [&row.symbol, "\n"]));
+    let mut command = Command::new("c++filt");
+    let names = command.args(["--no-verbose", "--no-recurse-limit"]).pipe(symbols.as_bytes())?;
+    for (row, name) in rows.iter().zip(String::from_utf8(names)?.lines()) {
+        tally.check(object, row.address, &*row.name, name);
     }
     Ok(())
 }

@@ -62,8 +62,9 @@ impl<'a> Scanner<'a, '_> {
 
     fn container(&mut self, format: Format, region: Region<'a>, outer: Origin<'a>, depth: usize) {
         let mut reading = (format, region.offset);
-        // Parts that fit their container together keep each level's work linear in the input.
-        let mut room = region.len();
+        // Parts that fit their container together keep each level's work linear in the input. None
+        // is all of it, so a container cannot hold itself.
+        let mut room = region.len().saturating_sub(1);
         let (Limits { nesting, entries, .. }, may_inflate) = (*self.limits, self.may_inflate);
         let visit = &mut |part: Part<'a>| {
             room = room.checked_sub(part.region.len()).ok_or(Cause::Overlap)?;

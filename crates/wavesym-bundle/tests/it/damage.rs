@@ -89,11 +89,13 @@ fn entries_over_the_same_bytes_are_refused() {
 }
 
 #[test]
-fn a_bundle_that_holds_itself_ends_at_the_nesting_limit() {
+fn a_bundle_that_holds_itself_is_refused_whatever_the_nesting_limit() {
     let mut bundle = write::bundle_table(&[(ID, 0, 0)]);
     let whole = write::words(&[0, bundle.len()]);
     bundle[32..48].copy_from_slice(&whole);
-    assert_outcome(&bundle, 0, Cause::TooDeep(Limits::default().nesting));
+    let mut limits = Limits::default();
+    limits.nesting = usize::MAX;
+    assert_eq!(outcome(&bundle, &limits), (0, vec![Cause::Overlap]));
 }
 
 #[test]

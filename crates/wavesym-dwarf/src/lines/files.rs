@@ -34,7 +34,11 @@ pub(super) fn read<'s>(
         // From DWARF 5 on, directory 0 is itself the one that the compiler ran in.
         let is_root = header.version() >= 5 && file.directory_index() == 0;
         let root = if is_root { &[] } else { compiled_in };
-        let name = unit.string(Some(file.path_name()), meter)?;
+        meter.charge(size_of::<SourceFile>() + root.len() + directory.len())?;
+        // It may be in a supplement that is missing.
+        let Some(name) = unit.string(Some(file.path_name()), meter)? else {
+            return Ok(SourceFile::default());
+        };
         let read_source = |meter: &Meter| {
             let source = unit.string(file.source(), meter)?.filter(|source| !source.is_empty());
             Ok::<_, Fault>(source.map(|source| text(source).into()))
@@ -48,9 +52,8 @@ pub(super) fn read<'s>(
             }
             _ => read_source(meter)?,
         };
-        meter.charge(size_of::<SourceFile>() + root.len() + directory.len())?;
         Ok(SourceFile {
-            path: name.map(|name| text(&join([root, directory, name]))),
+            path: Some(text(&join([root, directory, name]))),
             text: source,
             md5: Some(*file.md5()).filter(|md5| *md5 != [0; 16]),
         })

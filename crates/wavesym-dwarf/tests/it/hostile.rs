@@ -116,6 +116,27 @@ fn a_path_that_no_system_could_open_is_cut() {
 }
 
 #[test]
+fn a_file_whose_name_is_in_a_missing_supplement_has_no_digest_either() {
+    let sized = |bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes()[..], bytes].concat();
+    // One folder, and two files that each have the offset of a name and a digest.
+    let header = [&[1, 1, 1, 0, 1, 2, 0, 1, 1, 8, 1, 0, 2, 1, 0x1d, 5, 0x1e, 2][..], &[7; 40]];
+    // A row at address 0, and the end of its sequence 4 bytes on.
+    let rows = [1, 6, 0, 1, 1];
+    let lines = sized(&[&[5, 0, 8, 0][..], &sized(&header.concat()), &rows].concat());
+    let bytes = elf_of(&[
+        (".debug_abbrev", vec![1, 0x11, 0, 0x11, 1, 0x12, 0xb, 0x10, 0x17, 0, 0, 0]),
+        (
+            ".debug_info",
+            sized(&[&[5, 0, 1, 8, 0, 0, 0, 0, 1][..], &[0; 8], &[4], &[0; 4]].concat()),
+        ),
+        (".debug_line", lines),
+    ]);
+    let dwarf = open(&bytes);
+    let frame = dwarf.frames(ElfAddress(0)).unwrap().next().unwrap();
+    assert_eq!((frame.line(), frame.file(), frame.source_md5()), (1, None, None));
+}
+
+#[test]
 fn many_units_may_name_one_split_file() {
     const UNITS: u64 = 1000;
     let unit = |kind: u8, number: u64, entries: &[u8]| {
