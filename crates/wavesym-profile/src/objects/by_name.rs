@@ -66,9 +66,11 @@ impl Finder {
         lock(&self.tried).insert(path.clone());
 
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..uri };
-
-        let open = || self.open(moved, path.display().to_string());
-        self.check(wanted, remembered(&self.at_uri, RealUri::of(moved), open)?)
+        let source = path.display().to_string();
+        let open = || self.open(moved, source.clone());
+        let found = remembered(&self.at_uri, RealUri::of(moved), open)?;
+        // Another thread may have come first, with another spelling.
+        self.check(wanted, Found { source, ..found })
     }
 
     fn open(&self, uri: FileUri<'_>, file: String) -> Outcome {

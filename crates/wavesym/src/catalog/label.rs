@@ -47,15 +47,9 @@ impl Label {
     }
 
     fn with_member(&self, name: Option<Arc<str>>) -> Self {
-        let members = self.members.iter().cloned().chain(name).collect();
-        let Self { file, target, group, packed, .. } = self;
-        Self {
-            file: file.clone(),
-            members,
-            target: target.clone(),
-            group: *group,
-            packed: packed.clone(),
-        }
+        let mut label = self.clone();
+        label.members.extend(name);
+        label
     }
 }
 

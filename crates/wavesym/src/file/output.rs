@@ -13,7 +13,7 @@ use crate::Error;
 /// A buffered file that takes its name only when it is [finished](Self::finish). Dropped before
 /// that, it leaves nothing behind, and whatever had the name is unchanged.
 ///
-/// A pipe, a device or an open stream such as `/dev/stdout`, cannot be replaced, and is written
+/// A pipe, a device or an open stream such as `/dev/stdout` cannot be replaced, and is written
 /// directly.
 ///
 /// ```
