@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 import wavesym
-from support import COMMAND, IMAGE, PROFILE, ROOT
+from support import COMMAND, IMAGE, LIBRARY, PROFILE, ROOT
+from wavesym._native import run
 
 MANUAL = (ROOT / "docs/python.md").read_text()
 
@@ -40,6 +41,21 @@ def test_ctrl_c_stops_the_command() -> None:
         assert b"v_fmac" in process.stdout.readline()
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == -signal.SIGINT
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sets a timer")
+def test_a_profilers_timer_does_not_fail_a_copy(tmp_path: Path) -> None:
+    handler = signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.setitimer(signal.ITIMER_REAL, 1e-4, 1e-4)
+    try:
+        args = ["wavesym", "extract", "-j1", str(LIBRARY), "-o", str(tmp_path)]
+        statuses = {run(args) for _ in range(200)}
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+    assert statuses == {0}
+    for entry, file in zip(wavesym.ls(LIBRARY), sorted(tmp_path.iterdir()), strict=True):
+        assert file.stat().st_size == entry.size
 
 
 def test_the_stubs_have_the_docstrings_that_help_shows() -> None:

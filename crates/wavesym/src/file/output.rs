@@ -90,7 +90,12 @@ impl OutputFile {
     /// Appends part of a file. Where the system can, the bytes never enter this process.
     pub(crate) fn copy(&mut self, input: &InputFile, range: Range<u64>) -> Result<(), Error> {
         let mut stream = input.stream(range).map_err(Error::reading(input.path()))?;
-        io::copy(&mut stream, &mut self.writer).map_err(Error::writing(&self.path))?;
+        // The system's copy stops at any signal, and a profiler sends many. It goes on from there.
+        while let Err(cause) = io::copy(&mut stream, &mut self.writer) {
+            if cause.kind() != io::ErrorKind::Interrupted {
+                return Err(Error::writing(&self.path)(cause));
+            }
+        }
         if stream.limit() == 0 { Ok(()) } else { Err(Error::reading(input.path())(shrank())) }
     }
 
