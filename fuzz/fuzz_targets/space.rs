@@ -171,6 +171,7 @@ fn has_its_own_bytes(recording: &Recording, loads: &[(u64, ObjectId, usize)]) {
 
 fn agrees(space: &AddressSpace, model: &Translator<usize>) {
     let view = space.snapshot().clone();
+    says_something(format_args!("{space:?}"));
     assert!(view.loaded().map(|object| object.load).eq(model.live().map(|object| object.load)));
     for object in model.known() {
         let id = object.load.id();
@@ -180,6 +181,7 @@ fn agrees(space: &AddressSpace, model: &Translator<usize>) {
         let symbol = view.symbols_of(id).unwrap().next().unwrap();
         let offset = symbol.address().0 - object.load.base().0;
         let site = view.resolve(Pc::InObject { id, offset }).unwrap();
+        assert!(site.host().is_none());
         assert_eq!(
             (site.function().unwrap().name(), site.function_offset()),
             (symbol.name(), Some(0))
@@ -256,6 +258,15 @@ fn process(readings: &[Vec<MapsLine>]) {
             assert_eq!(view.symbol_at(symbol.address()).unwrap().size(), symbol.size());
             or_explained(site.frames());
         }
+        let starts = Vec::from_iter(view.symbols().map(|symbol| symbol.address()));
+        let columns = view.resolve_columns(starts.iter().copied());
+        for (symbol, &row) in view.symbols().zip(&columns.rows) {
+            assert_eq!(columns.object.get(row), Some(symbol.id().0));
+            assert!(columns.symbol.get(row).is_some() && columns.text.get(row).is_none());
+            says_something(format_args!("{} {}", symbol.symbol(), symbol.name()));
+        }
+        // A binary starts with its headers, which are no code.
+        view.loaded().for_each(|object| _ = or_explained(view.resolve(object.load.base())));
         let mut ranges = Vec::from_iter(binaries.into_iter().map(|loaded| loaded.range));
         ranges.sort_by_key(|range| range.start);
         if ranges.is_sorted_by(|a, b| a.end <= b.start) {
