@@ -23,12 +23,11 @@ libfuzzer_sys::fuzz_target!(|input: (u8, u8, &[u8])| {
 
     let mut msb = VgprMsb::default();
     for _ in 0..INSTRUCTIONS {
-        let Some(instruction) = or_explained(decoder.decode_leniently(bytes)) else { return };
+        let Some(instruction) = or_explained(decoder.decode(bytes)) else { return };
         let text = check(&instruction, &mut msb);
         let size = instruction.size();
         assert!(size % 4 == 0 && (4..=MAX_SIZE.min(bytes.len())).contains(&size));
-        assert_eq!(decoder.decode_leniently(&bytes[..size]).unwrap().to_string(), text);
-        assert!(decoder.decode(bytes).is_ok() || text.starts_with("v_cmpx"));
+        assert_eq!(decoder.decode(&bytes[..size]).unwrap().to_string(), text);
         // A few instructions start with a shorter one.
         assert!(decoder.decode(&bytes[..size - 1]).map_or(true, |shorter| shorter.size() < size));
         bytes = &bytes[size..];

@@ -218,12 +218,7 @@ fn compare_lookups(
         frames: Vec<OurFrame>,
     }
 
-    // `lookup` decodes some words that LLVM's C API rejects, after which that is briefly out of step.
-    let is_in_step = |&index: &usize| {
-        !instructions[index.saturating_sub(2)..=index].iter().any(|i| i.text.starts_with(".long"))
-    };
-    let spread = (0..instructions.len()).step_by(instructions.len() / LOOKUPS + 1);
-    let sample: Vec<_> = spread.filter(is_in_step).map(|index| &instructions[index]).collect();
+    let sample: Vec<_> = instructions.iter().step_by(instructions.len() / LOOKUPS + 1).collect();
     let addresses: Vec<u64> = sample.iter().map(|instruction| instruction.address).collect();
     let rows: Vec<Row> = product::rows(wavesym, "lookup", object, &one_a_line(&addresses))?;
     ensure!(rows.len() == sample.len(), "{} answers for {} addresses", rows.len(), sample.len());

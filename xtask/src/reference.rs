@@ -1,10 +1,9 @@
 //! What LLVM's tools say about a code object. None of our own crates has a part in the answers.
 //!
 //! The text is that of LLVM's C API, which is right only when told each kernel's wave size and,
-//! from gfx11 on, to print 16-bit halves.
+//! from gfx11 on, to print 16-bit halves. Its known misprints are corrected.
 
 use std::collections::BTreeMap;
-use std::ffi::CStr;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::Deserialize;
 use wavesym_isa::{Processor, WaveSize};
 
-use crate::isa::llvm::Disassembler;
+use crate::isa::llvm::{Disassembler, Printed};
 use crate::tool::{Run, json_lines, llvm};
 
 /// A code object, as far as it must be known to ask LLVM the right questions.
@@ -74,17 +73,20 @@ impl Reference {
     /// Every instruction of every function, by address.
     pub(crate) fn instructions(&self) -> Result<Vec<Instruction<'_>>> {
         let processor = Processor::from_name(&self.processor).context("an unknown processor")?;
-        let (mut instructions, mut decoders, mut buffer) = (Vec::new(), BTreeMap::new(), [0; 1024]);
+        let mut instructions = Vec::new();
+        let mut decoders = BTreeMap::new();
         for Function { symbol, start, code, wave } in &self.functions {
             if !decoders.contains_key(wave) {
                 decoders.insert(*wave, Disassembler::new(processor, *wave)?);
             }
             let mut rest = &code[..];
             while let Some(word) = rest.first_chunk() {
-                let (size, text) = match decoders[wave].decode(rest, &mut buffer) {
-                    0 => (4, format!(".long {:#010x}", u32::from_le_bytes(*word))),
-                    size => (size, CStr::from_bytes_until_nul(&buffer)?.to_str()?.trim().into()),
+                let data = || Printed {
+                    size: word.len(),
+                    text: format!(".long {:#010x}", u32::from_le_bytes(*word)),
                 };
+                let Printed { size, text } =
+                    decoders[wave].print_corrected(rest).unwrap_or_else(data);
                 let symbol_offset = (code.len() - rest.len()) as u64;
                 let address = start + symbol_offset;
                 instructions.push(Instruction {
@@ -155,14 +157,6 @@ pub(crate) fn one_a_line(addresses: &[u64]) -> String {
     })
 }
 
-/// The features that make LLVM decode for this processor as the hardware does.
-pub(crate) fn features(processor: &str, wave64: bool) -> String {
-    let has_halves = processor.starts_with("gfx11") || processor.starts_with("gfx12");
-    let choices = [(has_halves, "+real-true16"), (wave64, "+wavefrontsize64")];
-    let chosen: Vec<_> = choices.iter().filter(|(on, _)| *on).map(|(_, name)| *name).collect();
-    chosen.join(",")
-}
-
 /// The functions by address. One without a size reaches the next, or its section's end.
 fn functions(bytes: &[u8], processor: &str) -> Result<Vec<Function>> {
     const PROPERTIES: usize = 56;
@@ -182,7 +176,7 @@ fn functions(bytes: &[u8], processor: &str) -> Result<Vec<Function>> {
         }
     }
     // gfx125x has only wave32, and leaves the descriptor's bit clear.
-    let only_wave32 = processor.starts_with("gfx125");
+    let only_wave32 = processor.starts_with("gfx125") || processor == "gfx12-5-generic";
     let only_wave64 = !processor.starts_with("gfx1");
     let all_wave64 = only_wave64 || !kernels.is_empty() && kernels.values().all(|&wave64| wave64);
 

@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
-/// The LLVM release that is our reference. Its programs end in this number, as Debian names them.
+/// The release of LLVM's tools, such as llvm-objdump and lld. Their names end in this number, as
+/// Debian has them. The instruction tables follow a newer release: see [`clang_23`].
 pub(crate) const LLVM_RELEASE: u32 = 22;
 
 /// One of LLVM's programs, such as `clang` or `llvm-objdump`, run in the workspace's folder.
@@ -15,6 +17,27 @@ pub(crate) fn llvm(program: &str) -> Command {
     let mut command = Command::new(format!("{program}-{LLVM_RELEASE}"));
     command.current_dir(crate::root());
     command
+}
+
+/// clang of the release that the instruction tables come from, run in the workspace's folder.
+#[expect(dead_code)]
+pub(crate) fn clang_23() -> Result<Command> {
+    let mut command = Command::new(find_clang_23()?);
+    command.current_dir(crate::root());
+    Ok(command)
+}
+
+/// The LLVM library that is installed with [`clang_23`]. Its decoder is the reference for our text.
+pub(crate) fn library_23() -> Result<PathBuf> {
+    Ok(find_clang_23()?.canonicalize()?.with_file_name("../lib/libLLVM-23.so"))
+}
+
+/// Looks on the `PATH`, and then where `.ci/run setup` installs it.
+fn find_clang_23() -> Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = std::env::split_paths(&path).chain([crate::root().join("target/tools/bin")]);
+    let clang = folders.map(|folder| folder.join("clang-23")).find(|clang| clang.is_file());
+    clang.context("clang-23 is not on the PATH; `.ci/run setup` installs it")
 }
 
 /// Ways to run a command that must succeed.

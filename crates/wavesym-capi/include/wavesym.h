@@ -764,7 +764,7 @@ wavesym_status wavesym_decode(const struct wavesym_decoder *decoder,
                               size_t *decoded,
                               struct wavesym_error *error);
 
-// An instruction's text, as LLVM 22 prints it. What is invalid reads ".long 0x…" or ".byte 0x…".
+// An instruction's text, in LLVM 23's syntax. What is invalid reads ".long 0x…" or ".byte 0x…".
 size_t wavesym_instruction_text(const struct wavesym_instruction *instruction,
                                 char *buffer,
                                 size_t capacity);

@@ -6,7 +6,7 @@ use core::hint::cold_path;
 use crate::bits::Bits;
 use crate::find::{self, Found};
 use crate::tables::{self, Dialect};
-use crate::{Access, Encoding, Instruction, MAX_SIZE, Processor, WaveSize};
+use crate::{Instruction, Processor, WaveSize};
 
 /// There are no instruction tables for this processor and wave size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,6 +67,14 @@ impl Decoder {
         self.wave
     }
 
+    /// Whether some instruction that this decodes has this [mnemonic](Instruction::mnemonic).
+    ///
+    /// It searches the whole table, which takes microseconds.
+    pub fn has_mnemonic(&self, mnemonic: &str) -> bool {
+        let mut forms = self.dialect.family.forms.iter();
+        forms.any(|form| form.dialects & self.dialect.bit != 0 && form.mnemonic() == mnemonic)
+    }
+
     /// Decodes the instruction at the start of `bytes`.
     #[inline(always)]
     pub fn decode(&self, bytes: &[u8]) -> Result<Instruction, DecodeError> {
@@ -82,26 +90,6 @@ impl Decoder {
             }
         };
         Ok(Instruction { dialect, form, layout, bits: Bits::read(bytes), extent })
-    }
-
-    /// Like [`decode`](Self::decode), but also takes what LLVM's C API rejects though the hardware
-    /// runs it and llvm-objdump prints it: a `v_cmpx_*_e64` whose unused result field does not name
-    /// `exec`, as older compilers wrote it.
-    #[inline(always)]
-    pub fn decode_leniently(&self, bytes: &[u8]) -> Result<Instruction, DecodeError> {
-        self.decode(bytes).or_else(|error| self.decode_old_cmpx(bytes).ok_or(error))
-    }
-
-    #[cold]
-    fn decode_old_cmpx(&self, bytes: &[u8]) -> Option<Instruction> {
-        const EXEC: u8 = 126;
-        let mut mended = [EXEC; MAX_SIZE];
-        mended.iter_mut().zip(bytes).skip(1).for_each(|(to, from)| *to = *from);
-        let instruction = self.decode(mended.get(..bytes.len().min(MAX_SIZE))?).ok()?;
-        let has_no_result = instruction.operands().all(|operand| operand.access == Access::Read);
-        let is_cmpx = instruction.encoding() == Encoding::Vop3
-            && instruction.mnemonic().starts_with("v_cmpx");
-        (is_cmpx && has_no_result).then_some(instruction)
     }
 }
 

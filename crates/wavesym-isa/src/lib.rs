@@ -1,5 +1,5 @@
-//! Decodes, classifies and prints AMD GPU instructions, from gfx8 to gfx12.5, without LLVM, `std`
-//! or a heap. The text is LLVM 22's, byte for byte.
+//! Decodes, classifies and prints AMD GPU instructions, from gfx8 to gfx13, without LLVM, `std`
+//! or a heap. The text is LLVM 23's, byte for byte, except where LLVM prints a wrong value.
 //!
 //! ```
 //! use wavesym_isa::{Access, Class, Decoder, Processor, TextBuffer, Value, WaveSize};
@@ -21,7 +21,7 @@
 //!
 //! Each family of GPUs has a feature, and `all-families`, the default, turns on all of them:
 //! `gcn` (gfx8, and gfx9 without matrix cores), `cdna` (gfx908 to gfx950), `gfx10`, `gfx11`,
-//! `gfx12` and `gfx125`. A [`Processor`] whose family is off still has its name.
+//! `gfx12`, `gfx125` and `gfx13`. A [`Processor`] whose family is off still has its name.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -64,7 +64,7 @@ pub enum Half {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum RegisterFile {
-    /// `s0` and on.
+    /// `s0` and on. A row may run past `s105` into `vcc_lo` and `vcc_hi`, which count as 106 and 107.
     Scalar,
     /// `v0` and on.
     Vector,

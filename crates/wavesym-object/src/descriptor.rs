@@ -115,7 +115,7 @@ impl Descriptor {
         let Some(version) = processor.version() else { return Registers::default() };
         let block = match (version, wave_size) {
             ((12, 5), _) => Some(16),
-            ((13.., _), _) => None,
+            ((14.., _), _) => None,
             ((9, 4..), _) | (_, WaveSize::Wave32) => Some(8),
             _ if processor.name() == Some("gfx90a") => Some(8),
             _ => Some(4),

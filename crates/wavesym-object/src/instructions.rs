@@ -17,7 +17,6 @@ pub struct Instructions<'a> {
     bytes: &'a [u8],
     /// How many of `bytes` lie past the last place where an instruction may start.
     spare: usize,
-    strict: bool,
 }
 
 /// An instruction, or a word that is none, and where it lies.
@@ -34,13 +33,7 @@ pub struct Decoded<'a> {
 impl<'a> Instructions<'a> {
     /// Decodes `bytes`, the first of which lies at `address`.
     pub fn new(decoder: Decoder, bytes: &'a [u8], address: ElfAddress) -> Self {
-        Self { decoder, address, bytes, spare: 0, strict: false }
-    }
-
-    /// Chooses whether to reject all that LLVM's C API does. By default, as in `llvm-objdump`, the
-    /// bits that the hardware ignores are ignored too, since older compilers left them unset.
-    pub fn strict(self, strict: bool) -> Self {
-        Self { strict, ..self }
+        Self { decoder, address, bytes, spare: 0 }
     }
 
     /// Stops before the first instruction that starts at or after `end`.
@@ -58,10 +51,7 @@ impl<'a> Iterator for Instructions<'a> {
         if self.bytes.len() <= self.spare {
             return None;
         }
-        let decoded = match self.strict {
-            true => Decoded::new(self.decoder.decode(self.bytes), self.bytes, self.address),
-            false => Decoded::first(&self.decoder, self.bytes, self.address),
-        };
+        let decoded = Decoded::first(&self.decoder, self.bytes, self.address);
         self.bytes = self.bytes.get(decoded.bytes.len()..).unwrap_or_default();
         self.address.0 = self.address.0.wrapping_add(decoded.bytes.len() as u64);
         Some(decoded)
@@ -73,15 +63,7 @@ impl FusedIterator for Instructions<'_> {}
 impl<'a> Decoded<'a> {
     #[inline(always)]
     pub(crate) fn first(decoder: &Decoder, bytes: &'a [u8], address: ElfAddress) -> Self {
-        Self::new(decoder.decode_leniently(bytes), bytes, address)
-    }
-
-    #[inline(always)]
-    fn new(
-        instruction: Result<Instruction, DecodeError>,
-        bytes: &'a [u8],
-        address: ElfAddress,
-    ) -> Self {
+        let instruction = decoder.decode(bytes);
         let size = instruction.as_ref().map_or(WORD, Instruction::size);
         Self { address, bytes: bytes.get(..size).unwrap_or(bytes), instruction }
     }

@@ -8,4 +8,5 @@ pub(crate) mod check;
 pub(crate) mod generate;
 pub(crate) mod import;
 pub(crate) mod llvm;
+mod misprints;
 mod table;

@@ -141,16 +141,12 @@ impl wavesym_instruction {
         let wave_size = WaveSize::from_lanes(self.wave_size.into())?;
         let decoder = Decoder::new(Processor::from_machine(self.processor), wave_size).ok()?;
         let bytes = self.bytes.get(..self.size as usize).filter(|bytes| !bytes.is_empty())?;
-        // Whichever way it was decoded at first, this gives the same.
-        let instruction = match self.instruction_class {
-            wavesym_class::Invalid => decoder.decode(bytes),
-            _ => decoder.decode_leniently(bytes),
-        };
+        let instruction = decoder.decode(bytes);
         Some(Decoded { address: ElfAddress(self.address), bytes, instruction })
     }
 }
 
-/// An instruction's text, as LLVM 22 prints it. What is invalid reads ".long 0x…" or ".byte 0x…".
+/// An instruction's text, in LLVM 23's syntax. What is invalid reads ".long 0x…" or ".byte 0x…".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavesym_instruction_text(
     instruction: *const wavesym_instruction,

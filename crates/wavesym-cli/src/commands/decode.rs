@@ -52,7 +52,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
 }
 
 fn print(console: &mut Console, line: u64, instructions: Instructions) -> Result<()> {
-    for decoded in instructions.strict(console.json()) {
+    for decoded in instructions {
         if console.json() {
             console.row(|row| {
                 row.field("line", line).field("offset", decoded.address.0);

@@ -47,11 +47,12 @@ fn each_line_stands_alone() {
 }
 
 #[test]
-fn bits_that_the_hardware_ignores_are_rejected_only_in_json() {
+fn bits_that_the_hardware_ignores_are_ignored_in_json_too() {
     // As older compilers wrote it. llvm-objdump prints this text, and LLVM's C API gives none.
     let decode = ["decode", "--arch=gfx1030", "D4F10000", "0002230F"];
-    assert!(wavesym(decode).stdout.ends_with(" v_cmpx_lt_u64_e64 v[15:16], v[17:18]\n"));
-    assert_eq!(wavesym(decode.iter().chain(&["--json"])).rows()[0]["text"], ".long 0xd4f10000");
+    let text = "v_cmpx_lt_u64_e64 v[15:16], v[17:18]";
+    assert!(wavesym(decode).stdout.ends_with(&format!(" {text}\n")));
+    assert_eq!(wavesym(decode.iter().chain(&["--json"])).rows()[0]["text"], text);
 }
 
 #[test]

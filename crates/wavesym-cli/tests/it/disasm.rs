@@ -149,7 +149,7 @@ fn an_older_compilers_encoding_is_listed_and_looked_up_as_llvm_objdump_has_it() 
     let (path, pc) = (path.to_str().unwrap(), format!("{address:x}"));
     assert_has(&listing(&[path]), &[&format!("{pc} {TEXT}")]);
     assert_eq!(wavesym(["lookup", "--json", path, &pc]).rows()[0]["text"], TEXT);
-    assert_eq!(wavesym(["disasm", "--json", path]).rows()[0]["valid"], false);
+    assert_eq!(wavesym(["disasm", "--json", path]).rows()[0]["text"], TEXT);
 }
 
 #[test]

@@ -44,11 +44,18 @@ impl Spelling {
     #[inline(always)]
     pub(super) fn new(bits: u64, meaning: Meaning, number: Number) -> Self {
         match (meaning, number) {
-            (Meaning::WideLiteral, _) if bits >> 32 == 0 => Self::Wide(bits),
+            (Meaning::WideLiteral, _)
+                if bits >> 32 == 0 || Self::bare(bits, Number::I64).is_constant() =>
+            {
+                Self::Wide(bits)
+            }
             (Meaning::WideLiteral, _) | (_, Number::Raw | Number::Unwrapped) => {
                 Self::bare(bits, number)
             }
-            (_, Number::F64) => Self::bare(bits << 32, number),
+            (_, Number::F64) => match Self::bare(bits << 32, number) {
+                bare if bare.is_constant() => Self::Narrow(bits),
+                bare => bare,
+            },
             // In these fields, the lower number alone decides.
             (_, Number::InlineF16) if Self::bare(bits, Number::F16).is_constant() => {
                 Self::Narrow(bits)

@@ -8,9 +8,7 @@ pub use writer::TEXT_CAPACITY;
 use writer::Writer;
 
 use crate::read::Reading;
-use crate::tables::{
-    Flow, LONGEST_WORD, NO_TEXT, Notation, Number, Slot, Step, Style, Word, text_at,
-};
+use crate::tables::{Flow, NO_TEXT, Notation, Number, Slot, Step, Style, Word, text_at};
 use crate::{Half, Instruction, Modifiers, Register, RegisterFile};
 
 /// The caller's room for an instruction's text.
@@ -159,12 +157,6 @@ impl Instruction {
             (Style::Number(notation), Reading::Number(number)) => {
                 write_number(number, notation, &mut out);
             }
-            // LLVM misprints some of these values, and the vocabulary says how.
-            (Style::Lanes | Style::Literal, _)
-                if let &Word(offset, length @ ..=LONGEST_WORD, ..) = self.word(slot) =>
-            {
-                out.word(offset, length);
-            }
             (_, Reading::Number(lanes)) => {
                 for lane in 0..8 {
                     out.push(if lane == 0 { b"[" } else { b"," });
@@ -210,7 +202,7 @@ impl Instruction {
         if msb.0 != 0 {
             write_real_register(word, slot, msb, out);
         }
-        out.push_if(absolute && slot.closes, b"|");
+        out.push_if(absolute, b"|");
         out.push_if(call || sign_extend, b")");
     }
 

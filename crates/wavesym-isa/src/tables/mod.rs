@@ -215,8 +215,6 @@ pub(crate) struct Slot {
     pub(crate) access: Access,
     /// The positions of the bits that negate, take the absolute value and sign-extend.
     pub(crate) modifiers: [Piece; 3],
-    /// Whether the bar that ends an absolute value comes right after the operand.
-    pub(crate) closes: bool,
     /// Which pair of `s_set_vgpr_msb`'s bits extends the register's number.
     pub(crate) msb: Option<u8>,
 }
@@ -310,7 +308,8 @@ pub(crate) struct Word(
     pub(crate) u8,
 );
 
-pub(crate) const LONGEST_WORD: u8 = 80;
+/// Room for the longest text of a word, which lists 32 scalar registers that end in `vcc`.
+pub(crate) const LONGEST_WORD: u8 = 144;
 /// The length of a word that has no ready-made text.
 pub(crate) const NO_TEXT: u8 = u8::MAX;
 

@@ -37,13 +37,10 @@ fn errors_tell_an_unknown_opcode_from_a_bad_operand() {
 }
 
 #[test]
-fn only_lenient_decoding_takes_a_v_cmpx_whose_result_field_is_not_exec() {
-    let (gfx1030, old) = (decoder("gfx1030", 32), bytes("0000f1d40f230200"));
-    assert_eq!(gfx1030.decode(&old).err(), Some(BadOperand));
-    // As llvm-objdump prints it.
-    let text = gfx1030.decode_leniently(&old).unwrap().to_string();
-    assert_eq!(text, "v_cmpx_lt_u64_e64 v[15:16], v[17:18]");
-    assert_eq!(gfx1030.decode_leniently(&bytes("d102027e")).err(), Some(BadOperand));
+fn the_result_field_of_v_cmpx_is_ignored_from_gfx10_on() {
+    // ROCm 5 left the field at zero. The text is llvm-objdump's.
+    let old = decoder("gfx1030", 32).decode(&bytes("0000f1d40f230200")).unwrap();
+    assert_eq!(old.to_string(), "v_cmpx_lt_u64_e64 v[15:16], v[17:18]");
     // Up to gfx9 the field is a real result, which may not be odd.
-    assert!(decoder("gfx906", 64).decode_leniently(&bytes("0100f9d00f230200")).is_err());
+    assert_eq!(decoder("gfx906", 64).decode(&bytes("0100f9d00f230200")).err(), Some(BadOperand));
 }

@@ -7,12 +7,10 @@ fn named(name: &str) -> Processor {
 }
 
 #[test]
-fn every_processor_from_gfx8_to_gfx12_5_decodes_in_each_of_its_wave_sizes() {
-    let newer = ["gfx1154", "gfx117", "gfx11-7", "gfx12-5", "gfx13"];
+fn every_processor_from_gfx8_on_decodes_in_each_of_its_wave_sizes() {
     for processor in Processor::all() {
         let name = processor.to_string();
-        let has_tables =
-            !["gfx6", "gfx7"].iter().chain(&newer).any(|start| name.starts_with(start));
+        let has_tables = !name.starts_with("gfx6") && !name.starts_with("gfx7");
         for wave in [WaveSize::Wave32, WaveSize::Wave64] {
             let expected = match (has_tables, processor.wave_sizes().contains(&wave)) {
                 (false, _) => Some(Unsupported::Processor(processor)),
@@ -52,7 +50,12 @@ fn generic_code_runs_on_the_members_of_its_group_alone() {
         ("gfx10-3-generic", "gfx1036", true),
         ("gfx10-1-generic", "gfx1030", false),
         ("gfx11-generic", "gfx1151", true),
+        ("gfx11-generic", "gfx1154", true),
+        ("gfx11-generic", "gfx1170", false),
+        ("gfx11-7-generic", "gfx1172", true),
         ("gfx12-generic", "gfx1250", false),
+        ("gfx12-5-generic", "gfx1251", true),
+        ("gfx13-generic", "gfx1310", true),
         ("gfx1100", "gfx1100", true),
         ("gfx1100", "gfx11-generic", false),
     ] {

@@ -18,6 +18,36 @@ fn size_and_text_are_llvms_and_what_it_rejects_is_rejected() {
     }
 }
 
+/// The values are read off the bytes, by the bit positions in AMD's manuals.
+#[test]
+fn values_are_true_where_llvm_misprints_them() {
+    for (processor, hex, text) in [
+        ("gfx1030", "0105005af4000000", "v_fmaak_f32 v0, v1, v2, 0xf4"),
+        ("gfx1201", "ff4e80be23010000", "s_barrier_signal 0x123"),
+        ("gfx1030", "e96c607e00800000", "v_cos_f32_dpp v48, v0 dpp8:[0,0,2,0,0,0,0,0]"),
+        ("gfx1030", "e96c607e00ff0000", "v_cos_f32_dpp v48, v0 dpp8:[7,7,3,0,0,0,0,0]"),
+        (
+            "gfx1151",
+            "00002bd5e9e4010001000000",
+            "v_fmac_f32_e64_dpp v0, v1, 1.0 dpp8:[0,0,0,0,0,0,0,0]",
+        ),
+        (
+            "gfx1201",
+            "fa040002010180ff",
+            "v_cndmask_b32_dpp v0, v1, |v2|, vcc_lo quad_perm:[1,0,0,0] row_mask:0xf bank_mask:0xf",
+        ),
+        (
+            "gfx1030",
+            "f902007e011e0600",
+            "v_mov_b32_sdwa v0, v1 dst_sel:DWORD dst_unused:3 src0_sel:DWORD",
+        ),
+    ] {
+        let followed = [bytes(hex), vec![0; MAX_SIZE]].concat();
+        let instruction = decoder(processor, 32).decode(&followed).unwrap();
+        assert_eq!((instruction.size(), &*instruction.to_string()), (hex.len() / 2, text));
+    }
+}
+
 #[test]
 fn a_listing_follows_s_set_vgpr_msb_as_llvm_objdump_does() {
     let (decoder, mut msb, mut out) =

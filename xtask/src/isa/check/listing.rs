@@ -1,13 +1,16 @@
 //! Listings on gfx125x, where `s_set_vgpr_msb` changes what later registers mean. LLVM's C API
 //! knows nothing of that, so the reference here is llvm-objdump.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use fastrand::Rng;
-use wavesym_isa::{Decoder, TEXT_CAPACITY, VgprMsb};
+use wavesym_isa::{Decoder, Processor, TEXT_CAPACITY, VgprMsb};
 
 use super::{Target, hex, instances};
 use crate::isa::llvm::{Answer, Disassembler};
 use crate::tool::{Run, llvm};
+
+/// The processor for which llvm-objdump is asked, since it is older than some of our targets.
+const LISTED_AS: &str = "gfx1250";
 
 /// Instructions in a row, each with llvm-objdump's text.
 pub(super) type Listing = Vec<(Vec<u8>, String)>;
@@ -26,16 +29,22 @@ pub(super) fn reference(target: &Target<'_>, step: usize, rng: &mut Rng) -> Resu
         }
         encodings.push(instances::instance(layout, opcode, rng.usize(..2), target.longest, rng));
     }
-    let answers = Disassembler::new(target.processor, target.wave)?.decode_all(&encodings)?;
-    let valid = encodings.iter().zip(answers).filter_map(|(code, answer)| match answer {
-        Answer::Instruction(size, _) => Some(code[..size].to_vec()),
-        Answer::Invalid | Answer::Unsure => None,
-    });
-    let valid: Vec<_> = valid.collect();
+    // Only what llvm-objdump's release prints correctly, and as the newer one does, can be listed.
+    let newer = Disassembler::new(target.processor, target.wave)?.decode_all(&encodings)?;
+    let listed_as = Processor::from_name(LISTED_AS).context("unknown processor")?;
+    let older = Disassembler::of_tools(listed_as, target.wave)?.decode_all(&encodings)?;
+    let mut valid = Vec::new();
+    for ((code, newer), older) in encodings.iter().zip(&newer).zip(&older) {
+        if let Answer::Instruction { printed, is_corrected: false } = newer
+            && newer == older
+        {
+            valid.push(code[..printed.size].to_vec());
+        }
+    }
 
     let object = tempfile::NamedTempFile::new()?;
     let source: String = valid.iter().flatten().map(|byte| format!(".byte {byte}\n")).collect();
-    let processor = format!("--mcpu={}", target.processor);
+    let processor = format!("--mcpu={LISTED_AS}");
     let assemble = ["--triple=amdgcn-amd-amdhsa", "--filetype=obj", &processor, "-o"];
     llvm("llvm-mc").args(assemble).arg(object.path()).pipe(source.as_bytes())?;
     let listing =

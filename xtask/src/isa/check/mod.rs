@@ -11,9 +11,9 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use instances::TAME;
-use wavesym_isa::{Decoder, Processor, Value, WaveSize};
+use wavesym_isa::{Decoder, Processor, WaveSize};
 
-use super::llvm::{Answer, Disassembler};
+use super::llvm::{Answer, Disassembler, Printed};
 use super::table::{Layout, Opcode, Table};
 
 /// How many encodings LLVM gets at a time.
@@ -50,6 +50,7 @@ struct Target<'t> {
 struct Tally {
     compared: usize,
     valid: usize,
+    corrected: usize,
     unsure: usize,
     different: usize,
     /// One difference for each mnemonic.
@@ -84,13 +85,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         workers.into_iter().try_for_each(|worker| worker.join().expect("no worker panics"))
     })?;
 
-    let Tally { compared, valid, unsure, different, examples, opcodes, unreached } =
+    let Tally { compared, valid, corrected, unsure, different, examples, opcodes, unreached } =
         tally.into_inner()?;
     examples.values().take(args.show).for_each(|example| println!("{example}"));
     unreached.iter().take(args.show).for_each(|opcode| println!("never decoded: {opcode}"));
     println!(
-        "{different} of {compared} encodings differ from LLVM on {} targets ({valid} are valid; \
-         LLVM crashed on or flagged {unsure} more); {} of {opcodes} opcodes reached",
+        "{different} of {compared} encodings differ from LLVM on {} targets ({valid} are valid, \
+         {corrected} of them with a misprint corrected; LLVM crashed on or flagged {unsure} more); \
+         {} of {opcodes} opcodes reached",
         targets.len(),
         opcodes - unreached.len(),
     );
@@ -135,8 +137,7 @@ impl Target<'_> {
             }
             code
         });
-        let mut encodings =
-            swept.chain(made).map(|code| cut_where_llvm_overreads(&ours, code)).peekable();
+        let mut encodings = swept.chain(made).peekable();
 
         let mut unreached: BTreeSet<_> =
             self.forms.iter().map(|(_, opcode)| &opcode.mnemonic[..]).collect();
@@ -144,27 +145,26 @@ impl Target<'_> {
         while encodings.peek().is_some() {
             let batch: &Vec<_> = &encodings.by_ref().take(BATCH).collect();
             let answers = llvm.decode_all(batch)?;
-            let pairs: Vec<_> = batch
-                .iter()
-                .zip(answers)
-                .map(|(code, llvm)| (code, answer(&ours, code), llvm))
-                .collect();
+            let our_answers = Vec::from_iter(batch.iter().map(|code| print(&ours, code)));
             let mut tally = tally.lock().expect("no worker panics");
-            for (code, ours, llvm) in pairs {
-                if llvm != Answer::Unsure && ours != llvm {
-                    tally.different += 1;
-                    let example = || {
-                        format!("{} {}\n  ours: {ours:?}\n  LLVM: {llvm:?}", self.name(), hex(code))
-                    };
-                    tally
-                        .examples
-                        .entry(mnemonic(&llvm).or(mnemonic(&ours)).unwrap_or_default().into())
-                        .or_insert_with(example);
+            for ((code, ours), answer) in batch.iter().zip(our_answers).zip(answers) {
+                if answer == Answer::Unsure {
+                    tally.unsure += 1;
+                    continue;
                 }
-                *if llvm == Answer::Unsure { &mut tally.unsure } else { &mut tally.compared } += 1;
-                if let Some(mnemonic) = mnemonic(&llvm) {
+                tally.compared += 1;
+                if let Answer::Instruction { printed, is_corrected } = &answer {
                     tally.valid += 1;
-                    unreached.remove(mnemonic);
+                    tally.corrected += usize::from(*is_corrected);
+                    unreached.remove(printed.mnemonic());
+                }
+                let llvm = answer.printed();
+                if ours.as_ref() != llvm {
+                    tally.different += 1;
+                    let mnemonic = llvm.or(ours.as_ref()).map_or("", Printed::mnemonic);
+                    tally.examples.entry(mnemonic.into()).or_insert_with(|| {
+                        format!("{} {}\n  ours: {ours:?}\n  LLVM: {llvm:?}", self.name(), hex(code))
+                    });
                 }
             }
         }
@@ -183,28 +183,9 @@ impl Target<'_> {
     }
 }
 
-/// On a few opcodes, LLVM takes a DPP control of 255 for a source that asks for a literal, and
-/// swallows the next instruction's first word (see docs/isa.md). It gets the instruction alone.
-fn cut_where_llvm_overreads(decoder: &Decoder, mut code: Vec<u8>) -> Vec<u8> {
-    let Ok(instruction) = decoder.decode(&code) else { return code };
-    let is_255 = |value| matches!(value, Value::Integer(255) | Value::Symbol { code: 255, .. });
-    if instruction
-        .operands()
-        .any(|operand| operand.name.starts_with("dpp") && is_255(operand.value))
-    {
-        code.truncate(instruction.size());
-    }
-    code
-}
-
-fn answer(decoder: &Decoder, code: &[u8]) -> Answer {
-    decoder
-        .decode(code)
-        .map_or(Answer::Invalid, |one| Answer::Instruction(one.size(), one.to_string()))
-}
-
-fn mnemonic(answer: &Answer) -> Option<&str> {
-    if let Answer::Instruction(_, text) = answer { text.split(' ').next() } else { None }
+fn print(decoder: &Decoder, code: &[u8]) -> Option<Printed> {
+    let instruction = decoder.decode(code).ok()?;
+    Some(Printed { size: instruction.size(), text: instruction.to_string() })
 }
 
 fn hex(code: &[u8]) -> String {

@@ -6,10 +6,10 @@ use std::fmt::Write;
 use anyhow::{Context, Result};
 use fastrand::Rng;
 
-use super::{Target, hex, instances, listing, mnemonic};
-use crate::isa::llvm::{Answer, Disassembler};
+use super::{Target, hex, instances, listing};
+use crate::isa::llvm::{Answer, Disassembler, Printed};
 
-const HEADER: &str = "# Processor, lanes, bytes and LLVM's text, or `-` if it rejects them.
+const HEADER: &str = "# Processor, lanes, bytes and LLVM's text with its misprints corrected, or `-` if it rejects them.
 # Written by `cargo xtask check-isa --save-sample`.
 ";
 
@@ -20,7 +20,8 @@ const LISTING_HEADER: &str = "# Bytes, and llvm-objdump's text for them in a lis
 /// How many vectors each kind of operand gets in each generation and wave size.
 const PER_KIND: usize = 6;
 
-/// Keeps the vectors that add something: a mnemonic, a target, or one more of an operand's kind.
+/// Keeps the vectors that add something: a mnemonic, a target, a misprint, or one more of an
+/// operand's kind.
 pub(super) fn save(targets: &[Target<'_>]) -> Result<()> {
     let (mut covered, mut rng, mut text) = (HashSet::new(), Rng::with_seed(1), HEADER.to_owned());
     for target in targets {
@@ -43,12 +44,14 @@ pub(super) fn save(targets: &[Target<'_>]) -> Result<()> {
                 Answer::Invalid => {
                     (&code[..], "-", vec![format!("{group} invalid {} {n}", layout.encoding)])
                 }
-                Answer::Instruction(size, text) => {
+                Answer::Instruction { printed: Printed { size, text }, is_corrected } => {
                     let kinds = layout
                         .operands
                         .iter()
                         .map(|operand| format!("{group} {} {n}", operand.kind));
-                    (&code[..*size], &text[..], kinds.collect())
+                    let misprint =
+                        is_corrected.then(|| format!("{group} misprint {} {n}", layout.encoding));
+                    (&code[..*size], &text[..], kinds.chain(misprint).collect())
                 }
             };
             let suffixes = ["_dpp", "_sdwa", "_e32", "_e64"];
@@ -56,7 +59,9 @@ pub(super) fn save(targets: &[Target<'_>]) -> Result<()> {
                 suffixes.iter().fold(name, |name: &str, suffix| name.trim_end_matches(suffix))
             };
             adds.extend(
-                [target.name()].into_iter().chain(mnemonic(answer).map(stem).map(str::to_owned)),
+                [target.name()]
+                    .into_iter()
+                    .chain(answer.printed().map(|one| stem(one.mnemonic()).to_owned())),
             );
             if adds.into_iter().filter(|item| covered.insert(item.clone())).count() > 0 {
                 writeln!(text, "{} {} {shown}", target.name(), hex(code))?;

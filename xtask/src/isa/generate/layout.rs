@@ -107,11 +107,7 @@ impl<'a> Layouts<'a> {
         let (shift, width) = pieces(bits).first().copied().unwrap_or((0, 0));
         let width = words.checked_ilog2().unwrap_or(0).min(width.into());
         let other_bits = bits.positions().skip(width as usize);
-        // A literal's field is checked against the other operands, whatever its value.
-        let has_text = words > 0
-            && operand.kind != "literal"
-            && !attributes.has("data")
-            && !attributes.has("address");
+        let has_text = words > 0 && !attributes.has("data") && !attributes.has("address");
         let unusual = low_mask(other_bits.chain(modifiers(operand)?.into_iter().flatten()))
             .filter(|_| has_text && shift < 64)
             .unwrap_or(u64::MAX);
@@ -144,13 +140,12 @@ impl<'a> Layouts<'a> {
         };
         Ok(self.slots.one(format!(
             "Slot{{pieces:{},lead:{},label:{},vocabulary:{vocabulary},words:{},\
-             style:{style},access:{access},modifiers:{},closes:{},msb:{:?}}}",
+             style:{style},access:{access},modifiers:{},msb:{:?}}}",
             piece_array(pieces.into_iter().chain([(0, 0); 4]).take(4)),
             lead.len(),
             self.shared.label(&format!(" {name}:"))?,
             words.len(),
             piece_array(modifiers),
-            !attributes.has("unclosed"),
             attributes.get::<u8>("msb")?,
         )))
     }

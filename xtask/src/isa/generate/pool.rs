@@ -59,7 +59,7 @@ impl Pool<u8> {
 
     /// The text as a Rust string, with room after its end for the printer's longest copy.
     pub(super) fn literal(&self) -> String {
-        let padded = [&self.items[..], &[b' '; 80]].concat();
+        let padded = [&self.items[..], &[b' '; super::LONGEST_WORD]].concat();
         // A line that continues a string loses its leading spaces.
         let line = |bytes: &[u8]| {
             let text = String::from_utf8_lossy(bytes).replace('"', "\\\"");

@@ -19,8 +19,8 @@ enum Shape {
 /// The first code of each set of scalar registers, its name in our API and in text, and who has it.
 #[rustfmt::skip]
 const SCALARS: &[(u32, &str, &str, Shape, &str)] = &[
-    (0, "Scalar", "s", Shape::Numbered(102, 106), "..gfx950"),
-    (0, "Scalar", "s", Shape::Numbered(106, 106), "gfx1010.."),
+    (0, "Scalar", "s", Shape::Numbered(102, 108), "..gfx950"),
+    (0, "Scalar", "s", Shape::Numbered(106, 108), "gfx1010.."),
     (102, "FlatScratch", "flat_scratch", Shape::Pair(""), "..gfx950"),
     (104, "XnackMask", "xnack_mask", Shape::Pair(""), "..gfx950"),
     (106, "Vcc", "vcc", Shape::Pair(""), ".."),
@@ -49,8 +49,6 @@ const SCALARS_IN_SDWA: &str = "gfx900..";
 
 const VCC: u32 = 106;
 const FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, 0.159_154_943_091_895_32];
-const HALF_FLOATS: [u16; 9] =
-    [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
 
 /// The registers of one processor at one wave size.
 pub(super) struct Registers {
@@ -105,7 +103,8 @@ impl Registers {
 
     fn scalar(&self, code: u32, count: u32, number: &str) -> Word {
         match code {
-            128..=208 => Word::integer(constant_bits(code).unwrap_or_default() as i32),
+            128..=192 => Word::integer(code as i32 - 128),
+            193..=208 => Word::integer(192 - code as i32),
             240..=248 => float(code as usize - 240, number),
             254 if self.has_wide_literals => Word::without_text("WideLiteral"),
             255 => Word::without_text("Literal"),
@@ -122,9 +121,16 @@ impl Registers {
             (Shape::Numbered(codes, reach), ..) => {
                 let exists =
                     first < codes && first.is_multiple_of(alignment) && first + count <= reach;
-                // LLVM takes three trap registers for eight, so it has no room for these.
-                let is_refused = (name, first, count) == ("ttmp", 12, 3);
-                (exists && !is_refused).then(|| numbered(name, first, count))?
+                // LLVM has no rows of three trap registers.
+                let is_refused = (name, count) == ("ttmp", 3);
+                if !exists || is_refused {
+                    return None;
+                }
+                if first + count > VCC {
+                    reaching_vcc(first, count)
+                } else {
+                    numbered(name, first, count)
+                }
             }
             (Shape::Pair(_), 0, 1) => format!("{name}_lo"),
             (Shape::Pair(_), 1, 1) => format!("{name}_hi"),
@@ -136,21 +142,17 @@ impl Registers {
     }
 }
 
-/// The 32 bits of the inline constant that a source code stands for.
-pub(super) fn constant_bits(code: u32) -> Option<u32> {
-    match code {
-        128..=192 => Some(code - 128),
-        193..=208 => Some(192u32.wrapping_sub(code)),
-        240..=248 => Some((FLOATS[code as usize - 240] as f32).to_bits()),
-        _ => None,
-    }
-}
-
 fn numbered(prefix: &str, first: u32, count: u32) -> String {
     match count {
         1 => format!("{prefix}{first}"),
         _ => format!("{prefix}[{first}:{}]", first + count - 1),
     }
+}
+
+/// The last scalar registers are followed by `vcc`. A row that reaches it is written as a list.
+fn reaching_vcc(first: u32, count: u32) -> String {
+    let names = (first..VCC).map(|n| format!("s{n}")).chain(["vcc_lo".into(), "vcc_hi".into()]);
+    format!("[{}]", Vec::from_iter(names.take(count as usize)).join(","))
 }
 
 /// Vector registers may run past v255, which gfx125x can reach; accumulators may not.
@@ -175,7 +177,6 @@ fn float(n: usize, number: &str) -> Word {
 fn float_text(n: usize, number: &str) -> String {
     let value = FLOATS[n];
     match number {
-        "i16" => format!("{:#x}", HALF_FLOATS[n]),
         "raw" => format!("{:#x}", (value as f32).to_bits()),
         "i64" | "f64" => format!("{value:?}"),
         _ => format!("{:?}", value as f32),

@@ -3,14 +3,11 @@
 use anyhow::Result;
 
 use super::names::Names;
-use super::registers::{Registers, constant_bits};
+use super::registers::Registers;
 use crate::isa::table::{Bit, Bits, Operand};
 
 /// Numbers below this have ready-made text.
 const READY_NUMBERS: usize = 256;
-
-/// The attributes that change an operand's text, and not its meaning.
-const SPELLINGS: [&str; 4] = ["joined", "as_source", "short", "shows_code"];
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Word {
@@ -51,8 +48,8 @@ pub(super) struct Vocabulary {
     /// How many of the top bits change the text without being part of the value.
     context: usize,
     quarters: u32,
-    /// Those of [`SPELLINGS`] that it has.
-    spellings: Vec<&'static str>,
+    /// Whether a bar comes before it.
+    is_joined: bool,
 }
 
 impl Vocabulary {
@@ -64,7 +61,7 @@ impl Vocabulary {
             bits: Bits(operand.bits.0.iter().map(anywhere).collect()),
             context: operand.attributes.get("context")?.unwrap_or(0),
             quarters: operand.attributes.get("quarters")?.unwrap_or(4),
-            spellings: SPELLINGS.into_iter().filter(|key| operand.attributes.has(key)).collect(),
+            is_joined: operand.attributes.has("joined"),
         })
     }
 
@@ -85,7 +82,6 @@ impl Vocabulary {
     pub(super) fn len(&self) -> usize {
         let values = 1usize.checked_shl(self.bits.positions().count() as u32).unwrap_or(usize::MAX);
         match &self.kind[..] {
-            "literal" | "lanes" if self.has("as_source") => READY_NUMBERS,
             "literal" | "lanes" => 0,
             _ if self.notation().is_some() => values.min(READY_NUMBERS),
             _ => values,
@@ -99,29 +95,14 @@ impl Vocabulary {
         registers: &Registers,
         row: usize,
     ) -> Result<Vec<Word>> {
-        let plain = |value| match registers.word(&self.kind, value, self.quarters) {
-            Some(word) => Ok(word),
-            None => self.word(value, names, row),
-        };
         let word = |stored| {
             let value = self.bits.value(stored as u32);
-            let mut word = plain(value)?;
-            if let Some(constant) = constant_bits(value).filter(|_| self.has("as_source")) {
-                let is_short = self.has("short") && value <= 208;
-                word.text =
-                    plain(if is_short { constant & 0xffff } else { constant })?.text.or(word.text);
-            } else if self.has("shows_code") && word.meaning == "Literal" {
-                word = Word::new("0xff", "Symbol", [0xff, 0]);
-            } else if self.has("shows_code") && constant_bits(value & 511).is_some() {
-                word.text = Some(format!("{:#x}", value & 511));
+            match registers.word(&self.kind, value, self.quarters) {
+                Some(word) => Ok(word),
+                None => self.word(value, names, row),
             }
-            Ok(word)
         };
         (0..self.len()).map(word).collect()
-    }
-
-    fn has(&self, spelling: &str) -> bool {
-        self.spellings.contains(&spelling)
     }
 
     fn word(&self, value: u32, names: &Names, row: usize) -> Result<Word> {
@@ -140,9 +121,6 @@ impl Vocabulary {
         let text = match kind.split_once(':').unwrap_or((kind, "")) {
             ("text", text) => return Ok(Word::syntax(text)),
             ("mnemonic", text) => return Ok(Word::new(text, "Mnemonic", [0; 2])),
-            ("literal", _) => return Ok(Word::syntax(&format!("{value:#x}"))),
-            ("lanes", _) => format!("{:?}", [0, 3, 6, 9, 12, 15, 18, 21].map(|n| value >> n & 7))
-                .replace(' ', ""),
             ("count", _) => return Ok(Word::integer(value as i32 + 1)),
             ("symbol", text) => text.into(),
             ("flag" | "list", _) if value == 0 => String::new(),
@@ -153,7 +131,7 @@ impl Vocabulary {
             }
             ("counter" | "counter?", _) => format!(" {name}({value})"),
             _ => match names.text(kind, name, value, row)? {
-                Some(text) if self.has("joined") && !text.is_empty() => format!(" | {text}"),
+                Some(text) if self.is_joined && !text.is_empty() => format!(" | {text}"),
                 Some(text) => text,
                 None => return Ok(Word::invalid()),
             },

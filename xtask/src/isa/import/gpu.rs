@@ -7,28 +7,39 @@ use anyhow::{Result, bail};
 use super::records::{Record, Records, split_outside_brackets};
 use crate::isa::table::Processor;
 
-/// LLVM sorts encodings into named tables and tries them in this order, longest encodings first.
-/// Each is given with the features of which a processor needs one.
-const TABLES: &[(&str, &[&str])] = &[
-    ("GFX10_B", &["GFX10_BEncoding"]),
-    ("GFX80_UNPACKED", &["UnpackedD16VMem"]),
-    ("GFX950", &["GFX950Insts"]),
-    ("GFX9_DL", &["FmaMixInsts"]),
-    ("GFX940", &["GFX940Insts"]),
-    ("GFX90A", &["GFX90AInsts"]),
-    ("GFX8", &["VolcanicIslands", "GFX9"]),
-    ("GFX9", &["GFX9"]),
-    ("GFX10", &["GFX10"]),
-    ("GFX1250", &["GFX1250Insts"]),
-    ("GFX1250_FAKE16", &["GFX1250Insts"]),
-    ("GFX12", &["GFX12"]),
-    ("GFX12_FAKE16", &["GFX12"]),
-    ("GFX11", &["GFX11"]),
-    ("GFX11_FAKE16", &["GFX11"]),
-    ("GFX11W64", &["GFX11"]),
-    ("GFX12W64", &["GFX12"]),
-    ("AMDGPU", &["GFX8Insts"]),
+/// LLVM sorts encodings into named tables, and tries the longest encodings first. Each row has a
+/// table's name, its turn among those of one length, and the condition on a processor's features.
+///
+/// Tables that no processor has together may share a turn. So a new table need not move the others,
+/// which would change the rank of each of their opcodes.
+const TABLES: &[(&str, u8, &str)] = &[
+    ("GFX10_B", 0, "GFX10_BEncoding"),
+    ("GFX80_UNPACKED", 1, "UnpackedD16VMem"),
+    ("GFX950", 2, "GFX950Insts"),
+    ("GFX9_DL", 3, "FmaMixInsts"),
+    ("GFX940", 4, "GFX940Insts"),
+    ("GFX90A", 5, "GFX90AInsts"),
+    ("GFX8", 6, "(any_of VolcanicIslands, GFX9)"),
+    ("GFX9", 7, "GFX9"),
+    ("GFX10", 8, "GFX10"),
+    ("GFX1250", 9, "(all_of GFX12, GFX1250Insts)"),
+    ("GFX1250_FAKE16", 10, "(all_of GFX12, GFX1250Insts)"),
+    ("GFX12", 11, "GFX12"),
+    ("GFX12_FAKE16", 12, "GFX12"),
+    ("GFX12W64", 16, "GFX12"),
+    ("GFX1170", 11, "GFX11_7Insts"),
+    ("GFX1170_FAKE16", 12, "GFX11_7Insts"),
+    ("GFX11", 13, "GFX11"),
+    ("GFX11_FAKE16", 14, "GFX11"),
+    ("GFX1170W64", 15, "GFX11_7Insts"),
+    ("GFX11W64", 16, "GFX11"),
+    ("GFX13", 11, "GFX13"),
+    ("GFX13_FAKE16", 12, "GFX13"),
+    ("AMDGPU", 17, "GFX8Insts"),
 ];
+
+/// The tables of gfx6 and gfx7, which LLVM's decoder never tries.
+const UNUSED_TABLES: &[&str] = &["GFX6", "GFX7", "GFX6GFX7"];
 
 /// Each family, and the feature that marks it. A processor belongs to the last that fits.
 const FAMILIES: &[(&str, &str)] = &[
@@ -38,6 +49,7 @@ const FAMILIES: &[(&str, &str)] = &[
     ("gfx11", "GFX11"),
     ("gfx12", "GFX12"),
     ("gfx125", "GFX1250Insts"),
+    ("gfx13", "GFX13"),
 ];
 
 /// Processors that LLVM has dropped, and the ones whose instructions they have.
@@ -97,9 +109,13 @@ impl Gpu {
     }
 
     /// When the instruction's table is tried, among those of its size, if it is at all.
-    pub(super) fn turn(&self, instruction: &Record) -> Option<usize> {
+    pub(super) fn turn(&self, instruction: &Record) -> Result<Option<u8>> {
         let table = instruction.text("DecoderNamespace");
-        TABLES.iter().position(|(name, needs)| *name == table && needs.iter().any(|f| self.has(f)))
+        match TABLES.iter().find(|(name, ..)| *name == table) {
+            Some(&(_, turn, condition)) => Ok(self.holds(condition, None)?.then_some(turn)),
+            None if UNUSED_TABLES.contains(&table) => Ok(None),
+            None => bail!("{} is in the decoder table {table}: add it to gpu.rs", instruction.name),
+        }
     }
 
     /// Whether the instruction's predicates hold in waves of this many lanes.
@@ -112,7 +128,7 @@ impl Gpu {
         for predicate in instruction.names("Predicates") {
             let predicate = records.get(predicate)?;
             if predicate.is_set("AssemblerMatcherPredicate")
-                && !self.holds(predicate.text("AssemblerCondDag"), lanes)?
+                && !self.holds(predicate.text("AssemblerCondDag"), Some(lanes))?
             {
                 return Ok(false);
             }
@@ -120,10 +136,11 @@ impl Gpu {
         Ok(true)
     }
 
-    fn holds(&self, condition: &str, lanes: u8) -> Result<bool> {
+    fn holds(&self, condition: &str, lanes: Option<u8>) -> Result<bool> {
         let Some(call) = condition.strip_prefix('(').and_then(|call| call.strip_suffix(')')) else {
             let feature = condition.trim_start_matches("Feature");
-            return Ok(self.has(feature) || feature == format!("WavefrontSize{lanes}"));
+            let is_wave_size = |lanes| feature == format!("WavefrontSize{lanes}");
+            return Ok(self.has(feature) || lanes.is_some_and(is_wave_size));
         };
         let (operator, arguments) = call.split_once(' ').unwrap_or((call, ""));
         let arguments = split_outside_brackets(arguments).into_iter();

@@ -26,7 +26,7 @@ use syntax::Syntax;
 use super::table::{Opcode, Processors, Table};
 
 /// The most steps that the forms of one record take.
-const STEPS: usize = 5;
+const STEPS: u8 = 5;
 
 /// The flags of LLVM's records that say what kind of work an instruction does.
 #[rustfmt::skip]
@@ -46,12 +46,16 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let file = File::open(&args.records).with_context(|| args.records.display().to_string())?;
     let records = Records::read(BufReader::new(file))?;
     let gpus = Gpu::all(&records)?;
-    let decoded = records.of_class("InstSI").filter(|record| {
-        let is_decoded = !record.is_set("isAsmParserOnly") && !record.is_set("isCodeGenOnly");
-        is_decoded && gpus.iter().any(|gpu| gpu.turn(record).is_some())
-    });
-    let instructions = decoded.map(|record| Instruction::new(record, &records));
-    let instructions = instructions.collect::<Result<Vec<_>>>()?;
+    let mut instructions = Vec::new();
+    for record in records.of_class("InstSI") {
+        if record.is_set("isAsmParserOnly") || record.is_set("isCodeGenOnly") {
+            continue;
+        }
+        let turns = gpus.iter().map(|gpu| gpu.turn(record)).collect::<Result<Vec<_>>>()?;
+        if turns.iter().any(Option::is_some) {
+            instructions.push(Instruction::new(record, &records)?);
+        }
+    }
 
     let mut found = BTreeMap::<_, BTreeMap<_, u64>>::new();
     for (row, gpu) in gpus.iter().enumerate() {
@@ -80,7 +84,7 @@ fn reachable<'a>(
 ) -> Result<Vec<(&'a Instruction<'a>, u8, Option<u8>)>> {
     let mut candidates = Vec::new();
     for instruction in instructions {
-        let Some(turn) = gpu.turn(instruction.record) else { continue };
+        let Some(turn) = gpu.turn(instruction.record)? else { continue };
         let mut waves = Vec::new();
         for lanes in gpu.waves() {
             if gpu.allows(instruction.record, lanes, instruction.records)? {
@@ -94,7 +98,7 @@ fn reachable<'a>(
     candidates.sort_by_key(|&(_, turn, _)| turn);
 
     // A later table's instruction is never reached if an earlier one takes all its encodings.
-    let mut earlier = HashMap::<_, Vec<(u128, u128, usize, Option<u8>)>>::new();
+    let mut earlier = HashMap::<_, Vec<(u128, u128, u8, Option<u8>)>>::new();
     candidates.retain(|&(&Instruction { size, mask, value, .. }, turn, wave)| {
         let rivals = earlier.entry((size, value as u32 >> 25)).or_default();
         let is_hidden = rivals.iter().any(|rival| {
@@ -106,7 +110,7 @@ fn reachable<'a>(
         rivals.push((mask, value, turn, wave));
         !is_hidden
     });
-    Ok(candidates.into_iter().map(|(one, turn, wave)| (one, (turn * STEPS) as u8, wave)).collect())
+    Ok(candidates.into_iter().map(|(one, turn, wave)| (one, turn * STEPS, wave)).collect())
 }
 
 /// Keeps LLVM's own flags for each mnemonic, against which a test holds our classes.

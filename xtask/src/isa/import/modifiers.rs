@@ -42,8 +42,9 @@ impl Syntax<'_> {
             form.modifier(name, kind, bits);
             return Ok(());
         }
-        let is_signed_offset =
-            instruction.is("FlatGlobal") || instruction.is("FlatScratch") || gpu.has("GFX12");
+        let is_signed_offset = instruction.is("FlatGlobal")
+            || instruction.is("FlatScratch")
+            || gpu.has("FlatSignedOffset");
         match printer {
             _ if printer.starts_with("[this]") => return self.labelled(name, printer, form),
             "printOperand" => self.plain_number(name, operand, form),
@@ -58,7 +59,7 @@ impl Syntax<'_> {
             }
             "printU16ImmOperand" => form.operand(name, "hex", bits),
             "printSMEMOffset" => self.scalar_offset(form),
-            "printOffset" if gpu.has("GFX12") && !instruction.is("DS") => {
+            "printOffset" if gpu.has("GFX12Insts") && !instruction.is("DS") => {
                 let bits = never_negative(&bits, form);
                 form.modifier(name, "decimal?", bits)
             }
@@ -112,7 +113,7 @@ impl Syntax<'_> {
         let bits = self.instruction.field("offset");
         if self.gpu.has("VolcanicIslands") {
             form.operand("offset", "hex", bits.slice(0, 20))
-        } else if self.gpu.has("GFX12") && self.instruction.stem().contains("_buffer") {
+        } else if self.gpu.has("GFX12Insts") && self.instruction.stem().contains("_buffer") {
             let bits = never_negative(&bits, form);
             form.operand("offset", "hex", bits)
         } else {
@@ -150,7 +151,7 @@ impl Syntax<'_> {
         {
             bits.0[0] = Bit::Is(true);
         }
-        if gpu.has("GFX12") {
+        if gpu.has("GFX12Insts") {
             let record = instruction.record;
             let stores = record.is_set("mayStore")
                 && (!record.is_set("mayLoad") || instruction.stem().contains("_store_"));

@@ -55,6 +55,12 @@ impl Syntax<'_> {
                 vec![whole, part]
             }
             "printSendMsg" => self.messages(form, name, bits),
+            "printWaitEvent" => {
+                let named = case(form.when(&bits.slice(2, 14), 0), |f| {
+                    f.text("{ ").operand("event", "wait_event", bits.slice(0, 2)).text(" }")
+                });
+                vec![named, raw("hex").at_step(1)]
+            }
             "printGPRIdxMode" => {
                 let named = form.when(&bits.slice(4, 12), 0);
                 vec![case(named, |f| f.operand("mode", "gpr_idx", bits.slice(0, 4))), raw("hex")]

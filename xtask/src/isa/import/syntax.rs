@@ -42,12 +42,11 @@ impl Syntax<'_> {
         }
         for form in &mut forms {
             form.finish();
-            self.mark_quirks(form)?;
+            self.mark_unwrapped_literals(form)?;
             if instruction.stem() == "s_set_vgpr_msb" {
                 form.layout.attributes.set("flow", "sets_vgpr_msb");
             }
         }
-        forms.extend(forms.first().and_then(|form| self.mask_in_bars(form)));
         Ok(forms)
     }
 
@@ -64,11 +63,6 @@ impl Syntax<'_> {
         // There is no room for a 64-bit literal after 12 bytes, so LLVM reads the last two words.
         if size == 12 && record.text("DecoderNamespace") == "GFX1250" {
             form.layout.attributes.set("wide_literal_at", 1);
-        }
-        // A comparison that writes only `exec` must name it where others name their result.
-        let has_result = record.text("OutOperandList").contains('$');
-        if self.instruction.is("VOP3") && !has_result && self.instruction.defines("EXEC") {
-            form = form.when(&Bits::run(0, 8), 126);
         }
         self.describe_image(&mut form.layout)?;
 

@@ -19,7 +19,7 @@ impl Printer<'_> {
         let Subject { object, index, displacement, .. } = *self.subject;
         let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
         let mut damage = None;
-        for decoded in span.instructions()?.strict(true) {
+        for decoded in span.instructions()? {
             text.row(|row| {
                 row.field("address", decoded.address.0.wrapping_add(displacement));
                 row.field("size", decoded.bytes.len()).field("valid", decoded.instruction.is_ok());

@@ -12,6 +12,8 @@ mod gfx11;
 mod gfx12;
 #[cfg(feature = "gfx125")]
 mod gfx125;
+#[cfg(feature = "gfx13")]
+mod gfx13;
 pub(super) mod words;
 
 use super::Dialect;
@@ -81,6 +83,16 @@ pub(crate) fn dialect(machine: u8, wave: WaveSize) -> Option<&'static Dialect> {
         #[cfg(feature = "gfx11")] (0x55, Wave64) => Some(&gfx11::DIALECTS[3]), // gfx1152
         #[cfg(feature = "gfx11")] (0x58, Wave32) => Some(&gfx11::DIALECTS[2]), // gfx1153
         #[cfg(feature = "gfx11")] (0x58, Wave64) => Some(&gfx11::DIALECTS[3]), // gfx1153
+        #[cfg(feature = "gfx11")] (0x57, Wave32) => Some(&gfx11::DIALECTS[2]), // gfx1154
+        #[cfg(feature = "gfx11")] (0x57, Wave64) => Some(&gfx11::DIALECTS[3]), // gfx1154
+        #[cfg(feature = "gfx11")] (0x5d, Wave32) => Some(&gfx11::DIALECTS[4]), // gfx1170
+        #[cfg(feature = "gfx11")] (0x5d, Wave64) => Some(&gfx11::DIALECTS[5]), // gfx1170
+        #[cfg(feature = "gfx11")] (0x5e, Wave32) => Some(&gfx11::DIALECTS[4]), // gfx1171
+        #[cfg(feature = "gfx11")] (0x5e, Wave64) => Some(&gfx11::DIALECTS[5]), // gfx1171
+        #[cfg(feature = "gfx11")] (0x5c, Wave32) => Some(&gfx11::DIALECTS[4]), // gfx1172
+        #[cfg(feature = "gfx11")] (0x5c, Wave64) => Some(&gfx11::DIALECTS[5]), // gfx1172
+        #[cfg(feature = "gfx11")] (0x62, Wave32) => Some(&gfx11::DIALECTS[4]), // gfx11-7-generic
+        #[cfg(feature = "gfx11")] (0x62, Wave64) => Some(&gfx11::DIALECTS[5]), // gfx11-7-generic
         #[cfg(feature = "gfx11")] (0x54, Wave32) => Some(&gfx11::DIALECTS[0]), // gfx11-generic
         #[cfg(feature = "gfx11")] (0x54, Wave64) => Some(&gfx11::DIALECTS[1]), // gfx11-generic
         #[cfg(feature = "gfx12")] (0x48, Wave32) => Some(&gfx12::DIALECTS[0]), // gfx1200
@@ -91,6 +103,11 @@ pub(crate) fn dialect(machine: u8, wave: WaveSize) -> Option<&'static Dialect> {
         #[cfg(feature = "gfx12")] (0x59, Wave64) => Some(&gfx12::DIALECTS[1]), // gfx12-generic
         #[cfg(feature = "gfx125")] (0x49, Wave32) => Some(&gfx125::DIALECTS[0]), // gfx1250
         #[cfg(feature = "gfx125")] (0x5a, Wave32) => Some(&gfx125::DIALECTS[1]), // gfx1251
+        #[cfg(feature = "gfx125")] (0x5b, Wave32) => Some(&gfx125::DIALECTS[2]), // gfx12-5-generic
+        #[cfg(feature = "gfx13")] (0x50, Wave32) => Some(&gfx13::DIALECTS[0]), // gfx1310
+        #[cfg(feature = "gfx13")] (0x50, Wave64) => Some(&gfx13::DIALECTS[1]), // gfx1310
+        #[cfg(feature = "gfx13")] (0x63, Wave32) => Some(&gfx13::DIALECTS[0]), // gfx13-generic
+        #[cfg(feature = "gfx13")] (0x63, Wave64) => Some(&gfx13::DIALECTS[1]), // gfx13-generic
         _ => None,
     }
 }
