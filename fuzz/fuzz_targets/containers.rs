@@ -10,7 +10,7 @@ use wavesym::catalog::{Catalog, Choice, Entry, Extractor, FunctionOffset, Functi
 use wavesym::file::{Access, Bytes};
 use wavesym::{FileUri, UriPath, WaveSize};
 use wavesym_bundle::inflate::{inflate, stream_length};
-use wavesym_bundle::{CodeKind, Content, Format, Limits, scan};
+use wavesym_bundle::{CodeKind, Content, Format, Limits, embedded_objects, scan};
 use wavesym_fuzz::{Choices, Folder, fixture, or_explained, says_something};
 
 /// How many entries of a catalog are looked into.
@@ -52,6 +52,13 @@ fn walk(bytes: &[u8], limits: &Limits, room: &mut u64, depth: usize) {
     }
     // No byte is handed out again and again, so work on the items is linear in the input.
     assert!(contents.items.iter().map(|item| item.bytes.len()).sum::<usize>() <= bytes.len());
+
+    let mut end = 0;
+    for item in embedded_objects(bytes) {
+        assert!(item.offset >= end && Format::detect(item.bytes) == Some(Format::CodeObject));
+        end = item.offset + item.bytes.len();
+        assert!(std::ptr::eq(item.bytes, &bytes[item.offset..end]));
+    }
 
     for item in contents.items {
         assert!(std::ptr::eq(item.bytes, &bytes[item.offset..][..item.bytes.len()]));

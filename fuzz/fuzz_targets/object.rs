@@ -49,7 +49,7 @@ fn metadata(object: &CodeObject) {
     for kernel in &kernels.all {
         let resources = kernel.resources();
         says_something(resources.origin);
-        resources.occupancy.and_then(|occupancy| occupancy.limiter).iter().for_each(says_something);
+        resources.occupancy.iter().flat_map(|fit| fit.limiters.iter()).for_each(says_something);
         assert!(resources.spills_or_uses_scratch() || resources.scratch_bytes == 0);
         for argument in kernel.arguments().iter().flatten() {
             assert!(argument.kind.is_some() || !argument.is_hidden());

@@ -9,6 +9,7 @@ mod fuzz;
 mod host_programs;
 mod isa;
 mod marker_trace;
+mod occupancy;
 mod product;
 mod profiles;
 mod reference;
@@ -34,6 +35,7 @@ enum Task {
     Fixtures(fixtures::Args),
     Corpus(corpus::Args),
     Compare(compare::Args),
+    CheckOccupancy(occupancy::Args),
     CheckReport(profiles::check::Args),
     Bench(bench::Args),
     #[cfg(target_os = "linux")]
@@ -53,6 +55,7 @@ fn main() -> Result<()> {
         Task::Fixtures(args) => fixtures::run(&args),
         Task::Corpus(args) => corpus::run(&args),
         Task::Compare(args) => compare::run(&args),
+        Task::CheckOccupancy(args) => occupancy::run(&args),
         Task::CheckReport(args) => profiles::check::run(&args),
         Task::Bench(args) => bench::run(&args),
         #[cfg(target_os = "linux")]

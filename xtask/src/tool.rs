@@ -20,7 +20,6 @@ pub(crate) fn llvm(program: &str) -> Command {
 }
 
 /// clang of the release that the instruction tables come from, run in the workspace's folder.
-#[expect(dead_code)]
 pub(crate) fn clang_23() -> Result<Command> {
     let mut command = Command::new(find_clang_23()?);
     command.current_dir(crate::root());

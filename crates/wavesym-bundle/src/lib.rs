@@ -30,6 +30,7 @@
 
 extern crate alloc;
 
+mod embedded;
 mod error;
 mod formats;
 pub mod inflate;
@@ -39,6 +40,7 @@ pub mod msgpack;
 mod region;
 mod scan;
 
+pub use embedded::embedded_objects;
 pub use error::{Cause, Error};
 pub use formats::Format;
 pub use formats::kpack::KpackRef;

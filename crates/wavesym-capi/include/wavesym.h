@@ -547,6 +547,10 @@ typedef struct wavesym_kernel {
     // Whether the figures are the compiler's. Otherwise they are the kernel descriptor's, which
     // has no spills, and rounds registers up.
     bool has_metadata;
+    // Bytes of local data share that a launch adds, from Triton's JSON beside the module's file.
+    // It is WAVESYM_UNKNOWN if the kernel uses some and the size is not known. `waves_per_simd` is
+    // then an upper bound.
+    uint64_t dynamic_lds_bytes;
 } wavesym_kernel;
 
 // What a module is.
@@ -847,8 +851,8 @@ wavesym_status wavesym_module_disassemble(const struct wavesym_module *module,
 // A C++ or Rust symbol's name for people. Any other name stays as it is.
 size_t wavesym_demangle(const char *symbol, char *buffer, size_t capacity);
 
-// Lists a module's kernels, by address. If its metadata is damaged they are still all listed, and
-// the status is INCOMPLETE.
+// Lists a module's kernels, by address. If its metadata or Triton's JSON is damaged they are still
+// all listed, and the status is INCOMPLETE.
 wavesym_status wavesym_module_kernels(const struct wavesym_module *module,
                                       struct wavesym_kernel *kernels,
                                       size_t capacity,

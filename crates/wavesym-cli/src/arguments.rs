@@ -1,9 +1,11 @@
 //! Values that several commands take as arguments.
 
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use wavesym::file::Access;
+use wavesym::kernels::Launch;
 use wavesym::{ElfAddress, Limits, WaveSize, host};
 use wavesym_ranges::{Pc, RuntimeAddress};
 
@@ -25,9 +27,37 @@ impl HostOptions {
         let mut options = host::Options::default();
         options.debug_info = !self.no_debug_info;
         options.debug_folders.splice(..0, self.debug_dir.clone());
-        (options.access, options.limits) = (access, console.limits());
+        options.access = access;
+        options.pipes = true;
+        options.limits = console.limits();
         options
     }
+}
+
+// What a code object does not record of how its kernels are launched.
+#[derive(clap::Args)]
+pub(crate) struct LaunchOptions {
+    /// Bytes of LDS that the launch adds to each workgroup [default: from Triton's JSON, if any]
+    #[arg(long, value_name = "BYTES")]
+    dynamic_lds: Option<u64>,
+    /// Work-items in each workgroup, such as 256 or 16x16 [default: the size that fits most waves]
+    #[arg(long, value_name = "N", value_parser = workgroup_size)]
+    workgroup: Option<NonZeroU64>,
+}
+
+impl LaunchOptions {
+    pub(crate) fn launch(&self) -> Launch {
+        let mut launch = Launch::default();
+        launch.dynamic_lds_bytes = self.dynamic_lds;
+        launch.workgroup_size = self.workgroup;
+        launch
+    }
+}
+
+fn workgroup_size(text: &str) -> Result<NonZeroU64, &'static str> {
+    let mut sides = text.split(['x', 'X', ',']).map(|side| side.trim().parse().ok());
+    let size = sides.try_fold(NonZeroU64::MIN, |size, side| size.checked_mul(side?));
+    size.ok_or("expected a number of work-items above 0, such as 256 or 16x16")
 }
 
 pub(crate) fn wave_size(text: &str) -> Result<WaveSize, &'static str> {

@@ -41,26 +41,40 @@ pub(crate) fn open_with(
     console: &mut Console,
     adjust: impl FnOnce(&mut catalog::Options<'_>),
 ) -> Result<Catalog> {
-    let catalog = {
-        let progress = Progress::new("reading");
-        let progress = |done, total| progress.set(done, total);
-        let mut options = catalog::Options::default();
-        options.access = Access::Map;
-        options.search_access = Some(Access::Map);
-        options.limits = console.limits();
-        options.threads = console.threads();
-        options.progress = &progress;
-        adjust(&mut options);
-        Catalog::open_with(input, &options)?
-    };
-    let problems = catalog.problems();
-    for problem in problems.iter().take(PROBLEMS_SHOWN) {
-        console.error(Status::Failed, problem);
-    }
-    if let Some(more @ 1..) = problems.len().checked_sub(PROBLEMS_SHOWN) {
-        console.error(Status::Failed, format_args!("{more} more parts cannot be read"));
-    }
+    let catalog = read(input, console, adjust)?;
+    report(catalog.problems().iter(), Status::Failed, console);
     Ok(catalog)
+}
+
+/// Like [`open_with`], for a command that judges the catalog's problems itself.
+pub(crate) fn read(
+    input: &Path,
+    console: &Console,
+    adjust: impl FnOnce(&mut catalog::Options<'_>),
+) -> Result<Catalog> {
+    let progress = Progress::new("reading");
+    let progress = |done, total| progress.set(done, total);
+    let mut options = catalog::Options::default();
+    options.access = Access::Map;
+    options.search_access = Some(Access::Map);
+    options.pipes = true;
+    options.limits = console.limits();
+    options.threads = console.threads();
+    options.progress = &progress;
+    adjust(&mut options);
+    Ok(Catalog::open_with(input, &options)?)
+}
+
+/// Reports the parts of an input that cannot be read.
+pub(crate) fn report<'e>(
+    mut problems: impl ExactSizeIterator<Item = &'e wavesym::Error>,
+    status: Status,
+    console: &mut Console,
+) {
+    problems.by_ref().take(PROBLEMS_SHOWN).for_each(|problem| console.error(status, problem));
+    if problems.len() > 0 {
+        console.error(status, format_args!("{} more parts cannot be read", problems.len()));
+    }
 }
 
 /// Opens a code object, to be decoded with this wave size if one is given.

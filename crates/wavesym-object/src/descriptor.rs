@@ -31,7 +31,7 @@ struct Modern {
     _reserved: U32,
     entry_offset: I64,
     _more_reserved: [u8; 20],
-    _rsrc3: U32,
+    rsrc3: U32,
     rsrc1: U32,
     _rsrc2: U32,
     properties: U16,
@@ -72,6 +72,7 @@ pub(crate) struct Descriptor {
     /// The exact counts, which only version 2 has.
     pub(crate) used: Registers,
     rsrc1: u32,
+    rsrc3: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,6 +92,7 @@ impl Descriptor {
             dynamic_stack: raw.properties.get() & DYNAMIC_STACK != 0,
             used: Registers::default(),
             rsrc1: raw.rsrc1.get(),
+            rsrc3: Some(raw.rsrc3.get()),
         })
     }
 
@@ -107,6 +109,7 @@ impl Descriptor {
             dynamic_stack: raw.properties.get() & VERSION_2_DYNAMIC_STACK != 0,
             used,
             rsrc1: raw.rsrc1.get(),
+            rsrc3: None,
         })
     }
 
@@ -114,18 +117,24 @@ impl Descriptor {
     pub(crate) fn allocated(&self, processor: Processor, wave_size: WaveSize) -> Registers {
         let Some(version) = processor.version() else { return Registers::default() };
         let block = match (version, wave_size) {
-            ((12, 5), _) => Some(16),
-            ((14.., _), _) => None,
-            ((9, 4..), _) | (_, WaveSize::Wave32) => Some(8),
-            _ if processor.name() == Some("gfx90a") => Some(8),
-            _ => Some(4),
+            ((12, 5), _) => 16,
+            (_, WaveSize::Wave32) => 8,
+            _ if shares_vector_file(processor) => 8,
+            _ => 4,
         };
         let (vgpr_blocks, sgpr_blocks) = ((self.rsrc1 & 0x3f) + 1, (self.rsrc1 >> 6 & 0xf) + 1);
         Registers {
-            vgprs: block.map(|block| u64::from(vgpr_blocks * block)),
+            vgprs: Some(u64::from(vgpr_blocks * block)),
             // From gfx10 on every wave gets them all, and the field is not used.
             sgprs: (version.0 < 10).then_some(u64::from(sgpr_blocks * 8)),
         }
+    }
+
+    /// Where the accumulation registers start, on a processor that keeps them in the same file as
+    /// the other vector registers.
+    pub(crate) fn accumulator_offset(&self, processor: Processor) -> Option<u64> {
+        let rsrc3 = self.rsrc3.filter(|_| shares_vector_file(processor))?;
+        Some(u64::from((rsrc3 & 0x3f) + 1) * 4)
     }
 
     /// From gfx10 on, whether a workgroup may use both halves of a workgroup processor.
@@ -138,6 +147,11 @@ impl Descriptor {
 pub(crate) fn only_wave_size(processor: Processor) -> Option<WaveSize> {
     let [only] = *processor.wave_sizes() else { return None };
     Some(only)
+}
+
+/// Whether the accumulation registers follow the other vector registers in one file.
+pub(crate) fn shares_vector_file(processor: Processor) -> bool {
+    matches!(processor.version(), Some((9, 4..))) || processor.name() == Some("gfx90a")
 }
 
 fn wave_size(is_32: bool) -> WaveSize {

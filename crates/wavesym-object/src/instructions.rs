@@ -41,6 +41,14 @@ impl<'a> Instructions<'a> {
         let wanted = end.offset_from(self.address).unwrap_or(0).try_into().unwrap_or(usize::MAX);
         Self { spare: self.spare.max(self.bytes.len().saturating_sub(wanted)), ..self }
     }
+
+    /// What each word that passes `test` decodes to, whether or not an instruction starts there.
+    pub(crate) fn at_words(&self, test: impl Fn(u32) -> bool) -> impl Iterator<Item = Instruction> {
+        let length = self.bytes.len().saturating_sub(self.spare);
+        let words = self.bytes.as_chunks::<WORD>().0.iter().take(length / WORD).enumerate();
+        let chosen = words.filter(move |(_, word)| test(u32::from_le_bytes(**word)));
+        chosen.filter_map(|(index, _)| self.decoder.decode(self.bytes.get(index * WORD..)?).ok())
+    }
 }
 
 impl<'a> Iterator for Instructions<'a> {

@@ -47,7 +47,10 @@ pub use context::Context;
 pub use error::{Error, LookupError};
 pub use function::Function;
 pub use instructions::{Decoded, Instructions};
-pub use kernel::{Argument, Kernel, Kernels, Limiter, MetadataError, Occupancy, Origin, Resources};
+pub use kernel::{
+    Argument, Kernel, Kernels, Launch, Limiter, Limiters, MetadataError, Occupancy, Origin,
+    Resources,
+};
 pub use object::CodeObject;
 pub use site::Site;
 pub use span::Span;

@@ -1,6 +1,7 @@
 //! The functions that take any input: a code object, a container, a folder, a URI, or their bytes.
 
 use std::ffi::OsStr;
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -13,7 +14,7 @@ use wavesym::kernels::{self as inventory, Inventory};
 
 use crate::error::{invalid, raised, warn};
 use crate::module::{Module, Origin};
-use crate::options::{Changes, Options, choice};
+use crate::options::{Changes, Options, choice, launch};
 use crate::{buffer, records};
 
 /// A path or URI, or the content of a file.
@@ -91,14 +92,19 @@ pub(crate) fn ls(
 
 /// List the kernels of the chosen code objects in `source`, which is anything `open` takes.
 ///
-/// `kernel` is a regular expression for the mangled or demangled name.
+/// `kernel` is a regular expression for the mangled or demangled name. `dynamic_lds` is the bytes
+/// of LDS that the launch adds, and `workgroup` the work-items in each workgroup. For a Triton
+/// kernel, both are read from the JSON beside it.
 #[pyfunction]
-#[pyo3(signature = (source, *, arch=None, object=None, kernel=None, arguments=false, **options))]
+#[pyo3(signature = (source, *, arch=None, object=None, kernel=None, dynamic_lds=None, workgroup=None, arguments=false, **options))]
+#[expect(clippy::too_many_arguments)]
 pub(crate) fn kernels<'py>(
     source: &Bound<'py, PyAny>,
     arch: Option<&str>,
     object: Option<usize>,
     kernel: Option<&str>,
+    dynamic_lds: Option<u64>,
+    workgroup: Option<NonZeroU64>,
     arguments: bool,
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
@@ -110,6 +116,7 @@ pub(crate) fn kernels<'py>(
 
     let mut options = inventory::Options::default();
     (options.pattern, options.arguments) = (pattern.as_ref(), arguments);
+    options.launch = launch(dynamic_lds, workgroup);
     options.threads = reading.threads;
     let mut found = py.detach(|| {
         let found = Inventory::read(&chosen, &options);
@@ -127,6 +134,7 @@ pub(crate) fn kernels<'py>(
             target: kernel.target,
             address: kernel.address,
             resources: kernel.resources,
+            config: kernel.config.as_deref(),
             arguments: kernel.arguments.as_deref(),
             object: kernel.entry.index(),
             file: &kernel.entry.source().to_string(),

@@ -1,8 +1,11 @@
 //! One code object.
 
+use std::num::NonZeroU64;
+
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
+use wavesym::kernels::ModuleKernels;
 use wavesym::{ElfAddress, Function};
 
 use crate::buffer::{self, Integers};
@@ -85,10 +88,21 @@ impl Module {
     }
 
     /// Each kernel's registers, spills, memory and occupancy, by address.
-    #[pyo3(signature = (*, arguments=false))]
-    fn kernels<'py>(&self, py: Python<'py>, arguments: bool) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    ///
+    /// `dynamic_lds` and `workgroup` describe the launch, as for `wavesym.kernels`.
+    #[pyo3(signature = (*, dynamic_lds=None, workgroup=None, arguments=false))]
+    fn kernels<'py>(
+        &self,
+        py: Python<'py>,
+        dynamic_lds: Option<u64>,
+        workgroup: Option<NonZeroU64>,
+        arguments: bool,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let (object, file) = (self.module.object(), &self.origin.file);
-        let kernels = py.detach(|| object.kernels());
+        let launch = options::launch(dynamic_lds, workgroup);
+        let ModuleKernels { kernels, config, .. } = py.detach(|| self.module.kernels(launch));
+        warn(py, config.as_ref().err())?;
+        let config = config.unwrap_or_default();
         warn(py, kernels.problem.map(|cause| format!("{file}: {cause}")))?;
         let records = kernels.all.iter().map(|kernel| {
             records::Kernel {
@@ -96,6 +110,7 @@ impl Module {
                 target: object.target(),
                 address: kernel.function().address(),
                 resources: kernel.resources(),
+                config: config.as_deref(),
                 arguments: arguments.then(|| kernel.arguments()).flatten().as_deref(),
                 object: self.origin.object,
                 file,

@@ -1,7 +1,7 @@
 //! Arguments that several functions share.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyTypeError;
@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use wavesym::catalog::{self, Choice};
 use wavesym::file::Access;
+use wavesym::kernels::Launch;
 use wavesym::source::Remap;
 use wavesym::{Limits, Load, ObjectId, Pc, RuntimeAddress, Target, WaveSize};
 
@@ -98,4 +99,11 @@ pub(crate) fn pc(number: u64, object: Option<u64>) -> Pc {
 pub(crate) fn pcs(numbers: &Integers, objects: Option<&Integers>) -> impl Iterator<Item = Pc> {
     let mut objects = objects.map(Integers::iter);
     numbers.iter().map(move |number| pc(number, objects.as_mut().and_then(Iterator::next)))
+}
+
+pub(crate) fn launch(dynamic_lds: Option<u64>, workgroup: Option<NonZeroU64>) -> Launch {
+    let mut launch = Launch::default();
+    launch.dynamic_lds_bytes = dynamic_lds;
+    launch.workgroup_size = workgroup;
+    launch
 }

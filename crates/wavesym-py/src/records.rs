@@ -150,6 +150,7 @@ pub(crate) struct Kernel<'a> {
     pub(crate) target: Target,
     pub(crate) address: ElfAddress,
     pub(crate) resources: Resources,
+    pub(crate) config: Option<&'a str>,
     pub(crate) arguments: Option<&'a [Argument]>,
     pub(crate) object: usize,
     pub(crate) file: &'a str,
@@ -168,6 +169,7 @@ impl Kernel<'_> {
             })
         };
         let (resources, occupancy) = (&self.resources, self.resources.occupancy);
+        let limiters = occupancy.map(|occupancy| occupancy.limiters);
         let record = record!(
             py,
             Kernel {
@@ -175,9 +177,12 @@ impl Kernel<'_> {
                 name: self.names.1,
                 target: self.target.to_string(),
                 max_waves_per_simd: occupancy.map(|occupancy| occupancy.max_waves),
-                limited_by: occupancy.and_then(|occupancy| Some(occupancy.limiter?.to_string())),
+                waves_is_upper_bound: occupancy.map(|occupancy| occupancy.is_upper_bound),
+                limited_by: limiters.filter(|it| !it.is_empty()).map(|it| it.to_string()),
                 dynamic_stack: resources.dynamic_stack,
                 max_workgroup_size: resources.max_workgroup_size,
+                workgroup_size: resources.workgroup_size,
+                config: self.config,
                 origin: resources.origin.to_string(),
                 address: self.address.0,
                 object: self.object,

@@ -182,3 +182,18 @@ def test_bad_funcmap_rows_warn_and_markers_carry_the_clock() -> None:
     assert "duplicate id 2" in str(warnings[0].message)
     assert [entry.name for entry in funcmap.find(2)] == ["ns::second try"]
     assert funcmap.marker(0xABC << 20 | 2 << 2 | 0b10) == wavesym.Marker(2, True, False, 0xABC0)
+
+
+def test_a_launch_comes_from_tritons_json_or_from_the_caller(tmp_path: Path) -> None:
+    path = tmp_path / "k.hsaco"
+    path.write_bytes((FIXTURES / "kernels/dynamic-gfx942.co").read_bytes())
+
+    def figures(**launch):
+        kernel = wavesym.kernels(path, **launch)[0]
+        assert wavesym.open(path).kernels(**launch)[0] == kernel
+        return kernel.dynamic_lds_bytes, kernel.waves_per_simd, kernel.waves_is_upper_bound
+
+    assert figures() == (None, 8, True)
+    path.with_suffix(".json").write_text('{"name": "only_added", "shared": 32768, "num_warps": 4}')
+    assert figures() == (32768, 2, False)
+    assert figures(dynamic_lds=16384, workgroup=128) == (16384, 2, False)

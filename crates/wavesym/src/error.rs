@@ -133,6 +133,18 @@ pub enum Error {
         /// What is wrong with its metadata.
         cause: crate::kernels::MetadataError,
     },
+    /// The file that Triton keeps beside a code object is damaged.
+    #[error(
+        "{}: it is not JSON ({cause}), so the kernel's launch is unknown; \
+         remove its folder, and Triton will compile it again",
+        path.display()
+    )]
+    TritonConfig {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it, and where.
+        cause: String,
+    },
     /// An object's instructions were needed, and there are no tables for its processor.
     #[error("{origin}: {cause}")]
     Undecodable {

@@ -41,8 +41,8 @@ pub mod host;
 pub mod kernels;
 mod limits;
 mod module;
+mod names;
 pub mod parallel;
-mod pattern;
 mod record;
 pub mod source;
 mod space;
@@ -51,7 +51,7 @@ mod text;
 pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
 pub use module::Module;
-pub use pattern::NamePattern;
+pub use names::NamePattern;
 pub use record::{
     Capture, CopyMode, ParseSampleError, Record, RecordError, Recorder, Recording, Sample,
 };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use wavesym_dwarf::Dwarf;
@@ -24,6 +24,8 @@ self_cell::self_cell! {
 #[derive(Clone)]
 struct Source {
     bytes: Bytes,
+    /// The file that has these bytes and no others, as it was named and as it really is.
+    paths: Vec<PathBuf>,
     search: DebugSearch,
     debug_file: Option<Bytes>,
 }
@@ -32,13 +34,14 @@ impl Source {
     /// `file` is the one that has these bytes and no others, which its debug files may lie beside.
     fn new(bytes: Bytes, file: Option<&Path>, access: Access, limits: &Limits) -> Self {
         let beside = Vec::from_iter(file.and_then(|file| file.canonicalize().ok()));
+        let paths = Vec::from_iter(file.map(Into::into).into_iter().chain(beside.clone()));
         let roots = Vec::from_iter(file.map(|_| SYSTEM_DEBUG_FOLDER.into()));
         let mut search = DebugSearch { beside, roots, access, limits: *limits };
         let lacks_lines = |elf: &Elf| !Dwarf::new(*elf, limits.debug_info).is_present();
         let stripped = file.and_then(|_| Elf::parse(&bytes).ok()).filter(lacks_lines);
         let (path, debug_file) = stripped.and_then(|elf| search.debug_files(elf).next()).unzip();
         search.beside.splice(..0, path);
-        Self { bytes, search, debug_file }
+        Self { bytes, paths, search, debug_file }
     }
 }
 
@@ -146,6 +149,11 @@ impl Module {
         }
     }
 
+    /// The paths of the file that has this object and nothing else, if there is one.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.0.borrow_owner().paths.iter().map(PathBuf::as_path)
+    }
+
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.borrow_owner().search.limits
     }
@@ -167,7 +175,7 @@ impl Module {
     }
 
     fn parse(source: Source, wave_size: Option<WaveSize>) -> Result<Self, ObjectError> {
-        let parsed = Parsed::try_new(source, |Source { bytes, search, debug_file }| {
+        let parsed = Parsed::try_new(source, |Source { bytes, search, debug_file, .. }| {
             let mut object = CodeObject::parse_with(bytes, &search.limits.debug_info)?;
             if let Some(debug_file) = debug_file {
                 object = object.with_debug_file(Elf::parse(debug_file)?);

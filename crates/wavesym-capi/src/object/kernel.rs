@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use wavesym::kernels::{Kernel, Origin};
+use wavesym::kernels::{Kernel, Launch, ModuleKernels, Origin};
 
 use crate::boundary::{List, Misses, growable, guard, required};
 use crate::{wavesym_error, wavesym_module, wavesym_status, wavesym_str};
@@ -47,6 +47,10 @@ pub struct wavesym_kernel {
     /// Whether the figures are the compiler's. Otherwise they are the kernel descriptor's, which
     /// has no spills, and rounds registers up.
     pub has_metadata: bool,
+    /// Bytes of local data share that a launch adds, from Triton's JSON beside the module's file.
+    /// It is WAVESYM_UNKNOWN if the kernel uses some and the size is not known. `waves_per_simd` is
+    /// then an upper bound.
+    pub dynamic_lds_bytes: u64,
 }
 
 growable!(wavesym_kernel);
@@ -72,12 +76,13 @@ impl From<Kernel<'_>> for wavesym_kernel {
             wave_size: needs.wave_size.lanes(),
             dynamic_stack: needs.dynamic_stack,
             has_metadata: needs.origin == Origin::Metadata,
+            dynamic_lds_bytes: stated(needs.dynamic_lds_bytes),
         }
     }
 }
 
-/// Lists a module's kernels, by address. If its metadata is damaged they are still all listed, and
-/// the status is INCOMPLETE.
+/// Lists a module's kernels, by address. If its metadata or Triton's JSON is damaged they are still
+/// all listed, and the status is INCOMPLETE.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavesym_module_kernels(
     module: Option<&wavesym_module>,
@@ -89,8 +94,12 @@ pub unsafe extern "C" fn wavesym_module_kernels(
     guard(error, || {
         // SAFETY: the rule for lists.
         let out = unsafe { List::new(kernels, capacity, count) }?;
-        let kernels = required!(module).0.object().kernels();
+        let ModuleKernels { kernels, config, .. } = required!(module).0.kernels(Launch::default());
         out.fill(kernels.all)?;
-        Misses::of(&kernels.problem).finish()
+        let mut misses = Misses::of(&kernels.problem);
+        if let Err(error) = config {
+            misses.note(&error);
+        }
+        misses.finish()
     })
 }

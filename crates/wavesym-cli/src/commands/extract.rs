@@ -1,10 +1,10 @@
 //! `wavesym extract`.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use wavesym::catalog::{self, Entry, Extractor};
 use wavesym::{Uri, UriError};
 
@@ -27,16 +27,25 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let from_stdin = args.inputs.is_empty() || args.inputs == [Path::new("-")];
-    let inputs = if from_stdin { &listed_on_stdin(console)? } else { &args.inputs };
-    let mut extractor = Extractor::new(&args.output, inputs);
+    let (mut inputs, mut listed) = (args.inputs.clone(), Vec::new());
+    let is_dash = |input: &PathBuf| input == Path::new("-");
+    let has_listing = (inputs.is_empty() || inputs.iter().any(is_dash)) && !stdin_has_code()?;
+    if has_listing {
+        inputs.retain(|input| !is_dash(input));
+        listed = listed_on_stdin(console)?;
+    } else if inputs.is_empty() {
+        inputs.push("-".into());
+    }
+    let named = inputs.len();
+    inputs.append(&mut listed);
+    let mut extractor = Extractor::new(&args.output, &inputs);
     let choice = args.selection.choice();
     let mut written = 0;
-    input::each(inputs, console, |input, console| {
+    input::each(inputs.iter().enumerate(), console, |(position, input), console| {
         let catalog = input::open(input, console)?;
         let entries = match catalog.select(choice) {
             // A listing has every target, so there --arch is a filter.
-            Err(_) if from_stdin => return Ok(()),
+            Err(_) if position >= named => return Ok(()),
             selected => selected?,
         };
         let paths = extractor.plan(&catalog, &entries)?;
@@ -53,7 +62,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
             Ok(())
         })
     })?;
-    ensure!(written > 0 || !from_stdin, "standard input has no URI of a code object that fits");
+    ensure!(written > 0 || !has_listing, "standard input has no URI of a code object that fits");
     Ok(())
 }
 
@@ -71,9 +80,17 @@ fn print(entry: &Entry, path: &Path, console: &mut Console) {
     let _ = console.spill();
 }
 
+/// Whether standard input brings a file that holds code, rather than a list of URIs.
+fn stdin_has_code() -> Result<bool> {
+    ensure!(!io::stdin().is_terminal(), "give an INPUT, or pipe URIs to standard input");
+    let mut stdin = io::stdin().lock();
+    let head = stdin.fill_buf().context("cannot read standard input")?;
+    let is_utf16 = head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff");
+    Ok(head.contains(&0) && !is_utf16)
+}
+
 /// The inputs that a listing names: each line's URI, or else the line itself.
 fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
-    ensure!(!io::stdin().is_terminal(), "give an INPUT, or pipe URIs to standard input");
     let (mut inputs, mut compressed) = (Vec::new(), 0);
     stdin::for_each_batch(console.limits(), |batch| {
         for line in stdin::lines(batch).map(|line| line.trim().trim_matches('"')) {

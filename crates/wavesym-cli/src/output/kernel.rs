@@ -30,18 +30,32 @@ impl Names {
     }
 }
 
+/// For a kernel in a Triton cache, enough of the hash that names its folder to find that by.
+pub(crate) fn triton_folder(kernel: &Listed) -> Option<String> {
+    const SHORTEST_HASH: usize = 32;
+    const SHOWN: usize = 8;
+    kernel.config.as_ref()?;
+    let folder = kernel.entry.file().parent()?.file_name()?.to_str()?;
+    let start = folder.get(..SHOWN)?;
+    (folder.len() >= SHORTEST_HASH).then(|| format!("{start}…"))
+}
+
 impl Row<'_> {
     /// All that is known of a kernel but its name.
     pub(crate) fn kernel(&mut self, kernel: &Listed) -> &mut Self {
         let resources = &kernel.resources;
+        let limiters = resources.occupancy.map(|occupancy| occupancy.limiters);
         self.field("target", Shown(kernel.target));
         for figure in Figure::ALL {
             self.field(figure.key(), figure.of(resources));
         }
         self.field("max_waves_per_simd", resources.occupancy.map(|occupancy| occupancy.max_waves))
-            .field("limited_by", resources.occupancy.and_then(|o| o.limiter).map(Shown))
+            .field("waves_is_upper_bound", resources.occupancy.map(|fit| fit.is_upper_bound))
+            .field("limited_by", limiters.filter(|limiters| !limiters.is_empty()).map(Shown))
             .field("dynamic_stack", resources.dynamic_stack)
             .field("max_workgroup_size", resources.max_workgroup_size)
+            .field("workgroup_size", resources.workgroup_size)
+            .field("config", kernel.config.as_deref())
             .field("origin", Shown(resources.origin))
             .field("address", kernel.address.0)
             .field("object", kernel.entry.index())

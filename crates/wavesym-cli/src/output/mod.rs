@@ -11,7 +11,7 @@ mod table;
 mod text;
 
 pub(crate) use json::{Row, Shown, Value};
-pub(crate) use kernel::Names;
+pub(crate) use kernel::{Names, triton_folder};
 pub(crate) use progress::Progress;
 pub(crate) use source::base_name;
 pub(crate) use table::{Align, Table};

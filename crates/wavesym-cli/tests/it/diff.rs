@@ -115,7 +115,8 @@ fn targets_pair_by_the_gpu_that_runs_them() {
     let summary = wavesym(["diff", OLD, text(&file)]).exits(1).stdout;
     assert!(summary.contains("gfx942->gfx942:xnack-"), "{summary}");
 
-    let run = diff(&[OLD, "fixtures/kernels/new/tuning-gfx1201.co"]).fails(0, "none was compared");
+    let run =
+        diff(&[OLD, "fixtures/kernels/new/tuning-gfx1201.co"]).fails(2, "nothing was compared");
     assert_eq!(run.rows().len(), 12);
 }
 
@@ -126,4 +127,72 @@ fn what_cannot_be_read_is_not_a_pass() {
     diff(&[OLD, text(&damaged)]).fails(2, "cut.co");
     diff(&[OLD, "no-such-file"]).fails(2, "no-such-file");
     diff(&[OLD, NEW, "-k", "misspelled"]).fails(2, "in either build");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_fails_only_if_it_may_hold_gpu_code() {
+    let library = fs::read(root().join("fixtures/containers/libimage.so")).unwrap();
+    let (old, new) = (folder_of(&[OLD]), folder_of(&[OLD]));
+    fs::write(new.path().join("libother.so"), &library[..999]).unwrap();
+    fs::write(new.path().join("data.npz"), b"PK\x03\x04 and no more").unwrap();
+    diff(&[text(&old), text(&new)]).fails(0, "passed over");
+
+    fs::write(old.path().join("libimage.so.1"), &library).unwrap();
+    fs::write(new.path().join("libimage.so.2"), &library[..999]).unwrap();
+    diff(&[text(&old), text(&new)]).fails(2, "libimage.so.2");
+}
+
+/// A Triton cache of the kernel `stencil`. Each config has a folder, an object and its warps.
+fn cache_of(configs: &[(&str, &str, u32)]) -> tempfile::TempDir {
+    let cache = tempfile::tempdir().unwrap();
+    for (folder, fixture, warps) in configs {
+        let folder = cache.path().join(folder);
+        fs::create_dir(&folder).unwrap();
+        fs::copy(root().join(fixture), folder.join("stencil.hsaco")).unwrap();
+        let json = json!({"name": "stencil", "shared": 0, "num_warps": warps});
+        fs::write(folder.join("stencil.json"), json.to_string()).unwrap();
+    }
+    cache
+}
+
+/// The verdict of each config that is not the same, by its folder.
+fn verdicts_by_folder(old: &tempfile::TempDir, new: &tempfile::TempDir, status: i32) -> Value {
+    let rows = diff(&[text(old), text(new), "-k", "stencil"]).exits(status).rows();
+    let verdict = |row: &Value| {
+        let file = row["new"]["file"].as_str().or(row["old"]["file"].as_str()).unwrap();
+        (file.rsplit('/').nth(1).unwrap().to_owned(), row["verdict"].clone())
+    };
+    rows.iter().map(verdict).collect()
+}
+
+#[test]
+fn configs_of_one_kernel_pair_by_path_and_then_by_their_options() {
+    let old = cache_of(&[("a", OLD, 1), ("b", NEW, 1)]);
+    let swapped = cache_of(&[("a", NEW, 1), ("b", OLD, 1)]);
+    assert_eq!(verdicts_by_folder(&old, &swapped, 1), json!({"a": "regressed", "b": "improved"}));
+    let summary = wavesym(["diff", text(&old), text(&swapped), "-k", "stencil"]).stdout;
+    assert!(summary.lines().nth(1).unwrap().contains("a/stencil.hsaco warps=1"), "{summary}");
+
+    let (one, two) = (cache_of(&[("a", OLD, 1)]), cache_of(&[("a", OLD, 1), ("c", NEW, 1)]));
+    assert_eq!(verdicts_by_folder(&one, &two, 0), json!({"c": "added"}));
+    assert_eq!(verdicts_by_folder(&two, &one, 0), json!({"c": "removed"}));
+
+    // An edit of the source changes every folder's hash.
+    let old = cache_of(&[("a", OLD, 1), ("b", NEW, 2)]);
+    let edited = cache_of(&[("x", OLD, 2), ("y", NEW, 1), ("z", NEW, 4)]);
+    let expected = json!({"x": "improved", "y": "regressed", "z": "added"});
+    assert_eq!(verdicts_by_folder(&old, &edited, 1), expected);
+    let renamed = cache_of(&[("x", NEW, 1), ("y", OLD, 1)]);
+    assert_eq!(verdicts_by_folder(&one, &renamed, 0), json!({"x": "added"}));
+}
+
+#[test]
+fn an_upper_bound_above_an_exact_figure_is_no_regression() {
+    let build = tempfile::tempdir().unwrap();
+    let unknown = "fixtures/kernels/dynamic-gfx942.co";
+    fs::copy(root().join(unknown), build.path().join("k.hsaco")).unwrap();
+    let json = json!({"name": "only_added", "shared": 32768, "num_warps": 4});
+    fs::write(build.path().join("k.json"), json.to_string()).unwrap();
+    let run = diff(&[unknown, text(&build), "-k", "only_added"]).exits(0);
+    assert_eq!(verdicts(&run), json!({"only_added": "changed"}));
 }

@@ -133,7 +133,7 @@ fn kernels_are_chosen_by_either_name() {
     for blur in ["blur<2>", "blur<2>(float*, float const*, int)", "_Z4blurILi2EEvPfPKfi.kd"] {
         assert_eq!(symbols(blur), ["_Z4blurILi2EEvPfPKfi"]);
     }
-    assert_eq!(wavesym(["disasm", "--kernel=sharpen", IMAGE]).fails(1, "sharpen").stdout, "");
+    assert_eq!(wavesym(["disasm", "--kernel=sharpen", IMAGE]).fails(2, "sharpen").stdout, "");
 }
 
 #[test]

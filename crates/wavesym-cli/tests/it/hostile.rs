@@ -14,7 +14,7 @@ const COMMANDS: &[&str] = &[
     "ls . archive",
     "extract archive -o extracted",
     "kernels object --args",
-    "diff object traced --all",
+    "diff . object --all",
     "disasm object --source",
     "lookup object 0x1c00 --context=2",
     "lookup recording 9:0 1:0x1b60",

@@ -13,6 +13,7 @@ mod growth;
 mod host;
 #[cfg(target_os = "linux")]
 mod hostile;
+mod inputs;
 mod kernels;
 #[cfg(unix)]
 mod limits;

@@ -126,7 +126,7 @@ fn bad_usage_names_the_cause() {
     wavesym(["report", "fixtures/src"]).fails(2, "this folder has no");
     wavesym(["report", "fixtures/profiles/image_kernel_trace.csv"])
         .fails(2, "no samples of its own");
-    report(&["--kernel", "nothing"]).fails(2, "no kernel with samples matches nothing");
+    report(&["--kernel", "nothing"]).fails(2, "no kernel with samples matches 'nothing'");
     report(&["--limit", "json_depth=3"]).fails(2, "json_depth");
 }
 

@@ -131,6 +131,23 @@ impl<'a> Stated<'a> {
         Ok(kernel)
     }
 
+    /// Whether an argument points to the LDS that a launch adds, or gives its size.
+    pub(super) fn has_dynamic_lds_argument(&self) -> bool {
+        let kinds = [&b"dynamic_shared_pointer"[..], b"hidden_dynamic_lds_size"];
+        let search = |mut reader: Reader<'_>| {
+            for _ in 0..reader.array()? {
+                for _ in 0..reader.map()? {
+                    let (key, mut value) = pair(&mut reader)?;
+                    if key == b".value_kind" && kinds.contains(&value.bytes()?) {
+                        return Ok(true);
+                    }
+                }
+            }
+            Ok::<_, msgpack::Error>(false)
+        };
+        self.arguments.is_some_and(|reader| search(reader) == Ok(true))
+    }
+
     pub(super) fn arguments(&self) -> Option<Vec<Argument>> {
         let Some(mut reader) = self.arguments else { return Some(Vec::new()) };
         (0..reader.array().ok()?).map(|_| Argument::read(&mut reader)).collect()

@@ -20,8 +20,8 @@ pub(crate) fn check(bytes: &[u8]) {
         let resources = kernel.resources();
         assert!(kernel.function().is_kernel() && resources.code_size <= bytes.len() as u64);
         if let Some(occupancy) = resources.occupancy {
-            assert!((1..=occupancy.max_waves).contains(&occupancy.waves));
-            assert_eq!(occupancy.limiter.is_none(), occupancy.waves == occupancy.max_waves);
+            assert!(occupancy.waves <= occupancy.max_waves);
+            assert_eq!(occupancy.limiters.is_empty(), occupancy.waves == occupancy.max_waves);
         }
         kernel.arguments().iter().flatten().for_each(|argument| _ = argument.to_string());
     }

@@ -1,6 +1,6 @@
 //! Kernels' resources, against `llvm-readelf --notes` and `clang -S`.
 
-use wavesym_object::{CodeObject, Limiter, MetadataError, Origin, Resources};
+use wavesym_object::{CodeObject, Launch, MetadataError, Origin, Resources};
 
 use crate::support::{expected, fixture};
 
@@ -37,19 +37,66 @@ fn resources_and_occupancy_are_llvms() {
 }
 
 #[test]
-fn the_limiter_is_what_the_kernel_was_written_to_use_up() {
-    for (symbol, limiter) in [
-        ("light", None),
-        ("vgprs_97", Some(Limiter::Vgprs)),
-        ("agprs_200", Some(Limiter::Vgprs)),
-        ("sgprs_100", Some(Limiter::Sgprs)),
-        ("lds_20k", Some(Limiter::Lds)),
-        ("lds_and_vgprs", Some(Limiter::Vgprs)),
-        ("odd_groups", Some(Limiter::Workgroup)),
-        ("reserved", Some(Limiter::Reserved)),
+fn the_limiters_are_what_the_kernel_was_written_to_use_up() {
+    for (symbol, limiters) in [
+        ("light", ""),
+        ("vgprs_97", "vgprs"),
+        ("agprs_200", "vgprs"),
+        ("sgprs_100", "sgprs"),
+        ("lds_20k", "lds"),
+        ("lds_and_vgprs", "vgprs"),
+        ("lds_ties_with_vgprs", "lds+vgprs"),
+        ("odd_groups", "workgroup"),
+        ("reserved", "reserved"),
     ] {
         let occupancy = resources("kernels/occupancy-gfx942.co", symbol).occupancy.unwrap();
-        assert_eq!((occupancy.limiter, occupancy.max_waves), (limiter, 8), "{symbol}");
+        assert_eq!(occupancy.limiters.to_string(), limiters, "{symbol}");
+        assert_eq!(occupancy.max_waves, 8);
+    }
+}
+
+#[test]
+fn lds_that_a_launch_adds_counts_as_the_same_declared_in_the_kernel() {
+    for target in ["gfx942", "gfx950", "gfx1201"] {
+        let name = format!("kernels/occupancy-{target}.co");
+        let bytes = fixture(&name);
+        let object = CodeObject::parse(&bytes).unwrap();
+        let mut light = object.kernels().all[0];
+        for (bytes, declared) in [(21800, "lds_21800"), (32768, "lds_32k"), (54000, "lds_54000")] {
+            let mut launch = Launch::default();
+            launch.dynamic_lds_bytes = Some(bytes);
+            light.set_launch(launch);
+            assert_eq!(light.resources().occupancy, resources(&name, declared).occupancy);
+        }
+    }
+}
+
+#[test]
+fn waves_are_an_upper_bound_where_the_launch_must_add_lds() {
+    for (name, symbol, adds_lds) in [
+        ("dynamic-gfx942", "only_added", true),
+        ("dynamic-gfx942", "own_and_added", true),
+        ("dynamic-gfx942", "only_own", false),
+        ("dynamic-gfx942", "shuffle", false),
+        ("arguments", "saxpy", true),
+    ] {
+        let kernel = resources(&format!("kernels/{name}.co"), symbol);
+        assert_eq!(kernel.dynamic_lds_bytes, if adds_lds { None } else { Some(0) }, "{symbol}");
+        assert_eq!(kernel.occupancy.unwrap().is_upper_bound, adds_lds, "{symbol}");
+    }
+}
+
+#[test]
+fn agprs_come_from_the_descriptor_where_the_metadata_has_none() {
+    let mut bytes = fixture("kernels/occupancy-gfx942.co");
+    while let Some(at) = bytes.windows(11).position(|key| key == b".agpr_count") {
+        bytes[at + 1] = b'x';
+    }
+    let object = CodeObject::parse(&bytes).unwrap();
+    let kernels = object.kernels().all;
+    for (symbol, agprs) in [("light", 0), ("vgprs_97", 0), ("agprs_200", 200)] {
+        let kernel = kernels.iter().find(|kernel| kernel.symbol() == symbol).unwrap();
+        assert_eq!(kernel.resources().agprs, Some(agprs), "{symbol}");
     }
 }
 
@@ -87,7 +134,7 @@ fn corrupt_metadata_is_reported_and_loses_no_kernel() {
         assert_eq!((kernel.symbol(), &resources.lds_bytes.to_string()), (&*row[0], &row[7]));
         assert_eq!(kernel.arguments().is_some(), n < 2);
     }
-    assert_eq!(kernels.all.len(), 16);
+    assert_eq!(kernels.all.len(), 22);
 }
 
 #[test]

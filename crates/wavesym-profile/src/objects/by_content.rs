@@ -67,6 +67,7 @@ impl Finder {
             let mut options = catalog::Options::default();
             let Search { access, limits, threads, .. } = self.search;
             (options.access, options.limits, options.threads) = (access, limits, threads);
+            options.pipes = true;
             self.search.paths.iter().map(|path| Catalog::open_with(path, &options)).collect()
         });
         let entries = catalogs.iter().flatten().flat_map(Catalog::entries);

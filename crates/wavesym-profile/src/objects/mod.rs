@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use wavesym::catalog::{self, Catalog};
-use wavesym::file::{Access, Reads, RealUri};
+use wavesym::file::{Access, Reads, RealUri, is_pipe};
 use wavesym::source::Remap;
 use wavesym::{Module, Uri};
 
@@ -125,7 +125,7 @@ impl Finder {
     /// A finder that has opened nothing yet. It is an error if a search path does not exist.
     pub(crate) fn new(search: &Search) -> Result<Self, wavesym::Error> {
         let is_path = |path: &&PathBuf| !Uri::has_scheme(path.as_os_str().as_encoded_bytes());
-        for path in search.paths.iter().filter(is_path) {
+        for path in search.paths.iter().filter(is_path).filter(|path| !is_pipe(path)) {
             path.metadata().map_err(wavesym::Error::reading(path))?;
         }
         Ok(Self {

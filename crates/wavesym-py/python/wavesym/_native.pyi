@@ -72,12 +72,16 @@ def kernels(
     arch: str | None = None,
     object: int | None = None,
     kernel: str | None = None,
+    dynamic_lds: int | None = None,
+    workgroup: int | None = None,
     arguments: bool = False,
     **options: Unpack[_Options],
 ) -> list[Kernel]:
     """List the kernels of the chosen code objects in `source`, which is anything `open` takes.
 
-    `kernel` is a regular expression for the mangled or demangled name.
+    `kernel` is a regular expression for the mangled or demangled name. `dynamic_lds` is the bytes
+    of LDS that the launch adds, and `workgroup` the work-items in each workgroup. For a Triton
+    kernel, both are read from the JSON beside it.
     """
 
 def decode(
@@ -139,8 +143,17 @@ class Module:
     def function(self, symbol: str) -> Function:
         """The function with this mangled name. Raises `KeyError` if there is none."""
 
-    def kernels(self, *, arguments: bool = False) -> list[Kernel]:
-        """Each kernel's registers, spills, memory and occupancy, by address."""
+    def kernels(
+        self,
+        *,
+        dynamic_lds: int | None = None,
+        workgroup: int | None = None,
+        arguments: bool = False,
+    ) -> list[Kernel]:
+        """Each kernel's registers, spills, memory and occupancy, by address.
+
+        `dynamic_lds` and `workgroup` describe the launch, as for `wavesym.kernels`.
+        """
 
     def disassemble(self, symbol: str | None = None) -> Iterator[Instruction]:
         """Iterate over the instructions of the function with this mangled name, or else of all

@@ -96,13 +96,21 @@ class Kernel:
     agprs: int | None
     sgprs: int | None
     lds_bytes: int
+    dynamic_lds_bytes: int | None
+    """What the launch adds. `None` if the kernel uses some, and the size is not known."""
     wave_size: int
     code_size: int
     max_waves_per_simd: int | None
+    waves_is_upper_bound: bool | None
+    """Whether fewer waves may fit, because `dynamic_lds_bytes` is not known."""
     limited_by: str | None
-    """What keeps the occupancy below the maximum."""
+    """What keeps the occupancy below the maximum. Limits that tie are joined by `+`."""
     dynamic_stack: bool
     max_workgroup_size: int | None
+    workgroup_size: int | None
+    """If the launch says, or the kernel allows only one."""
+    config: str | None
+    """The options that Triton compiled it with, such as `warps=4 stages=2`."""
     origin: str
     """Where the figures come from. Those of a `descriptor` may be rounded up."""
     address: int

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::fmt;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -21,9 +20,13 @@ use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
 
 /// What any file may inflate to, however small it is.
 const FREE_INFLATION: u64 = 1 << 30;
+/// A tar file is known by a word in the middle of its first header.
+const TAR_HEADER_SIZE: u64 = 512;
 
 /// A step of the search, in the order of the input.
 pub(super) enum Found {
+    /// What follows comes from this file or folder, under the folder that is searched.
+    Path(PathBuf),
     Entry(Entry),
     Problem(Error),
     /// Yet to be inflated and searched.
@@ -64,24 +67,49 @@ impl<'a> Discovery<'a> {
         Self { options, access, store, next_group: AtomicUsize::new(0) }
     }
 
-    /// The entries and problems of a file, folder or URI.
-    pub(super) fn input(&self, input: &Path) -> Result<Vec<Found>, Error> {
+    /// The entries and problems of a file, or of the range that a URI names.
+    pub(super) fn file_or_uri(&self, input: &Path) -> Result<Vec<Found>, Error> {
         let text = input.as_os_str().as_encoded_bytes();
-        let found = if Uri::has_scheme(text) {
-            let (file, range) = InputFile::open_uri(text)?;
-            self.range(file, range)?
-        } else if input.is_dir() {
-            self.folder(input)
+        let (file, range) = if Uri::has_scheme(text) {
+            InputFile::open_uri(text)?
         } else {
-            self.file(input)?
+            (InputFile::open(input)?, 0..u64::MAX)
         };
-        Ok(self.complete(found))
+        let place = Place::file(&file)?.part(range.start, range.end - range.start);
+        self.named(&self.root(place, file.path()))
     }
 
     /// The entries and problems of the caller's bytes.
     pub(super) fn memory(&self, name: &str, bytes: Bytes) -> Result<Vec<Found>, Error> {
-        check_format(&bytes, Path::new(name))?;
-        Ok(self.complete(self.search(&self.root(Place::memory(bytes), Path::new(name)))))
+        self.named(&self.root(Place::memory(bytes), Path::new(name)))
+    }
+
+    /// Searches what the user has named. They expect GPU code there, so if no container has any, it
+    /// is worth reading every byte.
+    fn named(&self, region: &Region) -> Result<Vec<Found>, Error> {
+        let Region { place, label, .. } = region;
+        let head = self.store.bytes_by(Access::Read, &place.part(0, TAR_HEADER_SIZE), label)?;
+        let format = check_format(&head, &label.file);
+        let mut found = Vec::new();
+        if format.is_ok() {
+            found = self.complete(self.search(region));
+        }
+        // A tar file's plain objects would be found, and its compressed ones silently missed.
+        if found.is_empty() && !is_tar(&head) {
+            found = self.embedded(region)?;
+        }
+        if found.is_empty() { format.map(|()| found) } else { Ok(found) }
+    }
+
+    fn embedded(&self, region: &Region) -> Result<Vec<Found>, Error> {
+        let bytes = self.store.bytes_by(self.access, &region.place, &region.label)?;
+        let entries = wavesym_bundle::embedded_objects(&bytes).map(|item| {
+            self.count(region, 1).map_err(|cause| cause.at(&region.label))?;
+            let part =
+                region.part(item.offset as u64, item.bytes.len() as u64, region.label.clone());
+            Ok(self.entry(part, CodeKind::Object, item.bytes))
+        });
+        entries.collect()
     }
 
     fn complete(&self, found: Vec<Found>) -> Vec<Found> {
@@ -90,20 +118,15 @@ impl<'a> Discovery<'a> {
 
     /// Searches a file, but not the streams in it.
     pub(super) fn file(&self, path: &Path) -> Result<Vec<Found>, Error> {
-        let file = InputFile::open(path)?;
-        let all = 0..file.size();
-        self.range(file, all)
-    }
-
-    fn range(&self, mut file: InputFile, range: Range<u64>) -> Result<Vec<Found>, Error> {
+        let mut file = InputFile::open(path)?;
         // Most files of a folder are ruled out by their first bytes.
-        let head = range.start..range.end.min(range.start + Format::PREFIX as u64);
-        check_format(&file.range(head, Access::Read, &self.options.limits)?, file.path())?;
-        let place = Place::file(&file)?.part(range.start, range.end - range.start);
-        Ok(self.search(&self.root(place, file.path())))
+        let head = 0..file.size().min(Format::PREFIX as u64);
+        check_format(&file.range(head, Access::Read, &self.options.limits)?, path)?;
+        Ok(self.search(&self.root(Place::file(&file)?, path)))
     }
 
-    fn folder(&self, folder: &Path) -> Vec<Found> {
+    /// The entries and problems of the files under a folder.
+    pub(super) fn folder(&self, folder: &Path) -> Vec<Found> {
         let (files, mut found) = files_in(folder);
         // A mapped file takes no memory.
         let size = |(_, size): &(_, u64)| if self.access == Access::Map { 0 } else { *size };
@@ -112,7 +135,13 @@ impl<'a> Discovery<'a> {
             Err(Error::Catalog { .. }) => Vec::new(),
             Err(error) => vec![Found::Problem(error)],
         };
-        found.extend(self.in_parallel(&files, size, search).into_iter().flatten());
+        let contents = self.in_parallel(&files, size, search);
+        for ((path, _), contents) in files.into_iter().zip(contents) {
+            if !contents.is_empty() {
+                found.push(Found::Path(path));
+                found.extend(contents);
+            }
+        }
         // Separate debug files have lost nothing that the binaries beside them lack.
         found.retain(|found| match found {
             Found::Problem(Error::Catalog { cause: CatalogError::Container(error), .. }) => {
@@ -121,7 +150,7 @@ impl<'a> Discovery<'a> {
             Found::Problem(Error::Object { cause: ObjectError::CodeRemoved, .. }) => false,
             _ => true,
         });
-        found
+        self.complete(found)
     }
 
     /// Puts what is inside each stream in its place.
@@ -246,6 +275,7 @@ impl<'a> Discovery<'a> {
                 .and_then(|image| Some(Summary::of(&CodeObject::parse(image).ok()?))),
             store: self.store.clone(),
             label,
+            path_in_folder: None,
             place,
         })
     }
@@ -321,6 +351,10 @@ fn check_format(head: &[u8], path: &Path) -> Result<(), Error> {
     Err(cause.at(path.display()))
 }
 
+fn is_tar(head: &[u8]) -> bool {
+    head.get(257..262) == Some(b"ustar")
+}
+
 /// The regular files under `folder` with their sizes, and the folders that could not be listed.
 /// A library's links, such as `libx.so` to `libx.so.1`, would repeat its code, and are left out.
 fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Found>) {
@@ -335,5 +369,9 @@ fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Found>) {
     }
     let sized = |path: PathBuf| path.metadata().ok().map(|metadata| (path, metadata.len()));
     let files = files.into_iter().filter_map(sized).collect();
-    (files, problems.into_iter().map(Found::Problem).collect())
+    let located = problems.into_iter().flat_map(|problem| {
+        let path = if let Error::Read { path, .. } = &problem { path } else { folder };
+        [Found::Path(path.into()), Found::Problem(problem)]
+    });
+    (files, located.collect())
 }

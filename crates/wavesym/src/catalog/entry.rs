@@ -17,6 +17,7 @@ pub struct Entry {
     pub(super) kind: CodeKind,
     pub(super) target: Option<Target>,
     pub(super) label: Label,
+    pub(super) path_in_folder: Option<Arc<Path>>,
     pub(super) place: Place,
     pub(super) summary: Option<Summary>,
     pub(super) store: Arc<Store>,
@@ -74,6 +75,11 @@ impl Entry {
         &self.label.file
     }
 
+    /// If the input is a folder, the path from there to the file that it was found through.
+    pub fn path_in_folder(&self) -> Option<&Path> {
+        self.path_in_folder.as_deref()
+    }
+
     /// Its names in the archives inside that file, outermost first.
     pub fn members(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.label.members.iter().map(|member| &**member)
@@ -114,10 +120,6 @@ impl Entry {
     /// The code object for a short use: it is not copied, and keeps its whole stream in memory.
     pub(crate) fn open_in_place(&self) -> Result<Module, Error> {
         self.parse(self.object_bytes()?)
-    }
-
-    pub(super) fn numbered(self, index: usize) -> Self {
-        Self { index, ..self }
     }
 
     /// A line for a list of choices.

@@ -24,7 +24,8 @@ pub enum CatalogError {
     /// The input was read whole, and has no GPU code.
     #[error(
         "no GPU code found: no offload section, bundle or file in it is for an AMD GPU \
-         (tar files are not searched, so unpack a .deb or .conda package first)"
+         (unpack a tar, .deb or .conda package first; and name a file of IREE's or GCC's itself, \
+         not its folder)"
     )]
     NoCode,
     /// A container is damaged, or over a limit.

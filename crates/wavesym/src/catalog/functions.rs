@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::error::LISTED;
 use super::{CatalogError, Entry, for_each};
-use crate::pattern::respelled;
+use crate::names::{respelled, spellings};
 use crate::{ElfAddress, Error, Function, Module, WaveSize};
 
 /// A place in a function: `NAME+OFFSET`.
@@ -185,32 +185,4 @@ impl Names {
     fn get(&self, name: &str) -> Option<&[Found]> {
         self.functions.get(&self.hasher.hash_one(name)).map(Vec::as_slice)
     }
-}
-
-/// The ways that a person writes `void ns::f<2>(int)`: that, `ns::f<2>(int)`, `ns::f<2>`, `ns::f`,
-/// and each without `ns::`.
-fn spellings(name: &str) -> Vec<&str> {
-    let (mut starts, mut ends, mut depth) = (vec![0], Vec::new(), 0usize);
-    for (at, character) in name.char_indices() {
-        let follows_name = name[..at].ends_with(|c: char| c != ' ' && c != ':');
-        match character {
-            '<' | '(' if depth == 0 && follows_name => ends.push(at),
-            ' ' if name[..at].ends_with(')') => {}
-            ' ' | ':' if depth == 0 && !name[at + 1..].starts_with(':') => {
-                // What came before was a return type or a scope.
-                starts.truncate(if character == ' ' { 1 } else { 2 });
-                starts.push(at + 1);
-                ends.clear();
-            }
-            _ => {}
-        }
-        depth = match character {
-            '<' | '(' => depth + 1,
-            '>' | ')' => depth.saturating_sub(1),
-            _ => depth,
-        };
-    }
-    ends.truncate(2);
-    ends.push(name.len());
-    starts.iter().flat_map(|&start| ends.iter().map(move |&end| &name[start..end])).collect()
 }

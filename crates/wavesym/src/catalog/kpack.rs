@@ -125,7 +125,7 @@ fn label_of(found: &mut Found) -> Option<&mut Label> {
     match found {
         Found::Entry(entry) => Some(&mut entry.label),
         Found::Compressed(region) => Some(&mut region.label),
-        Found::Problem(_) | Found::KpackRef(_) => None,
+        Found::Path(_) | Found::Problem(_) | Found::KpackRef(_) => None,
     }
 }
 

@@ -15,6 +15,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod alternatives;
 mod choice;
 mod discover;
 mod entry;
@@ -24,11 +25,14 @@ mod functions;
 mod kpack;
 mod label;
 mod store;
+mod unread;
 mod zip;
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::Arc;
 
+pub use alternatives::Alternatives;
 pub use choice::Choice;
 pub use entry::{Entry, Summary};
 pub use error::CatalogError;
@@ -36,7 +40,7 @@ pub use extract::Extractor;
 pub use functions::{FunctionOffset, Functions};
 pub use wavesym_bundle::CodeKind;
 
-use crate::file::{Access, Bytes};
+use crate::file::{Access, Bytes, is_pipe, read_pipe};
 use crate::{Error, Limits, parallel};
 use discover::{Discovery, Found};
 
@@ -54,6 +58,8 @@ pub struct Options<'a> {
     /// How files are reached only while the catalog opens, if that differs. Mapping them just for
     /// that moment suits a program that runs for long and needs few entries of a large file.
     pub search_access: Option<Access>,
+    /// Whether the input may be a pipe, or `-` for standard input. All of it is then kept in memory.
+    pub pipes: bool,
     /// How much the input may ask for.
     pub limits: Limits,
     /// How many threads may read files and inflate at once. One, the default, starts none.
@@ -70,6 +76,7 @@ impl Default for Options<'_> {
         Self {
             access: Access::default(),
             search_access: None,
+            pipes: false,
             limits: Limits::default(),
             threads: NonZeroUsize::MIN,
             summaries: false,
@@ -84,6 +91,8 @@ pub struct Catalog {
     name: String,
     entries: Vec<Entry>,
     problems: Vec<Error>,
+    /// For each problem of an input that is a folder, the path in it of what could not be read.
+    problem_paths: Vec<Option<Box<Path>>>,
 }
 
 impl Catalog {
@@ -95,12 +104,20 @@ impl Catalog {
     /// Like [`open`](Self::open), with a choice of options.
     pub fn open_with(input: impl AsRef<Path>, options: &Options<'_>) -> Result<Self, Error> {
         let input = input.as_ref();
-        Self::gather(input.display().to_string(), Discovery::new(options).input(input)?)
+        if options.pipes && is_pipe(input) {
+            let (name, bytes) = read_pipe(input, &options.limits)?;
+            return Self::from_bytes(&name.to_string_lossy(), bytes, options);
+        }
+        let name = input.display().to_string();
+        if input.is_dir() {
+            return Self::gather(name, Some(input), Discovery::new(options).folder(input));
+        }
+        Self::gather(name, None, Discovery::new(options).file_or_uri(input)?)
     }
 
     /// Finds the GPU code in a file's bytes. `name` stands for them in messages.
     pub fn from_bytes(name: &str, bytes: Bytes, options: &Options<'_>) -> Result<Self, Error> {
-        Self::gather(name.into(), Discovery::new(options).memory(name, bytes)?)
+        Self::gather(name.into(), None, Discovery::new(options).memory(name, bytes)?)
     }
 
     /// Every entry, in the order of the input; a folder's files go by name.
@@ -113,12 +130,25 @@ impl Catalog {
         &self.problems
     }
 
-    fn gather(name: String, found: Vec<Found>) -> Result<Self, Error> {
-        let mut catalog = Self { name, entries: Vec::new(), problems: Vec::new() };
+    fn gather(name: String, folder: Option<&Path>, found: Vec<Found>) -> Result<Self, Error> {
+        let mut catalog =
+            Self { name, entries: Vec::new(), problems: Vec::new(), problem_paths: Vec::new() };
+        let mut path_in_folder = None;
         for found in found {
             match found {
-                Found::Entry(entry) => catalog.entries.push(entry.numbered(catalog.entries.len())),
-                Found::Problem(problem) => catalog.problems.push(problem),
+                Found::Path(path) => {
+                    let relative = folder.and_then(|folder| path.strip_prefix(folder).ok());
+                    path_in_folder = relative.map(Arc::<Path>::from);
+                }
+                Found::Entry(entry) => {
+                    let index = catalog.entries.len();
+                    let path_in_folder = path_in_folder.clone();
+                    catalog.entries.push(Entry { index, path_in_folder, ..entry });
+                }
+                Found::Problem(problem) => {
+                    catalog.problems.push(problem);
+                    catalog.problem_paths.push(path_in_folder.as_deref().map(Into::into));
+                }
                 Found::Compressed(_) | Found::KpackRef(_) => {}
             }
         }

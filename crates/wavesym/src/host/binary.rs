@@ -13,7 +13,9 @@ use super::Filters;
 use super::image::Image;
 use super::section::Sections;
 use super::symbol_index::SymbolIndex;
-use crate::file::{Access, DebugSearch, SYSTEM_DEBUG_FOLDER, Stamp, read_tables};
+use crate::file::{
+    Access, DebugSearch, SYSTEM_DEBUG_FOLDER, Stamp, is_pipe, read_pipe, read_tables,
+};
 use crate::{DwarfError, ElfAddress, Error, Limits};
 
 /// How binaries are opened.
@@ -26,6 +28,8 @@ pub struct Options {
     pub debug_folders: Vec<PathBuf>,
     /// Whether files are read or mapped.
     pub access: Access,
+    /// Whether a binary may be a pipe, or `-` for standard input.
+    pub pipes: bool,
     /// The limits on them.
     pub limits: Limits,
 }
@@ -36,6 +40,7 @@ impl Default for Options {
             debug_info: true,
             debug_folders: vec![SYSTEM_DEBUG_FOLDER.into()],
             access: Access::default(),
+            pipes: false,
             limits: Limits::default(),
         }
     }
@@ -65,7 +70,7 @@ impl Binary {
 
     /// Like [`open`](Self::open), with options.
     pub fn open_with(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
-        let path = real_path(path.as_ref())?;
+        let path = real_path(path.as_ref(), options)?;
         Self::open_through(&path, &path, options)
     }
 
@@ -77,7 +82,7 @@ impl Binary {
         options: &Options,
     ) -> impl Iterator<Item = Result<Self, Error>> {
         let mut seen = HashSet::new();
-        paths.into_iter().filter_map(move |path| match real_path(path.as_ref()) {
+        paths.into_iter().filter_map(move |path| match real_path(path.as_ref(), options) {
             Ok(path) => (filters.admit_binary(&path) && seen.insert(path.clone()))
                 .then(|| Self::open_through(&path, &path, options)),
             Err(error) => Some(Err(error)),
@@ -94,7 +99,11 @@ impl Binary {
         let beside = vec![path.into(), readable.into()];
         let search = DebugSearch { beside, roots: options.debug_folders.clone(), access, limits };
         let stamp = Stamp::at(readable);
-        let own = Image::parse(path.into(), read_tables(readable, access, &limits)?, &search)?;
+        let (path, bytes) = match options.pipes && is_pipe(readable) {
+            true => read_pipe(readable, &limits)?,
+            false => (path, read_tables(readable, access, &limits)?),
+        };
+        let own = Image::parse(path.into(), bytes, &search)?;
         let elf = own.parts().elf;
         match (elf.header().machine(), elf.header().kind()) {
             (Machine::AMDGPU, _) => return Err(Error::NotHost(own.path, "a GPU code object")),
@@ -176,7 +185,10 @@ impl Binary {
     }
 }
 
-fn real_path(path: &Path) -> Result<PathBuf, Error> {
+fn real_path(path: &Path, options: &Options) -> Result<PathBuf, Error> {
+    if options.pipes && is_pipe(path) {
+        return Ok(path.into());
+    }
     path.canonicalize().map_err(Error::reading(path))
 }
 

@@ -1,12 +1,14 @@
-//! Pairs the kernels of two builds, and judges what changed.
+//! Judges what changed in the kernels of two builds.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::pairing::ByName;
 use super::{Figure, Listed};
 use crate::Target;
 
-/// The kernels of two builds, paired by target and name.
+/// The kernels of two builds, paired by target and name. Where a name occurs several times, they
+/// are paired by their files' paths in the builds' folders, and then by their Triton configs.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Diff<'a> {
@@ -63,11 +65,8 @@ pub struct Change {
     pub old: Option<u64>,
     /// Its value in the new build, if known.
     pub new: Option<u64>,
+    verdict: Verdict,
 }
-
-/// A target's kernels, in the order of their names. A template has a copy in each object that uses
-/// it; these are in the order of their resources.
-type Copies<'a> = Vec<(&'a str, &'a Listed<'a>)>;
 
 impl<'a> Diff<'a> {
     /// Pairs the kernels. A target that only one build has is compared with the other build's code
@@ -87,9 +86,9 @@ impl<'a> Diff<'a> {
         let targets = (paired.iter().map(|&(old, new)| (Some(old), Some(new))))
             .chain(removed.map(|&old| (Some(old), None)))
             .chain(added.map(|&new| (None, Some(new))));
-        let none = Copies::new();
+        let none = ByName::default();
         let mut targets = Vec::from_iter(targets.map(|(from, to)| TargetDiff {
-            pairs: pair_by_name(from.map_or(&none, |t| &old[&t]), to.map_or(&none, |t| &new[&t])),
+            pairs: from.map_or(&none, |t| &old[&t]).pair_with(to.map_or(&none, |t| &new[&t])),
             old: from,
             new: to,
         }));
@@ -105,81 +104,27 @@ impl<'a> Diff<'a> {
         self.targets.iter().flat_map(|target| &target.pairs)
     }
 
+    /// Whether both builds have any kernel. If not, the comparison says nothing.
+    pub fn has_common_kernel(&self) -> bool {
+        self.pairs().any(|pair| pair.old.is_some() && pair.new.is_some())
+    }
+
     /// Whether any kernel has [regressed](Verdict::Regressed).
     pub fn has_regression(&self) -> bool {
         self.pairs().any(|pair| pair.verdict() == Verdict::Regressed)
     }
 }
 
-fn by_target<'a>(kernels: &'a [Listed<'a>]) -> BTreeMap<Target, Copies<'a>> {
-    let mut targets = BTreeMap::<_, Copies<'a>>::new();
+fn by_target<'a>(kernels: &'a [Listed<'a>]) -> BTreeMap<Target, ByName<'a>> {
+    let mut targets = BTreeMap::<_, Vec<_>>::new();
     for kernel in kernels {
-        let name = lasting_name(kernel.symbol());
-        targets.entry(kernel.target).or_default().push((name, kernel));
+        targets.entry(kernel.target).or_default().push(kernel);
     }
-    for copies in targets.values_mut() {
-        copies.sort_by(|a, b| a.0.cmp(b.0).then_with(|| a.1.resources.cmp(&b.1.resources)));
-    }
-    targets
-}
-
-/// A symbol without what the compiler makes up anew for each build: the hash that `-fgpu-rdc` adds
-/// to a kernel of one source file, and the device and inode of an OpenMP region's source file.
-fn lasting_name(symbol: &str) -> &str {
-    let region =
-        symbol.strip_prefix("__omp_offloading_").and_then(|rest| rest.splitn(3, '_').nth(2));
-    let name = region.unwrap_or(symbol);
-    let ends = [".intern.", ".anon.", ".llvm."].into_iter().filter_map(|mark| name.find(mark));
-    &name[..ends.min().unwrap_or(name.len())]
-}
-
-fn pair_by_name<'a>(old: &Copies<'a>, new: &Copies<'a>) -> Vec<Pair<'a>> {
-    let mut pairs = Vec::with_capacity(old.len().max(new.len()));
-    let mut builds = [old, new].map(|build| build.iter().peekable());
-    let mut copies = [Vec::new(), Vec::new()];
-    while let Some(name) = builds.iter_mut().filter_map(|build| Some(build.peek()?.0)).min() {
-        for (build, copies) in builds.iter_mut().zip(&mut copies) {
-            copies.clear();
-            copies.extend(std::iter::from_fn(|| Some(build.next_if(|own| own.0 == name)?.1)));
-        }
-        pair_copies(&copies[0], &copies[1], &mut pairs);
-    }
-    pairs
-}
-
-/// Copies that need the same resources in both builds pair up, and then the others in the order of
-/// their objects. One that is left over is held against a copy that it may have been, or become,
-/// so that it cannot hide a regression.
-fn pair_copies<'a>(old: &[&'a Listed<'a>], new: &[&'a Listed<'a>], pairs: &mut Vec<Pair<'a>>) {
-    pairs.extend(distinct(old).filter_map(|k| Pair::of(Some(k), Some(equal(k, new).first()?))));
-
-    let [old_only, new_only] = [(old, new), (new, old)].map(|(own, other)| {
-        let mut only = Vec::from_iter(distinct(own).filter(|k| equal(k, other).is_empty()));
-        only.sort_by_key(|kernel| kernel.entry.index());
-        only
-    });
-    let multiplied = distinct(new).find(|k| equal(k, new).len() > equal(k, old).len());
-    pairs.extend((0..old_only.len().max(new_only.len())).filter_map(|n| {
-        let (before, after) = (old_only.get(n).or(old.first()), new_only.get(n).copied());
-        // A copy that went with its source file has become none of those that stay.
-        let after = after.or(multiplied);
-        Pair::of(before.copied(), after).filter(|_| after.is_some() || new.is_empty())
-    }));
-}
-
-/// The first of each run of copies that need the same resources.
-fn distinct<'a>(copies: &[&'a Listed<'a>]) -> impl Iterator<Item = &'a Listed<'a>> {
-    copies.chunk_by(|a, b| a.resources == b.resources).map(|run| run[0])
-}
-
-/// The copies that need the same resources as `kernel`.
-fn equal<'s, 'a>(kernel: &Listed<'_>, copies: &'s [&'a Listed<'a>]) -> &'s [&'a Listed<'a>] {
-    let rest = &copies[copies.partition_point(|copy| copy.resources < kernel.resources)..];
-    &rest[..rest.partition_point(|copy| copy.resources == kernel.resources)]
+    targets.into_iter().map(|(target, kernels)| (target, ByName::new(kernels))).collect()
 }
 
 impl<'a> Pair<'a> {
-    fn of(old: Option<&'a Listed<'a>>, new: Option<&'a Listed<'a>>) -> Option<Self> {
+    pub(super) fn of(old: Option<&'a Listed<'a>>, new: Option<&'a Listed<'a>>) -> Option<Self> {
         let either = new.or(old)?;
         let pair = Self { old, new, either, by_resources: Verdict::Same, code_differs: None };
         let by_resources = match (old, new) {
@@ -216,12 +161,7 @@ impl<'a> Pair<'a> {
     /// The figures that differ, those that matter most first; none unless both builds have it.
     pub fn changes(&self) -> impl Iterator<Item = Change> + Clone + use<'a> {
         self.old.zip(self.new).into_iter().flat_map(|(old, new)| {
-            let change = |figure: Figure| Change {
-                figure,
-                old: figure.of(&old.resources),
-                new: figure.of(&new.resources),
-            };
-            Figure::ALL.into_iter().map(change).filter(|change| change.old != change.new)
+            Figure::ALL.into_iter().filter_map(|figure| Change::of(figure, old, new))
         })
     }
 
@@ -251,15 +191,30 @@ impl<'a> Pair<'a> {
 }
 
 impl Change {
-    /// What this change alone would make of its kernel.
-    pub fn verdict(&self) -> Verdict {
-        match (self.figure, self.old.zip(self.new)) {
-            (Figure::Waves, Some((old, new))) => Verdict::worse_if(new < old),
+    fn of(figure: Figure, before: &Listed<'_>, after: &Listed<'_>) -> Option<Self> {
+        let [old, new] = [before, after].map(|kernel| figure.of(&kernel.resources));
+        if old == new {
+            return None;
+        }
+        let verdict = match (figure, old.zip(new)) {
+            (Figure::Waves, Some((old, new))) => {
+                // An upper bound that lies above an exact figure proves nothing.
+                let is_bound = |kernel: &Listed<'_>| kernel.resources.dynamic_lds_bytes.is_none();
+                let [more, fewer] = if new < old { [before, after] } else { [after, before] };
+                let is_unproven = is_bound(more) && !is_bound(fewer);
+                if is_unproven { Verdict::Changed } else { Verdict::worse_if(new < old) }
+            }
             (Figure::VgprSpills | Figure::SgprSpills | Figure::Scratch, Some((old, new))) => {
                 Verdict::worse_if(new > old)
             }
             _ => Verdict::Changed,
-        }
+        };
+        Some(Self { figure, old, new, verdict })
+    }
+
+    /// What this change alone would make of its kernel.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
     }
 }
 
@@ -278,17 +233,5 @@ impl Verdict {
 
     fn worse_if(worse: bool) -> Self {
         if worse { Self::Regressed } else { Self::Improved }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn what_each_build_makes_up_is_no_part_of_a_name() {
-        assert_eq!(lasting_name("_ZL4sortPf.intern.6ebccc74bb4013dc"), "_ZL4sortPf");
-        assert_eq!(lasting_name("__omp_offloading_fd01_2a1b3c_run_all_l12"), "run_all_l12");
-        assert_eq!(lasting_name("gemm_f16.v2"), "gemm_f16.v2");
     }
 }

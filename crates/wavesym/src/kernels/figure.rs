@@ -23,8 +23,10 @@ pub enum Figure {
     Agprs,
     /// Scalar registers.
     Sgprs,
-    /// Bytes of local data share.
+    /// Bytes of local data share, without what a launch adds.
     Lds,
+    /// Bytes of local data share that a launch adds.
+    DynamicLds,
     /// Lanes in a wave.
     WaveSize,
     /// Bytes of code.
@@ -38,7 +40,7 @@ pub struct UnknownFigure(pub String);
 
 impl Figure {
     /// Every figure, those that matter most for speed first.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Waves,
         Self::VgprSpills,
         Self::SgprSpills,
@@ -47,6 +49,7 @@ impl Figure {
         Self::Agprs,
         Self::Sgprs,
         Self::Lds,
+        Self::DynamicLds,
         Self::WaveSize,
         Self::Size,
     ];
@@ -62,6 +65,7 @@ impl Figure {
             Self::Agprs => resources.agprs,
             Self::Sgprs => resources.sgprs,
             Self::Lds => Some(resources.lds_bytes),
+            Self::DynamicLds => resources.dynamic_lds_bytes,
             Self::WaveSize => Some(resources.wave_size.lanes().into()),
             Self::Size => Some(resources.code_size),
         }
@@ -94,6 +98,7 @@ impl Figure {
             Self::Agprs => ("agprs", "agprs"),
             Self::Sgprs => ("sgprs", "sgprs"),
             Self::Lds => ("lds_bytes", "lds"),
+            Self::DynamicLds => ("dynamic_lds_bytes", "dynlds"),
             Self::WaveSize => ("wave_size", "lanes"),
             Self::Size => ("code_size", "size"),
         }

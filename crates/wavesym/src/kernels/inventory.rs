@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use wavesym_dwarf::Name;
 
-use super::{Argument, Kernel, Resources};
+use super::{Argument, Kernel, Launch, ModuleKernels, Resources};
 use crate::catalog::{self, Entry};
 use crate::{ElfAddress, Error, NamePattern, Target, parallel};
 
@@ -20,6 +20,8 @@ pub struct Options<'a> {
     pub pattern: Option<&'a NamePattern>,
     /// Whether to read each kernel's arguments.
     pub arguments: bool,
+    /// How the kernels are launched. What it leaves open is taken from Triton's files, if any.
+    pub launch: Launch,
     /// How many threads may work at once. One, the default, starts none.
     pub threads: NonZeroUsize,
     /// Is told how many of the objects have been read, and how many there are.
@@ -28,7 +30,13 @@ pub struct Options<'a> {
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { pattern: None, arguments: false, threads: NonZeroUsize::MIN, progress: &|_, _| () }
+        Self {
+            pattern: None,
+            arguments: false,
+            launch: Launch::default(),
+            threads: NonZeroUsize::MIN,
+            progress: &|_, _| (),
+        }
     }
 }
 
@@ -38,7 +46,7 @@ impl Default for Options<'_> {
 pub struct Inventory<'c> {
     /// In the order of the entries, and in each, of the addresses.
     pub kernels: Vec<Listed<'c>>,
-    /// The objects, and the metadata, that could not be read.
+    /// The objects, the metadata and Triton's files that could not be read.
     pub problems: Vec<Error>,
 }
 
@@ -54,6 +62,8 @@ pub struct Listed<'c> {
     pub address: ElfAddress,
     /// What it needs of the GPU.
     pub resources: Resources,
+    /// For a kernel of Triton's, the options that it was compiled with, such as `warps=4 stages=2`.
+    pub config: Option<String>,
     /// Its arguments, if they were asked for and the object records them.
     pub arguments: Option<Vec<Argument>>,
     pub(super) name: Arc<Name>,
@@ -63,7 +73,7 @@ impl<'c> Inventory<'c> {
     /// Opens each entry in turn. One that cannot be read does not cost the others.
     pub fn read(entries: &[&'c Entry], options: &Options<'_>) -> Self {
         let (mut all, mut names, mut done) = (Self::default(), Names::default(), 0);
-        let read = |entry| Self::of_one(entry, options.arguments);
+        let read = |entry| Self::of_one(entry, options);
         let Ok(()) = catalog::for_each(entries, options.threads, read, |_, mut one| {
             one.kernels.iter_mut().for_each(|kernel| names.share(&mut kernel.name));
             if all.kernels.is_empty() {
@@ -84,23 +94,25 @@ impl<'c> Inventory<'c> {
         all
     }
 
-    fn of_one(entry: &'c Entry, with_arguments: bool) -> Self {
+    fn of_one(entry: &'c Entry, options: &Options<'_>) -> Self {
         let module = match entry.open_in_place() {
             Ok(module) => module,
             Err(error) => return Self { kernels: Vec::new(), problems: vec![error] },
         };
-        let kernels = module.object().kernels();
+        let ModuleKernels { kernels, config } = module.kernels(options.launch);
+        let metadata = |cause| Error::Metadata { origin: entry.to_string(), cause };
+        let mut problems = Vec::from_iter(kernels.problem.map(metadata));
+        let config = config.map_err(|error| problems.push(error)).unwrap_or_default();
         let list = |kernel: &Kernel<'_>| Listed {
             entry,
             target: module.object().target(),
             address: kernel.function().address(),
             resources: kernel.resources(),
-            arguments: with_arguments.then(|| kernel.arguments()).flatten(),
+            config: config.clone(),
+            arguments: options.arguments.then(|| kernel.arguments()).flatten(),
             name: Name::new(kernel.symbol().as_bytes(), &module.limits().debug_info).into(),
         };
-        let problem =
-            kernels.problem.map(|cause| Error::Metadata { origin: entry.to_string(), cause });
-        Self { kernels: kernels.all.iter().map(list).collect(), problems: Vec::from_iter(problem) }
+        Self { kernels: kernels.all.iter().map(list).collect(), problems }
     }
 }
 

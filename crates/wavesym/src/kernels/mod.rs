@@ -21,14 +21,18 @@ mod code_diff;
 mod diff;
 mod figure;
 mod inventory;
+mod pairing;
 mod script;
 mod short_names;
+mod triton;
 
 pub use code_diff::{CodeDiff, DiffLine, Side};
 pub use diff::{Change, Diff, Pair, TargetDiff, Verdict};
 pub use figure::{Figure, UnknownFigure};
 pub use inventory::{Inventory, Listed, Options};
 pub use short_names::{short_names, short_symbols};
+pub use triton::ModuleKernels;
 pub use wavesym_object::{
-    Argument, Kernel, Kernels, Limiter, MetadataError, Occupancy, Origin, Resources,
+    Argument, Kernel, Kernels, Launch, Limiter, Limiters, MetadataError, Occupancy, Origin,
+    Resources,
 };

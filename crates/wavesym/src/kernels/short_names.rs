@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashMapExt};
 use wavesym_dwarf::Name;
 
 use super::Listed;
+use crate::names::parameters_start;
 use crate::parallel;
 
 /// A name that is no longer than this without its scopes keeps all its template arguments.
@@ -94,13 +95,8 @@ fn abridge_parameters<'n>(overloads: impl Iterator<Item = &'n str>) -> Vec<Strin
 
 /// What stands in a demangled name's last parentheses.
 fn parameters(name: &str) -> &str {
-    let inside = name.rsplit_once(')').map_or("", |(inside, _)| inside);
-    let mut depth = 1;
-    let opens_the_list = |character| {
-        depth += i32::from(character == ')') - i32::from(character == '(');
-        depth == 0
-    };
-    inside.rfind(opens_the_list).map_or("", |open| &inside[open + 1..])
+    let name = &name[..name.rfind(')').map_or(0, |close| close + 1)];
+    parameters_start(name).map_or("", |open| &name[open + 1..name.len() - 1])
 }
 
 /// For each path, the offsets at which it first differs from some other path, in order.

@@ -213,7 +213,7 @@ fn an_input_without_code_says_what_it_is() {
     assert_fails(from_bytes(vec![], &[]), "input: the file is empty");
     assert_fails(from_bytes(b"#!/bin/sh".into(), &[]), "not an ELF file");
     assert_fails(from_bytes(zip(&[("a.py", b"pass")]), &[]), "no GPU code");
-    assert_fails(Catalog::open(std::env::current_exe().unwrap()), "no GPU code");
+    assert_fails(Catalog::open("../../fixtures/host/pie"), "no GPU code");
 }
 
 #[test]

@@ -4,12 +4,13 @@ mod summary;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use wavesym::catalog::Choice;
+use anyhow::{Result, bail, ensure};
+use wavesym::catalog::{Alternatives, Choice};
 use wavesym::kernels::{CodeDiff, Diff, Listed, Pair, Side, Verdict};
 use wavesym::{NamePattern, Target};
 
 use super::kernels;
+use crate::arguments::LaunchOptions;
 use crate::console::{Console, Status};
 use crate::input;
 use crate::output::{Names, Progress, Row, Shown, Style, Text};
@@ -29,6 +30,8 @@ pub(crate) struct Args {
     /// Only the kernels whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
     kernel: Option<NamePattern>,
+    #[command(flatten)]
+    launch: LaunchOptions,
     /// List every change on every target, and not just a screenful
     #[arg(long, short)]
     all: bool,
@@ -46,21 +49,34 @@ fn indices(text: &str) -> Result<[usize; 2]> {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let catalogs = [input::open(&args.old, console)?, input::open(&args.new, console)?];
+    let catalogs =
+        [input::read(&args.old, console, |_| ())?, input::read(&args.new, console, |_| ())?];
     let choice =
         |side: usize| Choice { arch: args.arch, index: args.object.map(|both| both[side]) };
     let entries = [catalogs[0].objects(choice(0))?, catalogs[1].objects(choice(1))?];
-    let [old, new] =
-        entries.map(|entries| kernels::read(&entries, args.kernel.as_ref(), false, console));
-    // Status 1 is for a regression. What cannot be read may hide one, or may not.
-    if catalogs.iter().any(|catalog| !catalog.problems().is_empty()) {
-        console.raise(Status::Unusable);
+    let pattern = args.kernel.as_ref();
+    let [old, new] = entries
+        .map(|entries| kernels::read(&entries, pattern, args.launch.launch(), false, console));
+    // Status 1 is for a regression. GPU code that cannot be read may hide one, or may not.
+    for (catalog, other) in catalogs.iter().zip(catalogs.iter().rev()) {
+        let problems = catalog.problems().iter().zip(catalog.problems_that_hide_code(other));
+        let (hiding, unrelated): (Vec<_>, Vec<_>) = problems.partition(|&(_, hides)| hides);
+        input::report(hiding.iter().map(|(problem, _)| *problem), Status::Unusable, console);
+        if let [(first, _), rest @ ..] = &unrelated[..] {
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };
+            console.warn(format_args!(
+                "passed over, as neither build has GPU code there: {first}{more}"
+            ));
+        }
     }
     for problem in old.problems.iter().chain(&new.problems) {
         console.error(Status::Unusable, problem);
     }
-    if let (Some(pattern), [], []) = (&args.kernel, &old.kernels[..], &new.kernels[..]) {
-        anyhow::bail!("no kernel's name matches '{pattern}' in either build");
+    if let (Some(pattern), [], []) = (pattern, &old.kernels[..], &new.kernels[..]) {
+        let instead =
+            Alternatives::to_pattern(&catalogs, pattern, |f| f.is_kernel(), console.threads());
+        bail!("no kernel's name in either build matches '{pattern}'{instead}");
     }
 
     let mut diff = Diff::new(&old.kernels, &new.kernels);
@@ -78,9 +94,13 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     } else {
         summary::print(&diff, args, console)?;
     }
-    if !diff.pairs().any(|pair| pair.before().is_some() && pair.after().is_some()) {
-        console.warn("no kernel has the same name and target in both builds, so none was compared");
-    }
+    ensure!(
+        diff.has_common_kernel(),
+        "nothing was compared: no kernel has the same name and target in {} and {}; \
+         `wavesym kernels` lists those of each",
+        args.old.display(),
+        args.new.display()
+    );
     Ok(())
 }
 

@@ -1,14 +1,14 @@
 //! What people see of a diff: the totals, and the changes that matter most.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use anyhow::Result;
-use wavesym::kernels::{Diff, Pair, TargetDiff, Verdict};
+use wavesym::kernels::{Diff, Listed, Pair, TargetDiff, Verdict};
 
 use super::Args;
 use crate::console::Console;
-use crate::output::{Align, Style, Table};
+use crate::output::{Align, Style, Table, triton_folder};
 
 /// How many kernels a summary names. With its other lines, that fills a screen.
 const ROWS: usize = 14;
@@ -38,7 +38,7 @@ pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<(
     listed.retain(|pair| pair.verdict() != Verdict::Same);
     listed.sort_by_cached_key(|pair| pair.urgency());
     if !listed.is_empty() {
-        print_kernels(&listed, args, console)?;
+        print_kernels(diff, &listed, args, console)?;
     }
 
     let targets = |keep: &dyn Fn(&TargetDiff) -> bool| {
@@ -57,11 +57,16 @@ pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<(
     Ok(())
 }
 
-fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result<()> {
+fn print_kernels(diff: &Diff, listed: &[&Pair], args: &Args, console: &mut Console) -> Result<()> {
+    let ambiguous = names_in_several_files(diff);
+    let place = |pair: &Pair| {
+        let kernel = pair.either();
+        if ambiguous.contains(kernel.symbol()) { place_of(kernel) } else { String::new() }
+    };
     // A summary shows a kernel once for each verdict, on the target where it is most pressing.
     let (mut rows, mut places) = (Vec::<(&Pair, usize)>::new(), HashMap::<_, usize>::new());
     for &pair in listed {
-        let key = (pair.either().symbol(), pair.verdict());
+        let key = (pair.either().symbol(), pair.verdict(), place(pair));
         match places.get(&key).filter(|_| !args.all) {
             Some(&place) => rows[place].1 += 1,
             None => {
@@ -74,7 +79,10 @@ fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result
     rows.truncate(rows.len() - hidden);
 
     let kernels = Vec::from_iter(rows.iter().map(|(pair, _)| pair.either()));
-    let mut table = Table::new(&["", "target", "change", "kernel"].map(|name| (name, Align::Left)));
+    let has_places = rows.iter().any(|(pair, _)| !place(pair).is_empty());
+    let headings = ["", "target", "where", "change", "kernel"].map(|name| (name, Align::Left));
+    let headings = headings.into_iter().filter(|&(name, _)| name != "where" || has_places);
+    let mut table = Table::new(&Vec::from_iter(headings));
     for (&(pair, others), name) in rows.iter().zip(args.names.of(&kernels, console.threads())) {
         let (verdict, target) = (pair.verdict(), pair.either().target);
         table.styled(style(verdict), verdict.name());
@@ -82,6 +90,9 @@ fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result
             0 => table.cell(target),
             _ => table.cell(format_args!("{target} +{others}")),
         };
+        if has_places {
+            table.cell(place(pair));
+        }
         table.cell(changes(pair, if args.all { usize::MAX } else { CHANGES }));
         table.styled(Style::Function, name);
     }
@@ -94,6 +105,25 @@ fn print_kernels(listed: &[&Pair], args: &Args, console: &mut Console) -> Result
     }
     console.push("\n");
     Ok(())
+}
+
+/// The kernels that some target has in more than one file.
+fn names_in_several_files<'a>(diff: &Diff<'a>) -> HashSet<&'a str> {
+    let neighbours = diff.targets.iter().flat_map(|target| target.pairs.windows(2));
+    let namesakes = neighbours.map(|two| (two[0].either(), two[1].either())).filter(|(a, b)| {
+        a.symbol() == b.symbol() && a.entry.path_in_folder() != b.entry.path_in_folder()
+    });
+    namesakes.map(|(kernel, _)| kernel.symbol()).collect()
+}
+
+/// What tells a kernel from those of its name in other files: its file, and its Triton config.
+fn place_of(kernel: &Listed) -> String {
+    let path = kernel.entry.path_in_folder().unwrap_or(kernel.entry.file());
+    let file = triton_folder(kernel).unwrap_or_else(|| path.display().to_string());
+    match &kernel.config {
+        Some(config) => format!("{file} {config}"),
+        None => file,
+    }
 }
 
 /// Up to `most` of a kernel's changes, those that earned its verdict first.

@@ -1,10 +1,12 @@
 //! `wavesym disasm --format code-json`: the listing that ROCprof Compute Viewer reads.
 
 use std::io::Write;
+use std::num::NonZeroUsize;
+use std::slice;
 
 use anyhow::{Context, Result, ensure};
 use wavesym::Function;
-use wavesym::catalog::Entry;
+use wavesym::catalog::{Alternatives, Catalog, Entry};
 use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::viewer::{self, CodeJson};
@@ -21,12 +23,12 @@ pub(super) fn run(args: &Args, sources: Option<&Sources>, console: &mut Console)
         None => viewer::with_ids(&catalog.objects(choice)?)?,
     };
     let written = match &args.output {
-        None => write(&objects, args, None, &mut *console)?,
+        None => write(&catalog, &objects, args, None, &mut *console)?,
         Some(output) => {
             let inputs = Vec::from_iter(catalog.entries().iter().map(|entry| entry.file().into()));
             let path = viewer::listing_path(output)?;
             let mut file = OutputFile::create(&path, &inputs)?;
-            let written = write(&objects, args, sources, &mut file)?;
+            let written = write(&catalog, &objects, args, sources, &mut file)?;
             file.finish()?;
             if let Some((sources, folder)) = sources.zip(path.parent()) {
                 let files = written.source_files.iter().map(String::as_str);
@@ -47,12 +49,13 @@ struct Written {
 }
 
 fn write(
+    catalog: &Catalog,
     objects: &[(u64, &Entry)],
     args: &Args,
     sources: Option<&Sources>,
     out: impl Write,
 ) -> Result<Written> {
-    let mut matched = args.kernel.is_none();
+    let mut matched = false;
     let mut keep = |function: Option<Function<'_>>| {
         let Some(pattern) = &args.kernel else { return true };
         let matches = function.is_some_and(|f| pattern.matches(f.symbol(), || f.name()));
@@ -66,7 +69,9 @@ fn write(
         let damage = damage.with_context(|| entry.to_string())?;
         left_out.extend(damage.iter().map(|what| format!("{entry}: {what}")));
     }
-    ensure!(matched, "no function of {} matches --kernel", args.input.display());
+    args.require_match(matched, |pattern| {
+        Alternatives::to_pattern(slice::from_ref(catalog), pattern, |_| true, NonZeroUsize::MIN)
+    })?;
     let source_files = code.source_files().map(str::to_owned).collect();
     code.finish()?;
     Ok(Written { source_files, left_out })

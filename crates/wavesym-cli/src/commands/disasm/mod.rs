@@ -8,7 +8,8 @@ mod recording;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use wavesym::catalog::Alternatives;
 use wavesym::source::{Remap, Sources};
 use wavesym::{CodeObject, NamePattern, Recording, Span, WaveSize, parallel};
 
@@ -66,6 +67,21 @@ impl Args {
         self.lines || self.source
     }
 
+    /// Fails if `--kernel` matched nothing, and says what there is instead.
+    fn require_match(
+        &self,
+        matched: bool,
+        alternatives: impl FnOnce(&NamePattern) -> Alternatives,
+    ) -> Result<()> {
+        match &self.kernel {
+            Some(pattern) if !matched => {
+                let input = self.input.display();
+                bail!("no function of {input} matches '{pattern}'{}", alternatives(pattern))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The parts of an object to list.
     fn choose<'a>(&self, object: &'a CodeObject, console: &Console) -> Vec<Span<'a>> {
         let spans: Vec<_> = object.spans().collect();
@@ -93,13 +109,15 @@ struct Subject<'a> {
 struct Lister<'a> {
     args: &'a Args,
     sources: Option<Sources>,
+    /// Whether any function was chosen, even if it could not be listed.
+    matched: bool,
     listed: usize,
     has_debug_info: bool,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let sources = args.source.then(|| Sources::new(args.remap.clone(), &console.limits()));
-    let mut lister = Lister { args, sources, listed: 0, has_debug_info: false };
+    let mut lister = Lister { args, sources, matched: false, listed: 0, has_debug_info: false };
     if let Some(Format::CodeJson) = args.format {
         code_json::run(args, lister.sources.as_ref(), console)?;
         lister.warn_of_missing_sources(console);
@@ -131,6 +149,9 @@ fn list_catalog(lister: &mut Lister, console: &mut Console) -> Result<()> {
             .map_or(0, |start| arguments::displacement(object.load_range(), start));
         let index = (catalog.entries().len() > 1).then_some(entry.index());
         lister.list(&Subject { object, name: entry.to_string(), index, displacement }, console)
+    })?;
+    args.require_match(lister.matched, |pattern| {
+        Alternatives::to_pattern(&[catalog], pattern, |_| true, console.threads())
     })
 }
 
@@ -141,6 +162,7 @@ impl Lister<'_> {
         if spans.is_empty() {
             return Ok(());
         }
+        self.matched = true;
         // One object for a processor that is too new must not cost the others.
         if let Err(cause) = spans[0].instructions() {
             console.error(Status::Unusable, format_args!("{}: {cause}", subject.name));
@@ -171,20 +193,11 @@ impl Lister<'_> {
     }
 
     fn finish(&self, console: &mut Console) {
-        let input = self.args.input.display();
-        match &self.args.kernel {
-            Some(pattern) if self.listed == 0 => {
-                console.error(
-                    Status::Failed,
-                    format_args!("no function of {input} that can be listed matches '{pattern}'"),
-                );
-            }
-            _ if self.listed > 0 && self.args.wants_lines() && !self.has_debug_info => {
-                console.warn(format_args!(
-                    "{input} has no source lines: compile with -g or -gline-tables-only"
-                ));
-            }
-            _ => {}
+        if self.listed > 0 && self.args.wants_lines() && !self.has_debug_info {
+            let input = self.args.input.display();
+            console.warn(format_args!(
+                "{input} has no source lines: compile with -g or -gline-tables-only"
+            ));
         }
         self.warn_of_missing_sources(console);
     }

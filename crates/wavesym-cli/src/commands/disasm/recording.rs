@@ -1,7 +1,7 @@
 //! `disasm` on a saved recording: each load, at its run-time addresses.
 
 use anyhow::{Result, ensure};
-use wavesym::catalog::Choice;
+use wavesym::catalog::{Alternatives, Choice};
 use wavesym::{Record, Recording};
 
 use super::{Lister, Subject};
@@ -48,5 +48,9 @@ pub(super) fn list(lister: &mut Lister, console: &mut Console) -> Result<()> {
         found_any || (arch, index) == (None, None),
         "{input} has no such object; in a recording, --object takes an id"
     );
-    Ok(())
+    args.require_match(lister.matched, |pattern| {
+        let modules = records.iter().flat_map(|record| record.module());
+        let functions = modules.flat_map(|module| module.object().functions());
+        Alternatives::among(functions.map(|function| function.symbol()), pattern)
+    })
 }

@@ -4,18 +4,19 @@ mod table;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use wavesym::NamePattern;
-use wavesym::catalog::Entry;
-use wavesym::kernels::{Argument, Figure, Inventory, Listed, Options};
+use wavesym::catalog::{Alternatives, Entry};
+use wavesym::kernels::{Argument, Figure, Inventory, Launch, Listed, Options};
 
+use crate::arguments::LaunchOptions;
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
 use crate::output::{Names, Progress, Row};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A FIGURE is waves, vgprs, agprs, sgprs, vspills, sspills, scratch, lds, lanes or size."
+    after_help = "A FIGURE is waves, vgprs, agprs, sgprs, vspills, sspills, scratch, lds, dynlds, lanes or size."
 )]
 pub(crate) struct Args {
     /// Files or folders that hold GPU code, or code object URIs
@@ -26,6 +27,8 @@ pub(crate) struct Args {
     /// Only the kernels whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
     kernel: Option<NamePattern>,
+    #[command(flatten)]
+    launch: LaunchOptions,
     /// Only the kernels that spill registers or use scratch memory
     #[arg(long)]
     spills: bool,
@@ -74,22 +77,24 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let mut entries = Vec::new();
+    let (mut catalogs, mut entries) = (Vec::new(), Vec::new());
     input::each(&args.inputs, console, |input, console| {
-        entries.extend(
-            input::open(input, console)?.objects(args.selection.choice())?.into_iter().cloned(),
-        );
+        let catalog = input::open(input, console)?;
+        entries.extend(catalog.objects(args.selection.choice())?.into_iter().cloned());
+        catalogs.push(catalog);
         Ok(())
     })?;
     if entries.is_empty() {
         return Ok(());
     }
-    let inventory = read(&Vec::from_iter(&entries), args.kernel.as_ref(), args.args, console);
+    let entries = Vec::from_iter(&entries);
+    let inventory = read(&entries, args.kernel.as_ref(), args.launch.launch(), args.args, console);
     let status = if inventory.kernels.is_empty() { Status::Unusable } else { Status::Failed };
     inventory.problems.iter().for_each(|problem| console.error(status, problem));
     if let (Some(pattern), []) = (&args.kernel, &inventory.kernels[..]) {
-        console.error(Status::Failed, format_args!("no kernel's name matches '{pattern}'"));
-        return Ok(());
+        let instead =
+            Alternatives::to_pattern(&catalogs, pattern, |f| f.is_kernel(), console.threads());
+        bail!("no kernel's name matches '{pattern}'{instead}");
     }
 
     let mut kernels = Vec::from_iter(inventory.kernels.iter().filter(|kernel| args.wants(kernel)));
@@ -117,14 +122,18 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
 pub(super) fn read<'c>(
     entries: &[&'c Entry],
     pattern: Option<&NamePattern>,
+    launch: Launch,
     arguments: bool,
     console: &Console,
 ) -> Inventory<'c> {
     let progress = Progress::new("reading kernels");
     let progress = |done, total| progress.set(done, total);
     let mut options = Options::default();
-    (options.pattern, options.arguments) = (pattern, arguments);
-    (options.threads, options.progress) = (console.threads(), &progress);
+    options.pattern = pattern;
+    options.launch = launch;
+    options.arguments = arguments;
+    options.threads = console.threads();
+    options.progress = &progress;
     Inventory::read(entries, &options)
 }
 

@@ -5,12 +5,13 @@ use wavesym::catalog::Entry;
 use wavesym::kernels::{Figure, Listed, Origin};
 
 use crate::console::Console;
-use crate::output::{Align, Names, Style, Table};
+use crate::output::{Align, Names, Style, Table, triton_folder};
 
 /// A column that would say the same in every row is left out.
 struct Columns {
     file: bool,
     object: bool,
+    config: bool,
     origin: bool,
     figures: Vec<Figure>,
 }
@@ -23,19 +24,26 @@ impl Columns {
         let mut entries = Vec::from_iter(kernels.iter().map(|kernel| kernel.entry));
         entries.sort_by_key(|&entry| std::ptr::from_ref(entry));
         entries.dedup_by_key(|entry| std::ptr::from_ref(*entry));
-        let has_agprs = kernels.iter().any(|kernel| kernel.resources.agprs.is_some_and(|n| n > 0));
-        let figures = [Size, WaveSize, Vgprs, Agprs, Sgprs, VgprSpills, SgprSpills, Scratch, Lds];
+        let says_something = |figure: &Figure| match figure {
+            Agprs => kernels.iter().any(|kernel| kernel.resources.agprs.is_some_and(|n| n > 0)),
+            DynamicLds => kernels.iter().any(|k| k.resources.dynamic_lds_bytes != Some(0)),
+            _ => true,
+        };
+        let figures =
+            [Size, WaveSize, Vgprs, Agprs, Sgprs, VgprSpills, SgprSpills, Scratch, Lds, DynamicLds];
         Self {
             file: entries.windows(2).any(|pair| !same_file(pair[0], pair[1])),
             object: entries.windows(2).any(|pair| same_file(pair[0], pair[1])),
+            config: kernels.iter().any(|kernel| kernel.config.is_some()),
             origin: kernels.iter().any(|kernel| kernel.resources.origin == Origin::Descriptor),
-            figures: figures.into_iter().filter(|&figure| figure != Agprs || has_agprs).collect(),
+            figures: figures.into_iter().filter(says_something).collect(),
         }
     }
 
     fn headings(&self) -> Vec<(&'static str, Align)> {
         let mut headings = Vec::from_iter(self.file.then_some(("file", Align::Left)));
         headings.extend(self.object.then_some(("object", Align::Right)));
+        headings.extend(self.config.then_some(("config", Align::Left)));
         headings.push(("target", Align::Left));
         headings.extend(self.figures.iter().map(|figure| (figure.label(), Align::Right)));
         headings.extend([("waves", Align::Right), ("limit", Align::Left)]);
@@ -48,10 +56,13 @@ impl Columns {
     fn fill(&self, table: &mut Table, kernel: &Listed) {
         let resources = &kernel.resources;
         if self.file {
-            table.cell(kernel.entry.source());
+            table.cell(triton_folder(kernel).unwrap_or_else(|| kernel.entry.source().to_string()));
         }
         if self.object {
             table.cell(kernel.entry.index());
+        }
+        if self.config {
+            table.maybe(kernel.config.as_ref());
         }
         table.cell(kernel.target);
         for &figure in &self.figures {
@@ -66,13 +77,13 @@ impl Columns {
             };
         }
         match resources.occupancy {
+            Some(fit) if fit.is_upper_bound => {
+                table.cell(format_args!("≤{}/{}", fit.waves, fit.max_waves))
+            }
             Some(fit) => table.cell(format_args!("{}/{}", fit.waves, fit.max_waves)),
             None => table.maybe(None::<u8>),
         };
-        match resources.occupancy.and_then(|fit| fit.limiter) {
-            Some(limiter) => table.cell(limiter),
-            None => table.cell(""),
-        };
+        table.cell(resources.occupancy.map(|fit| fit.limiters).unwrap_or_default());
         if self.origin {
             table.cell(resources.origin);
         }
@@ -93,10 +104,24 @@ pub(super) fn print(kernels: &[&Listed], names: Names, console: &mut Console) ->
         }
     }
     table.print(console)?;
-    if columns.origin {
-        let note =
-            "descriptor: the kernel has no metadata, so its register counts may be rounded up";
-        console.push("\n").styled(Style::Faint, note).push("\n");
+    let fits = || kernels.iter().filter_map(|kernel| kernel.resources.occupancy);
+    let notes = [
+        (
+            fits().any(|fit| fit.is_upper_bound),
+            "≤: the launch adds LDS, so fewer waves may fit; --dynamic-lds BYTES gives its size",
+        ),
+        (
+            fits().any(|fit| fit.waves == 0),
+            "0 waves: the launch would fail, as its workgroup is too large or needs too much LDS",
+        ),
+        (
+            columns.origin,
+            "descriptor: the kernel has no metadata, so its register counts may be rounded up",
+        ),
+    ];
+    let mut gap = "\n";
+    for (_, note) in notes.into_iter().filter(|&(applies, _)| applies) {
+        console.push(std::mem::take(&mut gap)).styled(Style::Faint, note).push("\n");
     }
     Ok(())
 }

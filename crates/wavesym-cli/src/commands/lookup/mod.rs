@@ -3,10 +3,11 @@
 mod answer;
 mod host;
 mod objects;
+mod pasted;
 mod recording;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use wavesym::file::Access;
@@ -14,6 +15,7 @@ use wavesym::source::{Remap, Sources};
 use wavesym::{Recording, WaveSize};
 
 use self::answer::{Answers, Tally};
+use self::pasted::add_queries;
 use crate::console::{Console, Status};
 use crate::input::Selection;
 use crate::{arguments, stdin};
@@ -28,7 +30,7 @@ pub(crate) struct Args {
     #[arg(required_unless_present = "pid")]
     input: Option<PathBuf>,
     /// Addresses in hex, with or without 0x, or KERNEL[+OFFSET]; in a recording, run-time addresses
-    /// or ID:OFFSET. Without any, each line of standard input is one, and is answered as it arrives
+    /// or ID:OFFSET. Without any, they are read from standard input, and answered as they arrive
     #[arg(value_name = "PC")]
     pcs: Vec<String>,
     #[command(flatten)]
@@ -66,6 +68,11 @@ fn access(pcs: &[String]) -> Access {
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     match (args.pid, &args.input) {
+        (None, Some(input)) if input == Path::new("-") && args.pcs.is_empty() => {
+            anyhow::bail!(
+                "standard input cannot bring both INPUT and the PCs; give the PCs as arguments"
+            )
+        }
         (Some(pid), _) => host::in_process(pid, args, console),
         (None, Some(input)) if args.host => host::in_file(input, args, console),
         (None, Some(input)) if Recording::is_at(input) => recording::run(input, args, console),
@@ -119,11 +126,15 @@ fn answer_all(
     };
     if pcs.is_empty() {
         stdin::for_each_batch(limits, |batch| {
-            let queries = stdin::lines(batch).map(bare).filter(|query| !query.is_empty());
-            answer_batch(&queries.collect::<Vec<_>>())
+            let mut queries = Vec::new();
+            stdin::lines(batch).for_each(|line| add_queries(line, &mut queries));
+            queries.retain(|query| !query.is_empty());
+            answer_batch(&queries)
         })?;
     } else {
-        answer_batch(&pcs.iter().map(|pc| bare(pc)).collect::<Vec<_>>())?;
+        let mut queries = Vec::new();
+        pcs.iter().for_each(|argument| add_queries(argument, &mut queries));
+        answer_batch(&queries)?;
     }
     console.warn_of_missing(&sources);
     if total.unanswered > 0 && total.asked > 1 {
@@ -132,10 +143,4 @@ fn answer_all(
             .error(Status::Failed, format_args!("no answer for {unanswered} of {asked} addresses"));
     }
     Ok(())
-}
-
-/// A query without what a spreadsheet or a list in a program puts around it.
-#[inline]
-fn bare(query: &str) -> &str {
-    query.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';'))
 }

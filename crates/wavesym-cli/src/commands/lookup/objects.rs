@@ -1,9 +1,10 @@
 //! Answers from the code objects of a file: by address if one is chosen, and by name.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use anyhow::Result;
-use wavesym::catalog::{Catalog, CatalogError, Choice, FunctionOffset, Functions};
+use wavesym::catalog::{Alternatives, Catalog, CatalogError, Choice, FunctionOffset, Functions};
 use wavesym::{CodeObject, ElfAddress, Module};
 
 use super::answer::Answers;
@@ -11,14 +12,24 @@ use super::{Args, Lookup, access, answer_all};
 use crate::console::Console;
 use crate::{advice, arguments, input};
 
+/// Finding what may have been meant takes a search of the whole input for each name.
+const MOST_NAMES_WITH_ALTERNATIVES: usize = 4;
+
 pub(super) fn run(path: &Path, args: &Args, console: &mut Console) -> Result<()> {
     let catalog = input::open_with(path, console, |options| options.access = access(&args.pcs))?;
     let choice = args.selection.choice();
     let entries = catalog.objects(choice)?;
     let only = if let [only] = entries[..] { Some(input::module(only, args.wave)?) } else { None };
     let functions = Functions::new(entries, console.threads()).with_wave_size(args.wave);
-    let objects =
-        Objects { catalog: &catalog, choice, only, functions, load_address: args.load_address };
+    let objects = Objects {
+        catalog: &catalog,
+        choice,
+        only,
+        functions,
+        load_address: args.load_address,
+        finds_alternatives: (1..=MOST_NAMES_WITH_ALTERNATIVES).contains(&args.pcs.len()),
+        threads: console.threads(),
+    };
     answer_all(args, &args.pcs, console, objects)
 }
 
@@ -29,6 +40,8 @@ struct Objects<'c> {
     only: Option<Module>,
     functions: Functions<'c>,
     load_address: Option<u64>,
+    finds_alternatives: bool,
+    threads: NonZeroUsize,
 }
 
 impl Lookup for Objects<'_> {
@@ -84,6 +97,13 @@ impl Objects<'_> {
         let Some(place) = FunctionOffset::parse_or_start(query) else {
             return answers.failure(query, None, NEITHER);
         };
+        if self.finds_alternatives && !self.functions.has(place.name) {
+            let alternatives = Alternatives::to_name(self.catalog, place.name, self.threads);
+            if alternatives != Alternatives::Nearest(Vec::new()) {
+                let cause = CatalogError::NoSuchFunction;
+                return answers.failure(query, None, format_args!("{cause}{alternatives}"));
+            }
+        }
         match self.functions.locate(place) {
             Ok((entry, module, address)) => {
                 answers.object = Some(entry.index());

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wavesym::NamePattern;
+use wavesym::catalog::Alternatives;
 use wavesym::source::Sources;
 use wavesym_profile::Options;
 use wavesym_profile::report::{By, Cell, Origin, Rank, Report};
@@ -51,7 +52,7 @@ pub(crate) struct Args {
     annotate: bool,
     /// Add source text to --annotate or a code-json folder, and to the HTML page the source files
     /// that only the profile names
-    #[arg(long, short)]
+    #[arg(long, short = 'S', short_alias = 's')]
     source: bool,
     /// Leave the source files out of the HTML page
     #[arg(long, conflicts_with = "source")]
@@ -87,8 +88,17 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     }
     warn(&report, console);
     if let Some(pattern) = &args.kernel {
-        report.retain_kernels(|kernel| pattern.matches(kernel.symbol, || kernel.name));
-        ensure!(report.total().weight() > 0, "no kernel with samples matches {pattern}");
+        let mut symbols = Vec::new();
+        report.retain_kernels(|kernel| {
+            symbols.push(kernel.symbol.to_owned());
+            pattern.matches(kernel.symbol, || kernel.name)
+        });
+        let instead = || Alternatives::among(symbols.iter().map(String::as_str), pattern);
+        ensure!(
+            report.total().weight() > 0,
+            "no kernel with samples matches '{pattern}'{}",
+            instead()
+        );
     }
     if args.source {
         report.allow_withheld_sources();

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use regex::Regex;
 
+use super::respelled;
+
 /// What a [short name](crate::kernels::short_names) leaves out at the start of an argument: its
 /// scopes, or a number's type.
 const SCOPES: &str = "(?:[^<>,]*[:)])?";
@@ -13,7 +15,7 @@ const SCOPES: &str = "(?:[^<>,]*[:)])?";
 ///
 /// A name is full of characters that a regular expression takes for operators, so the text also
 /// matches as it stands, whether it is a whole name, a [short one](crate::kernels::short_names), or
-/// as AMD's tools print it.
+/// as c++filt, LLVM or AMD's tools print it.
 ///
 /// ```
 /// let pattern: wavesym::NamePattern = "scale(float*)".parse()?;
@@ -51,13 +53,6 @@ impl fmt::Display for NamePattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.text.fmt(f)
     }
-}
-
-/// A name from another tool as it is spelled here: LLVM's demangler closes two templates with `>>`,
-/// and profilers give the name of a kernel's descriptor.
-pub(crate) fn respelled(name: &str) -> String {
-    let name = name.trim_end_matches(" [clone .kd]").trim_end_matches(".kd");
-    name.replace(">>", "> >").replace(">>", "> >")
 }
 
 /// The expression that finds the names that `pasted` may stand for.
