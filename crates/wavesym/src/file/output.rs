@@ -67,9 +67,6 @@ impl OutputFile {
     }
 
     /// Asks for the whole file's room at once, which halves the time that ext4 takes to write it.
-    ///
-    /// ext4 then no longer flushes it before it replaces another, so a power cut may cost both.
-    /// This is for files that can be made again.
     pub(crate) fn reserve(&self, size: u64) {
         // Whatever the system refuses here, the writes will meet too if it matters.
         #[cfg(target_os = "linux")]

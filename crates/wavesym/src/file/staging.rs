@@ -26,6 +26,11 @@ impl Staging {
 
     /// Puts `file` in the place of whatever is at the destination, in one step.
     pub(super) fn finish(self, file: File) -> io::Result<()> {
+        // A rename can reach the disk before the data does, and a power cut would then cost both
+        // the old file and the new.
+        if self.destination.exists() {
+            file.sync_data()?;
+        }
         let name = match self.temporary_name {
             Some(name) => name,
             // A link cannot replace a file, so the whole file has a temporary name for a moment.
