@@ -18,6 +18,8 @@ pub struct Walk {
     pub folders: Vec<PathBuf>,
     /// The files in those, or the path itself if it is a file.
     pub files: Vec<PathBuf>,
+    /// The links in those that lead nowhere.
+    pub broken_links: Vec<PathBuf>,
     /// Why other folders could not be listed.
     pub problems: Vec<Error>,
 }
@@ -46,6 +48,14 @@ impl Walk {
                 }
             };
             for (path, is_link, target) in entries {
+                let target = match target {
+                    Ok(target) => target,
+                    Err(_) if is_link => {
+                        walk.broken_links.push(path);
+                        continue;
+                    }
+                    Err(_) => continue,
+                };
                 if target.is_file() {
                     walk.files.push(path);
                 } else if target.is_dir() && enter(&path, depth + 1) {
@@ -59,17 +69,19 @@ impl Walk {
         }
         walk.folders.sort();
         walk.files.sort();
+        walk.broken_links.sort();
         walk
     }
 }
 
-/// Each path in a folder that leads somewhere, whether it is a link, and what it leads to.
-fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, bool, Metadata)>> {
+/// Each path in a folder, whether it is a link, and what it leads to.
+fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, bool, io::Result<Metadata>)>> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
         let (path, is_link) = (entry.path(), entry.file_type()?.is_symlink());
-        entries.extend(path.metadata().ok().map(|target| (path, is_link, target)));
+        let target = path.metadata();
+        entries.push((path, is_link, target));
     }
     entries.sort_by(|(a, ..), (b, ..)| a.cmp(b));
     Ok(entries)
