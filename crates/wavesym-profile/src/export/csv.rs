@@ -19,15 +19,28 @@ impl Report {
                     Cell::Bool(value) => write!(out, "{value}")?,
                     Cell::Integer(value) => write!(out, "{value}")?,
                     Cell::Float(value) => write!(out, "{value:.2}")?,
-                    Cell::Text(text) => {
-                        let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-                        let text = super::printable(&text, &[]).replace('"', "\"\"");
-                        write!(out, "\"{}{text}\"", if formula { "'" } else { "" })?;
-                    }
+                    Cell::Text(text) => write_text(&super::printable(&text, &[]), &mut out)?,
                 }
             }
             out.write_all(b"\n")?;
         }
         out.flush()
     }
+}
+
+/// Where the decimal mark is a comma, a spreadsheet splits rows at semicolons, inside these quotes
+/// too. So what follows one may start a cell.
+fn write_text(text: &str, out: &mut impl Write) -> io::Result<()> {
+    const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    out.write_all(b"\"")?;
+    for part in text.split_inclusive(';') {
+        if part
+            .trim_start_matches(|c: char| c == '"' || c.is_whitespace())
+            .starts_with(FORMULA_SIGNS)
+        {
+            out.write_all(b"'")?;
+        }
+        out.write_all(part.replace('"', "\"\"").as_bytes())?;
+    }
+    out.write_all(b"\"")
 }
