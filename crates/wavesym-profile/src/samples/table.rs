@@ -23,6 +23,7 @@ pub(super) struct Table {
     kernels: HashMap<u64, Id>,
     /// By kernel, text and source; or under `None` for samples in no code object.
     counts: Map<Option<[Option<Id>; 3]>, Tally>,
+    masks: Masks,
 }
 
 impl Table {
@@ -46,7 +47,7 @@ impl Table {
         while csv.next_row()? {
             let kernel = self.kernels.get(&csv.number(dispatch)?).copied();
             let activity = issued.map(|issued| activity(&csv, issued, reason)).transpose()?;
-            let lanes = mask.and_then(|mask| self.lanes(&csv, mask));
+            let lanes = mask.and_then(|mask| self.masks.lanes(&csv, mask));
             let comment = comment.map(|column| csv.text(column)).unwrap_or_default();
             let mut add = |text: &str| self.profile.strings.add_known(text);
             let in_object = !comment.starts_with(NO_OBJECT);
@@ -54,15 +55,6 @@ impl Table {
             self.counts.entry(key).or_default().add_samples(1, lanes, activity.flatten());
         }
         Ok(())
-    }
-
-    /// A spreadsheet keeps 15 digits of a mask, and writes `1.84467E+19` or pads with zeros.
-    fn lanes(&mut self, csv: &Reader<'_>, column: usize) -> Option<u32> {
-        let is_padded =
-            |mask: u64| mask >= 10u64.pow(18) && mask.is_multiple_of(10u64.pow(mask.ilog10() - 14));
-        let mask = csv.try_number(column).filter(|&mask| !is_padded(mask));
-        self.profile.rounded |= mask.is_none() && !csv.text(column).is_empty();
-        mask.map(u64::count_ones)
     }
 
     pub(super) fn into_profile(mut self) -> Profile {
@@ -74,8 +66,42 @@ impl Table {
             };
             Spot { kernel, text, source, problem, tally, ..Spot::default() }
         };
+        self.profile.rounded = self.masks.are_rounded();
         self.profile.spots = self.counts.into_iter().map(spot).collect();
         self.profile
+    }
+}
+
+/// What a file's execution masks show of whether it has been through a spreadsheet. That keeps 15
+/// digits of every mask, and writes `1.84467E+19` or pads with zeros.
+#[derive(Default)]
+struct Masks {
+    /// Some mask is no 64-bit number, or is all lanes after rounding.
+    has_lost_digits: bool,
+    /// Some mask has only zeros, four or more, after its 15th digit. An exact one may too.
+    has_padded: bool,
+    /// Some mask has more than 15 significant digits, which no spreadsheet leaves.
+    has_exact: bool,
+}
+
+impl Masks {
+    fn lanes(&mut self, csv: &Reader<'_>, column: usize) -> Option<u32> {
+        const ALL_LANES_ROUNDED: u64 = u64::MAX / 100_000 * 100_000;
+        let mask = csv.try_number(column);
+        match mask {
+            None => self.has_lost_digits |= !csv.text(column).is_empty(),
+            Some(ALL_LANES_ROUNDED) => self.has_lost_digits = true,
+            Some(mask) if !self.has_exact && mask >= 10u64.pow(15) => {
+                self.has_exact = !mask.is_multiple_of(10u64.pow(mask.ilog10() - 14));
+                self.has_padded |= !self.has_exact && mask >= 10u64.pow(18);
+            }
+            Some(_) => {}
+        }
+        mask.map(u64::count_ones)
+    }
+
+    fn are_rounded(&self) -> bool {
+        self.has_lost_digits || self.has_padded && !self.has_exact
     }
 }
 
