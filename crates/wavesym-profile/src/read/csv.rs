@@ -14,6 +14,9 @@ use crate::ReadError;
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How many lines of titles and notes may stand above the header.
 const PREAMBLE_LINES: usize = 100;
+/// What a spreadsheet puts in a cell whose formula failed.
+const SPREADSHEET_ERRORS: [&[u8]; 7] =
+    [b"#VALUE!", b"#REF!", b"#NAME?", b"#N/A", b"#DIV/0!", b"#NUM!", b"#NULL!"];
 
 /// One row, split into cells.
 #[derive(Clone, Default)]
@@ -69,6 +72,15 @@ impl Row {
 
     fn is_blank(&self) -> bool {
         (0..self.cells.len()).all(|column| self.cell(column).is_empty())
+    }
+
+    /// Whether it starts with `#`, and is not a row of a table of this `width` all the same.
+    fn is_comment(&self, width: usize) -> bool {
+        let is_row = || {
+            let is_filled = (1..self.cells.len()).any(|column| !self.cell(column).is_empty());
+            self.cells.len() == width && is_filled || SPREADSHEET_ERRORS.contains(&self.cell(0))
+        };
+        self.bytes.starts_with(b"#") && !is_row()
     }
 
     /// The column with this heading, whatever its letter case, spaces and underscores.
@@ -156,7 +168,7 @@ impl<'a> Reader<'a> {
         while self.next_line()? {
             let columns = 0..self.header.cells.len();
             if self.row.is_blank()
-                || self.row.bytes.starts_with(b"#")
+                || self.row.is_comment(columns.end)
                 || columns.clone().all(|column| self.row.cell(column) == self.header.cell(column))
             {
                 continue;
