@@ -86,3 +86,8 @@ pub(crate) fn limit(text: &str) -> Result<(String, u64), String> {
     }
     Ok((name.into(), number.parse().map_err(|_| format!("'{number}' is not a whole number"))?))
 }
+
+/// Where `--output` says to write, unless that is standard output.
+pub(crate) fn output_file(output: &Option<std::path::PathBuf>) -> Option<&std::path::Path> {
+    output.as_deref().filter(|path| *path != "-")
+}

@@ -35,6 +35,9 @@ pub enum Error {
     /// A new listing would replace the one that a profiler wrote.
     #[error("{} has the profiler's own counts; choose another folder", .0.display())]
     ProfilersListing(PathBuf),
+    /// An output would replace a file that a profiler wrote.
+    #[error("{} is a profiler's file; choose another name for the output", .0.display())]
+    ProfilersFile(PathBuf),
 }
 
 /// What is wrong with a file of text, CSV or JSON.
@@ -43,7 +46,18 @@ pub enum Error {
 pub enum ReadError {
     /// The system could not read it.
     #[error(transparent)]
-    Io(#[from] io::Error),
+    Io(io::Error),
+    /// It is a symbolic link to nothing.
+    #[error("this link leads nowhere; mount or copy what it names, or remove it")]
+    BrokenLink,
+    /// It is compressed, and the decoder refuses it.
+    #[error("its {format} data cannot be read ({cause}); copy or compress the original again")]
+    Compressed {
+        /// `gzip`, `zstd` or `xz`.
+        format: &'static str,
+        /// What the decoder said.
+        cause: io::Error,
+    },
     /// It ends in the middle of a value or a row.
     #[error("the file is cut off; the job that wrote it may have been killed")]
     CutOff,
@@ -74,6 +88,13 @@ pub enum ReadError {
         /// The limit's value.
         limit: usize,
     },
+}
+
+impl From<io::Error> for ReadError {
+    /// A stream that inflates its source has its own errors inside the system's.
+    fn from(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
 }
 
 impl ReadError {

@@ -24,6 +24,7 @@ pub mod fault;
 mod intern;
 pub mod markers;
 pub mod objects;
+mod output;
 #[doc(hidden)] // Public for the fuzz targets only.
 pub mod read;
 pub mod report;
@@ -32,5 +33,6 @@ mod spelling;
 pub mod viewer;
 
 pub use error::{Error, ReadError};
+pub use output::create_output;
 pub use samples::Options;
 pub use wavesym::Limits;

@@ -11,7 +11,7 @@ use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::report::{self as profile, By, Cell, Rank};
 
-use crate::error::{invalid, raised, raised_by_profile, unusable, warn};
+use crate::error::{invalid, raised_by_profile, unusable, warn};
 use crate::options::{self, Options};
 use crate::records::Reduced;
 
@@ -77,7 +77,7 @@ impl Report {
         self.0.files().map(Path::as_os_str).collect()
     }
 
-    /// Whether every file was read to its proper end.
+    /// Whether every file could be read, and to its proper end.
     #[getter]
     fn complete(&self) -> bool {
         self.0.is_complete()
@@ -199,7 +199,7 @@ impl Report {
         py.detach(|| self.0.merge(other.0.clone())).map_err(raised_by_profile)
     }
 
-    /// Whole or not at all, and never over a profile.
+    /// Whole or not at all, and never over a profiler's file.
     fn write<T: Send>(
         &self,
         py: Python<'_>,
@@ -207,11 +207,11 @@ impl Report {
         fill: impl FnOnce(&mut OutputFile) -> io::Result<T> + Send,
     ) -> PyResult<T> {
         let written = py.detach(|| {
-            let mut file = OutputFile::create(path, self.0.inputs())?;
+            let mut file = wavesym_profile::create_output(path, self.0.inputs())?;
             let result = fill(&mut file).map_err(wavesym::Error::writing(path))?;
-            file.finish().map(|()| result)
+            Ok(file.finish().map(|()| result)?)
         });
-        written.map_err(raised)
+        written.map_err(raised_by_profile)
     }
 }
 

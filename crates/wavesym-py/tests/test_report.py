@@ -89,3 +89,14 @@ def test_an_export_never_replaces_an_input(tmp_path: Path) -> None:
     for output in path, library:
         with pytest.raises(wavesym.Error, match="also an input"):
             wavesym.report(path, code_objects=library).write_csv(output)
+
+
+def test_a_folder_is_read_and_kept_as_by_the_command(tmp_path: Path) -> None:
+    shutil.copy(FIXTURES / "compressed/image_results.json.xz", tmp_path)
+    (tmp_path / "2_results.json").write_text("{]")
+    trace = Path(shutil.copy(FIXTURES / "profiles/image_kernel_trace.csv", tmp_path))
+    with pytest.warns(wavesym.InputWarning, match=r"2_results\.json"):
+        report = wavesym.report(tmp_path)
+    assert (report.samples, report.complete) == (120, False)
+    with pytest.raises(wavesym.Error, match="a profiler's file"):
+        report.write_csv(trace)

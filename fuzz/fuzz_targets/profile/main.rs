@@ -9,7 +9,8 @@ use std::io::Read;
 
 use wavesym::source::Sources;
 use wavesym_fuzz::{Folder, IMAGE, confinement, fixture, or_explained, says_something};
-use wavesym_profile::Options;
+use wavesym_profile::read::{Lines, Text};
+use wavesym_profile::{Limits, Options};
 use wavesym_profile::report::{By, Rank, Report};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -28,6 +29,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         Report::read(paths, &options).inspect(|r| assert!(r.files().all(|file| folder.holds(file))))
     } else {
         readers::check(input);
+        compression_changes_nothing(input);
         Report::from_reader("profile", input, &options)
     };
     let Some(report) = or_explained(report) else { return };
@@ -38,6 +40,23 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let checks = [totals, merged, csv, folded, pprof, html, viewer];
     checks[input.len() % checks.len()](report);
 });
+
+/// gzip of any text gives that text's lines. The seeds lead into the decoders of zstd and xz.
+fn compression_changes_nothing(input: &[u8]) {
+    // Only the outer layer of compression is taken off.
+    if input.first().is_some_and(|first| matches!(first, 0x1f | 0x28 | 0x50..=0x5f | 0xfd)) {
+        return;
+    }
+    let lines = |source: &mut dyn Read| {
+        let (mut lines, mut all) = (Lines::new(Text::new(source, &Limits::default())), Vec::new());
+        while let Some(line) = lines.next_line().unwrap() {
+            all.push(line.to_vec());
+        }
+        all
+    };
+    let mut gzip = flate2::read::GzEncoder::new(input, flate2::Compression::fast());
+    assert_eq!(lines(&mut gzip), lines(&mut &*input));
+}
 
 fn sum(weights: impl Iterator<Item = u64>) -> u64 {
     weights.fold(0, u64::saturating_add)
@@ -77,7 +96,8 @@ fn csv(report: Report) {
         let table = written(|out| report.write_csv(by, Rank::Own, out));
         let rows = csv::Reader::from_reader(&table[..]).into_records().map(Result::unwrap);
         let is_text = |cell: &str| {
-            !cell.trim_start().starts_with(['=', '+', '-', '@']) && !cell.contains(char::is_control)
+            let is_formula = |part: &str| part.trim_start().starts_with(['=', '+', '-', '@']);
+            !cell.split(';').any(is_formula) && !cell.contains(char::is_control)
         };
         let rows = rows.inspect(|row| assert!(row.iter().all(is_text), "{row:?}"));
         assert_eq!(rows.count(), report.totals(by, Rank::Own).len());

@@ -1,8 +1,7 @@
 //! `wavesym fault`: where the waves of a crashed job had stopped.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use wavesym::source::Sources;
@@ -46,9 +45,7 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let (search, processor) = (args.search.search(console), args.arch.map(|arch| arch.processor));
-    let diagnosis = if args.logs == [Path::new("-")] {
-        Diagnosis::from_reader(Path::new("standard input"), io::stdin().lock(), &search, processor)?
-    } else {
+    let diagnosis = {
         let progress = Progress::new("reading");
         Diagnosis::read(&args.logs, &search, processor, &|done, total| progress.set(done, total))?
     };
@@ -81,7 +78,7 @@ fn explain(args: &Args, diagnosis: &Diagnosis, console: &mut Console) {
         console.error(Status::Failed, format_args!("{logs}: {cause}. {ADVICE}"));
     }
     for log in &diagnosis.cut_off {
-        let cause = "the log is cut off in the middle of a dump, so there may have been more waves";
+        let cause = "the log is cut off, so there may have been more waves";
         console.error(Status::Failed, format_args!("{}: {cause}", log.display()));
     }
     diagnosis.problems.iter().for_each(|problem| console.warn(problem));

@@ -4,15 +4,16 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use wavesym::file::{Access, OutputFile};
+use wavesym::file::Access;
+use wavesym_profile::create_output;
 use wavesym_profile::markers::{
     ChromeTrace, Event, Funcmaps, Mark, Options, Slot, Stack, Stacks, Tally, TraceFolder,
 };
 
-use crate::advice;
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
 use crate::output::{Align, Row, Style, Table};
+use crate::{advice, arguments};
 
 /// A trace whose exits were lost nests as deeply as the limit allows.
 const DEEPEST_INDENT: usize = 32;
@@ -29,7 +30,7 @@ pub(crate) struct Args {
     /// What to print
     #[arg(long, default_value = "table")]
     format: Format,
-    /// Write the folded stacks or the timeline to this file
+    /// Write the folded stacks or the timeline to this file, or - for standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Take out each marker's delay on its way to the trace, where its word has clock bits
@@ -52,7 +53,8 @@ enum Format {
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let is_export = matches!(args.format, Format::Folded | Format::Chrome);
-    ensure!(is_export || args.output.is_none(), "--output needs --format folded or chrome");
+    let output = arguments::output_file(&args.output);
+    ensure!(is_export || output.is_none(), "--output needs --format folded or chrome");
     ensure!(!is_export || !console.json(), "--json needs --format table or points");
 
     let mut options = Options::default();
@@ -74,7 +76,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         }
     }
 
-    let tally = match (args.format, &args.output) {
+    let tally = match (args.format, output) {
         (Format::Table, _) => {
             let (stacks, tally) = folder.stacks(&given)?;
             if console.json() { rows(&stacks, console) } else { table(&stacks, console) }?;
@@ -83,7 +85,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         (Format::Points, _) => points(&folder, &given, console)?,
         (format, None) => export(format, &folder, &given, &mut *console)?,
         (format, Some(path)) => {
-            let mut file = OutputFile::create(path, &inputs)?;
+            let mut file = create_output(path, &inputs)?;
             let tally = export(format, &folder, &given, &mut file)?;
             file.finish().map(|()| tally)?
         }

@@ -57,3 +57,11 @@ fn the_waves_that_faulted_come_first_for_people() {
     assert!(page.ends_with("2 waves at 1 more PC; --top 2 shows all\n"), "{page}");
     assert_eq!(wavesym_with_stdin(["fault", "--json", "-"], log).rows()[0]["pc"], 0x10);
 }
+
+#[test]
+fn standard_input_works_beside_other_logs() {
+    let log = fs::read(root().join(LOG)).unwrap();
+    let args = ["fault", "--json", "-", LOG, "--code-objects", "fixtures/fault"];
+    let rows = wavesym_with_stdin(args, log).exits(0).rows();
+    assert_eq!([&rows[0]["waves"], &rows[1]["waves"]], [8, 4]);
+}

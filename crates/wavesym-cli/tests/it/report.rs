@@ -159,3 +159,65 @@ fn a_pipe_is_read_by_its_path_too() {
     let run = wavesym_with_stdin(["report", "/dev/stdin"], profile());
     assert_eq!(run.exits(0).stdout, report(&[]).stdout);
 }
+
+#[test]
+fn standard_input_works_beside_other_inputs() {
+    let [samples, kernels] = ["pc_sampling_stochastic", "kernel_trace"]
+        .map(|name| format!("fixtures/profiles/image_{name}.csv"));
+    let read = |path: &str| fs::read(root().join(path)).unwrap();
+    let from_files = wavesym(["report", &samples]).exits(0);
+    assert_eq!(wavesym_with_stdin(["report", "-", &kernels], read(&samples)), from_files);
+
+    let folder = tempfile::tempdir().unwrap();
+    let alone = folder.path().join("samples.csv");
+    fs::write(&alone, read(&samples)).unwrap();
+    let run = wavesym_with_stdin(["report", alone.to_str().unwrap(), "-"], read(&kernels));
+    assert_eq!(run, from_files);
+
+    let compressed = read("fixtures/compressed/image_results.json.zst");
+    let both = wavesym_with_stdin(["report", "-", PROFILE, "-"], compressed).exits(0);
+    assert!(both.stdout.starts_with("240 samples from 2 files"));
+}
+
+#[test]
+fn a_dash_is_standard_output() {
+    for args in [
+        &["report", PROFILE, "--format=csv"][..],
+        &["report", PROFILE, "--format=code-json"],
+        &["report", PROFILE, "--by=line"],
+        &["markers", "fixtures/traces/run", "--format=folded"],
+        &["disasm", "fixtures/objects/image-gfx942.co", "--format=code-json"],
+    ] {
+        assert_eq!(wavesym([args, &["-o", "-"]].concat()), wavesym(args).exits(0));
+    }
+    wavesym(["extract", "fixtures/containers/plain.hipfb", "-o", "-"]).fails(2, "is a folder");
+    assert!(!root().join("-").exists());
+}
+
+#[test]
+fn a_damaged_rank_is_told_and_is_status_1() {
+    let run = wavesym_with_stdin(["report", PROFILE, "-"], "{]");
+    assert_eq!(run.fails(1, "standard input: expected a key").stdout, report(&[]).stdout);
+    wavesym(["report", PROFILE, "no/such.json"]).fails(2, "no/such.json");
+}
+
+#[test]
+fn an_export_never_replaces_a_profilers_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    fs::write(path("1_results.json"), profile()).unwrap();
+    for name in ["1_kernel_trace.csv", "1_agent_info.csv", "1_results.db", "se0_sm0_sl0_wv0.json"] {
+        fs::write(path(name), "the profiler's").unwrap();
+        for args in [
+            ["report", &path(""), "--format=csv"],
+            ["report", &path("1_results.json"), "--format=html"],
+            ["markers", "fixtures/traces/run", "--format=chrome"],
+        ] {
+            wavesym([&args[..], &["-o", &path(name)]].concat()).fails(2, "is a profiler's file");
+        }
+        assert_eq!(fs::read_to_string(path(name)).unwrap(), "the profiler's");
+    }
+    for _ in 0..2 {
+        wavesym(["report", &path(""), "-o", &path("1_line_stats.csv")]).exits(0);
+    }
+}

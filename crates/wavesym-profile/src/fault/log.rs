@@ -69,7 +69,9 @@ pub(super) fn read(mut text: Text<'_>, limits: &Limits) -> Result<Contents, Read
             }
         })?;
     }
-    Ok(reader.finish(processes, ends_well))
+    let mut contents = reader.finish(processes, ends_well);
+    contents.is_cut_off |= text.is_cut_off();
+    Ok(contents)
 }
 
 pub(super) fn keep_event(events: &mut Vec<Event>, event: Event) {

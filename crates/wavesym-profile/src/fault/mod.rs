@@ -30,9 +30,9 @@ use wavesym::{Processor, parallel};
 
 use self::log::Contents;
 pub use self::stop::{MemoryAccess, Stop, Unresolved};
-use crate::intern::Id;
+use crate::intern::{Id, Set};
 use crate::objects::{Clue, Finder, Found, Missing, Search, Wanted};
-use crate::read::Text;
+use crate::read::{Text, input};
 use crate::{Error, ReadError};
 
 /// The state of a wave that did nothing wrong, and was only halted to be dumped.
@@ -49,7 +49,7 @@ pub struct Diagnosis {
     /// Each instruction that has waves, most waves first. Processes that loaded the same object at
     /// different addresses are counted together.
     pub stops: Vec<Stop>,
-    /// The logs that end in the middle of a dump.
+    /// The logs that end in the middle of a dump, or of their compressed data.
     pub cut_off: Vec<PathBuf>,
     /// What could not be read under the search paths.
     pub problems: Vec<String>,
@@ -68,6 +68,7 @@ pub struct Event {
 impl Diagnosis {
     /// Streams each log, and finds the objects that they name. Logs do not say which GPU ran the
     /// code, so `processor` helps where a library has objects of the same size for several.
+    /// A log may be compressed, and `-` is standard input.
     /// `progress` is told how many of the logs have been read, and how many there are.
     pub fn read(
         logs: &[PathBuf],
@@ -77,9 +78,11 @@ impl Diagnosis {
     ) -> Result<Self, Error> {
         let finder = Finder::new(search)?;
         let (limits, mut contents) = (&search.limits, Vec::new());
-        let read = |path: &PathBuf| log::read(Text::open(path, limits)?, limits);
-        parallel::in_order(logs, search.threads, read, |path, log: Result<_, ReadError>| {
-            contents.push((&**path, log.map_err(|cause| cause.in_file(path))?));
+        let logs = Vec::from_iter(Set::from_iter(logs));
+        let read = |path: &&PathBuf| log::read(Text::new(input::open(path)?, limits), limits);
+        parallel::in_order(&logs, search.threads, read, |path, log: Result<_, ReadError>| {
+            let path = input::label(path);
+            contents.push((path, log.map_err(|cause| cause.in_file(path))?));
             progress(contents.len() as u64, logs.len() as u64);
             Ok::<_, Error>(())
         })?;

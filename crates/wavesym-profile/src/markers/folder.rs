@@ -10,6 +10,7 @@ use super::files::read_file_names;
 use super::{Event, Funcmaps, Options, Stacks, Tally, Trace};
 use crate::intern::Map;
 use crate::objects::dumps_near;
+use crate::read::input::{self, plain_name, stored};
 use crate::read::json::Reader;
 use crate::read::{self, Text};
 use crate::{Error, Limits, ReadError};
@@ -27,6 +28,8 @@ pub struct TraceFolder {
     traces: Vec<(PathBuf, Vec<(u8, PathBuf)>)>,
     /// Sorted, so that those of one folder are together.
     dumps: Vec<PathBuf>,
+    /// A message for each link to nothing that may have stood for a trace.
+    broken_links: Vec<String>,
     options: Options,
 }
 
@@ -35,11 +38,16 @@ impl TraceFolder {
     pub fn open(folder: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let refuse = |why: &str| Err(ReadError::Content(why.to_owned()).in_file(folder));
-        if !folder.metadata().map_err(|error| ReadError::from(error).in_file(folder))?.is_dir() {
+        let failed = |error| ReadError::from(error).in_file(folder);
+        if folder == "-" || !folder.metadata().map_err(failed)?.is_dir() {
             return refuse("this is not a folder; give the one that has the shaderdata files");
         }
         let mut traces = Vec::new();
-        let Walk { folders, problems, .. } = Walk::new(folder, |_, depth| depth <= DEPTH);
+        let mut walk = Walk::new(folder, |_, depth| depth <= DEPTH);
+        // A trace's own files are reported when they are read.
+        walk.broken_links.retain(|link| !plain_name(link).ends_with(".json"));
+        let broken_links = input::broken_links(&walk).map(|link| link.to_string()).collect();
+        let Walk { folders, problems, .. } = walk;
         if let Some(problem) = problems.into_iter().next() {
             return Err(problem.into());
         }
@@ -55,14 +63,14 @@ impl TraceFolder {
                  ui_output folders when the traced code has markers",
             );
         }
-        Ok(Self { traces, dumps: dumps_near(folder, DEPTH), options: *options })
+        Ok(Self { traces, dumps: dumps_near(folder, DEPTH), broken_links, options: *options })
     }
 
     /// The files that a replay may read, so that no output replaces one.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let of_traces = self.traces.iter().flat_map(|(folder, records)| {
-            let others = [FILE_NAMES, OCCUPANCY, LISTING].map(|name| folder.join(name));
-            records.iter().map(|(_, path)| path.clone()).chain(others)
+            let others = [FILE_NAMES, OCCUPANCY, LISTING].map(|name| stored(&folder.join(name)));
+            records.iter().map(|(_, path)| path.clone()).chain(others.into_iter().flatten())
         });
         of_traces.chain(self.dumps.iter().cloned())
     }
@@ -78,6 +86,7 @@ impl TraceFolder {
     ) -> Result<Tally, E> {
         // Those of a folder stay open while the traces under it are read.
         let (mut tally, mut opened) = (Tally::default(), Vec::<(Range<usize>, Funcmaps)>::new());
+        tally.damaged_files.extend(self.broken_links.iter().cloned());
         for (folder, files) in &self.traces {
             let dumps = self.dumps_for(folder);
             opened.retain(|(outer, _)| outer.start <= dumps.start && dumps.end <= outer.end);
@@ -86,8 +95,10 @@ impl TraceFolder {
             }
             let (_, saved) = &opened[opened.len() - 1];
             let mut trace = self.read(folder, files, &mut tally)?;
-            let (mut listed, listing) = (Funcmaps::default(), folder.join(LISTING));
-            if listing.exists() && !trace.is_named_by(&[given, saved]) {
+            let mut listed = Funcmaps::default();
+            if let Some(listing) = stored(&folder.join(LISTING))
+                && !trace.is_named_by(&[given, saved])
+            {
                 let origin = listing.display().to_string();
                 let read = |json: Reader<'_>| listed.read_listing(&origin, json);
                 go_on(read_json(&listing, &self.options.limits, read), &mut tally)?;
@@ -135,8 +146,7 @@ impl TraceFolder {
         let limits = &self.options.limits;
         let mut trace =
             Trace::new(folder.file_name().unwrap_or(folder.as_os_str()).display().to_string());
-        let occupancy = folder.join(OCCUPANCY);
-        if occupancy.exists() {
+        if let Some(occupancy) = stored(&folder.join(OCCUPANCY)) {
             go_on(read_json(&occupancy, limits, |json| trace.read_occupancy(json)), tally)?;
         }
         let read = |(engine, path): &(u8, PathBuf)| {
@@ -155,16 +165,20 @@ impl TraceFolder {
 /// The files of records in one folder, in the order in which they were written.
 fn record_files(folder: &Path, limits: &Limits) -> Result<Vec<(u8, PathBuf)>, Error> {
     // The list leaves out what an earlier run left behind. A killed job never writes it.
-    let listed = read_json(&folder.join(FILE_NAMES), limits, read_file_names).unwrap_or_default();
+    let index = stored(&folder.join(FILE_NAMES));
+    let listed = index.and_then(|index| read_json(&index, limits, read_file_names).ok());
+    let listed = listed.unwrap_or_default();
     if !listed.is_empty() {
         let inside = |name: &str| folder.join(Path::new(name).file_name().unwrap_or_default());
         // A file that is listed twice must not count twice.
         let engines: Map<_, _> =
             listed.iter().map(|(engine, name)| (inside(name), *engine)).collect();
-        return Ok(engines.into_iter().map(|(path, engine)| (engine, path)).collect());
+        let files =
+            engines.into_iter().map(|(path, engine)| (engine, stored(&path).unwrap_or(path)));
+        return Ok(files.collect());
     }
     let numbers = |path: &Path| -> Option<(u8, u64)> {
-        let name = path.file_name()?.to_str()?.strip_prefix("shaderdata_")?;
+        let name = plain_name(path).strip_prefix("shaderdata_")?;
         let (engine, part) = name.strip_suffix(".json")?.split_once('_')?;
         Some((engine.parse().ok()?, part.parse().ok()?))
     };
@@ -172,6 +186,8 @@ fn record_files(folder: &Path, limits: &Limits) -> Result<Vec<(u8, PathBuf)>, Er
     let paths = entries.flatten().map(|entry| entry.path());
     let mut files: Vec<_> = paths.filter_map(|path| Some((numbers(&path)?, path))).collect();
     files.sort();
+    // A file may be there both as it was written and compressed.
+    files.dedup_by_key(|(numbers, _)| *numbers);
     Ok(files.into_iter().map(|((engine, _), path)| (engine, path)).collect())
 }
 
@@ -180,8 +196,9 @@ fn read_json<T>(
     limits: &Limits,
     read: impl FnOnce(Reader<'_>) -> read::Result<T>,
 ) -> Result<T, Error> {
-    let file = InputFile::open(path)?.into_file();
-    read(Reader::new(Text::new(file, limits).until_padding())).map_err(|cause| cause.in_file(path))
+    let mut text = Text::new(InputFile::open(path)?.into_file(), limits);
+    text.end_at_padding();
+    read(Reader::new(text)).map_err(|cause| cause.in_file(path))
 }
 
 /// A file that is cut off or missing does not cost the rest of the trace.

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use wavesym::file::Walk;
 
 use super::Wanted;
+use crate::read::input::plain_name;
 
 /// rocprofv3 names a dump `<prefix>_<gfx>_code_object_id_<id>.out`.
 const DUMP_INFIX: &str = "code_object_id_";
@@ -57,7 +58,7 @@ impl Saved {
 
     fn of_its_process(&self, wanted: &Wanted) -> &[PathBuf] {
         let dumps = self.with_id(wanted);
-        let profile = wanted.mentioned_in.as_deref().map_or("", file_name);
+        let profile = wanted.mentioned_in.as_deref().map_or("", plain_name);
         let (start, is_whole) = match (&wanted.dump, profile.strip_suffix(PROFILE_SUFFIX)) {
             (Some(dump), _) => (file_name(dump.as_ref()), true),
             (None, Some(prefix)) => (prefix, false),

@@ -27,7 +27,9 @@ impl<'a> Lines<'a> {
                 // A CR at the window's edge may be half of a CRLF.
                 [] | [b'\r'] => match self.text.fill()? {
                     true => continue,
-                    false if found.is_none() && self.text.padded => return Err(ReadError::CutOff),
+                    false if found.is_none() && self.text.is_cut_off() => {
+                        return Err(ReadError::CutOff);
+                    }
                     false => usize::from(found.is_some()),
                 },
                 _ => 1,

@@ -1,6 +1,8 @@
 //! Streaming readers of lines, CSV and JSON. They know nothing of GPUs.
 
+pub(crate) mod compression;
 pub mod csv;
+pub(crate) mod input;
 pub mod json;
 mod lines;
 mod text;

@@ -1,12 +1,11 @@
 //! A window that slides over a stream of text.
 
-use std::fs::File;
-use std::io::{BufReader, ErrorKind, Read};
-use std::path::Path;
+use std::io::{self, BufReader, ErrorKind, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::Result;
+use super::compression::decompressed;
 use crate::{Limits, ReadError};
 
 /// Small enough to stay in a core's cache between being filled and being scanned.
@@ -15,6 +14,8 @@ const WINDOW: usize = 128 << 10;
 /// A window that slides over a stream of text, which is UTF-8 unless a byte order mark says not.
 pub struct Text<'a> {
     source: Box<dyn Read + 'a>,
+    /// Why the stream's first bytes could not be read, until the first read reports it.
+    failure: Option<io::Error>,
     buffer: Vec<u8>,
     /// Where the unread part of `buffer` starts.
     start: usize,
@@ -23,31 +24,30 @@ pub struct Text<'a> {
     window: usize,
     ended: bool,
     ends_at_padding: bool,
-    /// Whether it was padding that ended the text.
-    pub(super) padded: bool,
+    is_cut_off: bool,
     pub(super) limits: Limits,
 }
 
 impl<'a> Text<'a> {
-    /// The text of a file or a pipe.
-    pub fn open(path: &Path, limits: &Limits) -> Result<Self> {
-        Ok(Self::new(File::open(path)?, limits))
-    }
-
-    /// The text of any stream.
+    /// The text of any stream, which may be compressed.
     pub fn new(source: impl Read + 'a, limits: &Limits) -> Self {
+        let (source, failure) = match decompressed(source, limits) {
+            Ok(source) => (source, None),
+            Err(error) => (Box::new(io::empty()) as _, Some(error)),
+        };
         let source =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
         Self {
             // The decoder loses its last character if it is offered too little room for one.
             source: Box::new(BufReader::with_capacity(16, source)),
+            failure,
             buffer: Vec::new(),
             start: 0,
             passed: 0,
             window: WINDOW,
             ended: false,
             ends_at_padding: false,
-            padded: false,
+            is_cut_off: false,
             limits: *limits,
         }
     }
@@ -59,8 +59,24 @@ impl<'a> Text<'a> {
 
     /// Makes a run of NULs cut the text off. They are what a file system leaves of data that a
     /// killed job had not written out. Not for logs, which may hold anything.
-    pub(crate) fn until_padding(self) -> Self {
-        Self { ends_at_padding: true, ..self }
+    pub(crate) fn end_at_padding(&mut self) {
+        self.ends_at_padding = true;
+        self.cut_at_padding(self.start);
+    }
+
+    fn cut_at_padding(&mut self, from: usize) {
+        let new = &self.buffer[from..];
+        // UTF-16 without its mark has single NULs, and is not cut off.
+        let is_run = |&at: &usize| new.get(at + 1).is_none_or(|&next| next == 0);
+        if let Some(at) = memchr::memchr_iter(0, new).find(is_run) {
+            self.buffer.truncate(from + at);
+            (self.ended, self.is_cut_off) = (true, true);
+        }
+    }
+
+    /// Whether the text has ended at padding, or in the middle of a compressed stream.
+    pub(crate) fn is_cut_off(&self) -> bool {
+        self.is_cut_off
     }
 
     /// The first window of the text, to tell its format by. It stays unread.
@@ -122,6 +138,9 @@ impl<'a> Text<'a> {
     pub(super) fn fill(&mut self) -> Result<bool> {
         let kept = self.rest().len();
         self.check_length(kept)?;
+        if let Some(error) = self.failure.take() {
+            return Err(error.into());
+        }
         if self.ended {
             return Ok(false);
         }
@@ -137,18 +156,16 @@ impl<'a> Text<'a> {
                 Ok(0) => self.ended = true,
                 Ok(length) => filled += length,
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(error.into()),
+                Err(error) => match error.into() {
+                    ReadError::CutOff => (self.ended, self.is_cut_off) = (true, true),
+                    error => return Err(error),
+                },
             }
         }
-        let new = &self.buffer[kept..filled];
-        // UTF-16 without its mark has single NULs, and is not cut off.
-        let is_run = |&at: &usize| new.get(at + 1).is_none_or(|&next| next == 0);
-        if self.ends_at_padding
-            && let Some(at) = memchr::memchr_iter(0, new).find(is_run)
-        {
-            (filled, self.ended, self.padded) = (kept + at, true, true);
-        }
         self.buffer.truncate(filled);
-        Ok(filled > kept)
+        if self.ends_at_padding {
+            self.cut_at_padding(kept);
+        }
+        Ok(self.buffer.len() > kept)
     }
 }

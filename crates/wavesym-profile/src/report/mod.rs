@@ -10,6 +10,7 @@ mod tables;
 mod tally;
 mod totals;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -60,6 +61,10 @@ pub struct Report {
     pub(crate) companions: Vec<PathBuf>,
     pub(crate) notes: Set<Note>,
     pub(crate) tables: Tables,
+    /// The profiler's copy of each source file that it saved beside a listing.
+    pub(crate) snapshots: BTreeMap<String, String>,
+    /// Whether exports may carry the source files that they leave out by default.
+    pub(crate) allows_withheld_sources: bool,
 }
 
 impl Report {
@@ -76,7 +81,8 @@ impl Report {
     /// Those, the other files of the same runs, and their objects and sources: all that an export
     /// must not replace.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
-        let sources = self.sampled_files().into_keys().map(Path::new);
+        let copies = self.snapshots.values().map(String::as_str);
+        let sources = self.sampled_files().into_keys().chain(copies).map(Path::new);
         self.files().chain(self.companions.iter().map(PathBuf::as_path)).chain(sources)
     }
 
@@ -96,9 +102,9 @@ impl Report {
         self.notes().map(ToString::to_string).chain(doubtful.map(ToString::to_string))
     }
 
-    /// Whether every file was read to its proper end.
+    /// Whether every file could be read, and to its proper end.
     pub fn is_complete(&self) -> bool {
-        !self.notes.iter().any(|note| matches!(note, Note::CutOff(_)))
+        !self.notes.iter().any(Note::is_loss)
     }
 
     /// The sum of everything, resolved or not.
@@ -140,6 +146,9 @@ impl Report {
         self.files.extend(other.files);
         self.companions.extend(other.companions);
         self.notes.extend(other.notes);
+        for (path, copy) in other.snapshots {
+            self.snapshots.entry(path).or_insert(copy);
+        }
         Ok(())
     }
 

@@ -97,7 +97,23 @@ pub enum Note {
     CutOff(PathBuf),
     /// This file is a profile, but has no samples.
     NoSamples(PathBuf),
-    /// A file was left out, since another has the same samples and says more about them.
+    /// A file or folder could not be read, so that samples may be missing. The message says why.
+    LeftOut(String),
+    /// A file was left out, since its name says that it is an earlier version of another.
+    Backup {
+        /// The file that was left out.
+        file: PathBuf,
+        /// The one that was read.
+        of: PathBuf,
+    },
+    /// Two files seem to have the same samples, but are named as two ranks. Both are counted.
+    SameSamples {
+        /// The later one.
+        file: PathBuf,
+        /// The earlier one.
+        other: PathBuf,
+    },
+    /// A file was left out, since it is a copy of another or a listing made from it.
     Superseded {
         /// The file that was left out.
         file: PathBuf,
@@ -114,6 +130,13 @@ pub enum Note {
     Unreadable(String),
 }
 
+impl Note {
+    /// Whether it means that part of the input is not in the totals.
+    pub(crate) fn is_loss(&self) -> bool {
+        matches!(self, Self::CutOff(_) | Self::LeftOut(_))
+    }
+}
+
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -126,6 +149,19 @@ impl fmt::Display for Note {
                 f,
                 "{} has no samples; rocprofv3 takes them with --pc-sampling-beta-enabled",
                 file.display()
+            ),
+            Self::LeftOut(why) => write!(f, "{why}; it is left out"),
+            Self::Backup { file, of } => write!(
+                f,
+                "{} is left out as a backup of {}; rename it if it is another run",
+                file.display(),
+                of.display()
+            ),
+            Self::SameSamples { file, other } => write!(
+                f,
+                "{} has the same samples as {}, and both are counted; remove it if it is a copy",
+                file.display(),
+                other.display()
             ),
             Self::Superseded { file, by } => {
                 write!(f, "{} is left out, since {} has its samples", file.display(), by.display())

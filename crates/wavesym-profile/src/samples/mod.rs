@@ -3,28 +3,35 @@
 //! Each file is read into a `Profile` for each process, in one pass and without its objects.
 //! Then the objects are found, each distinct place is looked up once, and the result is merged.
 
+mod copies;
 mod describe;
+mod folder;
 mod format;
 mod listing;
+mod names;
 mod pcs;
+mod pipes;
 mod plan;
 mod profile;
 mod reader;
 mod results;
+mod sum;
 mod symbolize;
 mod table;
+mod unread;
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use wavesym::parallel;
 
+use crate::Error;
 use crate::objects::Search;
 use crate::read::Text;
-use crate::report::{Note, Report, Unit};
-use crate::{Error, ReadError};
-use plan::{Job, Plan};
+use crate::report::Report;
+use plan::Plan;
 use reader::Reader;
+use sum::Sum;
 
 /// How to read profiles.
 #[derive(Clone)]
@@ -46,31 +53,21 @@ impl Default for Options<'_> {
 }
 
 impl Report {
-    /// Reads and merges profiles, each known by its content. A folder stands for the profiles
-    /// under it, and a saved recording explains the lists of PCs that are given with it.
+    /// Reads and merges profiles, each known by its content and perhaps compressed. A folder stands
+    /// for the profiles under it, `-` for standard input, and a saved recording explains the lists
+    /// of PCs that are given with it.
     ///
-    /// A file that is cut off is no error: see [`is_complete`](Self::is_complete).
+    /// A file that is cut off is no error, nor one that cannot be read while others have samples:
+    /// see [`is_complete`](Self::is_complete).
     pub fn read(paths: &[impl AsRef<Path>], options: &Options<'_>) -> Result<Self, Error> {
-        let plan = Plan::new(paths, &options.search.limits)?;
+        let (plan, failures) = Plan::new(paths, &options.search.limits)?;
         let reader = Reader::new(&plan, options)?;
-        let (mut report, mut listings) = (Self::default(), Self::default());
-        let merge = |job: &Job, part: Result<Self, Error>| match part? {
-            part if job.is_found_listing && part.unit == Unit::Samples => listings.merge(part),
-            part => report
-                .merge(part)
-                .map_err(|mixed| ReadError::Content(mixed.to_string()).in_file(&job.path)),
-        };
-        parallel::in_order(&plan.jobs, options.search.threads, |job| reader.job(job), merge)?;
-
-        // A listing of samples is only ever made from a profile.
-        match report.files.first().filter(|_| report.unit == Unit::Samples).cloned() {
-            Some(by) => listings.files.into_iter().for_each(|file| report.leave_out(file, &by)),
-            None => report.merge(listings)?,
-        }
-        // Of many processes, some may well have run nothing on a GPU.
-        if report.total().weight() > 0 {
-            report.notes.retain(|note| !matches!(note, Note::NoSamples(_)));
-        }
+        let mut sum = Sum::new(failures);
+        let read = |job| reader.job(job);
+        parallel::in_order(&plan.jobs, options.search.threads, read, |job, part| {
+            sum.add(job, part)
+        })?;
+        let mut report = sum.finish(&plan)?;
         reader.finish(&mut report);
         Ok(report)
     }
@@ -88,10 +85,5 @@ impl Report {
         let mut report = reader.report(Path::new(name), text, false)?;
         reader.finish(&mut report);
         Ok(report)
-    }
-
-    fn leave_out(&mut self, file: PathBuf, by: &Path) {
-        self.companions.push(file.clone());
-        self.note(Note::Superseded { file, by: by.into() });
     }
 }

@@ -1,6 +1,5 @@
 //! From one file to a [`Report`] of its own.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,7 +12,7 @@ use super::pcs::List;
 use super::plan::{self, Job, Plan};
 use super::profile::Profile;
 use super::table::Table;
-use super::{Options, results, symbolize};
+use super::{Options, names, results, symbolize};
 use crate::intern::Set;
 use crate::objects::{Finder, Search};
 use crate::read::{self, Text, json};
@@ -55,25 +54,27 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn job(&self, job: &Job) -> Result<Report, Error> {
-        let mut report = self.file(&job.path)?;
+        let mut json = self.file(&job.path);
+        let weight = json.as_ref().map_or(0, |report| report.total().weight());
         // Both are written at the end of a run, so a kill may cut one off and leave the other whole.
-        let superseded = report.total().weight() > 0 && report.is_complete();
-        let mut copies = Report::default();
-        for copy in job.copies.iter().filter(|_| !superseded) {
-            copies.merge(self.file(copy)?)?;
+        if weight == 0 || !json.as_ref().is_ok_and(Report::is_complete) {
+            let mut tables = Report::default();
+            job.tables.iter().try_for_each(|table| tables.merge(or_left_out(self.file(table))))?;
+            if tables.total().weight() > weight {
+                tables.notes.extend(or_left_out(json).notes);
+                json = Ok(tables);
+            } else if let Ok(report) = &mut json {
+                report.notes.extend(tables.notes.into_iter().filter(Note::is_loss));
+            }
         }
-        if copies.total().weight() > report.total().weight() {
-            copies.notes.extend(report.notes);
-            copies.companions.push(job.path.clone());
-            return Ok(copies);
-        }
-        job.copies.iter().for_each(|file| report.leave_out(file.clone(), &job.path));
+        let mut report = json?;
+        report.companions.extend(job.tables.iter().chain([&job.path]).cloned());
         Ok(report)
     }
 
     fn file(&self, path: &Path) -> Result<Report, Error> {
-        let file = File::open(path).map_err(|error| ReadError::from(error).in_file(path))?;
-        self.report(path, Text::new(Metered(file, self), &self.options.search.limits), true)
+        let text = Text::new(Metered(self.plan.open(path)?, self), &self.options.search.limits);
+        self.report(path, text, self.plan.is_on_disk(path))
     }
 
     pub(super) fn report(
@@ -83,7 +84,7 @@ impl<'a> Reader<'a> {
         on_disk: bool,
     ) -> Result<Report, Error> {
         let mut contents = Contents::default();
-        let outcome = self.contents(path, text.until_padding(), on_disk, &mut contents);
+        let outcome = self.contents(path, text, &mut contents);
         let Contents { profiles, mut notes, companions } = contents;
         match outcome {
             Err(Error::Read { cause: ReadError::CutOff, .. }) => {
@@ -113,6 +114,10 @@ impl<'a> Reader<'a> {
         if report.files.is_empty() {
             report.companions.push(path.into());
         }
+        let listing = names::main_file(path);
+        if on_disk && listing.ends_with(names::LISTING) {
+            report.add_snapshots(&listing, &self.options.search);
+        }
         Ok(report)
     }
 
@@ -121,11 +126,10 @@ impl<'a> Reader<'a> {
         &self,
         path: &Path,
         mut text: Text<'_>,
-        on_disk: bool,
         contents: &mut Contents,
     ) -> Result<(), Error> {
         let in_file = |cause: ReadError| cause.in_file(path);
-        let outcome = match text.head().and_then(|head| Format::of(head, path)).map_err(in_file)? {
+        let outcome = match Format::of(&mut text, path).map_err(in_file)? {
             Format::Json => read_json(text, &mut contents.profiles),
             Format::Stats => {
                 let mut listing = Listing::default();
@@ -134,8 +138,8 @@ impl<'a> Reader<'a> {
                 outcome
             }
             Format::Samples => {
-                let trace = on_disk.then(|| self.plan.kernel_trace(path)).flatten();
-                let mut table = self.table(trace.as_deref(), &mut contents.notes)?;
+                let trace = self.plan.kernel_trace(path);
+                let mut table = self.table(trace.as_deref(), &mut contents.notes);
                 contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
                 contents.companions.extend(trace);
                 let outcome = table.read_samples(text);
@@ -156,16 +160,25 @@ impl<'a> Reader<'a> {
     }
 
     /// A table for samples, which knows the kernels in `trace`.
-    fn table(&self, trace: Option<&Path>, notes: &mut Vec<Note>) -> Result<Table, Error> {
+    fn table(&self, trace: Option<&Path>, notes: &mut Vec<Note>) -> Table {
         let mut table = Table::default();
-        let Some(trace) = trace else { return Ok(table) };
-        match Text::open(trace, &self.options.search.limits)
-            .and_then(|text| table.read_kernels(text.until_padding()))
-        {
-            Err(ReadError::CutOff) => notes.push(Note::CutOff(trace.into())),
-            outcome => outcome.map_err(|cause| cause.in_file(trace))?,
+        let Some(trace) = trace else { return table };
+        let outcome = self.plan.open(trace).and_then(|source| {
+            let mut text = Text::new(source, &self.options.search.limits);
+            text.end_at_padding();
+            table.read_kernels(text).map_err(|cause| cause.in_file(trace))
+        });
+        match outcome {
+            Ok(()) => {}
+            Err(Error::Read { cause: ReadError::CutOff, .. }) => {
+                notes.push(Note::CutOff(trace.into()));
+            }
+            Err(error) => {
+                notes.push(Note::LeftOut(error.to_string()));
+                return Table::default();
+            }
         }
-        Ok(table)
+        table
     }
 
     /// The recording for a list of PCs: the one that was given, or that the list is in.
@@ -187,6 +200,15 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// The report, or an empty one that says why there is none.
+fn or_left_out(report: Result<Report, Error>) -> Report {
+    report.unwrap_or_else(|error| {
+        let mut empty = Report::default();
+        empty.note(Note::LeftOut(error.to_string()));
+        empty
+    })
+}
+
 fn read_json(text: Text<'_>, profiles: &mut Vec<Profile>) -> read::Result<()> {
     let (mut json, mut listing, mut known) = (json::Reader::new(text), Listing::default(), false);
     let outcome = json.object(|json, key| {
@@ -203,7 +225,7 @@ fn read_json(text: Text<'_>, profiles: &mut Vec<Profile>) -> read::Result<()> {
 }
 
 /// A file whose reading counts as progress.
-struct Metered<'a>(File, &'a Reader<'a>);
+struct Metered<'a>(Box<dyn Read + Send>, &'a Reader<'a>);
 
 impl Read for Metered<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -85,6 +85,45 @@ fn masks_that_a_spreadsheet_rounded_are_not_counted() {
 }
 
 #[test]
+fn an_exact_mask_may_end_in_zeros() {
+    let lanes = |masks: &[u64]| {
+        let rows = String::from_iter(masks.iter().map(|mask| format!("{mask},1,s_nop 0\n")));
+        read_text(format!("Exec_Mask,Dispatch_Id,Instruction\n{rows}"))
+            .unwrap()
+            .total()
+            .mean_lanes()
+    };
+    let round: u64 = 9_223_372_036_854_770_000;
+    let mean = f64::from(round.count_ones() + 64) / 2.0;
+    assert_eq!([lanes(&[round, u64::MAX]), lanes(&[u64::MAX, round])], [Some(mean); 2]);
+    // If no mask has more than 15 digits, this is what a spreadsheet made of 2^63 - 1.
+    assert_eq!(lanes(&[round, 0xffff_ffff]), None);
+}
+
+#[test]
+fn a_row_that_starts_with_a_hash_is_not_dropped() {
+    let table =
+        |row: &str| read_text(format!("Time,Dispatch_Id,Instruction\n5,1,s_nop 0\n{row}\n"));
+    for (row, samples) in
+        [("#VALUE!,1,s_nop 0", 2), ("####,1,s_nop 0", 2), ("# a note", 1), ("# a note,,", 1)]
+    {
+        assert_eq!(table(row).unwrap().total().weight(), samples, "{row}");
+    }
+    for row in ["#VALUE!,#VALUE!,s_nop 0", "#REF!,,", "#N/A"] {
+        assert!(table(row).unwrap_err().to_string().contains("line 3"), "{row}");
+    }
+}
+
+#[test]
+fn no_cell_is_a_formula_where_semicolons_separate() {
+    let mut process = process_in_memory(1);
+    process["kernel_symbols"][1]["kernel_name"] = "a;=1+1; \"@b;c".into();
+    let table =
+        export(|out| read(&process, &Options::default()).write_csv(By::Kernel, Rank::Own, out));
+    assert!(table.contains(r#","a;'=1+1;' ""@b;c","#), "{table}");
+}
+
+#[test]
 fn a_cell_that_could_mean_two_things_is_named() {
     let error = read_text("Dispatch_Id;Instruction\n1;s_nop 0\n1.000;s_nop 0\n").unwrap_err();
     assert!(error.to_string().contains("line 3: Dispatch_Id is \"1.000\""), "{error}");
@@ -175,7 +214,7 @@ fn another_process_does_not_name_the_kernels() {
 fn one_run_in_two_formats_counts_once() {
     let report = Report::read(&[fixture("profiles")], &Options::default()).unwrap();
     assert_true(&report, &KINDS, 1);
-    assert!(matches!(notes(&report)[..], [Note::Superseded { .. }]));
+    assert_eq!(notes(&report), []);
 
     let (json, listing) = (results(&process()), export(|out| report.write_code_json(out)));
     let files = [("1_results.json", json.as_bytes()), ("viewer/code.json", listing.as_bytes())];

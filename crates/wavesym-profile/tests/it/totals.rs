@@ -214,7 +214,7 @@ fn what_is_no_profile_is_refused_with_the_cause() {
         (&b""[..], "is empty"),
         (b"SQLite format 3\0", "--output-format json"),
         (b"\x7fELF\x02", "as a code object"),
-        (b"\x1f\x8b\x08", "compressed"),
+        (b"BZh9", "compressed"),
         (b"hello", "none of"),
         (br#"{"traceEvents": []}"#, "none of"),
         (br#"{"rocprofiler-sdk-tool": {}}"#, "an array at byte 25"),

@@ -7,27 +7,28 @@ use std::slice;
 use anyhow::{Context, Result, ensure};
 use wavesym::Function;
 use wavesym::catalog::{Alternatives, Catalog, Entry};
-use wavesym::file::OutputFile;
 use wavesym::source::Sources;
+use wavesym_profile::create_output;
 use wavesym_profile::viewer::{self, CodeJson};
 
 use super::Args;
 use crate::console::{Console, Status};
-use crate::input;
+use crate::{arguments, input};
 
 pub(super) fn run(args: &Args, sources: Option<&Sources>, console: &mut Console) -> Result<()> {
-    ensure!(sources.is_none() || args.output.is_some(), "--source needs --output to copy into");
+    let output = arguments::output_file(&args.output);
+    ensure!(sources.is_none() || output.is_some(), "--source needs --output to copy into");
     let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
     let objects = match args.id {
         Some(id) => vec![(id, catalog.one(choice)?)],
         None => viewer::with_ids(&catalog.objects(choice)?)?,
     };
-    let written = match &args.output {
+    let written = match output {
         None => write(&catalog, &objects, args, None, &mut *console)?,
         Some(output) => {
             let inputs = Vec::from_iter(catalog.entries().iter().map(|entry| entry.file().into()));
             let path = viewer::listing_path(output)?;
-            let mut file = OutputFile::create(&path, &inputs)?;
+            let mut file = create_output(&path, &inputs)?;
             let written = write(&catalog, &objects, args, sources, &mut file)?;
             file.finish()?;
             if let Some((sources, folder)) = sources.zip(path.parent()) {

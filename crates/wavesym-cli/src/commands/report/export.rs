@@ -1,15 +1,16 @@
 //! The formats of other tools, to standard output or to a file.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use wavesym::file::OutputFile;
 use wavesym::source::Sources;
+use wavesym_profile::create_output;
 use wavesym_profile::report::{By, Report};
-use wavesym_profile::viewer::{is_listing_file, listing_path, write_snapshots};
+use wavesym_profile::viewer::{is_listing_file, listing_path};
 
 use super::Args;
+use crate::arguments::output_file;
 use crate::console::Console;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -28,7 +29,9 @@ pub(super) enum Format {
 
 impl Format {
     pub(super) fn chosen(args: &Args) -> Result<Option<Self>> {
-        let (None, Some(path)) = (args.format, &args.output) else { return Ok(args.format) };
+        let (None, Some(path)) = (args.format, output_file(&args.output)) else {
+            return Ok(args.format);
+        };
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         Ok(Some(match extension.to_str() {
             Some("html" | "htm") => Self::Html,
@@ -72,7 +75,7 @@ impl Format {
             .iter()
             .map(|file| if file == "-" { "/dev/stdin".into() } else { file.clone() });
         let inputs: Vec<PathBuf> = named.chain(report.inputs().map(PathBuf::from)).collect();
-        match &args.output {
+        match output_file(&args.output) {
             None => {
                 let would_garble = self == Self::Pprof && io::stdout().is_terminal();
                 ensure!(!would_garble, "a pprof profile is binary; give --output");
@@ -81,13 +84,12 @@ impl Format {
             Some(folder) if self == Self::CodeJson && !is_listing_file(folder) => {
                 report.write_viewer_folder(folder, &inputs)?;
                 if args.source {
-                    let files = report.source_files().into_iter().map(|file| file.path);
-                    carried = write_snapshots(folder, files, sources, &inputs)?;
+                    carried = report.write_snapshots(folder, sources, &inputs)?;
                 }
             }
             Some(path) => {
-                let path = &if self == Self::CodeJson { listing_path(path)? } else { path.clone() };
-                let mut file = OutputFile::create(path, &inputs)?;
+                let path = &if self == Self::CodeJson { listing_path(path)? } else { path.into() };
+                let mut file = create_output(path, &inputs)?;
                 write(&mut file).map_err(wavesym::Error::writing(path))?;
                 file.finish()?;
             }
@@ -95,12 +97,11 @@ impl Format {
         carried
             .iter()
             .for_each(|file| console.note(format_args!("the output has a copy of {file}")));
-        let mut withheld = report.withheld_sources().filter(|path| Path::new(path).is_file());
         if self == Self::Html
             && !args.no_source
-            && let Some(file) = withheld.next()
+            && let Some(file) = report.withheld_sources().next()
         {
-            let what = "files that no debug info names";
+            let what = "files that may not be the compiled source";
             console.note(format_args!("{what}, such as {file}, are left out; --source adds them"));
         }
         Ok(())

@@ -28,7 +28,7 @@ pub(super) fn print<'r>(
 ) -> io::Result<()> {
     let (whole, unit) = (report.total().weight(), report.unit().name());
     let read = |sampled: SampledFile<'r>| {
-        let file = sources?.file(sampled.path).ok()?;
+        let file = sampled.read(sources?)?;
         let edited = sampled.differs_from(&file);
         Some((sampled.path, (file, edited)))
     };

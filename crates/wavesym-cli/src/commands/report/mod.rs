@@ -6,9 +6,8 @@ mod summary;
 mod table;
 
 use std::fmt::Display;
-use std::io;
 use std::mem::discriminant;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -50,8 +49,8 @@ pub(crate) struct Args {
     /// List the sampled functions instruction by instruction, hottest first
     #[arg(long, short, conflicts_with_all = ["by", "format", "output", "json"])]
     annotate: bool,
-    /// Add source text to --annotate or a code-json folder, and to the HTML page the source files
-    /// that only the profile names
+    /// Add source text to --annotate or a code-json folder, and to the HTML page the files that it
+    /// leaves out by default
     #[arg(long, short = 'S', short_alias = 's')]
     source: bool,
     /// Leave the source files out of the HTML page
@@ -60,7 +59,7 @@ pub(crate) struct Args {
     /// Export for another tool [default: by the extension of --output]
     #[arg(long, conflicts_with_all = ["json", "top"])]
     format: Option<Format>,
-    /// Write the export to this file, or for code-json to this folder
+    /// Write the export to this file, or for code-json to this folder; - is standard output
     #[arg(long, short, value_name = "PATH", conflicts_with_all = ["json", "top"])]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -129,9 +128,6 @@ fn read(args: &Args, unsampled: bool, console: &Console) -> Result<Report> {
     options.search = args.search.search(console);
     options.unsampled = unsampled;
     options.progress = &tell;
-    if args.files == [Path::new("-")] {
-        return Ok(Report::from_reader("standard input", io::stdin().lock(), &options)?);
-    }
     Ok(Report::read(&args.files, &options)?)
 }
 

@@ -18,7 +18,8 @@ impl Report {
     /// Writes a page with the hot kernels, a flame graph, and source beside instructions. It shows
     /// the instructions between the sampled ones if [`unsampled`](crate::Options::unsampled) was set.
     ///
-    /// With `sources`, the source files that have samples are embedded, and their paths returned.
+    /// With `sources`, the source files that have samples are embedded, but for the
+    /// [withheld](Self::withheld_sources) ones, and their paths returned.
     pub fn write_html(&self, out: impl Write, sources: Option<&Sources>) -> io::Result<Vec<&str>> {
         let (tables, embedded) = Tables::of(self, sources);
         let page = PAGE.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);

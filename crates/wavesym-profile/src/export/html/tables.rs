@@ -72,14 +72,12 @@ impl Tables {
 
         // One file can have any number of spellings.
         let (mut embedded, mut texts) = (Vec::new(), Map::default());
-        for sampled in report.source_files() {
-            if let Some(Ok(file)) = sources.map(|sources| sources.file(sampled.path)) {
-                let path = builder.string(sampled.path);
-                let add = || builder.tables.strings.add(file.text().trim_end()).index();
-                let text = *texts.entry(Arc::as_ptr(&file)).or_insert_with(add);
-                builder.tables.sources.push((path, text, sampled.differs_from(&file)));
-                embedded.push(sampled.path);
-            }
+        for (sampled, file) in sources.into_iter().flat_map(|all| report.exported_sources(all)) {
+            let path = builder.string(sampled.path);
+            let add = || builder.tables.strings.add(file.text().trim_end()).index();
+            let text = *texts.entry(Arc::as_ptr(&file)).or_insert_with(add);
+            builder.tables.sources.push((path, text, sampled.differs_from(&file)));
+            embedded.push(sampled.path);
         }
         (builder.tables, embedded)
     }
