@@ -66,7 +66,7 @@ impl Kind {
         };
         let name = plain_name(path).to_ascii_lowercase();
         let is_csv = name.ends_with(".csv") || name.ends_with(".tsv");
-        let is_table = |columns| is_csv || has_only_rows(&head.text, columns, limits);
+        let is_table = |columns| is_csv || has_mostly_rows(&head.text, columns, limits);
         match head.format {
             Some(Format::Json) if after(results::KEY).is_some() => Some(Self::Profile),
             Some(Format::Json) if after(listing::KEY).is_some_and(|rest| rest == b":[[") => {
@@ -83,19 +83,19 @@ impl Kind {
     }
 }
 
-/// Whether rows with a number in the first of the `columns`, and nothing else, follow the header.
-/// A script or a note may name the columns too.
-fn has_only_rows(head: &[u8], columns: &[&str], limits: &Limits) -> bool {
-    let mut rows = 0;
-    let outcome = csv::Reader::new(Text::new(head, limits), columns).and_then(|mut csv| {
-        let column = csv.required(columns[0])?;
-        while csv.next_row()? {
-            csv.number(column)?;
-            rows += 1;
+/// Whether most lines below the header are rows with a number in the first of the `columns`. A
+/// script or a note may name the columns too.
+fn has_mostly_rows(head: &[u8], columns: &[&str], limits: &Limits) -> bool {
+    let Ok(mut csv) = csv::Reader::new(Text::new(head, limits), columns) else { return false };
+    let Some(column) = csv.column(columns[0]) else { return false };
+    let (mut rows, mut others) = (0, 0);
+    loop {
+        match csv.next_row() {
+            Ok(true) if csv.try_number(column).is_some() => rows += 1,
+            Ok(true) | Err(ReadError::Line { .. }) => others += 1,
+            Ok(false) | Err(_) => return rows > others,
         }
-        Ok(())
-    });
-    rows > 0 && matches!(outcome, Ok(()) | Err(ReadError::CutOff))
+    }
 }
 
 /// Whether it is sound JSON without a profile's keys. Many programs write a `results.json`.

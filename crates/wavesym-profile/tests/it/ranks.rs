@@ -98,6 +98,7 @@ fn a_damaged_rank_costs_only_itself() {
         ("2/results.json", b"{\"rocprof\x01\x02"),
         ("2_results.json.gz", &in_its_checksum),
         ("renamed.json.gz", b"\x1f\x8b and then no gzip at all"),
+        ("renamed.txt", b"Dispatch_Id,Instruction\nx,s_nop 0\n1,s_nop 0\n1,s_nop 0\n"),
         ("2_results.json.bz2", b"BZh91AY&SY"),
         ("2_pc_sampling_host_trap.csv", b"Dispatch_Id,Instruction\n1,s_nop 0\nx,s_nop 0\n"),
     ] {
