@@ -97,7 +97,8 @@ impl ComputeUnit {
         };
         let early_gcn = Self { sgprs: Some(Pool { size: 512, block: 8 }), ..gcn };
         let cdna = Self { slots_per_simd: 8, vgprs: Pool { size: 512, block: 8 }, ..gcn };
-        let halves = if whole_wgp { 2 } else { 1 };
+        // For gfx13, clang does not record the mode, and its default is the whole processor.
+        let halves = if whole_wgp || processor.version()?.0 == 13 { 2 } else { 1 };
         // The registers are counted for a wave of 32. One of a wave of 64 takes the room of two.
         let width = u64::from(wave_size.lanes()) / 32;
         let rdna = |slots_per_simd, vgprs: u64, block: u64| Self {
