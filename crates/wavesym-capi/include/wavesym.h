@@ -134,7 +134,7 @@ enum wavesym_class
     WAVESYM_CLASS_INVALID,
     // Vector arithmetic, with interpolation and moves to and from accumulators.
     WAVESYM_CLASS_VALU,
-    // Scalar arithmetic, and the control instructions that no other class names.
+    // Scalar arithmetic, with reads and writes of hardware registers.
     WAVESYM_CLASS_SALU,
     // MFMA, SMFMAC, WMMA and SWMMAC.
     WAVESYM_CLASS_MATRIX,
@@ -146,7 +146,7 @@ enum wavesym_class
     WAVESYM_CLASS_LDS,
     // A graphics shader's output.
     WAVESYM_CLASS_EXPORT,
-    // A jump, call, return or the program's end.
+    // A jump, call or return.
     WAVESYM_CLASS_BRANCH,
     // A wait for a counter or an event.
     WAVESYM_CLASS_WAIT,
@@ -154,6 +154,12 @@ enum wavesym_class
     WAVESYM_CLASS_BARRIER,
     // A message to the hardware outside the shader core.
     WAVESYM_CLASS_MESSAGE,
+    // An instruction that only passes time or fills space: `s_nop`, `s_delay_alu`, `s_sleep`.
+    WAVESYM_CLASS_NOP,
+    // The program's end.
+    WAVESYM_CLASS_END,
+    // A setting of the wave, or a trap: `s_setprio`, `s_clause`, `s_trap` and their kin.
+    WAVESYM_CLASS_CONTROL,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

@@ -5,7 +5,7 @@
 pub enum Class {
     /// Vector arithmetic, with interpolation and moves to and from accumulators.
     Valu,
-    /// Scalar arithmetic, and the control instructions that no other class names.
+    /// Scalar arithmetic, with reads and writes of hardware registers.
     Salu,
     /// MFMA, SMFMAC, WMMA and SWMMAC.
     Matrix,
@@ -17,7 +17,7 @@ pub enum Class {
     Lds,
     /// A graphics shader's output.
     Export,
-    /// A jump, call, return or the program's end.
+    /// A jump, call or return.
     Branch,
     /// A wait for a counter or an event.
     Wait,
@@ -25,6 +25,12 @@ pub enum Class {
     Barrier,
     /// A message to the hardware outside the shader core.
     Message,
+    /// An instruction that only passes time or fills space: `s_nop`, `s_delay_alu`, `s_sleep`.
+    Nop,
+    /// The program's end.
+    End,
+    /// A setting of the wave, or a trap: `s_setprio`, `s_clause`, `s_trap` and their kin.
+    Control,
 }
 
 impl Class {
@@ -42,6 +48,9 @@ impl Class {
             Self::Wait => "wait",
             Self::Barrier => "barrier",
             Self::Message => "message",
+            Self::Nop => "nop",
+            Self::End => "end",
+            Self::Control => "control",
         }
     }
 }

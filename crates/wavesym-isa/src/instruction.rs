@@ -3,7 +3,7 @@
 use core::fmt;
 
 use crate::bits::Bits;
-use crate::tables::{Dialect, Family, Flow, Form, Layout, Piece, Rarity, Slot, Step, Word};
+use crate::tables::{Dialect, Family, Form, Layout, ListingFlow, Piece, Rarity, Slot, Step, Word};
 use crate::{Class, Encoding, Operand, TextBuffer};
 
 /// The most bytes that one instruction has.
@@ -99,14 +99,14 @@ impl Instruction {
     #[inline]
     pub fn branch_target(&self, address: u64) -> Option<u64> {
         let offset = i64::from(self.bits.low as i16);
-        matches!(self.layout.flow, Flow::Jumps | Flow::Calls)
+        matches!(self.layout.flow, ListingFlow::Jumps | ListingFlow::Calls)
             .then(|| address.wrapping_add_signed(4 + 4 * offset))
     }
 
     /// The registers, constants and modifiers that the text shows, in its order.
     ///
     /// What the text leaves out is left out here too: modifiers at their defaults, and registers
-    /// that an opcode always uses, such as `exec` and `scc`.
+    /// that an opcode always uses, such as `exec` and `scc`. [`registers`](Self::registers) has those.
     pub fn operands(&self) -> impl Iterator<Item = Operand> + use<> {
         let this = *self;
         self.slots().filter_map(move |slot| this.operand(slot))

@@ -17,6 +17,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! # Effects
+//!
+//! An instruction also says what it does: see [`Instruction::summary`],
+//! [`registers`](Instruction::registers), [`memory`](Instruction::memory) and
+//! [`hazards`](Instruction::hazards).
+//!
+//! ```
+//! use wavesym_isa::{Counter, Decoder, Processor, Summary, VgprMsb, WaveSize};
+//!
+//! let gfx942 = Processor::from_name("gfx942").unwrap();
+//! // global_load_dwordx2 v[4:5], v[2:3], off offset:16
+//! let load = Decoder::new(gfx942, WaveSize::Wave64)?.decode(b"\x10\x80\x54\xdc\x02\0\x7f\x04")?;
+//! let msb = VgprMsb::default();
+//!
+//! assert_eq!(format!("{:?}", load.reads(msb)), "{exec_lo, exec_hi, v2, v3}");
+//! assert_eq!(load.memory(msb).map(|access| (access.bytes, access.offset)), Some((Some(8), 16)));
+//! assert!(load.summary().raises.contains(Counter::Vm));
+//!
+//! let wait = Summary::from_text(gfx942, "s_waitcnt vmcnt(2)").unwrap().waits.iter().next();
+//! assert_eq!(wait.map(|wait| (wait.counter, wait.count)), Some((Counter::Vm, Some(2))));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! # Features
 //!
 //! Each family of GPUs has a feature, and `all-families`, the default, turns on all of them:
@@ -31,6 +54,7 @@ mod bits;
 mod check;
 mod class;
 mod decoder;
+mod effects;
 mod find;
 mod instruction;
 mod operand;
@@ -41,6 +65,11 @@ mod tables;
 
 pub use class::{Class, Encoding};
 pub use decoder::{DecodeError, Decoder, Unsupported};
+pub use effects::{
+    AddressSpace, Counter, Counters, Event, Flow, Hazards, Matrix, MatrixUnit, MemoryAccess,
+    MemoryKind, Operation, Part, RegisterId, RegisterRange, RegisterSet, RegisterUse, RegisterUses,
+    Role, Summary, Wait, Waits,
+};
 pub use instruction::{Instruction, MAX_SIZE};
 pub use operand::{Access, Half, Modifiers, Operand, Register, RegisterFile, Value};
 pub use print::{TEXT_CAPACITY, TextBuffer, VgprMsb};

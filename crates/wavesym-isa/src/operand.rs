@@ -117,7 +117,7 @@ pub enum Access {
     Read,
     /// It is a result.
     Write,
-    /// It is both, as an accumulator or an atomic's data is.
+    /// It is both, as an accumulator is, or a result that keeps some of its old value.
     ReadWrite,
 }
 

@@ -21,7 +21,7 @@ pub enum wavesym_class {
     Invalid,
     /// Vector arithmetic, with interpolation and moves to and from accumulators.
     Valu,
-    /// Scalar arithmetic, and the control instructions that no other class names.
+    /// Scalar arithmetic, with reads and writes of hardware registers.
     Salu,
     /// MFMA, SMFMAC, WMMA and SWMMAC.
     Matrix,
@@ -33,7 +33,7 @@ pub enum wavesym_class {
     Lds,
     /// A graphics shader's output.
     Export,
-    /// A jump, call, return or the program's end.
+    /// A jump, call or return.
     Branch,
     /// A wait for a counter or an event.
     Wait,
@@ -41,10 +41,17 @@ pub enum wavesym_class {
     Barrier,
     /// A message to the hardware outside the shader core.
     Message,
+    /// An instruction that only passes time or fills space: `s_nop`, `s_delay_alu`, `s_sleep`.
+    Nop,
+    /// The program's end.
+    End,
+    /// A setting of the wave, or a trap: `s_setprio`, `s_clause`, `s_trap` and their kin.
+    Control,
 }
 
 mirror!(Class => wavesym_class:
-    Valu Salu Matrix VectorMemory ScalarMemory Lds Export Branch Wait Barrier Message);
+    Valu Salu Matrix VectorMemory ScalarMemory Lds Export Branch Wait Barrier Message Nop End
+    Control);
 
 /// An instruction's format, as AMD's ISA manuals name it. VBUFFER counts as MUBUF or MTBUF.
 #[repr(u8)]

@@ -13,7 +13,7 @@ impl Style {
     #[inline]
     pub(crate) fn of(decoded: &Decoded) -> Self {
         match decoded.instruction.as_ref().map(|instruction| instruction.class()) {
-            Ok(Class::Branch) => Self::Label,
+            Ok(Class::Branch | Class::End) => Self::Label,
             Ok(Class::VectorMemory | Class::ScalarMemory | Class::Lds | Class::Export) => {
                 Self::Memory
             }

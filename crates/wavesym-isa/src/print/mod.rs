@@ -8,7 +8,7 @@ pub use writer::TEXT_CAPACITY;
 use writer::Writer;
 
 use crate::read::Reading;
-use crate::tables::{Flow, NO_TEXT, Notation, Number, Slot, Step, Style, Word, text_at};
+use crate::tables::{ListingFlow, NO_TEXT, Notation, Number, Slot, Step, Style, Word, text_at};
 use crate::{Half, Instruction, Modifiers, Register, RegisterFile};
 
 /// The caller's room for an instruction's text.
@@ -36,7 +36,7 @@ impl Default for TextBuffer {
 /// The high bits of vector register numbers that `s_set_vgpr_msb` has chosen, on gfx125x.
 ///
 /// A listing starts each function with the default, and hands it from instruction to instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct VgprMsb(u8);
 
 impl VgprMsb {
@@ -44,10 +44,24 @@ impl VgprMsb {
     #[inline]
     pub fn after(self, instruction: &Instruction) -> Self {
         match instruction.layout.flow {
-            Flow::SetsVgprMsb => Self(instruction.bits.low as u8),
-            Flow::Ends | Flow::Jumps => Self(0),
-            Flow::Continues | Flow::Calls => self,
+            ListingFlow::SetsVgprMsb => Self(instruction.bits.low as u8),
+            ListingFlow::Ends | ListingFlow::Jumps => Self(0),
+            ListingFlow::Continues | ListingFlow::Calls => self,
         }
+    }
+
+    /// The bits that this instruction chooses, if it is `s_set_vgpr_msb`. Unlike a listing, which
+    /// starts each block afresh as compilers do, the hardware keeps them across branches.
+    #[inline]
+    pub fn set_by(instruction: &Instruction) -> Option<Self> {
+        let is_setter = instruction.layout.flow == ListingFlow::SetsVgprMsb;
+        is_setter.then_some(Self(instruction.bits.low as u8))
+    }
+
+    /// What this pair of bits adds to a register's number.
+    #[inline(always)]
+    pub(crate) fn high_bits(self, pair: Option<u8>) -> u16 {
+        pair.map_or(0, |pair| (u16::from(self.0) >> (2 * pair) & 3) << 8)
     }
 }
 
@@ -233,9 +247,9 @@ fn write_number(number: i64, notation: Notation, out: &mut Writer<'_>) {
 }
 
 fn write_real_register(word: &Word, slot: &Slot, msb: VgprMsb, out: &mut Writer<'_>) {
-    let high = slot.msb.map_or(0, |pair| u16::from(msb.0) >> (2 * pair) & 3);
+    let high = msb.high_bits(slot.msb);
     if let Some(low) = word.register().filter(|low| low.file == RegisterFile::Vector && high != 0) {
-        let real = Register { first: low.first | high << 8, ..low };
+        let real = Register { first: low.first | high, ..low };
         if real.first + u16::from(real.count) <= 1024 {
             out.push(b" /*");
             write_vector(real, out);

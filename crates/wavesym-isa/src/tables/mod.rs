@@ -8,6 +8,7 @@
 // A build without some families leaves variants and constructors unused.
 #![cfg_attr(not(feature = "all-families"), allow(dead_code, unused_imports))]
 
+pub(crate) mod effects;
 #[rustfmt::skip]
 mod generated;
 
@@ -44,6 +45,7 @@ pub(crate) struct Dialect {
     pub(crate) longest: u8,
     /// The bits of a verdict that count at this wave size: see [`Probes`].
     pub(crate) verdicts: u8,
+    pub(crate) effects: effects::DialectEffects,
 }
 
 impl Dialect {
@@ -119,7 +121,7 @@ pub(crate) struct Layout {
     pub(crate) rarity: u8,
     pub(crate) encoding: Encoding,
     pub(crate) class: Class,
-    pub(crate) flow: Flow,
+    pub(crate) flow: ListingFlow,
 }
 
 /// Items in a row: where they start, and how many they are.
@@ -144,9 +146,9 @@ pub(crate) struct Rarity {
     pub(crate) image: Option<Image>,
 }
 
-/// What an instruction means for those after it.
+/// The little about flow that a listing needs, kept here so that it reads no effect table.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Flow {
+pub(crate) enum ListingFlow {
     Continues,
     /// It ends a basic block.
     Ends,

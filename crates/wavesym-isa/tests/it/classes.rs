@@ -4,8 +4,8 @@ use wavesym_isa::{Class, Encoding};
 
 use crate::{Vector, bytes, decoder, rows, vectors};
 
-/// The class that LLVM's flags give. It has none for waits, barriers and messages, nor for the
-/// jumps that its compiler never emits, so those go by name.
+/// The class that LLVM's flags give. It has none for waits, barriers, messages and no-ops, nor for
+/// the jumps that its compiler never emits, so those go by name.
 fn expected(stem: &str, flags: &[&str]) -> Class {
     let any = |wanted: &[&str]| wanted.iter().any(|flag| flags.contains(flag));
     match stem.split('_').nth(1).unwrap_or_default() {
@@ -15,6 +15,8 @@ fn expected(stem: &str, flags: &[&str]) -> Class {
         _ if any(&["MUBUF", "MTBUF", "MIMG", "VIMAGE", "VSAMPLE", "FLAT", "TENSOR_CNT"]) => {
             Class::VectorMemory
         }
+        "endpgm" => Class::End,
+        "nop" | "delay" | "sleep" | "monitor" | "code" if any(&["SALU"]) => Class::Nop,
         _ if any(&["isBranch", "isCall", "isReturn"]) => Class::Branch,
         "accvgpr" | "illegal" => Class::Valu,
         _ if any(&["IsMAI", "IsWMMA", "IsSWMMAC"]) => Class::Matrix,
@@ -23,6 +25,7 @@ fn expected(stem: &str, flags: &[&str]) -> Class {
         "cbranch" | "rfe" => Class::Branch,
         "wait" | "waitcnt" => Class::Wait,
         "sendmsg" | "sendmsghalt" | "ttracedata" => Class::Message,
+        _ if any(&["SOPP"]) => Class::Control,
         _ if any(&["SALU"]) => Class::Salu,
         _ => panic!("{stem} has no class"),
     }
@@ -47,7 +50,7 @@ fn classes_follow_the_flags_in_llvms_records() {
         );
         seen.insert(instruction.class().name());
     }
-    assert_eq!(seen.len(), 11, "{seen:?}");
+    assert_eq!(seen.len(), 14, "{seen:?}");
 }
 
 /// The leading bits of each encoding, from AMD's manual for RDNA 3, longest first.

@@ -3,6 +3,7 @@
 #![cfg(feature = "all-families")]
 
 mod classes;
+mod effects;
 mod errors;
 mod operands;
 mod processors;

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use wavesym_elf::ElfAddress;
-use wavesym_isa::{Instruction, Unsupported};
+use wavesym_isa::{Instruction, Operation, Unsupported};
 
 use super::{Label, LabelName};
 use crate::boundaries::Boundaries;
@@ -137,12 +137,11 @@ impl Scan {
                 scan.branches.push((address, target));
             }
             if SCALAR_CONTROL.contains(&(word >> 24)) {
-                match instruction.mnemonic() {
-                    "s_getpc_b64" | "s_get_pc_i64" => pc = Some(end),
-                    "s_endpgm" | "s_branch" | "s_setpc_b64" | "s_set_pc_i64" => {
-                        dead_from = Some(end)
-                    }
-                    _ => {}
+                let summary = instruction.summary();
+                if summary.operation == Operation::GetPc {
+                    pc = Some(end);
+                } else if !summary.flow.falls_through() {
+                    dead_from = Some(end);
                 }
             } else if let Some(read) = pc.take().filter(|read| address.0 - read.0 <= SUM_REACH) {
                 let sum = addend(instruction, bytes).map(|n| read.0.wrapping_add_signed(n.into()));
@@ -162,7 +161,6 @@ impl Scan {
 
 /// The low half of the literal that a scalar addition adds: no object is large enough for more.
 fn addend(instruction: &Instruction, bytes: &[u8]) -> Option<i32> {
-    let is_addition =
-        matches!(instruction.mnemonic(), "s_add_u32" | "s_add_co_u32" | "s_add_nc_u64");
+    let is_addition = instruction.summary().operation == Operation::ScalarAdd;
     Some(i32::from_le_bytes(*bytes.get(4..).filter(|_| is_addition)?.first_chunk()?))
 }

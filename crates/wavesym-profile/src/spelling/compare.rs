@@ -79,7 +79,7 @@ fn operations_differ(a: &Text<'_>, b: &Text<'_>) -> bool {
     match class {
         // Compares the `add` of `v_add_f32`, and the `cmp` and `lt` of `v_cmp_lt_f32`. Words have
         // been split and joined, as in `s_getpc_b64` and `s_get_pc_i64`, so one may start the other.
-        Class::Valu | Class::Salu | Class::Branch => {
+        Class::Valu | Class::Salu | Class::Branch | Class::Nop | Class::Control => {
             let has_variant = ["_cmp", "_cbranch", "_dual"].iter().any(|w| a[1..].starts_with(w));
             let words = a.split('_').zip(b.split('_')).skip(1);
             words.take(if has_variant { 2 } else { 1 }).any(|(a, b)| {

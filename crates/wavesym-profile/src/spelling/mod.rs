@@ -18,8 +18,16 @@ const PREFIXES: &[(Class, &[&str])] = &[
     (Class::Wait, &["s_wait"]),
     (Class::Barrier, &["s_barrier", "s_get_barrier", "s_wakeup_barrier"]),
     (Class::Message, &["s_sendmsg", "s_ttracedata"]),
+    (Class::End, &["s_endpgm"]),
+    (Class::Nop, &["s_nop", "s_delay_alu", "s_sleep", "s_monitor_sleep", "s_code_end"]),
+    (Class::Control, &[
+        "s_clause", "s_decperflevel", "s_denorm_mode", "s_icache_inv", "s_incperflevel",
+        "s_inst_prefetch", "s_round_mode", "s_set_gpr_idx_mode", "s_set_gpr_idx_off",
+        "s_set_inst_prefetch", "s_set_vgpr_msb", "s_sethalt", "s_setkill", "s_setprio", "s_trap",
+        "s_wakeup",
+    ]),
     (Class::Branch, &[
-        "s_branch", "s_cbranch", "s_call", "s_endpgm", "s_rfe", "s_setpc", "s_set_pc", "s_swappc",
+        "s_branch", "s_cbranch", "s_call", "s_rfe", "s_setpc", "s_set_pc", "s_swappc",
         "s_swap_pc", "s_add_pc", "s_subvector_loop",
     ]),
     (Class::ScalarMemory, &[

@@ -1,4 +1,4 @@
-//! One family's module.
+//! One family's modules.
 
 use std::cmp::Reverse;
 use std::collections::hash_map::{Entry, HashMap};
@@ -6,20 +6,31 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 
+use super::effects::EffectTables;
 use super::index::{Candidate, Index};
 use super::layout::{Layouts, size_without_literal};
 use super::pool::Pool;
 use super::probes::verdicts;
 use super::registers::Registers;
 use super::{Shared, Voice, array};
-use crate::isa::table::{Opcode, Table};
+use crate::isa::table::{Effects, Opcode, Table};
 
-/// The module's source, and the arms of the `match` that finds its dialects.
+/// A family's Rust.
+pub(super) struct Sources {
+    /// The module that decoding and printing read.
+    pub(super) decoding: String,
+    /// The module with the effect tables.
+    pub(super) effects: String,
+    /// The arms of the `match` that finds its dialects.
+    pub(super) arms: String,
+}
+
 pub(super) fn generate(
     family: &str,
     table: &Table,
+    effects: &Effects,
     shared: &mut Shared,
-) -> Result<(String, String)> {
+) -> Result<Sources> {
     let mut voices = Vec::new();
     for (row, processor) in
         table.processors.0.iter().enumerate().filter(|(_, p)| p.family == family)
@@ -57,18 +68,24 @@ pub(super) fn generate(
     let index = Index::new(&candidates.collect::<Vec<_>>());
 
     let mut layouts = Layouts::new(shared, &voices);
+    let mut effects = EffectTables::new(effects, voices.iter().map(|voice| voice.row).collect());
+    let mut steps = HashMap::new();
     let (mut layout_numbers, mut rows) = (HashMap::new(), Vec::new());
     for &(n, rank) in &index.forms.items {
         let (layout, opcode) = forms[n];
         let Opcode { value, mnemonic, .. } = opcode;
         let (value, rest) = (*value as u32, value >> 32);
         let is_odd_sized = index.odd_sized.contains(&n);
-        let layout = match layout_numbers.entry((layout, rest, is_odd_sized)) {
+        let number = match layout_numbers.entry((layout, rest, is_odd_sized)) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(new) => {
                 *new.insert(layouts.add(layout, rest, is_odd_sized).context(mnemonic.clone())?)
             }
         };
+        if !steps.contains_key(layout) {
+            steps.insert(layout, layouts.step_numbers(layout)?);
+        }
+        effects.add_form(mnemonic, layout, &steps[layout]).context(mnemonic.clone())?;
         ensure!(mnemonic.len() <= 48, "{mnemonic} is longer than the printer's copy");
         let (start, length) =
             (layouts.shared.mnemonics.run(mnemonic.as_bytes()) / 2, mnemonic.len());
@@ -77,7 +94,7 @@ pub(super) fn generate(
             .zip(&bits)
             .filter(|(v, _)| has(v, opcode))
             .fold(0, |all, (_, bit)| all | bit);
-        rows.push(format!("form({value:#x},{start},{length},{rank},{layout},{dialects})"));
+        rows.push(format!("form({value:#x},{start},{length},{rank},{number},{dialects})"));
     }
 
     let (mut pages, mut dialects, mut arms) = (Pool::default(), Pool::default(), String::new());
@@ -85,8 +102,9 @@ pub(super) fn generate(
         let processor = &table.processors.0[voice.row];
         let own = pages.one(Vec::from_iter(layouts.pages.items.iter().map(|page| page[n])));
         let (longest, verdicts) = (processor.longest, verdicts(voice.lanes));
+        let effects = effects.dialect(voice.row, voice.lanes)?;
         let dialect = dialects.one(format!(
-            "Dialect{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},verdicts:{verdicts}}}"
+            "Dialect{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},verdicts:{verdicts},effects:{effects}}}"
         ));
         let known = wavesym_isa::Processor::from_name(&processor.name);
         let machine =
@@ -98,7 +116,7 @@ pub(super) fn generate(
         )?;
     }
 
-    let mut source = String::from(PRELUDE);
+    let mut source = format!("use super::{family}_effects as effects;\n{PRELUDE}");
     source += &array("pub(super) static DIALECTS", "Dialect", &dialects.items);
     for (n, pages) in pages.items.iter().enumerate() {
         source += &array(&format!("static PAGES_{n}"), "u16", pages);
@@ -111,12 +129,13 @@ pub(super) fn generate(
     source += &array("static STEPS", "Step", &layouts.steps.items);
     source += &array("static TAILS", "u16", &layouts.tails.items);
     source += &array("static SLOTS", "Slot", &layouts.slots.items);
-    Ok((source, arms))
+    Ok(Sources { decoding: source, effects: effects.source(), arms })
 }
 
 const PRELUDE: &str = "\
-use crate::tables::{Flow::*, Notation::*, Number::*, Piece as B, Probes as P, Style as S, Text as T, *};
-use crate::{Access::*, Class as C, Encoding as E};
+use crate::tables::effects::DialectEffects;
+use crate::tables::{ListingFlow::*, Notation::*, Number::*, Piece as B, Probes as P, Style as S, Text as T, *};
+use crate::{Access::*, Class as C, Counter, Counters, Encoding as E};
 
 const FAMILY: Family = Family {
     roots: &ROOTS,

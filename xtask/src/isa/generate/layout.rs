@@ -84,6 +84,18 @@ impl<'a> Layouts<'a> {
         )))
     }
 
+    /// The number of each operand's step, in a layout that has been added.
+    pub(super) fn step_numbers(&mut self, layout: &Layout) -> Result<Vec<usize>> {
+        let mut numbers = Vec::new();
+        for operand in &layout.operands {
+            let own = with_short_leads(std::slice::from_ref(operand)).pop().unwrap_or_default();
+            let (vocabulary, _) = self.vocabulary(&own)?;
+            let step = self.step(&own, vocabulary)?;
+            numbers.push(self.steps.one(step));
+        }
+        Ok(numbers)
+    }
+
     fn vocabulary(&mut self, operand: &Operand) -> Result<(usize, Words)> {
         let vocabulary = Vocabulary::of(operand)?;
         ensure!(vocabulary.len() <= 1024, "{} has too many bits for a vocabulary", operand.name);
@@ -133,11 +145,7 @@ impl<'a> Layouts<'a> {
         let pieces = pieces(bits);
         ensure!(pieces.len() <= 4, "{name} does not fit a slot");
         let modifiers = modifiers(operand)?.map(|bit| bit.map_or((0, 0), |position| (position, 1)));
-        let access = match (attributes.has("write"), attributes.has("update")) {
-            (true, _) => "Write",
-            (_, true) => "ReadWrite",
-            _ => "Read",
-        };
+        let access = access(operand);
         Ok(self.slots.one(format!(
             "Slot{{pieces:{},lead:{},label:{},vocabulary:{vocabulary},words:{},\
              style:{style},access:{access},modifiers:{},msb:{:?}}}",
@@ -148,6 +156,15 @@ impl<'a> Layouts<'a> {
             piece_array(modifiers),
             attributes.get::<u8>("msb")?,
         )))
+    }
+}
+
+/// The variant of wavesym-isa's `Access`.
+pub(super) fn access(operand: &Operand) -> &'static str {
+    match (operand.attributes.has("write"), operand.attributes.has("update")) {
+        (true, _) => "Write",
+        (_, true) => "ReadWrite",
+        _ => "Read",
     }
 }
 

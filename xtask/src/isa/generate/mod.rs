@@ -1,5 +1,6 @@
 //! `cargo xtask gen`: turns the tables of facts into wavesym-isa's statics.
 
+mod effects;
 mod family;
 mod index;
 mod layout;
@@ -7,6 +8,7 @@ mod names;
 mod pool;
 mod probes;
 mod registers;
+mod shapes;
 mod words;
 
 use std::fmt::{Display, Write};
@@ -19,7 +21,7 @@ use probes::Filter;
 use registers::Registers;
 use words::Word;
 
-use super::table::Table;
+use super::table::{Effects, Table};
 
 /// How many bytes the printer copies for a word. wavesym-isa's tables have the same constant.
 const LONGEST_WORD: usize = 144;
@@ -72,15 +74,19 @@ fn sources(table: &Table) -> Result<Vec<(String, String)>> {
         Pool::sharing_prefixes(table.forms().map(|(_, opcode)| opcode.mnemonic.as_bytes()));
     let mut shared =
         Shared { names: Names::read(&table.processors)?, labels, mnemonics, words, filters };
+    let effects = Effects::read(&table.processors)?;
     let mut families: Vec<_> = table.processors.0.iter().map(|p| &p.family).collect();
     families.dedup();
 
     let (mut sources, mut modules, mut arms) = (Vec::new(), String::new(), String::new());
     for family in families {
-        let (source, own_arms) = family::generate(family, table, &mut shared)?;
-        sources.push((family.clone(), source));
-        writeln!(modules, "#[cfg(feature = \"{family}\")]\nmod {family};")?;
-        arms += &own_arms;
+        let own = family::generate(family, table, &effects, &mut shared)?;
+        sources
+            .extend([(family.clone(), own.decoding), (format!("{family}_effects"), own.effects)]);
+        for module in [family.clone(), format!("{family}_effects")] {
+            writeln!(modules, "#[cfg(feature = \"{family}\")]\nmod {module};")?;
+        }
+        arms += &own.arms;
     }
     let root = format!(
         "{modules}pub(super) mod words;

@@ -60,6 +60,7 @@ pub(super) struct Gpu {
     name: String,
     family: usize,
     features: BTreeSet<String>,
+    pub(super) scheduling_model: String,
 }
 
 impl Gpu {
@@ -67,7 +68,12 @@ impl Gpu {
     pub(super) fn all(records: &Records) -> Result<Vec<Self>> {
         let mut gpus = Vec::new();
         for record in records.of_class("Processor").filter(|r| r.text("Name").starts_with("gfx")) {
-            let mut gpu = Self { name: record.text("Name").into(), family: 0, features: [].into() };
+            let mut gpu = Self {
+                name: record.text("Name").into(),
+                family: 0,
+                features: [].into(),
+                scheduling_model: record.text("SchedModel").into(),
+            };
             record.names("Features").try_for_each(|feature| gpu.enable(feature, records))?;
             // Without it, LLVM cannot decode the 16-bit halves in real gfx12 code.
             if gpu.has("True16BitInsts") {

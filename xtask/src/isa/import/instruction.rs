@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 
+use super::effects::corrected_access;
 use super::records::{Record, Records, split_outside_brackets};
 use crate::isa::table::{Bit, Bits};
 
@@ -128,6 +129,9 @@ impl<'r> Instruction<'r> {
 
     /// `write` or `update` for a result, where `update` is one that is an input too.
     pub(super) fn access(&self, operand: &str) -> Result<Option<&'static str>> {
+        if let Some(access) = corrected_access(self, operand) {
+            return Ok(Some(access));
+        }
         // DPP's `old` only stands for the lanes that keep their value, as inactive lanes always do.
         let is_tied = self.tied_to(operand).any(|other| other != "old");
         Ok(if is_tied {
@@ -172,10 +176,15 @@ impl<'r> Instruction<'r> {
             }
             _ if is_matrix && !named(&["v_accvgpr"]) => "matrix",
             _ if !self.is("SALU") => "valu",
+            _ if named(&["s_endpgm"]) => "end",
+            _ if named(&["s_nop", "s_delay_alu", "s_sleep", "s_monitor_sleep", "s_code_end"]) => {
+                "nop"
+            }
             _ if redirects || named(&["s_cbranch", "s_rfe"]) => "branch",
             _ if self.stem().contains("barrier") => "barrier",
             _ if named(&["s_wait"]) => "wait",
             _ if named(&["s_sendmsg", "s_ttracedata"]) => "message",
+            "sopp" => "control",
             _ => "salu",
         }
     }

@@ -1,5 +1,6 @@
 //! `cargo xtask import-isa`: reduces LLVM's target description to our tables of facts.
 
+mod effects;
 mod form;
 mod gpu;
 mod image;
@@ -18,12 +19,13 @@ use std::io::BufReader;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use effects::{Passes, Variant};
 use gpu::Gpu;
 use instruction::Instruction;
 use records::Records;
 use syntax::Syntax;
 
-use super::table::{Opcode, Processors, Table};
+use super::table::{Effects, Opcode, Processors, Table};
 
 /// The most steps that the forms of one record take.
 const STEPS: u8 = 5;
@@ -33,6 +35,7 @@ const STEPS: u8 = 5;
 const CLASS_FLAGS: &[&str] = &[
     "SALU", "VALU", "SMRD", "DS", "LDSDIR", "EXP", "MUBUF", "MTBUF", "MIMG", "VIMAGE", "VSAMPLE",
     "FLAT", "TENSOR_CNT", "IsMAI", "IsWMMA", "IsSWMMAC", "isBranch", "isCall", "isReturn",
+    "SOPP",
 ];
 
 /// Rewrite the tables in xtask/isa from LLVM's records (see docs/isa.md).
@@ -58,21 +61,26 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
 
     let mut found = BTreeMap::<_, BTreeMap<_, u64>>::new();
+    let (mut facts, passes) = (Effects::default(), Passes::read(&records)?);
     for (row, gpu) in gpus.iter().enumerate() {
+        let mut variants = Vec::new();
         for (instruction, rank, wave) in reachable(&instructions, gpu)? {
             let forms =
                 Syntax { instruction, gpu }.forms().context(instruction.record.name.clone())?;
+            variants.extend(forms.first().map(|form| Variant { instruction, form: form.clone() }));
             for form in forms {
                 let opcode = (form.value, form.mnemonic, rank + form.step, wave);
                 *found.entry(form.layout).or_default().entry(opcode).or_default() |= 1 << row;
             }
         }
+        effects::add(&mut facts, row, gpu, &variants, &passes)?;
     }
     let opcode =
         |((value, mnemonic, rank, wave), targets)| Opcode { value, mnemonic, rank, wave, targets };
     let layouts =
         found.into_iter().map(|(layout, all)| (layout, all.into_iter().map(opcode).collect()));
     let processors = Processors(gpus.iter().map(Gpu::row).collect());
+    facts.write(&processors)?;
     Table { processors, layouts: layouts.collect() }.write()?;
     write_class_flags(&instructions)
 }

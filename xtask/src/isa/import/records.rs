@@ -6,11 +6,13 @@ use std::io::BufRead;
 use anyhow::{Context, Result};
 
 /// Records that only code generation or the assembler needs: most of the input's bulk.
-const IRRELEVANT_CLASSES: [&str; 4] = ["Pattern", "Intrinsic", "VOPProfile", "InstAlias"];
+const IRRELEVANT_CLASSES: [&str; 3] = ["Pattern", "Intrinsic", "InstAlias"];
 
 #[derive(Default)]
 pub(super) struct Records {
     by_name: BTreeMap<String, Record>,
+    /// The instructions that stand for an operation on all processors, by the name that links them.
+    pseudos: HashMap<String, Record>,
     /// The names of the bits of an instruction's `TSFlags`, lowest first.
     flag_names: Vec<String>,
     /// The names of the image instructions, by opcode and encoding.
@@ -60,9 +62,16 @@ impl Records {
         } else if record.is("AMDGPUDimProps") {
             self.dimensions.push(record.name.clone());
         }
-        if !record.is_set("isPseudo") {
+        if record.is_set("isPseudo") {
+            self.pseudos.insert(record.text("PseudoInstr").into(), record);
+        } else {
             self.by_name.insert(record.name.clone(), record);
         }
+    }
+
+    /// The pseudo-instruction that this one encodes. It has fields that the other may lack.
+    pub(super) fn pseudo(&self, instruction: &Record) -> Option<&Record> {
+        self.pseudos.get(Some(instruction.text("PseudoInstr")).filter(|name| !name.is_empty())?)
     }
 
     /// The records that differ from this image instruction only in their counts of registers.

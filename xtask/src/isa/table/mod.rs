@@ -1,6 +1,7 @@
 //! The committed tables of facts, in memory and as text. `xtask/isa/README.md` explains the text.
 
 mod bits;
+mod effects;
 mod targets;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail};
 pub(crate) use bits::{Bit, Bits};
+pub(crate) use effects::{COUNTERS, Effects};
 pub(crate) use targets::{Processor, Processors, Targets};
 
 const IMPORTED: &str = "# Written by `cargo xtask import-isa`. See README.md in xtask/isa.\n";

@@ -2,18 +2,32 @@
 
 #[cfg(feature = "gcn")]
 mod gcn;
+#[cfg(feature = "gcn")]
+mod gcn_effects;
 #[cfg(feature = "cdna")]
 mod cdna;
+#[cfg(feature = "cdna")]
+mod cdna_effects;
 #[cfg(feature = "gfx10")]
 mod gfx10;
+#[cfg(feature = "gfx10")]
+mod gfx10_effects;
 #[cfg(feature = "gfx11")]
 mod gfx11;
+#[cfg(feature = "gfx11")]
+mod gfx11_effects;
 #[cfg(feature = "gfx12")]
 mod gfx12;
+#[cfg(feature = "gfx12")]
+mod gfx12_effects;
 #[cfg(feature = "gfx125")]
 mod gfx125;
+#[cfg(feature = "gfx125")]
+mod gfx125_effects;
 #[cfg(feature = "gfx13")]
 mod gfx13;
+#[cfg(feature = "gfx13")]
+mod gfx13_effects;
 pub(super) mod words;
 
 use super::Dialect;
