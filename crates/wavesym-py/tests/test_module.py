@@ -188,7 +188,7 @@ def test_a_launch_comes_from_tritons_json_or_from_the_caller(tmp_path: Path) -> 
     path = tmp_path / "k.hsaco"
     path.write_bytes((FIXTURES / "kernels/dynamic-gfx942.co").read_bytes())
 
-    def figures(**launch):
+    def figures(**launch: int) -> tuple[object, ...]:
         kernel = wavesym.kernels(path, **launch)[0]
         assert wavesym.open(path).kernels(**launch)[0] == kernel
         return kernel.dynamic_lds_bytes, kernel.waves_per_simd, kernel.waves_is_upper_bound
