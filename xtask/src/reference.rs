@@ -62,6 +62,11 @@ impl Reference {
         let mut words =
             header.split("Flags:").skip(1).flat_map(|flags| flags.split([' ', ',', '\n']));
         let processor = words.find(|word| word.starts_with("gfx")).context("no processor")?;
+        Self::built_for(path, processor)
+    }
+
+    /// Like [`open`](Self::open), for a processor that llvm-readelf may be too old to name.
+    pub(crate) fn built_for(path: &Path, processor: &str) -> Result<Self> {
         let functions = functions(&std::fs::read(path)?, processor)?;
         Ok(Self { path: path.to_owned(), processor: processor.to_owned(), functions })
     }

@@ -21,7 +21,7 @@ fn source(site: &Site) -> Vec<String> {
     place.into_iter().chain(frames).collect()
 }
 
-const ANSWERED: [&str; 11] = [
+const ANSWERED: [&str; 14] = [
     "countdown-gfx90a.co",
     "image-gfx803.co",
     "image-gfx90a-dwarf4.co",
@@ -33,6 +33,9 @@ const ANSWERED: [&str; 11] = [
     "image-gfx1250.co",
     "mixed-waves-gfx1100.co",
     "threshold-gfx942.o",
+    "threshold-gfx1170.co",
+    "threshold-gfx12-5-generic.co",
+    "threshold-gfx1310.co",
 ];
 
 #[test]
