@@ -3,7 +3,9 @@
 //! Releases differ in suffixes, in the names of operations, in which operands they print and how,
 //! and in the wave size that they assume. Only what they all agree on is compared.
 
-use wavesym::isa::Class;
+use std::borrow::Cow;
+
+use wavesym::isa::{Class, Decoder};
 
 /// Operations that have had another name.
 const RENAMED: [&str; 5] = ["ff1", "ffbh", "ffbl", "flbit", "inst"];
@@ -17,15 +19,37 @@ const STEADY: &[&str] = &[
     "src0_sel", "src1_sel", "neg_lo", "neg_hi",
 ];
 
-/// `told` is in lower case.
-pub(super) fn differ(ours: &str, told: &str) -> bool {
+/// The words that end a mnemonic to say how it is encoded.
+const ENCODINGS: [&str; 4] = ["e32", "e64", "dpp", "sdwa"];
+
+/// `ours` is what `decoder` prints, and `told` is in lower case.
+pub(super) fn differ(decoder: &Decoder, ours: &str, told: &str) -> bool {
     let ours = ours.to_ascii_lowercase();
-    let (Some(a), Some(b)) = (Text::parse(&ours), Text::parse(told)) else { return false };
+    let ours = with_signed_dot_named(&ours);
+    let told = with_signed_dot_named(told);
+    // A dual instruction has two operations.
+    ours.split(" :: ").zip(told.split(" :: ")).any(|(a, b)| one_differs(decoder, a, b))
+}
+
+/// On gfx11, LLVM 23 gives two dot products another name when a modifier makes both sources signed.
+/// This gives any text that spelling.
+fn with_signed_dot_named(text: &str) -> Cow<'_, str> {
+    const BOTH_SIGNED: &str = " neg_lo:[1,1,0]";
+    let is_mixed_dot = text.starts_with("v_dot4_i32_iu8") || text.starts_with("v_dot8_i32_iu4");
+    if is_mixed_dot && text.contains(BOTH_SIGNED) {
+        text.replace("_iu", "_i").replace(BOTH_SIGNED, "").into()
+    } else {
+        text.into()
+    }
+}
+
+fn one_differs(decoder: &Decoder, ours: &str, told: &str) -> bool {
+    let (Some(a), Some(b)) = (Text::parse(ours), Text::parse(told)) else { return false };
     a.class != b.class
         || operations_differ(&a, &b)
         || a.bits().zip(b.bits()).is_some_and(|(a, b)| a != b)
-        || operands_differ(&a, &b)
-        || modifiers_differ(&a, &b)
+        || names_another_opcode(decoder, &a, &b)
+        || !a.is_misprinted_by_llvm() && (operands_differ(&a, &b) || modifiers_differ(&a, &b))
 }
 
 /// An instruction's text.
@@ -42,10 +66,14 @@ impl<'t> Text<'t> {
         Some(Self { class: super::class(mnemonic)?, mnemonic, rest })
     }
 
+    /// The mnemonic's words, without those for the encoding.
+    fn words(&self) -> impl DoubleEndedIterator<Item = &'t str> {
+        self.mnemonic.split('_').filter(|word| !ENCODINGS.contains(word))
+    }
+
     /// The size of the type that ends the mnemonic: 32 for `_f32_e64`, `_b32` and `_dword`.
     fn bits(&self) -> Option<u32> {
-        let is_encoding = |word: &&str| ["e32", "e64", "dpp", "sdwa"].contains(word);
-        match self.mnemonic.rsplit('_').find(|word| !is_encoding(word))? {
+        match self.words().next_back()? {
             "byte" | "ubyte" | "sbyte" => Some(8),
             "short" | "ushort" | "sshort" => Some(16),
             "dword" => Some(32),
@@ -65,6 +93,25 @@ impl<'t> Text<'t> {
             }
             operand => operand,
         })
+    }
+
+    /// Whether LLVM may show a wrong value for the instruction whose true text this is. It confuses
+    /// some values with the codes of constants, which are from 0x80 to 0xff.
+    fn is_misprinted_by_llvm(&self) -> bool {
+        let lanes = |name, endings: [&str; 2]| {
+            self.modifier(name).is_some_and(|lanes| endings.iter().any(|end| lanes.ends_with(end)))
+        };
+        let starts_with = |starts: &[&str]| starts.iter().any(|s| self.mnemonic.starts_with(s));
+        let has_literal_field =
+            self.words().any(|word| ["fmaak", "fmamk", "madak", "madmk"].contains(&word));
+        let has_code = || self.operands().any(|one| matches!(one, Operand::Integer(0x80..=0xff)));
+        let has_constant = || self.operands().any(|one| !matches!(one, Operand::Register(_)));
+
+        lanes("dpp8", [",2,0,0,0,0,0]", ",3,0,0,0,0,0]"])
+            || starts_with(&["v_fma_mix", "v_cvt_pk_fp8", "v_cvt_pk_bf8"])
+                && lanes("quad_perm", [",2]", ",3]"])
+            || has_literal_field && has_code()
+            || starts_with(&["v_fmac_"]) && self.mnemonic.ends_with("_e64_dpp") && has_constant()
     }
 
     /// What follows a modifier's name: `:2` for `mul:2`, `(0)` for `vmcnt(0)`, nothing for `glc`.
@@ -93,6 +140,12 @@ fn operations_differ(a: &Text<'_>, b: &Text<'_>) -> bool {
         Class::Wait => a != b && a.ends_with("cnt") && b.ends_with("cnt"),
         _ => false,
     }
+}
+
+/// Releases rename opcodes, but do not pass a name on to another opcode of the same processor. So a
+/// name that the processor still has is no old spelling of ours.
+fn names_another_opcode(decoder: &Decoder, ours: &Text<'_>, told: &Text<'_>) -> bool {
+    ours.words().ne(told.words()) && decoder.has_mnemonic(told.mnemonic)
 }
 
 fn operands_differ(a: &Text<'_>, b: &Text<'_>) -> bool {
@@ -130,8 +183,12 @@ fn modifiers_differ(a: &Text<'_>, b: &Text<'_>) -> bool {
     let offsets_differ = |(a, b): (u64, u64)| {
         if (a ^ b).cast_signed() < 0 { (a ^ b) & 0xfff != 0 } else { a != b }
     };
+    // Before LLVM 23, scalar prefetches and probes were printed without their scope.
+    let is_always_printed = |name: &str| {
+        name != "scope" || !a.words().any(|word| word == "prefetch" || word == "probe")
+    };
     offset(a).zip(offset(b)).is_some_and(offsets_differ)
-        || STEADY.iter().any(|name| a.modifier(name) != b.modifier(name))
+        || STEADY.iter().any(|name| a.modifier(name) != b.modifier(name) && is_always_printed(name))
 }
 
 fn integer(word: &str) -> Option<u64> {
@@ -202,7 +259,16 @@ impl Operand {
 
 #[cfg(test)]
 mod tests {
-    use super::differ;
+    use wavesym::isa::{Decoder, Processor};
+
+    fn decoder(name: &str) -> Decoder {
+        let processor = Processor::from_name(name).unwrap();
+        Decoder::new(processor, processor.default_wave_size()).unwrap()
+    }
+
+    fn differ_on(processor: &str, ours: &str, told: &str) -> bool {
+        super::differ(&decoder(processor), ours, &told.to_ascii_lowercase())
+    }
 
     #[test]
     fn another_spelling_is_the_same_instruction() {
@@ -240,7 +306,10 @@ mod tests {
             ("v_cndmask_b32_dpp v0, |v1|, v2, vcc", "v_cndmask_b32_dpp v0, v1, v2, vcc"),
             ("s_nop 0", ".long 0xbf800000"),
         ] {
-            assert!(!differ(a, b) && !differ(b, a), "{a}");
+            // The first text of each pair is ours, for some processor.
+            let has = |name: &&str| decoder(name).has_mnemonic(a.split(' ').next().unwrap());
+            let processor = ["gfx942", "gfx1201", "gfx1250"].into_iter().find(has).unwrap();
+            assert!(!differ_on(processor, a, b), "{a}");
         }
     }
 
@@ -268,7 +337,58 @@ mod tests {
             ("v_fma_f32 v0, -v1, v2, v3", "v_fma_f32 v0, v1, v2, v3"),
             ("v_fma_f32 v0, v1, v2, v3 mul:2", "v_fma_f32 v0, v1, v2, v3 mul:4"),
         ] {
-            assert!(differ(a, b) && differ(b, a), "{a}");
+            assert!(differ_on("gfx942", a, b) && differ_on("gfx942", b, a), "{a}");
+        }
+    }
+
+    #[test]
+    fn another_opcode_of_the_processor_is_another_instruction() {
+        for (processor, a, b, operands) in [
+            ("gfx942", "global_atomic_add", "global_atomic_smax", "v[0:1], v2, off"),
+            ("gfx942", "global_atomic_add", "global_atomic_add_f32", "v[0:1], v2, off"),
+            ("gfx942", "global_load_ubyte", "global_load_sbyte", "v4, v[2:3], off"),
+            ("gfx942", "ds_add_u32", "ds_or_b32", "v0, v1"),
+            ("gfx942", "s_load_dword", "s_store_dword", "s4, s[0:1], 0x10"),
+            ("gfx942", "v_add_f32_e32", "v_add_u32_e32", "v0, v1, v2"),
+            ("gfx1201", "global_atomic_max_i32", "global_atomic_max_u32", "v[0:1], v2, off"),
+        ] {
+            let (a, b) = (format!("{a} {operands}"), format!("{b} {operands}"));
+            assert!(differ_on(processor, &a, &b) && differ_on(processor, &b, &a), "{a}");
+        }
+    }
+
+    #[test]
+    fn both_operations_of_a_dual_instruction_count() {
+        let ours = "v_dual_mov_b32 v0, v1 :: v_dual_add_f32 v3, v4, v6";
+        assert!(differ_on("gfx1100", ours, &ours.replace("add", "mul")));
+        assert!(differ_on("gfx1100", ours, &ours.replace("v3", "v5")));
+    }
+
+    /// Bytes, and LLVM 22's text for them. It is misprinted, or LLVM 23 spells it differently.
+    const FROM_LLVM_22: &str = "\
+gfx906 f058684c v_add_u16_e32 v52, 0x3800, v44
+gfx906 650000c4000220e2 exp mrt6 v0, off, v32, off
+gfx942 08619030f4000000 v_fmaak_f32 v72, v8, v48, 0x40000000
+gfx1100 040016cc1c480662 v_dot4_i32_iu8 v4, s28, v36, 1 neg_lo:[1,1,0]
+gfx1100 e96c607e00800000 v_cos_f32_dpp v48, v0 dpp8:[0,0,0,0,0,0,0,0]
+gfx1100 080102ca28001a24f4000000 v_dual_mov_b32 v36, v8 :: v_dual_fmaak_f32 v27, s40, v0, 0x40000000
+gfx1100 0c0036d5ea82012848880000 v_fmac_f16_e64_dpp v12.l, -v72.l, 0xc1 mul:2 dpp8:[0,1,2,0,0,0,0,0] fi:1
+gfx1100 000021ccfa040e0401b100ff v_fma_mixlo_f16_e64_dpp v0, v1, v2, v3 quad_perm:[1,0,3,0] row_mask:0xf bank_mask:0xf
+gfx1201 000069d7fa04020001b100ff v_cvt_pk_fp8_f32_e64_dpp v0, v1, v2 quad_perm:[1,0,3,0] row_mask:0xf bank_mask:0xf
+gfx1201 083c18a385000000 s_fmamk_f32 s24, s8, 0x5, s60
+gfx1250 fa08580218518502 v_cndmask_b32_dpp v44, v24, |v4, vcc_lo| row_share:1 row_mask:0x0 bank_mask:0x2 fi:1
+gfx1250 00a424f514000070 s_prefetch_inst_pc_rel 0x14, s56, 16";
+
+    #[test]
+    fn an_older_releases_text_for_the_same_bytes_is_the_same_instruction() {
+        for row in FROM_LLVM_22.lines() {
+            let (processor, rest) = row.split_once(' ').unwrap();
+            let (hex, told) = rest.split_once(' ').unwrap();
+            let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+            let bytes = Vec::from_iter((0..hex.len()).step_by(2).map(byte));
+            let ours = decoder(processor).decode(&bytes).unwrap().to_string();
+            assert_ne!(ours, told);
+            assert!(!differ_on(processor, &ours, told), "{row}");
         }
     }
 }

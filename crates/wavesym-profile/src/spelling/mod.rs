@@ -3,7 +3,7 @@
 mod compare;
 
 use wavesym::Site;
-use wavesym::isa::{Class, TEXT_CAPACITY};
+use wavesym::isa::{Class, Decoder, TEXT_CAPACITY};
 
 /// The first prefix that matches decides. A test holds these against the decoder's classes.
 #[rustfmt::skip]
@@ -60,6 +60,10 @@ pub(crate) fn difference(site: Site<'_>, told: &str) -> Option<String> {
     let mut text = [0; TEXT_CAPACITY];
     let length = decoded.write(&mut text);
     let ours = str::from_utf8(&text[..length]).ok()?;
-    (ours != told && compare::differ(ours, &clipped(told).to_ascii_lowercase()))
+    if ours == told {
+        return None;
+    }
+    let decoder = Decoder::new(site.object().target().processor, site.wave_size()).ok()?;
+    compare::differ(&decoder, ours, &clipped(told).to_ascii_lowercase())
         .then(|| format!("it has `{ours}` at {}, not `{told:.100}`", site.address()))
 }

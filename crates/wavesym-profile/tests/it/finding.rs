@@ -148,6 +148,24 @@ fn with_another_instruction() -> Vec<u8> {
 }
 
 #[test]
+fn a_build_with_another_memory_operation_is_not_used() {
+    let module = wavesym::Module::open(fixture(OBJECT)).unwrap();
+    let site = module.lookup(wavesym::ElfAddress(0x2190)).unwrap();
+    // The opcode is in bits 18 to 24. That of `global_atomic_smax` on gfx942 is 0x46.
+    let mut bytes = object();
+    bytes[site.file_offset().0 as usize + 2..][..2].copy_from_slice(&[0x18, 0xdd]);
+    let rebuilt = folder(&[("k.co", &bytes)]);
+
+    let sampled = |mnemonic| {
+        let process = process_with(&file_uri(&rebuilt.path().join("k.co"))).to_string();
+        let process = process.replace("global_store_dword", mnemonic);
+        read(&serde_json::from_str(&process).unwrap(), &Options::default())
+    };
+    assert_missing(&sampled("global_atomic_add"), "`global_atomic_smax v[2:3], v0, off` at 0x2190");
+    assert!(!matches!(origin(&sampled("global_atomic_smax")), Origin::Missing(_)));
+}
+
+#[test]
 fn a_build_with_one_other_instruction_is_not_used() {
     let rebuilt = folder(&[("k.co", &with_another_instruction())]);
     let named = process_with(&file_uri(&rebuilt.path().join("k.co")));
