@@ -49,6 +49,18 @@ fn values_are_true_where_llvm_misprints_them() {
 }
 
 #[test]
+fn a_64_bit_literal_follows_a_literal_field_and_must_equal_it() {
+    // The answers are LLVM's.
+    let gfx1310 = decoder("gfx1310", 32);
+    let equal = gfx1310.decode(&bytes("fe000058341200003412000000000000")).unwrap();
+    assert_eq!(
+        (equal.size(), &*equal.to_string()),
+        (16, "v_fmamk_f32 v0, lit64(0x1234), 0x1234, v0")
+    );
+    assert!(gfx1310.decode(&bytes("fe000058341200000000000000000000")).is_err());
+}
+
+#[test]
 fn a_listing_follows_s_set_vgpr_msb_as_llvm_objdump_does() {
     let (decoder, mut msb, mut out) =
         (decoder("gfx1250", 32), VgprMsb::default(), [0; TEXT_CAPACITY]);

@@ -59,7 +59,10 @@ impl<'a> Layouts<'a> {
         let is_out_of_reach = is_odd_sized || mask >> 64 != 0;
         let probes = probes::four(probes, is_out_of_reach, &mut self.shared.filters);
 
-        let wide = attributes.get::<u8>("wide_literal_at")?.map(|word| 4 * word);
+        // A 64-bit literal follows the whole instruction, and so also a literal field at its end.
+        let size = size_without_literal(layout);
+        let after_field = (size < layout.size).then_some(layout.size);
+        let wide = attributes.get::<u8>("wide_literal_at")?.map(|word| 4 * word).or(after_field);
         let rarity = self.rarities.one(format!(
             "Rarity{{upper:[{:#x},{:#x}],wide_literal_at:{wide:?},image:{}}}",
             mask >> 64,
@@ -74,7 +77,6 @@ impl<'a> Layouts<'a> {
         let head = (self.steps.divisible_run(head), head.len());
         let tail: Vec<_> = tail.iter().map(|step| self.steps.one(step.clone())).collect();
         let tail = (self.tails.divisible_run(&tail), tail.len());
-        let size = size_without_literal(layout);
         let (encoding, class) = (camel_case(&layout.encoding), camel_case(&layout.class));
         let flow = camel_case(&attributes.get("flow")?.unwrap_or("continues".to_owned()));
         Ok(self.layouts.one(format!(
