@@ -52,7 +52,12 @@ impl<'b> Writer<'b> {
     /// Appends any piece of the shared text.
     #[inline(always)]
     pub(super) fn word(&mut self, offset: u32, length: u8) {
-        self.copy::<LONGEST_COPY>(text_at(offset), length);
+        // Nearly all words are short, and the longest copy takes several times as long.
+        if length <= 32 {
+            self.copy::<32>(text_at(offset), length);
+        } else {
+            self.copy::<LONGEST_COPY>(text_at(offset), length);
+        }
     }
 
     #[inline(always)]
