@@ -19,9 +19,7 @@
 //!
 //! # Effects
 //!
-//! An instruction also says what it does: see [`Instruction::summary`],
-//! [`registers`](Instruction::registers), [`memory`](Instruction::memory) and
-//! [`hazards`](Instruction::hazards).
+//! An instruction also says what it does: see [`Effects`].
 //!
 //! ```
 //! use wavesym_isa::{Counter, Decoder, Processor, Summary, VgprMsb, WaveSize};
@@ -66,9 +64,9 @@ mod tables;
 pub use class::{Class, Encoding};
 pub use decoder::{DecodeError, Decoder, Unsupported};
 pub use effects::{
-    AddressSpace, Counter, Counters, Event, Flow, Hazards, Matrix, MatrixUnit, MemoryAccess,
-    MemoryKind, Operation, Part, RegisterId, RegisterRange, RegisterSet, RegisterUse, RegisterUses,
-    Role, Summary, Wait, Waits,
+    AddressSpace, Counter, Counters, Effects, Event, Flow, Hazards, Matrix, MatrixUnit,
+    MemoryAccess, MemoryKind, Operation, Part, RegisterId, RegisterRange, RegisterSet, RegisterUse,
+    RegisterUses, Role, Summary, Wait, Waits,
 };
 pub use instruction::{Instruction, MAX_SIZE};
 pub use operand::{Access, Half, Modifiers, Operand, Register, RegisterFile, Value};

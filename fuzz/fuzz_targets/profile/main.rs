@@ -10,8 +10,8 @@ use std::io::Read;
 use wavesym::source::Sources;
 use wavesym_fuzz::{Folder, IMAGE, confinement, fixture, or_explained, says_something};
 use wavesym_profile::read::{Lines, Text};
-use wavesym_profile::{Limits, Options};
 use wavesym_profile::report::{By, Rank, Report};
+use wavesym_profile::{Limits, Options};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut options = Options::default();

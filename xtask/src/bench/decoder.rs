@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use object::{Object, ObjectSection};
-use wavesym_isa::{Decoder, Instruction, Processor, TextBuffer};
+use wavesym_isa::{Decoder, Instruction, Processor, TextBuffer, VgprMsb};
 
 use super::Bench;
 use super::measure::Cost;
@@ -28,6 +28,9 @@ const INPUTS: &[(Library, &str)] = &[
     (Library::BnbRocm715, "gfx1250"),
 ];
 
+const EFFECT_INPUTS: &[(Library, &str)] =
+    &[(Library::Cub, "gfx942"), (Library::Cub, "gfx1201"), (Library::BnbRocm715, "gfx1250")];
+
 pub(super) fn run(bench: &Bench) -> Result<()> {
     for &(library, name) in INPUTS {
         let case = format!("decode and print an instruction, {name}");
@@ -41,6 +44,19 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
             let theirs =
                 per_instruction(|| sweep(&code, |code| llvm.decode(code, &mut text).max(4)))?;
             bench.record(&case, ours, Some(("LLVM's C API", theirs)));
+        }
+    }
+
+    for &(library, name) in EFFECT_INPUTS {
+        let case = format!("decode an instruction and get all its effects, {name}");
+        if bench.wants(&case) {
+            let (decoder, code) = (decoder(name)?, text_section(&bench.object(library, name)?)?);
+            let mut buffer = TextBuffer::new();
+            let ours = per_instruction(|| decode_all(decoder, &code, visit_effects))?;
+            let printing = per_instruction(|| {
+                decode_all(decoder, &code, |one| _ = black_box(one.format(&mut buffer)))
+            })?;
+            bench.record(&case, ours, Some(("decoding and printing it", printing)));
         }
     }
 
@@ -60,6 +76,16 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         bench.record(case, ours, Some(("iced, on x86 code", per_instruction(iced)?)));
     }
     Ok(())
+}
+
+#[inline(always)]
+fn visit_effects(instruction: &Instruction) {
+    let msb = black_box(VgprMsb::default());
+    let effects = instruction.effects();
+    black_box(&effects.summary());
+    black_box(&effects.memory(msb));
+    black_box(&effects.hazards());
+    effects.registers(msb).for_each(|one| _ = black_box(&one));
 }
 
 fn decoder(name: &str) -> Result<Decoder> {

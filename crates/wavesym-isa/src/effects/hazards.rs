@@ -1,7 +1,6 @@
 //! The properties of an instruction that the rules for wait states ask about.
 
-use super::Described;
-use crate::Instruction;
+use super::Effects;
 use crate::tables::effects::{FieldName, Shift};
 
 /// What the rules for wait states ask about an instruction, beside its registers and its
@@ -47,24 +46,21 @@ pub enum MatrixUnit {
     Wmma,
 }
 
-impl Instruction {
+impl Effects<'_> {
     /// What the rules for wait states ask about it.
-    #[inline]
+    #[inline(always)]
     pub fn hazards(&self) -> Hazards {
-        let described = self.described();
-        let Described { facts, shape, .. } = described;
+        let Self { facts, shape, .. } = self;
         Hazards {
-            wait_states: 1 + (self.bits.low as u8 & facts.nop_mask),
+            wait_states: 1 + (self.bits().low as u8 & facts.nop_mask),
             is_transcendental: facts.is_transcendental,
             is_dot: facts.is_dot,
             is_dpp: shape.is_dpp,
-            shifts_result: described.shifts_result(),
-            matrix: facts.matrix.map(|matrix| described.with_formats(matrix)),
+            shifts_result: self.shifts_result(),
+            matrix: facts.matrix.map(|matrix| self.with_formats(matrix)),
         }
     }
-}
 
-impl Described<'_> {
     #[inline(always)]
     fn shifts_result(&self) -> bool {
         const DWORD: i32 = 6;

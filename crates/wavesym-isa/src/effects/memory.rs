@@ -1,8 +1,8 @@
 //! An instruction's access to memory, and the parts of its address.
 
-use super::{Described, RegisterRange, Role};
+use super::{Effects, RegisterRange, Role};
 use crate::tables::effects::{FieldName, MemoryFacts, RegisterOperand};
-use crate::{Instruction, Value, VgprMsb};
+use crate::{Value, VgprMsb};
 
 /// What is done to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,7 +85,7 @@ pub struct MemoryAccess {
     /// The vector register with each lane's index in a buffer.
     pub index: Option<RegisterRange>,
     /// The vector registers with each lane's address: 64 bits in two, or an offset in one.
-    /// [`Instruction::registers`] has the coordinates of an image.
+    /// [`Effects::registers`] has the coordinates of an image.
     pub address: Option<RegisterRange>,
     /// The scalar register with an offset.
     pub scalar_offset: Option<RegisterRange>,
@@ -101,18 +101,14 @@ pub struct MemoryAccess {
     pub transfers_with_lds: bool,
 }
 
-impl Instruction {
+impl Effects<'_> {
     /// The access to memory that it makes. Cache controls, clocks and lane permutes make none.
-    #[inline]
+    #[inline(always)]
     pub fn memory(&self, msb: VgprMsb) -> Option<MemoryAccess> {
-        let described = self.described();
-        Some(described.memory(described.facts.memory?, msb))
+        Some(self.access(self.facts.memory?, msb))
     }
-}
 
-impl Described<'_> {
-    #[inline]
-    fn memory(&self, facts: MemoryFacts, msb: VgprMsb) -> MemoryAccess {
+    fn access(&self, facts: MemoryFacts, msb: VgprMsb) -> MemoryAccess {
         let offset = |name| Some(self.field(name)? * i32::from(facts.offset_unit));
         let mut access = MemoryAccess {
             kind: facts.kind,
@@ -155,8 +151,8 @@ impl Described<'_> {
 
     /// The 32 bits of an operand that is a constant.
     fn constant(&self, operand: &RegisterOperand) -> Option<i32> {
-        let step = self.instruction.dialect.family.steps.get(usize::from(operand.step))?;
-        match self.instruction.operand(self.instruction.slot(step)?)?.value {
+        let slot = self.instruction.dialect.family.slots.get(usize::from(operand.slot))?;
+        match self.instruction.operand(slot)?.value {
             Value::Integer(number) => Some(number as i32),
             Value::Float(number) => Some((number as f32).to_bits() as i32),
             Value::Literal(bits) => Some(bits as i32),

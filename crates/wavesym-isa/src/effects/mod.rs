@@ -17,34 +17,68 @@ pub use register_id::{RegisterId, RegisterRange, RegisterSet};
 pub use registers::{Part, RegisterUse, RegisterUses, Role};
 pub use summary::{Flow, Summary};
 
-use crate::Instruction;
 use crate::bits::Bits;
 use crate::tables::effects::{Facts, FamilyEffects, FieldName, MemoryFacts, Shape};
+use crate::{Instruction, VgprMsb};
 
-/// An instruction with its rows of the effect tables.
+/// What one instruction does. Each answer is worked out when it is asked for.
 #[derive(Clone, Copy)]
-struct Described<'i> {
+pub struct Effects<'i> {
     instruction: &'i Instruction,
     facts: &'static Facts,
     shape: &'static Shape,
 }
 
 impl Instruction {
+    /// What it does. To ask several questions, this is quicker than the shorthands below.
     #[inline(always)]
-    fn described(&self) -> Described<'_> {
+    pub fn effects(&self) -> Effects<'_> {
         let effects = &self.dialect.effects;
-        let rows = || {
-            let form = self.dialect.family.forms.element_offset(self.form)?;
-            let &[mnemonic, shape] = effects.family.forms.get(form)?;
-            Some((effects.facts(mnemonic.into())?, effects.family.shapes.get(usize::from(shape))?))
-        };
-        // The generator gives every form its rows, so the fallback only spares us a panic.
-        let (facts, shape) = rows().unwrap_or((&Facts::NONE, &Shape::NONE));
-        Described { instruction: self, facts, shape }
+        let [mnemonic, shape] = self.form.effects.map(usize::from);
+        // The generator gives every form its rows, so the fallbacks only spare us a panic.
+        let facts = effects.facts(mnemonic).unwrap_or(&Facts::NONE);
+        let shape = effects.family.shapes.get(shape).unwrap_or(&Shape::NONE);
+        Effects { instruction: self, facts, shape }
+    }
+
+    /// Short for [`Effects::summary`].
+    #[inline]
+    pub fn summary(&self) -> Summary {
+        self.effects().summary()
+    }
+
+    /// Short for [`Effects::registers`].
+    #[inline]
+    pub fn registers(&self, msb: VgprMsb) -> RegisterUses<'_> {
+        self.effects().registers(msb)
+    }
+
+    /// Short for [`Effects::reads`].
+    #[inline]
+    pub fn reads(&self, msb: VgprMsb) -> RegisterSet {
+        self.effects().reads(msb)
+    }
+
+    /// Short for [`Effects::writes`].
+    #[inline]
+    pub fn writes(&self, msb: VgprMsb) -> RegisterSet {
+        self.effects().writes(msb)
+    }
+
+    /// Short for [`Effects::memory`].
+    #[inline]
+    pub fn memory(&self, msb: VgprMsb) -> Option<MemoryAccess> {
+        self.effects().memory(msb)
+    }
+
+    /// Short for [`Effects::hazards`].
+    #[inline]
+    pub fn hazards(&self) -> Hazards {
+        self.effects().hazards()
     }
 }
 
-impl Described<'_> {
+impl Effects<'_> {
     #[inline(always)]
     fn tables(&self) -> &'static FamilyEffects {
         &self.instruction.dialect.effects.family

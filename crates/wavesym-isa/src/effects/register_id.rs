@@ -49,6 +49,16 @@ impl RegisterId {
         (id.file() == file).then_some(id)
     }
 
+    /// The register that a source field's code names, if that is the same on all processors.
+    #[inline(always)]
+    pub(super) fn of_source_code(code: u16) -> Option<Self> {
+        match code {
+            256.. => Some(Self(code - 256 + FIRST_VECTOR)),
+            0..102 | 106..108 => Some(Self(code)),
+            _ => None,
+        }
+    }
+
     /// The register with this [`index`](Self::index).
     #[inline]
     pub fn from_index(index: usize) -> Option<Self> {
@@ -110,14 +120,12 @@ pub struct RegisterRange {
 
 impl RegisterRange {
     /// Vector registers. Those past the last that exists are left out.
-    #[inline(always)]
     pub(super) fn vectors(first: u16, count: u8) -> Self {
         let count = u16::from(count).min(1024 - first) as u8;
         Self { first: RegisterId(FIRST_VECTOR + first), count }
     }
 
     /// Registers of any other file, unless it holds only constants.
-    #[inline(always)]
     pub(super) fn in_file(file: RegisterFile, first: u16, count: u8) -> Option<Self> {
         let &(_, start, _) = FILES.iter().find(|row| row.0 == file)?;
         Some(Self { first: RegisterId(start + first), count })

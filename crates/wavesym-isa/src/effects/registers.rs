@@ -1,12 +1,15 @@
 //! The registers that an instruction reads and writes, whether or not its text shows them.
 
-use core::hint::cold_path;
+use core::num::NonZero;
+use core::ops::RangeInclusive;
 
-use super::{Described, RegisterId, RegisterRange, RegisterSet};
+use super::{Effects, RegisterId, RegisterRange, RegisterSet};
 use crate::read::Reading;
 use crate::tables::effects::{FieldName, IMPLICIT, RegisterOperand, implicit};
-use crate::tables::{LONGEST_WORD, Meaning, Word};
 use crate::{Access, Half, Instruction, Register, RegisterFile, VgprMsb};
+
+/// The source codes of the constants from -16 to 64.
+const INLINE_INTEGERS: RangeInclusive<u16> = 128..=208;
 
 /// What an instruction does with some registers in a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,20 +83,20 @@ pub enum Role {
     Implicit,
 }
 
-impl Instruction {
+impl<'i> Effects<'i> {
     /// Every register that it reads or writes: those of its text in their order, then the implicit.
     ///
     /// `msb` is what `s_set_vgpr_msb` last chose. Only gfx125x needs any but the default.
-    #[inline]
-    pub fn registers(&self, msb: VgprMsb) -> RegisterUses<'_> {
-        let described = self.described();
-        let Described { facts, shape, .. } = described;
+    #[inline(always)]
+    pub fn registers(&self, msb: VgprMsb) -> RegisterUses<'i> {
+        let Self { facts, shape, .. } = self;
         let mut implicit = facts.implicit | shape.implicit;
-        if described.is_set(FieldName::Gds) {
+        if self.is_set(FieldName::Gds) {
             implicit |= implicit::READS_M0;
         }
-        let operands = shape.registers.of(described.tables().registers).iter();
-        RegisterUses { described, msb, operands, implicit }
+        let may_narrow = facts.part != Part::Whole || shape.field_names & FieldName::NARROWING != 0;
+        let operands = shape.registers.of(self.tables().registers).iter();
+        RegisterUses { effects: *self, msb, operands, implicit, may_narrow }
     }
 
     /// The registers whose values it needs, with those that it partly keeps.
@@ -109,14 +112,16 @@ impl Instruction {
     }
 }
 
-/// The iterator of [`Instruction::registers`].
+/// The iterator of [`Effects::registers`].
 #[derive(Clone)]
 pub struct RegisterUses<'i> {
-    described: Described<'i>,
+    effects: Effects<'i>,
     msb: VgprMsb,
     operands: core::slice::Iter<'static, RegisterOperand>,
     /// A bit for each row of [`IMPLICIT`] that is still to come.
     implicit: u8,
+    /// Whether a result, or the data of a store, may be less than its whole registers.
+    may_narrow: bool,
 }
 
 impl Iterator for RegisterUses<'_> {
@@ -124,37 +129,55 @@ impl Iterator for RegisterUses<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<RegisterUse> {
-        for operand in &mut self.operands {
-            if let Some(found) = self.described.register_use(operand, self.msb) {
+        while let Some(operand) = self.operands.next() {
+            if let Some(found) = self.explicit(operand) {
                 return Some(found);
             }
         }
-        let &(first, access) = IMPLICIT.get(self.implicit.trailing_zeros() as usize)?;
+        self.next_implicit()
+    }
+
+    /// Two plain loops are quicker than a call of `next` for each register.
+    #[inline(always)]
+    fn fold<T, F: FnMut(T, RegisterUse) -> T>(mut self, mut sum: T, mut add: F) -> T {
+        for operand in self.operands.as_slice() {
+            if let Some(found) = self.explicit(operand) {
+                sum = add(sum, found);
+            }
+        }
+        while let Some(found) = self.next_implicit() {
+            sum = add(sum, found);
+        }
+        sum
+    }
+}
+
+impl RegisterUses<'_> {
+    /// What is done with one operand, unless it is a constant.
+    #[inline(always)]
+    fn explicit(&self, operand: &RegisterOperand) -> Option<RegisterUse> {
+        let (range, part) = self.effects.range(operand, self.msb)?;
+        let plain = RegisterUse { range, access: operand.access, part, role: operand.role };
+        let narrows = self.may_narrow && operand.may_be_partial;
+        Some(if narrows { self.effects.narrowed(plain) } else { plain })
+    }
+
+    #[inline(always)]
+    fn next_implicit(&mut self) -> Option<RegisterUse> {
+        let &(first, access) =
+            IMPLICIT.get(NonZero::new(self.implicit)?.trailing_zeros() as usize)?;
         self.implicit &= self.implicit - 1;
         let is_mask = first == RegisterId::EXEC_LO || first == RegisterId::VCC_LO;
-        let count = if is_mask { self.described.mask_registers() } else { 1 };
+        let count = if is_mask { self.effects.mask_registers() } else { 1 };
         let range = RegisterRange { first, count };
         Some(RegisterUse { range, access, part: Part::Whole, role: Role::Implicit })
     }
 }
 
-impl Described<'_> {
+impl Effects<'_> {
     #[inline(always)]
     fn mask_registers(&self) -> u8 {
         self.facts.mask_registers.unwrap_or(self.instruction.dialect.effects.mask_registers)
-    }
-
-    /// What is done with one operand, unless it is a constant.
-    #[inline(always)]
-    fn register_use(&self, operand: &RegisterOperand, msb: VgprMsb) -> Option<RegisterUse> {
-        let (range, half) = self.range(operand, msb)?;
-        let part = match half {
-            None => Part::Whole,
-            Some(Half::Low) => Part::LowHalf,
-            Some(Half::High) => Part::HighHalf,
-        };
-        let plain = RegisterUse { range, access: operand.access, part, role: operand.role };
-        Some(if operand.may_be_partial { self.narrowed(plain) } else { plain })
     }
 
     /// The registers that an operand names.
@@ -163,52 +186,26 @@ impl Described<'_> {
         &self,
         operand: &RegisterOperand,
         msb: VgprMsb,
-    ) -> Option<(RegisterRange, Option<Half>)> {
-        let step = self.instruction.dialect.family.steps.get(usize::from(operand.step))?;
-        let Register { file, first, count, half } =
-            match self.instruction.ready_word(step, LONGEST_WORD) {
-                Some(&Word(_, _, Meaning::Register(file), first, count)) => {
-                    Register { file, first: first.into(), count, half: None }
-                }
-                Some(word) => word.register()?,
-                None => self.unusual_register(operand)?,
-            };
-        let range = match file {
-            RegisterFile::Vector => {
-                RegisterRange::vectors(first | msb.high_bits(operand.msb), count)
+    ) -> Option<(RegisterRange, Part)> {
+        if self.bits().low & operand.unusual == 0 && msb == VgprMsb::default() {
+            let stored = self.bits().at(operand.position) as u16 & operand.mask;
+            let code = operand.base | stored.wrapping_shl(operand.scale.into());
+            if let Some(first) = RegisterId::of_source_code(code) {
+                let count = match operand.count {
+                    0 => self.instruction.dialect.effects.mask_registers,
+                    count => count,
+                };
+                return Some((RegisterRange { first, count }, Part::Whole));
             }
-            RegisterFile::Scalar => RegisterRange::in_file(RegisterFile::Scalar, first, count)?,
-            _ => self.special_range(file, first, count)?,
-        };
-        Some((range, half))
-    }
-
-    #[inline(never)]
-    fn unusual_register(&self, operand: &RegisterOperand) -> Option<Register> {
-        let step = self.instruction.dialect.family.steps.get(usize::from(operand.step))?;
-        match self.instruction.read(self.instruction.slot(step)?) {
-            Reading::Word(word) => word.register(),
-            Reading::Registers(registers) => Some(registers),
-            Reading::Absent | Reading::Number(_) | Reading::Literal => None,
+            if INLINE_INTEGERS.contains(&code) {
+                return None;
+            }
         }
-    }
-
-    /// Some sources are no registers themselves, but are worked out from one.
-    #[inline]
-    fn special_range(&self, file: RegisterFile, first: u16, count: u8) -> Option<RegisterRange> {
-        let mask = self.instruction.dialect.effects.mask_registers;
-        let (first, count) = match file {
-            RegisterFile::VccZero => (RegisterId::VCC_LO, mask),
-            RegisterFile::ExecZero => (RegisterId::EXEC_LO, mask),
-            RegisterFile::Scc => (RegisterId::SCC, 1),
-            RegisterFile::LdsDirect => (RegisterId::M0, 1),
-            _ => return RegisterRange::in_file(file, first, count),
-        };
-        Some(RegisterRange { first, count })
+        any_range(self.instruction, operand, msb)
     }
 
     /// Narrows the use of a result, or of a store's data, to what the opcode and its fields say.
-    #[inline(always)]
+    #[cold]
     fn narrowed(&self, mut found: RegisterUse) -> RegisterUse {
         if self.facts.merges {
             found.access = Access::Write;
@@ -216,12 +213,9 @@ impl Described<'_> {
         if found.part == Part::Whole {
             found.part = self.facts.part;
         }
-        if self.shape.field_names & FieldName::NARROWING != 0 {
-            cold_path();
-            found.part = self.part_by_fields(found.part);
-            if self.field(FieldName::Returns) == Some(0) {
-                found.access = Access::Read;
-            }
+        found.part = self.part_by_fields(found.part);
+        if self.field(FieldName::Returns) == Some(0) {
+            found.access = Access::Read;
         }
         found
     }
@@ -250,4 +244,35 @@ impl Described<'_> {
             other => other,
         }
     }
+}
+
+/// The registers of any operand, however it is encoded.
+#[inline(never)]
+fn any_range(
+    instruction: &Instruction,
+    operand: &RegisterOperand,
+    msb: VgprMsb,
+) -> Option<(RegisterRange, Part)> {
+    let slot = instruction.dialect.family.slots.get(usize::from(operand.slot))?;
+    let Register { file, first, count, half } = match instruction.read(slot) {
+        Reading::Word(word) => word.register()?,
+        Reading::Registers(registers) => registers,
+        Reading::Absent | Reading::Number(_) | Reading::Literal => return None,
+    };
+    let mask = instruction.dialect.effects.mask_registers;
+    let range = match file {
+        RegisterFile::Vector => RegisterRange::vectors(first | msb.high_bits(slot.msb), count),
+        // These sources are no registers themselves, but are worked out from one.
+        RegisterFile::VccZero => RegisterRange { first: RegisterId::VCC_LO, count: mask },
+        RegisterFile::ExecZero => RegisterRange { first: RegisterId::EXEC_LO, count: mask },
+        RegisterFile::Scc => RegisterRange { first: RegisterId::SCC, count: 1 },
+        RegisterFile::LdsDirect => RegisterRange { first: RegisterId::M0, count: 1 },
+        _ => RegisterRange::in_file(file, first, count)?,
+    };
+    let part = match half {
+        None => Part::Whole,
+        Some(Half::Low) => Part::LowHalf,
+        Some(Half::High) => Part::HighHalf,
+    };
+    Some((range, part))
 }

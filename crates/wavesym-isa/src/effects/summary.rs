@@ -1,8 +1,8 @@
 //! Where a wave goes after an instruction, what it leaves in flight, and what it waits for.
 
-use super::{Counters, Described, Event, Operation, Waits};
+use super::{Counters, Effects, Event, Operation, Waits};
 use crate::tables::effects::{DialectEffects, Facts, FieldName, Target};
-use crate::{Class, Instruction, Register, RegisterFile, Value};
+use crate::{Class, Register, RegisterFile, Value};
 
 /// The first of the two scalar registers that hold a return address, by the calling convention.
 const RETURN_ADDRESS: u16 = 30;
@@ -50,7 +50,7 @@ impl Flow {
 
 /// What loops and waits need to know about an instruction.
 ///
-/// It comes from [`Instruction::summary`], or from [`Summary::from_text`] where the bytes are
+/// It comes from [`Effects::summary`], or from [`Summary::from_text`] where the bytes are
 /// missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -92,12 +92,11 @@ pub(super) trait Details {
     fn uses_gds(&self) -> bool;
 }
 
-impl Instruction {
+impl Effects<'_> {
     /// Its flow, and what it does to the counters.
-    #[inline]
+    #[inline(always)]
     pub fn summary(&self) -> Summary {
-        let described = self.described();
-        summarize(self.class(), described.facts, &self.dialect.effects, &described)
+        summarize(self.instruction.class(), self.facts, &self.instruction.dialect.effects, self)
     }
 }
 
@@ -120,18 +119,26 @@ pub(super) fn summarize(
     if facts.flow != Flow::Next {
         (summary.flow, summary.distance) = destination(facts, details);
     } else if let Some(event) = facts.event {
-        let event = match event {
-            Event::Load if details.discards_old_value() => Event::Store,
-            Event::FlatLoad if details.discards_old_value() => Event::FlatStore,
-            Event::Lds if details.uses_gds() => Event::Gds,
-            other => other,
-        };
-        summary.event = Some(event);
-        summary.raises = event.raises(tables.counters);
+        (summary.event, summary.raises) = work_in_flight(event, tables, details);
     } else if !facts.waits.is_empty() {
         summary.waits = waits(facts, tables, details);
     }
     summary
+}
+
+#[inline(never)]
+fn work_in_flight(
+    usual: Event,
+    tables: &DialectEffects,
+    details: &impl Details,
+) -> (Option<Event>, Counters) {
+    let event = match usual {
+        Event::Load if details.discards_old_value() => Event::Store,
+        Event::FlatLoad if details.discards_old_value() => Event::FlatStore,
+        Event::Lds if details.uses_gds() => Event::Gds,
+        other => other,
+    };
+    (Some(event), event.raises(tables.counters))
 }
 
 #[inline]
@@ -166,7 +173,7 @@ fn waits(facts: &Facts, tables: &DialectEffects, details: &impl Details) -> Wait
     waits
 }
 
-impl Details for Described<'_> {
+impl Details for Effects<'_> {
     #[inline]
     fn immediate(&self) -> Option<u16> {
         Some(self.bits().low as u16)
@@ -193,7 +200,7 @@ impl Details for Described<'_> {
 
     #[inline]
     fn discards_old_value(&self) -> bool {
-        Described::discards_old_value(self)
+        Effects::discards_old_value(self)
     }
 
     #[inline]

@@ -40,6 +40,16 @@ impl Default for TextBuffer {
 pub struct VgprMsb(u8);
 
 impl VgprMsb {
+    /// From the low byte of the operand of `s_set_vgpr_msb`.
+    pub const fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
+
+    /// That byte.
+    pub const fn bits(self) -> u8 {
+        self.0
+    }
+
     /// The bits that hold for the instruction after this one.
     #[inline]
     pub fn after(self, instruction: &Instruction) -> Self {

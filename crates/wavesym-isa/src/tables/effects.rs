@@ -12,8 +12,6 @@ use crate::{
 
 /// The effect tables of one family of processors.
 pub(crate) struct FamilyEffects {
-    /// For each of the family's forms, the numbers of its mnemonic and of its shape.
-    pub(crate) forms: &'static [[u16; 2]],
     /// For each mnemonic, one form that has it. Mnemonics are numbered in alphabetical order.
     pub(crate) examples: &'static [u16],
     pub(crate) facts: &'static [Facts],
@@ -194,14 +192,21 @@ impl Shape {
 
 /// An operand that may name registers.
 pub(crate) struct RegisterOperand {
-    /// Among the family's steps.
-    pub(crate) step: u16,
+    /// Among the family's slots. The slot tells what the operand is, whatever its bits.
+    pub(crate) slot: u16,
     pub(crate) access: Access,
     pub(crate) role: Role,
-    /// Which pair of `s_set_vgpr_msb`'s bits extends the register's number.
-    pub(crate) msb: Option<u8>,
     /// It is the result, or a store's data: the operand that [`Facts::part`] speaks of.
     pub(crate) may_be_partial: bool,
+    /// While these bits of the first two words are zero, there is a quicker way. The bits at
+    /// `position` under `mask`, shifted left by `scale` and added to `base`, are a source code.
+    pub(crate) unusual: u64,
+    pub(crate) position: u8,
+    pub(crate) mask: u16,
+    pub(crate) scale: u8,
+    pub(crate) base: u16,
+    /// How many registers that code stands for, or 0 for a lane mask.
+    pub(crate) count: u8,
 }
 
 /// The fields that change what an instruction does. The generator lists them in the same order.
@@ -275,11 +280,22 @@ pub(super) const fn shape(
 
 /// A [`RegisterOperand`], likewise.
 pub(super) const fn register(
-    step: u16,
+    slot: u16,
     access: Access,
     role: Role,
-    msb: Option<u8>,
     may_be_partial: bool,
+    (unusual, position, mask, scale, base, count): (u64, u8, u16, u8, u16, u8),
 ) -> RegisterOperand {
-    RegisterOperand { step, access, role, msb, may_be_partial }
+    RegisterOperand {
+        slot,
+        access,
+        role,
+        may_be_partial,
+        unusual,
+        position,
+        mask,
+        scale,
+        base,
+        count,
+    }
 }

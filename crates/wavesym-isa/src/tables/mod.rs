@@ -80,6 +80,8 @@ pub(crate) struct Form {
     rank: u8,
     pub(crate) layout: u16,
     pub(crate) dialects: u16,
+    /// The numbers of its mnemonic and of its shape in the [effect tables](effects).
+    pub(crate) effects: [u16; 2],
 }
 
 impl Form {
@@ -371,8 +373,16 @@ pub(crate) struct InlineFloat {
 }
 
 /// A [`Form`], in the few characters that suit a table of thousands.
-const fn form(value: u32, mnemonic: u16, length: u8, rank: u8, layout: u16, dialects: u16) -> Form {
-    Form { value, mnemonic, mnemonic_length: length, rank, layout, dialects }
+const fn form(
+    value: u32,
+    mnemonic: u16,
+    length: u8,
+    rank: u8,
+    layout: u16,
+    dialects: u16,
+    effects: [u16; 2],
+) -> Form {
+    Form { value, mnemonic, mnemonic_length: length, rank, layout, dialects, effects }
 }
 
 /// A [`Step`], likewise.

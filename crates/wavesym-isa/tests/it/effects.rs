@@ -131,6 +131,21 @@ fn every_register_of_the_text_is_among_the_effects() {
     }
 }
 
+/// Registers are read in a quick way and, after `s_set_vgpr_msb`, in the way of the printer.
+#[test]
+fn both_ways_to_read_registers_agree() {
+    for (_, instruction, text) in valid_vectors() {
+        let low_bits = |msb| {
+            let uses = instruction.registers(VgprMsb::from_bits(msb));
+            Vec::from_iter(uses.map(|one| {
+                let RegisterRange { first, count, .. } = one.range;
+                (first.file(), first.number() % 256, count, one.access, one.part)
+            }))
+        };
+        assert_eq!(low_bits(0), low_bits(0x55), "{text}");
+    }
+}
+
 #[test]
 fn llvms_text_gives_the_same_summary_as_the_bytes() {
     let mut flows = BTreeSet::new();

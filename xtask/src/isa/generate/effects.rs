@@ -21,39 +21,44 @@ pub(super) struct EffectTables<'a> {
     effects: &'a Effects,
     /// The family's rows of `processors.txt`.
     rows: Vec<usize>,
-    /// Each form's mnemonic, and the number of its shape.
-    forms: Vec<(&'a str, usize)>,
-    /// The first form of each mnemonic.
-    examples: BTreeMap<&'a str, usize>,
+    /// The family's mnemonics, in alphabetical order.
+    mnemonics: Vec<&'a str>,
+    /// For each mnemonic, the number of a form that has it.
+    examples: Vec<usize>,
     shapes: Shapes,
     facts: Pool<String>,
     facts_of_mnemonics: Pool<Vec<usize>>,
 }
 
 impl<'a> EffectTables<'a> {
-    pub(super) fn new(effects: &'a Effects, rows: Vec<usize>) -> Self {
-        let (forms, examples, shapes, facts, facts_of_mnemonics) = Default::default();
-        Self { effects, rows, forms, examples, shapes, facts, facts_of_mnemonics }
+    /// `forms` has the mnemonic of each of the family's forms, in their order.
+    pub(super) fn new(
+        effects: &'a Effects,
+        rows: Vec<usize>,
+        forms: impl Iterator<Item = &'a str>,
+    ) -> Self {
+        let (mnemonics, examples) = BTreeMap::from_iter(forms.zip(0_usize..)).into_iter().unzip();
+        let (shapes, facts, facts_of_mnemonics) = Default::default();
+        Self { effects, rows, mnemonics, examples, shapes, facts, facts_of_mnemonics }
     }
 
-    /// Adds the family's next form. `steps` has the number of each operand's step.
+    /// The numbers of a form's mnemonic and shape. `slots` has the number of each operand's slot.
     pub(super) fn add_form(
         &mut self,
-        mnemonic: &'a str,
+        mnemonic: &str,
         layout: &Layout,
-        steps: &[usize],
-    ) -> Result<()> {
-        self.examples.entry(mnemonic).or_insert(self.forms.len());
-        self.forms.push((mnemonic, self.shapes.add(mnemonic, layout, steps)?));
-        Ok(())
+        slots: &[usize],
+    ) -> Result<[usize; 2]> {
+        let number = self.mnemonics.binary_search(&mnemonic).ok().context("no form has it")?;
+        Ok([number, self.shapes.add(mnemonic, layout, slots)?])
     }
 
-    /// A dialect's own part of the tables, once all forms are added.
+    /// A dialect's own part of the tables.
     pub(super) fn dialect(&mut self, row: usize, lanes: u8) -> Result<String> {
         // A mnemonic that this processor lacks gets the facts of another in the family.
         let rows = [&[row], &self.rows[..]].concat();
         let mut numbers = Vec::new();
-        for mnemonic in self.examples.keys() {
+        for mnemonic in &self.mnemonics {
             let facts = facts(self.effects.get(mnemonic, &rows)?).context(mnemonic.to_string())?;
             numbers.push(self.facts.one(facts));
         }
@@ -74,11 +79,8 @@ impl<'a> EffectTables<'a> {
     }
 
     pub(super) fn source(&self) -> String {
-        let numbers: BTreeMap<_, _> = self.examples.keys().zip(0..).collect();
-        let form = |(mnemonic, shape): &(&str, usize)| format!("[{},{shape}]", numbers[mnemonic]);
         let mut source = String::from(PRELUDE);
-        source += &array("static FORMS", "[u16; 2]", &Vec::from_iter(self.forms.iter().map(form)));
-        source += &array("static EXAMPLES", "u16", &Vec::from_iter(self.examples.values()));
+        source += &array("static EXAMPLES", "u16", &self.examples);
         for (n, numbers) in self.facts_of_mnemonics.items.iter().enumerate() {
             source += &array(&format!("pub(super) static FACTS_{n}"), "u16", numbers);
         }
@@ -178,7 +180,6 @@ use crate::tables::{Piece as B, Run};
 use crate::{Access::*, Role::*, *};
 
 pub(super) const FAMILY: FamilyEffects = FamilyEffects {
-    forms: &FORMS,
     examples: &EXAMPLES,
     facts: &FACTS,
     shapes: &SHAPES,

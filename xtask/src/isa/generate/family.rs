@@ -68,8 +68,10 @@ pub(super) fn generate(
     let index = Index::new(&candidates.collect::<Vec<_>>());
 
     let mut layouts = Layouts::new(shared, &voices);
-    let mut effects = EffectTables::new(effects, voices.iter().map(|voice| voice.row).collect());
-    let mut steps = HashMap::new();
+    let mnemonics = index.forms.items.iter().map(|&(n, _)| forms[n].1.mnemonic.as_str());
+    let mut effects =
+        EffectTables::new(effects, voices.iter().map(|voice| voice.row).collect(), mnemonics);
+    let mut slots = HashMap::new();
     let (mut layout_numbers, mut rows) = (HashMap::new(), Vec::new());
     for &(n, rank) in &index.forms.items {
         let (layout, opcode) = forms[n];
@@ -82,10 +84,11 @@ pub(super) fn generate(
                 *new.insert(layouts.add(layout, rest, is_odd_sized).context(mnemonic.clone())?)
             }
         };
-        if !steps.contains_key(layout) {
-            steps.insert(layout, layouts.step_numbers(layout)?);
+        if !slots.contains_key(layout) {
+            slots.insert(layout, layouts.slot_numbers(layout)?);
         }
-        effects.add_form(mnemonic, layout, &steps[layout]).context(mnemonic.clone())?;
+        let numbers =
+            effects.add_form(mnemonic, layout, &slots[layout]).context(mnemonic.clone())?;
         ensure!(mnemonic.len() <= 48, "{mnemonic} is longer than the printer's copy");
         let (start, length) =
             (layouts.shared.mnemonics.run(mnemonic.as_bytes()) / 2, mnemonic.len());
@@ -94,7 +97,9 @@ pub(super) fn generate(
             .zip(&bits)
             .filter(|(v, _)| has(v, opcode))
             .fold(0, |all, (_, bit)| all | bit);
-        rows.push(format!("form({value:#x},{start},{length},{rank},{number},{dialects})"));
+        rows.push(format!(
+            "form({value:#x},{start},{length},{rank},{number},{dialects},{numbers:?})"
+        ));
     }
 
     let (mut pages, mut dialects, mut arms) = (Pool::default(), Pool::default(), String::new());

@@ -86,14 +86,13 @@ impl<'a> Layouts<'a> {
         )))
     }
 
-    /// The number of each operand's step, in a layout that has been added.
-    pub(super) fn step_numbers(&mut self, layout: &Layout) -> Result<Vec<usize>> {
+    /// The number of each operand's slot, in a layout that has been added.
+    pub(super) fn slot_numbers(&mut self, layout: &Layout) -> Result<Vec<usize>> {
         let mut numbers = Vec::new();
         for operand in &layout.operands {
             let own = with_short_leads(std::slice::from_ref(operand)).pop().unwrap_or_default();
             let (vocabulary, _) = self.vocabulary(&own)?;
-            let step = self.step(&own, vocabulary)?;
-            numbers.push(self.steps.one(step));
+            numbers.push(self.slot(&own, vocabulary)?);
         }
         Ok(numbers)
     }
@@ -241,6 +240,6 @@ fn piece_array(pieces: impl IntoIterator<Item = (u8, u8)>) -> String {
 }
 
 /// These bits as a mask, if all lie in the first two words.
-fn low_mask(mut positions: impl Iterator<Item = u8>) -> Option<u64> {
+pub(super) fn low_mask(mut positions: impl Iterator<Item = u8>) -> Option<u64> {
     positions.try_fold(0, |mask, position| Some(mask | 1u64.checked_shl(position.into())?))
 }

@@ -3,9 +3,12 @@
 use anyhow::{Result, bail};
 
 use super::array;
-use super::layout::{access, pieces};
+use super::layout::{access, low_mask, pieces};
 use super::pool::Pool;
 use crate::isa::table::{Bit, Bits, Layout, Operand};
+
+/// For an operand that only its slot can read: the code is always that of a literal.
+const NO_SOURCE_CODE: &str = "(0,0,0,0,255,0)";
 
 #[derive(Default)]
 pub(super) struct Shapes {
@@ -15,21 +18,21 @@ pub(super) struct Shapes {
 }
 
 impl Shapes {
-    /// The number of a form's shape. `steps` has the number of each operand's step.
+    /// The number of a form's shape. `slots` has the number of each operand's slot.
     pub(super) fn add(
         &mut self,
         mnemonic: &str,
         layout: &Layout,
-        steps: &[usize],
+        slots: &[usize],
     ) -> Result<usize> {
         let mut registers = Vec::new();
-        for (operand, step) in layout.operands.iter().zip(steps).filter(|(o, _)| is_register(o)) {
+        for (operand, slot) in layout.operands.iter().zip(slots).filter(|(o, _)| is_register(o)) {
             let role = role(operand, layout)?;
             let is_mask = operand.kind.ends_with("mask");
             let may_be_partial = matches!(role, "Result" | "Data") && !is_mask;
-            let msb = operand.attributes.get::<u8>("msb")?;
-            registers
-                .push(format!("r({step},{},{role},{msb:?},{may_be_partial})", access(operand)));
+            let (access, quick) =
+                (access(operand), source_code(operand).unwrap_or(NO_SOURCE_CODE.into()));
+            registers.push(format!("r({slot},{access},{role},{may_be_partial},{quick})"));
         }
         let run = (self.registers.divisible_run(&registers), registers.len());
 
@@ -71,6 +74,33 @@ fn is_register(operand: &Operand) -> bool {
             | "vopd_result"
             | "export_source"
     )
+}
+
+/// How to get the operand's source code from one run of bits, if it has one and a fixed count.
+fn source_code(operand: &Operand) -> Option<String> {
+    let kind = operand.kind.split('.').next()?;
+    let (width, base, count) = match (kind.strip_prefix("reg"), kind.strip_prefix("vector")) {
+        _ if ["quarters", "data", "address"].iter().any(|key| operand.attributes.has(key)) => {
+            return None;
+        }
+        (Some(count), _) => (9, 0, count.parse::<u8>().ok()?),
+        (_, Some(count)) => (8, 256, count.parse().ok()?),
+        _ if kind == "mask" => (9, 0, 0),
+        _ => return None,
+    };
+    // The bit above the code picks accumulators.
+    let (code, above) = (operand.bits.slice(0, width), operand.bits.slice(width, 1));
+    if above.value(0) != 0 {
+        return None;
+    }
+    let (position, length) = match pieces(&code)[..] {
+        [] => (0, 0),
+        [piece] => piece,
+        _ => return None,
+    };
+    let scale = code.0.iter().position(|bit| matches!(bit, Bit::At(_))).unwrap_or(0);
+    let (unusual, mask) = (low_mask(above.positions())?, (1 << length) - 1);
+    Some(format!("({unusual:#x},{position},{mask},{scale},{},{count})", base + code.value(0)))
 }
 
 /// The variant of wavesym-isa's `Role`.
