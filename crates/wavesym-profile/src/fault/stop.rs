@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use wavesym::isa::{Class, Instruction};
+use wavesym::isa::{AddressSpace, Instruction, MemoryKind, VgprMsb};
 use wavesym::{Decoded, ElfAddress, LookupError, Site};
 
 use super::log::Group;
@@ -162,10 +162,12 @@ impl Stop {
     }
 }
 
-/// LDS has no pages to miss, and cache controls and clocks take no address.
+/// LDS has no pages to miss, and a prefetch that misses is dropped.
 fn can_fault(instruction: Instruction) -> bool {
-    matches!(instruction.class(), Class::VectorMemory | Class::ScalarMemory)
-        && !["inv", "_wb", "time"].iter().any(|word| instruction.mnemonic().contains(word))
+    instruction.memory(VgprMsb::default()).is_some_and(|access| {
+        access.kind != MemoryKind::Prefetch
+            && !matches!(access.space, AddressSpace::Lds | AddressSpace::Gds)
+    })
 }
 
 fn most_first(counts: &BTreeMap<String, u64>) -> Vec<(&str, u64)> {

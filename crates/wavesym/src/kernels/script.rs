@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::isa::{TEXT_CAPACITY, VgprMsb};
+use crate::isa::{Operation, TEXT_CAPACITY, VgprMsb};
 use crate::listing::{Code, Destination, LabelName, Line, Listing};
 use crate::{CodeObject, ElfAddress, Function};
 
@@ -100,8 +100,10 @@ impl<'a> Scripts<'a> {
         let head =
             || &text[..text.iter().rposition(|&byte| byte == b' ').map_or(0, |space| space + 1)];
         // The upper half of a distance is 0 or -1, according to which side its target lies on.
-        let is_carry =
-            after_sum && (text.starts_with(b"s_addc_u32") || text.starts_with(b"s_add_co_ci_u32"));
+        let is_carry = after_sum
+            && code.decoded.instruction.is_ok_and(|instruction| {
+                instruction.summary().operation == Operation::ScalarAddWithCarry
+            });
         let (head, operand) = match code.branch.or(code.computes) {
             None if !is_carry => (text, ""),
             None => (head(), "<carry>"),
