@@ -34,6 +34,9 @@
 #define WAVESYM_INIT(type) ((type){.struct_size = sizeof(type)})
 #endif
 
+// The count of a wait that depends on a register.
+#define WAVESYM_UNKNOWN_COUNT 255
+
 // Room for the text of any instruction, with its NUL.
 #define WAVESYM_TEXT_CAPACITY 1024
 
@@ -211,32 +214,79 @@ typedef uint8_t wavesym_encoding;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What an operand is, and so which fields of a wavesym_operand hold its value.
-enum wavesym_operand_kind
+// What an instruction does to memory.
+enum wavesym_memory_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint8_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // Something that this API has no form for.
-    WAVESYM_OPERAND_KIND_UNKNOWN,
-    // Registers in a row: `file`, `first`, `count` and `half`.
-    WAVESYM_OPERAND_KIND_REGISTER,
-    // An inline constant, or a number in a field of its own, such as an offset: `integer`.
-    WAVESYM_OPERAND_KIND_INTEGER,
-    // An inline constant: `real`.
-    WAVESYM_OPERAND_KIND_FLOAT,
-    // A constant that follows the other fields: its bits, as they are stored, in `integer`.
-    WAVESYM_OPERAND_KIND_LITERAL,
-    // A flag or a named choice, such as "glc" or "vmcnt(0)": `text`, and its field in `integer`.
-    WAVESYM_OPERAND_KIND_SYMBOL,
-    // The second operation of a VOPD pair, in `text`. The operands after this one are its own.
-    WAVESYM_OPERAND_KIND_MNEMONIC,
+    WAVESYM_MEMORY_KIND_NONE,
+    WAVESYM_MEMORY_KIND_UNKNOWN,
+    WAVESYM_MEMORY_KIND_LOAD,
+    WAVESYM_MEMORY_KIND_STORE,
+    WAVESYM_MEMORY_KIND_ATOMIC,
+    WAVESYM_MEMORY_KIND_PREFETCH,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
-typedef enum wavesym_operand_kind wavesym_operand_kind;
+typedef enum wavesym_memory_kind wavesym_memory_kind;
 #else
-typedef uint8_t wavesym_operand_kind;
+typedef uint8_t wavesym_memory_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How the address of an access to memory is to be understood.
+enum wavesym_memory_space
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    WAVESYM_MEMORY_SPACE_UNKNOWN,
+    WAVESYM_MEMORY_SPACE_GLOBAL,
+    WAVESYM_MEMORY_SPACE_FLAT,
+    WAVESYM_MEMORY_SPACE_SCRATCH,
+    WAVESYM_MEMORY_SPACE_BUFFER,
+    WAVESYM_MEMORY_SPACE_IMAGE,
+    WAVESYM_MEMORY_SPACE_TENSOR,
+    WAVESYM_MEMORY_SPACE_LDS,
+    WAVESYM_MEMORY_SPACE_GDS,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum wavesym_memory_space wavesym_memory_space;
+#else
+typedef uint8_t wavesym_memory_space;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Where a wave goes after an instruction.
+enum wavesym_flow
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The bytes are no instruction.
+    WAVESYM_FLOW_UNKNOWN,
+    // To the next instruction.
+    WAVESYM_FLOW_NEXT,
+    // To a target.
+    WAVESYM_FLOW_JUMP,
+    // To a target or to the next instruction, on a condition.
+    WAVESYM_FLOW_BRANCH,
+    // To a function.
+    WAVESYM_FLOW_CALL,
+    // Back to the caller, through `s[30:31]`, or from a trap handler.
+    WAVESYM_FLOW_RETURN,
+    // To the trap handler, which may let the wave go on.
+    WAVESYM_FLOW_TRAP,
+    // Nowhere: the wave ends.
+    WAVESYM_FLOW_END,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum wavesym_flow wavesym_flow;
+#else
+typedef uint8_t wavesym_flow;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -275,6 +325,35 @@ enum wavesym_register_file
 typedef enum wavesym_register_file wavesym_register_file;
 #else
 typedef uint8_t wavesym_register_file;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an operand is, and so which fields of a wavesym_operand hold its value.
+enum wavesym_operand_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Something that this API has no form for.
+    WAVESYM_OPERAND_KIND_UNKNOWN,
+    // Registers in a row: `file`, `first`, `count` and `half`.
+    WAVESYM_OPERAND_KIND_REGISTER,
+    // An inline constant, or a number in a field of its own, such as an offset: `integer`.
+    WAVESYM_OPERAND_KIND_INTEGER,
+    // An inline constant: `real`.
+    WAVESYM_OPERAND_KIND_FLOAT,
+    // A constant that follows the other fields: its bits, as they are stored, in `integer`.
+    WAVESYM_OPERAND_KIND_LITERAL,
+    // A flag or a named choice, such as "glc" or "vmcnt(0)": `text`, and its field in `integer`.
+    WAVESYM_OPERAND_KIND_SYMBOL,
+    // The second operation of a VOPD pair, in `text`. The operands after this one are its own.
+    WAVESYM_OPERAND_KIND_MNEMONIC,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum wavesym_operand_kind wavesym_operand_kind;
+#else
+typedef uint8_t wavesym_operand_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -319,6 +398,35 @@ enum wavesym_funcmap_kind
 typedef enum wavesym_funcmap_kind wavesym_funcmap_kind;
 #else
 typedef uint32_t wavesym_funcmap_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A counter of work in flight: VM is vmcnt, and so on.
+enum wavesym_counter
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint8_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    WAVESYM_COUNTER_UNKNOWN,
+    WAVESYM_COUNTER_VM,
+    WAVESYM_COUNTER_VS,
+    WAVESYM_COUNTER_EXP,
+    WAVESYM_COUNTER_LGKM,
+    WAVESYM_COUNTER_LOAD,
+    WAVESYM_COUNTER_STORE,
+    WAVESYM_COUNTER_SAMPLE,
+    WAVESYM_COUNTER_BVH,
+    WAVESYM_COUNTER_DS,
+    WAVESYM_COUNTER_KM,
+    WAVESYM_COUNTER_X,
+    WAVESYM_COUNTER_ASYNC,
+    WAVESYM_COUNTER_TENSOR,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum wavesym_counter wavesym_counter;
+#else
+typedef uint8_t wavesym_counter;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -431,6 +539,48 @@ typedef struct wavesym_instruction {
     // Whether it is a direct branch or call.
     bool has_branch_target;
 } wavesym_instruction;
+
+// What an instruction does, apart from its registers. For what is invalid, it is all zero.
+typedef struct wavesym_effects {
+    // Set by WAVESYM_INIT.
+    size_t struct_size;
+    // The counters that it raises: bit n stands for the wavesym_counter n.
+    uint32_t raises;
+    // Likewise, those that it waits for.
+    uint32_t waits;
+    // For each counter that it waits for, the most that it may be, or WAVESYM_UNKNOWN_COUNT.
+    uint8_t wait_counts[32];
+    // The constant part of its address, in bytes.
+    int32_t memory_offset;
+    // The bytes at each lane's address, or 0 if a format or a descriptor decides that.
+    uint8_t memory_bytes;
+    // What it does to memory.
+    wavesym_memory_kind memory_kind;
+    // How its address is to be understood.
+    wavesym_memory_space memory_space;
+    // Where the wave goes after it.
+    wavesym_flow flow;
+    // The passes of an MFMA or SMFMAC, and 0 for all others.
+    uint8_t passes;
+    // The `vgpr_msb` of the next instruction.
+    uint8_t next_vgpr_msb;
+} wavesym_effects;
+
+// One 32-bit register, or scc, that an instruction uses.
+typedef struct wavesym_register {
+    // Set by WAVESYM_INIT.
+    size_t struct_size;
+    // Its name, such as "v4" or "exec_lo", with a NUL.
+    char name[16];
+    // Its number in its file: 4 for `v4`, and 1 for `vcc_hi`.
+    uint16_t number;
+    // The set that it belongs to.
+    wavesym_register_file file;
+    // Whether its value is an input, or is partly kept.
+    bool is_read;
+    // Whether it may change.
+    bool is_written;
+} wavesym_register;
 
 // One item of an instruction's text. The fields that its kind does not use are zero or empty.
 typedef struct wavesym_operand {
@@ -774,13 +924,30 @@ wavesym_status wavesym_decode(const struct wavesym_decoder *decoder,
                               size_t *decoded,
                               struct wavesym_error *error);
 
+// Says what an instruction does. `vgpr_msb` is what s_set_vgpr_msb last chose on gfx125x: pass 0
+// at the start of a function, and then each instruction's `next_vgpr_msb`.
+wavesym_status wavesym_instruction_effects(const struct wavesym_instruction *instruction,
+                                           uint8_t vgpr_msb,
+                                           struct wavesym_effects *effects,
+                                           struct wavesym_error *error);
+
+// Lists every register that an instruction reads or writes, each once, with exec, vcc, scc and m0
+// where the text does not show them. What is invalid has none.
+wavesym_status wavesym_instruction_registers(const struct wavesym_instruction *instruction,
+                                             uint8_t vgpr_msb,
+                                             struct wavesym_register *registers,
+                                             size_t capacity,
+                                             size_t *count,
+                                             struct wavesym_error *error);
+
 // An instruction's text, in LLVM 23's syntax. What is invalid reads ".long 0x…" or ".byte 0x…".
 size_t wavesym_instruction_text(const struct wavesym_instruction *instruction,
                                 char *buffer,
                                 size_t capacity);
 
 // Lists the registers, constants and modifiers that an instruction's text shows, in its order.
-// Those that an opcode always uses, such as exec, are left out. What is invalid has none.
+// Those that an opcode always uses, such as exec, are left out: wavesym_instruction_registers has
+// them. What is invalid has none.
 wavesym_status wavesym_instruction_operands(const struct wavesym_instruction *instruction,
                                             struct wavesym_operand *operands,
                                             size_t capacity,

@@ -4,7 +4,7 @@ use core::fmt;
 use core::iter::FusedIterator;
 
 use wavesym_elf::ElfAddress;
-use wavesym_isa::{DecodeError, Decoder, Instruction, TEXT_CAPACITY};
+use wavesym_isa::{DecodeError, Decoder, Instruction, TEXT_CAPACITY, VgprMsb};
 
 /// Instructions are whole words, so after bytes that are none the next word may be one.
 const WORD: usize = 4;
@@ -34,6 +34,16 @@ impl<'a> Instructions<'a> {
     /// Decodes `bytes`, the first of which lies at `address`.
     pub fn new(decoder: Decoder, bytes: &'a [u8], address: ElfAddress) -> Self {
         Self { decoder, address, bytes, spare: 0 }
+    }
+
+    /// Gives with each instruction what `s_set_vgpr_msb` has chosen for it, as a listing follows
+    /// that. An instruction's [registers](Instruction::registers) depend on it.
+    pub fn with_vgpr_msb(self) -> impl Iterator<Item = (Decoded<'a>, VgprMsb)> {
+        self.scan(VgprMsb::default(), |msb, decoded| {
+            let before = *msb;
+            *msb = decoded.instruction.map_or(before, |known| before.after(&known));
+            Some((decoded, before))
+        })
     }
 
     /// Stops before the first instruction that starts at or after `end`.

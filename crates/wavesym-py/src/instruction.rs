@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{IntoPyDict, PyBytes, PyString, PyTuple};
 use wavesym::file::Bytes;
-use wavesym::isa::{self, DecodeError, Decoder, MAX_SIZE, Operand, Unsupported, Value};
+use wavesym::isa::{
+    self, DecodeError, Decoder, MAX_SIZE, Operand, RegisterSet, Unsupported, Value, VgprMsb,
+};
 use wavesym::{Decoded, ElfAddress, Module, Span};
 
 use crate::error::{invalid, unusable};
@@ -37,7 +39,9 @@ pub(crate) fn decode(
         Err(_) => buffer::bytes(code)?,
     };
     let decoded = wavesym::Instructions::new(decoder, &bytes, ElfAddress(address));
-    Ok(code.py().detach(|| decoded.map(|decoded| Instruction::new(decoded, None)).collect()))
+    Ok(code
+        .py()
+        .detach(|| decoded.with_vgpr_msb().map(|each| Instruction::new(each, None)).collect()))
 }
 
 /// An instruction, or a word that is none. Its text and operands are made on request.
@@ -51,15 +55,16 @@ pub(crate) struct Instruction {
     size: u8,
     bytes: [u8; MAX_SIZE],
     instruction: Result<isa::Instruction, DecodeError>,
+    msb: VgprMsb,
     symbol: Option<Arc<str>>,
 }
 
 impl Instruction {
-    fn new(decoded: Decoded<'_>, symbol: Option<Arc<str>>) -> Self {
+    fn new((decoded, msb): (Decoded<'_>, VgprMsb), symbol: Option<Arc<str>>) -> Self {
         let Decoded { address, instruction, .. } = decoded;
         let (mut bytes, size) = ([0; MAX_SIZE], decoded.bytes.len());
         bytes[..size].copy_from_slice(decoded.bytes);
-        Self { address: address.0, size: size as u8, bytes, instruction, symbol }
+        Self { address: address.0, size: size as u8, bytes, instruction, msb, symbol }
     }
 
     fn decoded(&self) -> Decoded<'_> {
@@ -124,6 +129,12 @@ impl Instruction {
         tuple(py, self.instruction.iter().flat_map(|it| it.operands()).map(|it| operand(py, it)))
     }
 
+    /// What it reads, writes and waits for.
+    #[getter]
+    fn effects<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.instruction.ok().map(|instruction| effects(py, &instruction, self.msb)).transpose()
+    }
+
     fn __str__(&self) -> String {
         self.text()
     }
@@ -169,6 +180,35 @@ fn operand(py: Python<'_>, Operand { name, value, access, modifiers, .. }: Opera
     )
 }
 
+fn effects<'py>(py: Python<'py>, instruction: &isa::Instruction, msb: VgprMsb) -> Made<'py> {
+    let summary = instruction.summary();
+    let names =
+        |set: RegisterSet| PyTuple::new(py, Vec::from_iter(set.iter().map(|it| it.to_string())));
+    let memory = instruction.memory(msb).map(|access| {
+        record!(
+            py,
+            MemoryAccess {
+                kind: access.kind.name(),
+                space: access.space.name(),
+                bytes: access.bytes,
+                offset: access.offset,
+            }
+        )
+    });
+    record!(
+        py,
+        Effects {
+            flow: summary.flow.name(),
+            reads: names(instruction.reads(msb))?,
+            writes: names(instruction.writes(msb))?,
+            raises: PyTuple::new(py, Vec::from_iter(summary.raises.iter().map(|it| it.name())))?,
+            waits: summary.waits.iter().map(|it| (it.counter.name(), it.count)).into_py_dict(py)?,
+            memory: memory.transpose()?,
+            passes: instruction.hazards().matrix.and_then(|matrix| matrix.passes),
+        }
+    )
+}
+
 /// A variant's name as Python would spell it: `ReadWrite` is `read_write`.
 fn snake_case(variant: impl Debug) -> String {
     let mut name = String::new();
@@ -206,7 +246,7 @@ impl Instructions {
             let parts: Vec<_> = parts.collect::<Result<_, Unsupported>>()?;
             Ok::<Walk, _>(Box::new(parts.into_iter().flat_map(|(instructions, function)| {
                 let symbol = function.map(|function| Arc::from(function.symbol()));
-                instructions.map(move |decoded| Instruction::new(decoded, symbol.clone()))
+                instructions.with_vgpr_msb().map(move |each| Instruction::new(each, symbol.clone()))
             })))
         });
         walking.map(Self)

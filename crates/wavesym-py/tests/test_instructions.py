@@ -62,3 +62,21 @@ def test_what_is_no_instruction_is_shown_as_data() -> None:
 def test_bad_arguments_are_value_errors(code: str | bytes, arch: str, wave_size: int) -> None:
     with pytest.raises(ValueError, match=r"\w"):
         wavesym.decode(code, arch, wave_size=wave_size)
+
+
+def test_effects_follow_s_set_vgpr_msb() -> None:
+    code = "bf860079 ee050002 00000000 fffff801 bfc80301 ffffffff"
+    _, load, wait, invalid = wavesym.decode(code, "gfx1250")
+    assert load.text == "global_load_b32 v0, v1, s[2:3] offset:-8"
+    assert load.effects == wavesym.Effects(
+        flow="next",
+        reads=("s2", "s3", "exec_lo", "v257"),
+        writes=("v256",),
+        raises=("loadcnt", "xcnt"),
+        waits={},
+        memory=wavesym.MemoryAccess(kind="load", space="global", bytes=4, offset=-8),
+        passes=None,
+    )
+    assert wait.effects is not None
+    assert wait.effects.waits == {"loadcnt": 3, "dscnt": 1}
+    assert invalid.effects is None

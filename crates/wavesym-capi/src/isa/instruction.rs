@@ -2,10 +2,10 @@
 
 use std::ffi::c_char;
 
-use wavesym::isa::{Class, Decoder, Encoding, MAX_SIZE, TEXT_CAPACITY};
+use wavesym::isa::{Class, Decoder, Encoding, Instruction, MAX_SIZE, TEXT_CAPACITY};
 use wavesym::{Decoded, ElfAddress, Processor, WaveSize};
 
-use crate::boundary::{Buffer, growable, mirror, sized};
+use crate::boundary::{Buffer, Failure, growable, mirror, sized};
 use crate::wavesym_str;
 
 /// Room for the text of any instruction, with its NUL.
@@ -150,6 +150,12 @@ impl wavesym_instruction {
         let bytes = self.bytes.get(..self.size as usize).filter(|bytes| !bytes.is_empty())?;
         let instruction = decoder.decode(bytes);
         Some(Decoded { address: ElfAddress(self.address), bytes, instruction })
+    }
+
+    /// The instruction, unless it is invalid.
+    pub(super) fn valid(&self) -> Result<Option<Instruction>, Failure> {
+        let foreign = || Failure::argument("the instruction is not one that wavesym decoded");
+        Ok(self.decoded().ok_or_else(foreign)?.instruction.ok())
     }
 }
 

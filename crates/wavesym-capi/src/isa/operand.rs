@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use wavesym::isa::{Access, Half, Operand, RegisterFile, Value};
 
-use crate::boundary::{Failure, List, growable, guard, mirror, required, sized};
+use crate::boundary::{List, growable, guard, mirror, required, sized};
 use crate::{wavesym_error, wavesym_instruction, wavesym_status, wavesym_str};
 
 /// What an operand is, and so which fields of a wavesym_operand hold its value.
@@ -153,7 +153,8 @@ impl From<Operand> for wavesym_operand {
 }
 
 /// Lists the registers, constants and modifiers that an instruction's text shows, in its order.
-/// Those that an opcode always uses, such as exec, are left out. What is invalid has none.
+/// Those that an opcode always uses, such as exec, are left out: wavesym_instruction_registers has
+/// them. What is invalid has none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavesym_instruction_operands(
     instruction: *const wavesym_instruction,
@@ -166,8 +167,6 @@ pub unsafe extern "C" fn wavesym_instruction_operands(
         // SAFETY: the rules for lists and structs.
         let (out, instruction) =
             unsafe { (List::new(operands, capacity, count)?, sized(instruction)?) };
-        let foreign = || Failure::argument("the instruction is not one that wavesym decoded");
-        let decoded = required!(instruction).decoded().ok_or_else(foreign)?;
-        out.fill(decoded.instruction.iter().flat_map(|valid| valid.operands()))
+        out.fill(required!(instruction).valid()?.iter().flat_map(|valid| valid.operands()))
     })
 }

@@ -22,6 +22,9 @@ pub(crate) struct Args {
     /// The wave size [default: 32 from gfx10 on, and 64 before]
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
     wave: Option<WaveSize>,
+    /// Show what each instruction reads, writes and waits for
+    #[arg(long)]
+    effects: bool,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
@@ -35,7 +38,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
             bytes.clear();
             match encoded_bytes(line).try_for_each(|byte| byte.map(|byte| bytes.push(byte))) {
                 Ok(()) => {
-                    print(console, number, Instructions::new(decoder, &bytes, ElfAddress(0)))?
+                    print(console, args, number, Instructions::new(decoder, &bytes, ElfAddress(0)))?
                 }
                 Err(cause) => {
                     console.error(Status::Unusable, format_args!("line {number}: {cause}"))
@@ -51,16 +54,22 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     }
 }
 
-fn print(console: &mut Console, line: u64, instructions: Instructions) -> Result<()> {
-    for decoded in instructions {
+fn print(console: &mut Console, args: &Args, line: u64, instructions: Instructions) -> Result<()> {
+    for (decoded, msb) in instructions.with_vgpr_msb() {
         if console.json() {
             console.row(|row| {
                 row.field("line", line).field("offset", decoded.address.0);
                 row.field("size", decoded.bytes.len()).field("valid", decoded.instruction.is_ok());
                 row.field("text", decoded);
+                if args.effects {
+                    row.effects(&decoded, msb);
+                }
             });
         } else {
             console.encoding(decoded.bytes).style(Style::of(&decoded)).instruction(&decoded);
+            if args.effects {
+                console.effects(&decoded, msb);
+            }
             if let Err(cause) = decoded.instruction {
                 console.style(Style::Plain).styled(Style::Faint, format_args!("  ; {cause}"));
             }

@@ -2,6 +2,7 @@
 
 mod code;
 mod context;
+mod effects;
 mod escape;
 mod json;
 mod kernel;

@@ -77,3 +77,20 @@ fn an_endless_line_is_refused() {
     decode("line_bytes=2000").exits(0);
     decode("line_bytes=1000").fails(2, "line_bytes limit");
 }
+
+#[test]
+fn effects_follow_s_set_vgpr_msb_and_are_null_for_what_is_no_instruction() {
+    let code = "bf860079 ee050002 00000000 fffff801 bfc80301 ffffffff";
+    let rows = wavesym(["decode", "--json", "--effects", "--arch=gfx1250", code]).exits(0).rows();
+    let expected = json!({
+        "line": 1, "offset": 4, "size": 12, "valid": true,
+        "text": "global_load_b32 v0, v1, s[2:3] offset:-8",
+        "class": "vector_memory", "flow": "next",
+        "reads": ["s2", "s3", "exec_lo", "v257"], "writes": ["v256"],
+        "raises": ["loadcnt", "xcnt"], "waits": {}, "passes": null,
+        "memory": { "kind": "load", "space": "global", "bytes": 4, "offset": -8 },
+    });
+    assert_eq!(rows[1], expected);
+    assert_eq!(rows[2]["waits"], json!({ "loadcnt": 3, "dscnt": 1 }));
+    assert_eq!([rows[3].get("class"), rows[3].get("reads")], [Some(&Value::Null); 2]);
+}

@@ -6,7 +6,7 @@ from _typeshed import StrPath
 from typing_extensions import Buffer
 
 from ._columns import Columns
-from ._records import FuncmapEntry, Function, Kernel, Load, Marker, Operand, Site, Total
+from ._records import Effects, FuncmapEntry, Function, Kernel, Load, Marker, Operand, Site, Total
 
 __all__ = [
     "AddressSpace",
@@ -258,6 +258,10 @@ class Instruction:
     @property
     def operands(self) -> tuple[Operand, ...]:
         """The registers, constants and modifiers that the text shows, in its order."""
+
+    @property
+    def effects(self) -> Effects | None:
+        """What it reads, writes and waits for."""
 
 @final
 class Funcmap:

@@ -151,6 +151,36 @@ class Operand:
 
 
 @dataclass(frozen=True, slots=True)
+class MemoryAccess:
+    """An instruction's access to memory."""
+
+    kind: Literal["load", "store", "atomic", "prefetch"]
+    space: str
+    """Such as `global`, `flat`, `scratch`, `buffer` or `lds`."""
+    bytes: int | None
+    """The bytes at each lane's address, unless a format or a descriptor decides that."""
+    offset: int
+    """The constant part of the address."""
+
+
+@dataclass(frozen=True, slots=True)
+class Effects:
+    """What an instruction does."""
+
+    flow: Literal["next", "jump", "branch", "call", "return", "trap", "end"]
+    reads: tuple[str, ...]
+    """Single registers, implicit ones too. One that is partly kept is also read."""
+    writes: tuple[str, ...]
+    raises: tuple[str, ...]
+    """The counters that are raised until it has finished, such as `vmcnt`."""
+    waits: dict[str, int | None]
+    """The counters that it waits for, each with its count unless a register holds that."""
+    memory: MemoryAccess | None
+    passes: int | None
+    """The passes of an MFMA or SMFMAC."""
+
+
+@dataclass(frozen=True, slots=True)
 class Load:
     """Where an object lies in a process."""
 

@@ -78,9 +78,47 @@ static void a_stream(void) {
     FAILS(wavesym_instruction_operands(all, NULL, 0, NULL, &error), INVALID_ARGUMENT, "not one");
 }
 
+static void effects_of_a_stream(void) {
+    static const uint8_t code[] = {
+        0x79, 0x00, 0x86, 0xbf,                                     // s_set_vgpr_msb 0x79
+        0x02, 0x00, 0x05, 0xee, 0, 0, 0, 0, 0x01, 0xf8, 0xff, 0xff, // global_load_b32
+        0x01, 0x03, 0xc8, 0xbf,                                     // s_wait_loadcnt_dscnt 0x301
+        0xff, 0xff, 0xff, 0xff,
+    };
+    wavesym_decoder *decoder = wavesym_decoder_new("gfx1250", 0, &error);
+    wavesym_instruction all[4] = {WAVESYM_INIT(wavesym_instruction)};
+    size_t count;
+    OK(wavesym_decode(decoder, code, sizeof code, 0, all, LENGTH(all), &count, &error));
+    wavesym_decoder_free(decoder);
+    CHECK(count == 4 && has_text(&all[1], "global_load_b32 v0, v1, s[2:3] offset:-8"));
+
+    wavesym_effects effects = WAVESYM_INIT(wavesym_effects);
+    OK(wavesym_instruction_effects(&all[0], 0, &effects, &error));
+    const uint8_t msb = effects.next_vgpr_msb;
+    OK(wavesym_instruction_effects(&all[1], msb, &effects, &error));
+    CHECK(effects.flow == WAVESYM_FLOW_NEXT && effects.waits == 0);
+    CHECK(effects.raises == (1u << WAVESYM_COUNTER_LOAD | 1u << WAVESYM_COUNTER_X));
+    CHECK(effects.memory_kind == WAVESYM_MEMORY_KIND_LOAD && effects.memory_bytes == 4);
+    CHECK(effects.memory_space == WAVESYM_MEMORY_SPACE_GLOBAL && effects.memory_offset == -8);
+
+    wavesym_register used[8] = {WAVESYM_INIT(wavesym_register)};
+    OK(wavesym_instruction_registers(&all[1], msb, used, LENGTH(used), &count, &error));
+    CHECK(count == 5 && strcmp(used[2].name, "exec_lo") == 0 && used[2].is_read);
+    CHECK(strcmp(used[3].name, "v256") == 0 && used[3].is_written && !used[3].is_read);
+    CHECK(used[4].file == WAVESYM_REGISTER_FILE_VECTOR && used[4].number == 257);
+
+    OK(wavesym_instruction_effects(&all[2], msb, &effects, &error));
+    CHECK(effects.waits == (1u << WAVESYM_COUNTER_LOAD | 1u << WAVESYM_COUNTER_DS));
+    CHECK(effects.wait_counts[WAVESYM_COUNTER_LOAD] == 3);
+    OK(wavesym_instruction_effects(&all[3], msb, &effects, &error));
+    CHECK(effects.flow == WAVESYM_FLOW_UNKNOWN && effects.next_vgpr_msb == msb);
+    FAILS(wavesym_instruction_effects(NULL, 0, &effects, &error), INVALID_ARGUMENT, "instruction");
+}
+
 void test_decoder(void) {
     operand_values();
     a_stream();
+    effects_of_a_stream();
     NO_HANDLE(wavesym_decoder_new("sm_90", 0, &error), INVALID_ARGUMENT, "sm_90");
     NO_HANDLE(wavesym_decoder_new("gfx942", 16, &error), INVALID_ARGUMENT, "32 or 64");
     NO_HANDLE(wavesym_decoder_new("gfx942", 32, &error), UNSUPPORTED, "32 lanes");

@@ -19,7 +19,7 @@ impl Printer<'_> {
         let Subject { object, index, displacement, .. } = *self.subject;
         let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
         let mut damage = None;
-        for decoded in span.instructions()? {
+        for (decoded, msb) in span.instructions()?.with_vgpr_msb() {
             text.row(|row| {
                 row.field("address", decoded.address.0.wrapping_add(displacement));
                 row.field("size", decoded.bytes.len()).field("valid", decoded.instruction.is_ok());
@@ -36,6 +36,9 @@ impl Printer<'_> {
                 }
                 if self.args.bytes {
                     row.values("bytes", decoded.bytes);
+                }
+                if self.args.effects {
+                    row.effects(&decoded, msb);
                 }
                 if self.args.wants_lines() {
                     let frames = object.frames(decoded.address);

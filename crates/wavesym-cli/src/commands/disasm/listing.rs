@@ -85,12 +85,16 @@ impl<'a> Printer<'a> {
         if text.has_colour() {
             text.style(Style::of(&code.decoded));
         }
+        let msb_before = *msb;
         text.fill(|room| code.write(msb, room));
         if let Some(branch) = code.branch {
             self.destination(branch, text);
         }
         if let Some(computed) = code.computes {
             self.destination(computed, text.style(Style::Label).push("  ; address of "));
+        }
+        if self.args.effects {
+            text.effects(&code.decoded, msb_before);
         }
         text.style(Style::Plain);
     }

@@ -36,6 +36,9 @@ pub(crate) struct Args {
     /// Show each instruction's encoding
     #[arg(long, short)]
     bytes: bool,
+    /// Show what each instruction reads, writes and waits for
+    #[arg(long)]
+    effects: bool,
     /// Look for the source files of folder OLD in folder NEW; may be repeated
     #[arg(long, value_name = "OLD=NEW")]
     remap: Vec<Remap>,
@@ -46,7 +49,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
     wave: Option<WaveSize>,
     /// Write for another tool; with --source, copy the source files too
-    #[arg(long, conflicts_with_all = ["json", "bytes", "load_address"])]
+    #[arg(long, conflicts_with_all = ["json", "bytes", "effects", "load_address"])]
     format: Option<Format>,
     /// Write code.json into this folder, or to this .json file
     #[arg(long, short, value_name = "PATH", requires = "format")]
