@@ -25,13 +25,20 @@ const PRELUDE: &str = "
 __attribute__((noinline)) float callee(float x, uint n) { return n ? x * callee(x, n - 1) + x : x; }
 ";
 
+/// With a call, clang keeps a kernel to 256 registers, and so never needs `s_set_vgpr_msb`.
+const WITHOUT_CALLS: &str = "
+#ifdef __gfx1250__
+#define callee(x, n) (x)
+#endif
+";
+
 /// A few kernels. The last has so many variables that it spills, or needs over 256 registers.
 pub(super) fn generate(rng: &mut Rng) -> String {
     let mut source = String::from(PRELUDE);
-    for (n, variables) in [2, 3, 4, 14].into_iter().enumerate() {
+    for (n, variables) in [2, 3, 4].into_iter().enumerate() {
         source += &Kernel { rng, variables }.source(n);
     }
-    source
+    source + WITHOUT_CALLS + &Kernel { rng, variables: 14 }.source(3)
 }
 
 struct Kernel<'r> {
