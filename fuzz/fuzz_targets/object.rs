@@ -11,9 +11,9 @@ use std::num::NonZeroUsize;
 
 use wavesym::catalog::{self, Catalog};
 use wavesym::file::Bytes;
-use wavesym::isa::{TEXT_CAPACITY, VgprMsb};
 use wavesym::kernels::{self, Diff, Inventory, Side};
-use wavesym::listing::{Destination, Line, Listing};
+use wavesym::listing::{Content, Printer};
+use wavesym::text::Text;
 use wavesym::{CodeObject, ElfAddress, Module, Target, WaveSize};
 use wavesym_fuzz::{Choices, IMAGE, fixture, or_explained, says_something};
 use wavesym_profile::viewer::CodeJson;
@@ -63,29 +63,27 @@ fn metadata(object: &CodeObject) {
 
 /// A listing accounts for every byte of code once, and prints every label that it refers to.
 fn listing(object: &CodeObject) {
-    let listing = Listing::new(object).with_source(true);
+    let mut printer = Printer::of_object(object, 0);
+    printer.shows_frames = true;
     for span in object.spans() {
-        let (mut next, mut labels, mut wanted) = (span.range().start.0, Vec::new(), Vec::new());
-        let (mut msb, mut text) = (VgprMsb::default(), [0; TEXT_CAPACITY]);
-        let walked = listing.walk(&span, |line| match line {
-            Line::Label(label) => labels.push((label.name, next)),
-            Line::Source(frames) => drop(frames.to_string()),
-            Line::Padding { address, size } => {
-                assert_eq!(address.0, next);
-                next += size;
-            }
-            Line::Code(code) => {
-                let (decoded, length) = (&code.decoded, code.write(&mut msb, &mut text));
-                assert!(length > 0 && text[..length].is_ascii());
-                assert_eq!(decoded.address.0, next);
-                next += decoded.bytes.len() as u64;
-                if let Some(Destination::Label(name)) = code.branch {
-                    wanted.push((name, decoded.branch_target().unwrap().0));
-                }
-            }
-        });
-        assert!(or_explained(walked).is_none() || next >= span.range().end.0);
+        let Some(outline) = or_explained(span.outline()) else { continue };
+        let mut next = span.range().start;
+        let mut labels = Vec::new();
+        let mut wanted = Vec::new();
+        for line in outline.lines(&span).unwrap() {
+            assert_eq!(line.address, next);
+            next.0 += match line.content {
+                Content::Decoded(decoded, _) => decoded.bytes.len() as u64,
+                Content::Padding(size) => size,
+                Content::Text(_) => unreachable!("an object has its bytes"),
+            };
+            labels.extend(line.label.map(|label| (label.name, line.address)));
+            let destinations = line.branch.into_iter().chain(line.computes);
+            wanted.extend(destinations.filter_map(|to| Some((to.label?, to.address))));
+        }
+        assert!(next >= span.range().end);
         assert!(wanted.iter().all(|label| labels.contains(label)));
+        printer.span(&span, &mut Text::new(true)).unwrap();
     }
 }
 
@@ -111,7 +109,8 @@ fn surroundings(module: &Module) {
         assert_eq!(context.at.address, site.containing_instruction().unwrap().address);
         assert_eq!(columns.text.get(row), Some(&*context.at.to_string()));
         assert!(context.before.len() <= 2 && context.after.len() <= 2);
-        let lines = context.lines().map(|(decoded, _)| decoded);
+        let lines = context.instructions();
+        assert!(context.lines().map(|line| line.address).eq(context.instructions().map(|it| it.address)));
         assert!(lines.is_sorted_by(|a, b| a.address.0 + a.bytes.len() as u64 == b.address.0));
     }
 }

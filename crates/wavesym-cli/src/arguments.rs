@@ -1,12 +1,11 @@
 //! Values that several commands take as arguments.
 
 use std::num::NonZeroU64;
-use std::ops::Range;
 use std::path::PathBuf;
 
 use wavesym::file::Access;
 use wavesym::kernels::Launch;
-use wavesym::{ElfAddress, Limits, WaveSize, host};
+use wavesym::{Limits, WaveSize, host};
 use wavesym_ranges::{Pc, RuntimeAddress};
 
 use crate::console::Console;
@@ -71,11 +70,6 @@ pub(crate) fn address(text: &str) -> Result<u64, &'static str> {
         Ok(Pc::Loaded(RuntimeAddress(address))) => Ok(address),
         _ => Err("not an address in hex, such as 0x1b60"),
     }
-}
-
-/// What turns an ELF address into a run-time one, if the first segment lies at `load_address`.
-pub(crate) fn displacement(loaded: Option<Range<ElfAddress>>, load_address: u64) -> u64 {
-    load_address.wrapping_sub(loaded.map_or(0, |range| range.start.0))
 }
 
 /// `NAME=NUMBER`, for a limit that exists.

@@ -4,26 +4,23 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anyhow::Result;
 use clap::ColorChoice;
+use wavesym::source::Sources;
 use wavesym::{Limits, Printable, parallel};
 
 use crate::Options;
 use crate::advice;
-use crate::output::{Row, Style, Text};
+use crate::output::{JsonLines, PIPE_SIZE, Row, Stream, Style, Text};
 
-/// Output is passed on in pieces of about this size, which is what a pipe holds.
-const SPILL_AT: usize = 64 << 10;
 /// A single row that is longer than this is printed as it is written.
 const STREAMED: usize = 256 << 10;
-/// A piece with more text is not held until its turn, but written again then.
-const HELD: usize = 16 << 20;
-/// A thread takes this many JSON rows at a time. Each may have a name to demangle.
-const ROWS_PER_PIECE: usize = 32;
+/// A piece with more text than this waits for its turn, and is then printed as it is written.
+const HELD: usize = 4 << 20;
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +35,7 @@ pub(crate) enum Status {
 /// Buffered standard output, which is written to as a [`Text`], and all else that commands share.
 pub(crate) struct Console {
     options: Options,
+    stream: Arc<Stream>,
     pending: Text,
     /// Buffers to use again: fresh memory costs more than filling it does.
     spares: Vec<Text>,
@@ -48,8 +46,19 @@ pub(crate) struct Console {
 impl Console {
     pub(crate) fn new(options: Options) -> Self {
         let colour = !options.json && wants_colour(options.color, &io::stdout());
-        let pending = Text::with_outlet(colour, STREAMED, write_out);
-        Self { options, pending, spares: Vec::new(), status: Status::Fine, cores: OnceLock::new() }
+        let stream = Arc::<Stream>::default();
+        let outlet = stream.clone();
+        let mut pending = Text::new(colour);
+        // A failure is reported by the next flush.
+        pending.set_outlet(STREAMED, move |bytes| _ = outlet.write(bytes));
+        Self {
+            options,
+            stream,
+            pending,
+            spares: Vec::new(),
+            status: Status::Fine,
+            cores: OnceLock::new(),
+        }
     }
 
     /// Whether the user asked for JSON Lines.
@@ -74,50 +83,42 @@ impl Console {
 
     /// Passes the output on if enough has gathered. Call it after each row of a long output.
     pub(crate) fn spill(&mut self) -> io::Result<()> {
-        if self.pending.len() < SPILL_AT { Ok(()) } else { self.flush() }
+        if self.as_bytes().len() < PIPE_SIZE { Ok(()) } else { self.flush() }
     }
 
-    /// Renders each item on some thread, and prints the results in order. What `render` returns
-    /// goes to `then`, just before the item's output, or after one that is too large to hold.
+    /// Renders each piece on some thread, and prints the results in order. What `render` returns
+    /// goes to `then`, just before the piece's output, or the last of a large one's.
     pub(crate) fn in_order<T: Sync, R: Send>(
         &mut self,
-        items: &[T],
-        render: impl Fn(&T, &mut Text) -> R + Sync,
-        then: impl FnMut(&mut Self, R),
-    ) -> io::Result<()> {
-        self.in_order_if(items, |_| true, render, then)
-    }
-
-    /// Like [`in_order`](Self::in_order), where some items are known to be too large to hold.
-    pub(crate) fn in_order_if<T: Sync, R: Send>(
-        &mut self,
-        items: &[T],
-        may_fit: impl Fn(&T) -> bool + Sync,
+        pieces: &[T],
         render: impl Fn(&T, &mut Text) -> R + Sync,
         mut then: impl FnMut(&mut Self, R),
     ) -> io::Result<()> {
-        let threads = if items.len() > 1 { self.threads() } else { NonZeroUsize::MIN };
-        let (colour, spares) = (self.has_colour(), Mutex::new(std::mem::take(&mut self.spares)));
-        let lock = || spares.lock().unwrap_or_else(PoisonError::into_inner);
-        let fresh = || Text::with_outlet(colour, HELD, |_| Err(io::ErrorKind::OutOfMemory.into()));
-        let hold = |item| {
-            let mut text = may_fit(item).then(|| lock().pop().unwrap_or_else(fresh))?;
-            let outcome = render(item, &mut text);
-            text.failure().is_none().then_some((text, outcome))
+        self.flush()?;
+        let threads = if pieces.len() > 1 { self.threads() } else { NonZeroUsize::MIN };
+        let colour = self.has_colour();
+        let stream = self.stream.clone();
+        let spares = Mutex::new(std::mem::take(&mut self.spares));
+        let lock_spares = || spares.lock().unwrap_or_else(PoisonError::into_inner);
+        let hold = |&(number, piece): &(usize, &T)| {
+            let mut text = lock_spares().pop().unwrap_or_else(|| Text::new(colour));
+            let stream = stream.clone();
+            text.set_outlet(HELD, move |bytes| stream.write_in_turn(number, bytes));
+            (render(piece, &mut text), text)
         };
-        let printed = parallel::in_order(items, threads, hold, |item, held| {
-            let Some((mut text, outcome)) = held else {
-                let outcome = render(item, self);
-                then(self, outcome);
-                return self.flush();
-            };
+        let print = |&(number, _): &(usize, &T), (outcome, mut text): (R, Text)| {
             then(self, outcome);
-            self.write_all(text.as_bytes())?;
-            text.clear();
-            lock().push(text);
-            Ok(())
-        });
-        self.spares = std::mem::take(&mut lock());
+            let written = self.flush().and_then(|()| stream.write(text.as_bytes()));
+            // After a failure, every piece that waits must be let go.
+            stream.pass_turn_to(if written.is_ok() { number + 1 } else { usize::MAX });
+            text.truncate(0);
+            lock_spares().push(text);
+            written
+        };
+        stream.pass_turn_to(0);
+        let printed =
+            parallel::in_order(&Vec::from_iter(pieces.iter().enumerate()), threads, hold, print);
+        self.spares = std::mem::take(&mut lock_spares());
         printed
     }
 
@@ -130,7 +131,18 @@ impl Console {
         let render = |piece: &&[T], text: &mut Text| {
             piece.iter().for_each(|item| _ = text.row(|row| fill(row, item)));
         };
-        self.in_order(&Vec::from_iter(items.chunks(ROWS_PER_PIECE)), render, |_, ()| ())
+        self.in_order(&parallel::batches(items, parallel::SMALL_ITEMS, |_| 1), render, |_, ()| ())
+    }
+
+    /// Says, once for all, that some source files could not be read.
+    pub(crate) fn warn_of_missing(&mut self, sources: &Sources) {
+        if let [first, others @ ..] = &sources.failures()[..] {
+            let count = others.len() + 1;
+            let files = if count == 1 { "file is" } else { "files are" };
+            self.warn(format_args!(
+                "{count} source {files} not shown; --remap OLD=NEW says where to look\n{first}"
+            ));
+        }
     }
 
     /// Tells the user what was done, beside the output.
@@ -176,7 +188,7 @@ impl Console {
     }
 
     fn diagnose(&mut self, style: Style, kind: &'static str, message: impl Display) {
-        // Keeps both streams in order. What fails here stays pending, and fails again later.
+        // Keeps both streams in order. A failure here is reported by the next flush.
         let _ = self.flush();
         let mut text = Text::new(wants_colour(self.options.color, &io::stderr()));
         let message = Printable(format_args!("{message:#}")).to_string();
@@ -188,22 +200,19 @@ impl Console {
 /// Writes bytes as they are, for formats that do their own escaping.
 impl Write for Console {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.pending.len() + bytes.len() < SPILL_AT {
+        if self.as_bytes().len() + bytes.len() < PIPE_SIZE {
             self.pending.raw(bytes);
         } else {
             self.flush()?;
-            write_out(bytes)?;
+            self.stream.write(bytes)?;
         }
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if let Some(error) = self.pending.failure() {
-            return Err(io::Error::new(error.kind(), error.to_string()));
-        }
-        write_out(self.pending.as_bytes())?;
-        self.pending.clear();
-        Ok(())
+        let written = self.stream.write(self.pending.as_bytes());
+        self.pending.truncate(0);
+        written
     }
 }
 
@@ -219,19 +228,6 @@ impl DerefMut for Console {
     fn deref_mut(&mut self) -> &mut Text {
         &mut self.pending
     }
-}
-
-fn write_out(bytes: &[u8]) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    #[cfg(target_os = "linux")]
-    if bytes.len() >= SPILL_AT {
-        // A larger pipe lets us and the reader work at once. Anything else refuses, harmlessly.
-        static WIDENED: std::sync::Once = std::sync::Once::new();
-        WIDENED.call_once(|| _ = rustix::pipe::fcntl_setpipe_size(&stdout, 1 << 20));
-    }
-    let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
-    written
-        .map_err(|error| io::Error::new(error.kind(), format!("cannot write the output: {error}")))
 }
 
 fn wants_colour(choice: ColorChoice, stream: &impl RawStream) -> bool {

@@ -73,7 +73,8 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
 
 /// clap quotes a wrong argument as it is, and a glob can make any file's name an argument.
 fn print_usage(usage: &clap::Error, args: &[OsString]) -> io::Result<()> {
-    let is_harmless = |arg: &OsString| !arg.to_string_lossy().contains(wavesym::is_unprintable);
+    let is_harmless =
+        |arg: &OsString| !arg.to_string_lossy().contains(wavesym::text::is_unprintable);
     if !usage.use_stderr() || args.iter().all(is_harmless) {
         return usage.print();
     }

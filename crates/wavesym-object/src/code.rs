@@ -1,6 +1,7 @@
 //! Where an object's instructions are, in its addresses and in its bytes.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use wavesym_elf::{Claims, Elf, ElfAddress, FileOffset, SectionKind};
 use wavesym_ranges::{Interval, IntervalIndex};
@@ -58,16 +59,19 @@ impl<'a> CodeSections<'a> {
         self.0.intervals().iter().map(|section| (section.start, section.end))
     }
 
+    /// From the start of the first section to the end of the last.
+    pub(crate) fn range(&self) -> Range<ElfAddress> {
+        let all = self.0.intervals();
+        let start = all.first().map_or(0, |section| section.start);
+        ElfAddress(start)..ElfAddress(all.last().map_or(0, |section| section.end))
+    }
+
     /// The error for an address that [`at`](Self::at) does not find.
     #[cold]
     pub(crate) fn miss(&self, address: ElfAddress) -> LookupError {
-        match self.0.intervals() {
-            [] => LookupError::NoCode,
-            all @ [first, ..] => LookupError::OutsideCode {
-                address,
-                start: ElfAddress(first.start),
-                end: ElfAddress(all.last().unwrap_or(first).end),
-            },
+        match self.range() {
+            range if range.is_empty() => LookupError::NoCode,
+            Range { start, end } => LookupError::OutsideCode { address, start, end },
         }
     }
 }

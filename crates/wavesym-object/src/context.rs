@@ -4,9 +4,10 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use wavesym_dwarf::Frames;
-use wavesym_isa::{Unsupported, VgprMsb};
+use wavesym_elf::ElfAddress;
+use wavesym_isa::Unsupported;
 
-use crate::listing::have_same_lines;
+use crate::listing::{Content, Line, Outline};
 use crate::{Decoded, Site};
 
 /// The instructions around a [`Site`], from its own function only.
@@ -53,24 +54,18 @@ impl<'a> Context<'a> {
         self.before.iter().chain([&self.at]).chain(&self.after)
     }
 
-    /// What to start with in printing its instructions [as a listing does](crate::listing::Code::write).
-    pub fn vgpr_msb(&self) -> VgprMsb {
-        let first = self.before.first().unwrap_or(&self.at);
-        self.site.vgpr_msb_before(first.address).unwrap_or_default()
-    }
-
-    /// The inline stack of one of its instructions; empty without sound debug info.
-    pub fn frames(&self, decoded: &Decoded<'_>) -> Frames<'a> {
-        self.site.object().frames(decoded.address).unwrap_or_default()
-    }
-
-    /// All its instructions, each with its frames if they have other source lines than the one before.
-    pub fn lines(&self) -> impl Iterator<Item = (&Decoded<'a>, Option<Frames<'a>>)> {
-        self.instructions().scan(Frames::default(), |previous, decoded| {
-            let frames = self.frames(decoded);
-            let is_new = !have_same_lines(&frames, previous);
-            *previous = frames.clone();
-            Some((decoded, is_new.then_some(frames)))
+    /// All its instructions as the lines that a listing of their function has for them.
+    pub fn lines(&self) -> impl Iterator<Item = Line<'a>> {
+        static NO_OUTLINE: Outline = Outline::EMPTY;
+        let outline = self.site.outline().unwrap_or(&NO_OUTLINE);
+        self.instructions().map(|decoded| {
+            let msb = self.site.vgpr_msb_before(decoded.address).unwrap_or_default();
+            outline.line(decoded.address, Content::Decoded(*decoded, msb))
         })
+    }
+
+    /// The inline stack at one of its instructions; empty without sound debug info.
+    pub fn frames(&self, address: ElfAddress) -> Frames<'a> {
+        self.site.object().frames(address).unwrap_or_default()
     }
 }

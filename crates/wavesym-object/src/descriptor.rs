@@ -14,6 +14,7 @@ pub(crate) const SUFFIX: &[u8] = b".kd";
 const WAVE32: u16 = 1 << 10;
 const DYNAMIC_STACK: u16 = 1 << 11;
 const VERSION_2_DYNAMIC_STACK: u32 = 1 << 20;
+const PRELOAD_LENGTH: u16 = 0x7f;
 const WGP_MODE: u32 = 1 << 29;
 
 /// A kernel's name, given its own or its descriptor's.
@@ -35,7 +36,8 @@ struct Modern {
     rsrc1: U32,
     _rsrc2: U32,
     properties: U16,
-    _preload: [u8; 6],
+    preload: U16,
+    _last_reserved: U32,
 }
 
 /// The 256 bytes that come before a kernel's code in version 2.
@@ -69,6 +71,8 @@ pub(crate) struct Descriptor {
     pub(crate) lds_bytes: u32,
     pub(crate) scratch_bytes: u32,
     pub(crate) dynamic_stack: bool,
+    /// Whether firmware may load its first arguments into registers, and then skip its prologue.
+    pub(crate) preloads_arguments: bool,
     /// The exact counts, which only version 2 has.
     pub(crate) used: Registers,
     rsrc1: u32,
@@ -90,6 +94,7 @@ impl Descriptor {
             lds_bytes: raw.lds_bytes.get(),
             scratch_bytes: raw.scratch_bytes.get(),
             dynamic_stack: raw.properties.get() & DYNAMIC_STACK != 0,
+            preloads_arguments: raw.preload.get() & PRELOAD_LENGTH != 0,
             used: Registers::default(),
             rsrc1: raw.rsrc1.get(),
             rsrc3: Some(raw.rsrc3.get()),
@@ -107,6 +112,7 @@ impl Descriptor {
             lds_bytes: raw.lds_bytes.get(),
             scratch_bytes: raw.scratch_bytes.get(),
             dynamic_stack: raw.properties.get() & VERSION_2_DYNAMIC_STACK != 0,
+            preloads_arguments: false,
             used,
             rsrc1: raw.rsrc1.get(),
             rsrc3: None,

@@ -13,11 +13,11 @@ use wavesym_elf::{Claims, Elf, Relocation, RelocationKind, SectionIndex, Symbol,
 use wavesym_isa::WaveSize;
 use wavesym_ranges::IntervalIndex;
 
-use crate::boundaries::Boundaries;
 use crate::code::CodeSections;
 use crate::descriptor::{DESCRIPTOR_SIZE, Descriptor, ENTRY_FIELD, SUFFIX};
 use crate::layout::Layout;
 use crate::names::{Name, SymbolId, Symbols};
+use crate::surroundings::Surroundings;
 
 #[derive(Debug)]
 pub(crate) struct Index {
@@ -44,7 +44,7 @@ pub(crate) struct FunctionRecord {
     pub(crate) wave_size: Option<WaveSize>,
     /// Whether no other function starts inside it.
     pub(crate) is_whole: bool,
-    pub(crate) boundaries: OnceBox<Boundaries>,
+    pub(crate) surroundings: OnceBox<Surroundings>,
 }
 
 /// Ordered so that, of the symbols at one address, the last is the one that llvm-symbolizer picks.
@@ -236,7 +236,7 @@ impl<'a> Builder<'_, 'a> {
                 name,
                 wave_size: None,
                 is_whole: chosen.peek().is_none_or(|next| end <= next.start),
-                boundaries: OnceBox::new(),
+                surroundings: OnceBox::new(),
             });
         }
         functions

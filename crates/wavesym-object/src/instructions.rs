@@ -52,6 +52,14 @@ impl<'a> Instructions<'a> {
         Self { spare: self.spare.max(self.bytes.len().saturating_sub(wanted)), ..self }
     }
 
+    /// Goes on at `address`, which must not lie behind.
+    pub(crate) fn skip_to(&mut self, address: ElfAddress) {
+        let distance = address.offset_from(self.address).unwrap_or(0);
+        self.bytes =
+            self.bytes.get(distance.try_into().unwrap_or(usize::MAX)..).unwrap_or_default();
+        self.address = self.address.max(address);
+    }
+
     /// What each word that passes `test` decodes to, whether or not an instruction starts there.
     pub(crate) fn at_words(&self, test: impl Fn(u32) -> bool) -> impl Iterator<Item = Instruction> {
         let length = self.bytes.len().saturating_sub(self.spare);

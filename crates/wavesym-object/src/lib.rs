@@ -25,7 +25,6 @@
 
 extern crate alloc;
 
-mod boundaries;
 mod code;
 mod context;
 mod descriptor;
@@ -41,6 +40,7 @@ pub mod names;
 mod object;
 mod site;
 mod span;
+mod surroundings;
 mod target;
 
 pub use context::Context;

@@ -10,11 +10,12 @@ use wavesym_dwarf::{Dwarf, FindCompanion, Frames, Limits};
 use wavesym_elf::{Elf, ElfAddress, FileKind, Header, Machine};
 use wavesym_isa::{Decoder, Unsupported, WaveSize};
 
-use crate::boundaries::Gaps;
 use crate::code::CodeSections;
 use crate::descriptor::{only_wave_size, without_suffix};
 use crate::index::Index;
+use crate::listing::WrittenLabels;
 use crate::names::Symbols;
+use crate::surroundings::Gaps;
 use crate::{Error, Function, Target, target};
 
 /// One AMD GPU ELF image, linked or not.
@@ -34,6 +35,7 @@ pub struct CodeObject<'a> {
     wave64: Result<Decoder, Unsupported>,
     index: OnceBox<Index>,
     pub(crate) gaps: OnceBox<Gaps>,
+    written_labels: OnceBox<WrittenLabels>,
     by_name: OnceBox<BTreeMap<Box<[u8]>, ElfAddress>>,
     assumed_wave_size: OnceBox<WaveSize>,
 }
@@ -60,6 +62,7 @@ impl<'a> CodeObject<'a> {
             wave64: Decoder::new(target.processor, WaveSize::Wave64),
             index: OnceBox::new(),
             gaps: OnceBox::new(),
+            written_labels: OnceBox::new(),
             by_name: OnceBox::new(),
             assumed_wave_size: OnceBox::new(),
             elf,
@@ -109,6 +112,17 @@ impl<'a> CodeObject<'a> {
     /// The addresses from its lowest loaded byte to its highest; `None` if it is unlinked.
     pub fn load_range(&self) -> Option<Range<ElfAddress>> {
         self.load_range.clone()
+    }
+
+    /// What turns its ELF addresses into run-time ones, if its lowest byte is at `load_address`.
+    #[inline]
+    pub fn displacement(&self, load_address: u64) -> u64 {
+        load_address.wrapping_sub(self.load_range.as_ref().map_or(0, |range| range.start.0))
+    }
+
+    /// The addresses from its first byte of code to its last.
+    pub fn code_range(&self) -> Range<ElfAddress> {
+        self.code.range()
     }
 
     /// The code object version, from 2 on. Objects for graphics drivers have none.
@@ -179,6 +193,10 @@ impl<'a> CodeObject<'a> {
     #[inline]
     pub(crate) fn index(&self) -> &Index {
         self.index.get_or_init(|| Box::new(Index::build(&self.elf, &self.code, &self.symbols)))
+    }
+
+    pub(crate) fn written_labels(&self) -> &WrittenLabels {
+        self.written_labels.get_or_init(|| Box::new(WrittenLabels::of(self)))
     }
 
     /// The wave size of a function's code, or of code outside any function.

@@ -1,12 +1,17 @@
 //! An object's code, cut where functions start and end.
 
+use alloc::vec::Vec;
 use core::iter;
 use core::ops::Range;
 
 use wavesym_elf::ElfAddress;
+use wavesym_flow::{Code, Graph};
 use wavesym_isa::Unsupported;
 
 use crate::{CodeObject, Function, Instructions};
+
+/// Firmware that preloads a kernel's arguments starts it this many bytes in.
+const PRELOAD_PROLOGUE_SIZE: u64 = 256;
 
 /// A stretch of code that lies in one function, or between functions.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +52,11 @@ impl<'a> Span<'a> {
         Self { object, start: ElfAddress(range.start), end: ElfAddress(range.end), function }
     }
 
+    /// The object that it lies in.
+    pub fn object(&self) -> &'a CodeObject<'a> {
+        self.object
+    }
+
     /// Its addresses.
     pub fn range(&self) -> Range<ElfAddress> {
         self.start..self.end
@@ -66,6 +76,26 @@ impl<'a> Span<'a> {
     pub fn instructions(&self) -> Result<Instructions<'a>, Unsupported> {
         let decoder = self.object.decoder_in(self.function)?;
         Ok(Instructions::new(decoder, self.to_section_end(), self.start).before(self.end))
+    }
+
+    /// Its code, as the analyses of `wavesym_flow` take it.
+    pub fn code(&self) -> Result<Code<'a>, Unsupported> {
+        let decoder = self.object.decoder_in(self.function)?;
+        Ok(Code::new(decoder, self.start.0, self.to_section_end()).before(self.end.0))
+    }
+
+    /// Its blocks, and the edges between them.
+    pub fn graph(&self) -> Result<Graph, Unsupported> {
+        let kernels = &self.object.index().kernels;
+        let kernel = kernels.binary_search_by_key(&self.start.0, |kernel| kernel.start).ok();
+        let preloads = kernel
+            .and_then(|it| kernels.get(it))
+            .is_some_and(|it| it.descriptor.preloads_arguments);
+        // gfx125x always preloads, so its kernels have no prologue to skip.
+        let has_prologue = preloads && self.object.target().processor.version() < Some((12, 5));
+        let second = has_prologue.then(|| self.start.0.saturating_add(PRELOAD_PROLOGUE_SIZE));
+        let entries = Vec::from_iter(iter::once(self.start.0).chain(second));
+        Ok(Graph::of_code(&self.code()?, &entries))
     }
 
     fn len(&self) -> usize {

@@ -102,6 +102,18 @@ pub enum Error {
         /// [`Limits::shared_code`](crate::Limits).
         limit: u64,
     },
+    /// So many of a host binary's functions share their code that listing its lines would take too long.
+    #[error(
+        "{}: its functions overlap, and list its lines more often than the `shared_code` limit of \
+         {limit} times; leave out the lines, or raise the limit",
+        path.display()
+    )]
+    SharedLines {
+        /// The binary.
+        path: PathBuf,
+        /// [`Limits::shared_code`](crate::Limits).
+        limit: u64,
+    },
     /// The objects that a recording, profile or log names in one file overlap too much.
     #[error(
         "{}: the objects that are said to be in it overlap, and add up to more than the \

@@ -24,6 +24,7 @@
 //! | find the code objects in a library, bundle, wheel or folder | [`catalog`] |
 //! | list kernels' resources, or compare two builds | [`kernels`] |
 //! | ask the same of the CPU's code | [`host`] |
+//! | list code with its labels and loops | [`listing`], [`flow`] |
 //! | decode bare bytes | [`isa`] |
 //!
 //! # Features
@@ -40,13 +41,14 @@ pub mod file;
 pub mod host;
 pub mod kernels;
 mod limits;
+pub mod listing;
 mod module;
 mod names;
 pub mod parallel;
 mod record;
 pub mod source;
 mod space;
-mod text;
+pub mod text;
 
 pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
@@ -56,9 +58,10 @@ pub use record::{
     Capture, CopyMode, ParseSampleError, Record, RecordError, Recorder, Recording, Sample,
 };
 pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
-pub use text::{Printable, is_unprintable};
+pub use text::Printable;
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
 pub use wavesym_elf::{ElfAddress, FileOffset};
+pub use wavesym_flow as flow;
 pub use wavesym_grammar::{
     EncodingError, FileUri, MemoryUri, Uri, UriError, UriPath, encoded_bytes,
 };
@@ -66,7 +69,7 @@ pub use wavesym_isa as isa;
 pub use wavesym_isa::{Processor, WaveSize};
 pub use wavesym_object::{
     CodeObject, Context, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError,
-    Site, Span, Target, TargetError, funcmap, listing,
+    Site, Span, Target, TargetError, funcmap,
 };
 pub use wavesym_ranges::{
     Load, LoadError, Object, ObjectId, ParsePcError, Pc, Place, RuntimeAddress, TranslateError,

@@ -1,7 +1,7 @@
 //! Work on all cores, with results in a stable order and few of them waiting at once.
 
 use std::collections::BTreeMap;
-use std::iter::zip;
+use std::convert::Infallible;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
@@ -10,7 +10,7 @@ use std::thread;
 /// How many items a thread may be ahead of the consumer, to even out items of unequal cost.
 const LEAD: usize = 4;
 /// How many small items a thread takes at a time.
-const BATCH: usize = 32;
+pub const SMALL_ITEMS: u64 = 32;
 /// The most bytes that the items being worked on may need together, however many cores there are.
 const MEMORY: u64 = 512 << 20;
 
@@ -42,22 +42,26 @@ pub fn map<'i, I: Sync, T: Send>(
     threads: NonZeroUsize,
     work: impl Fn(&'i I) -> T + Sync,
 ) -> Vec<T> {
-    let mut results = Vec::from_iter(items.iter().map(|_| None));
-    let batches = Mutex::new(zip(items.chunks(BATCH), results.chunks_mut(BATCH)));
-    let worker = || {
-        while let Some((items, results)) = batches.lock().ok().and_then(|mut all| all.next()) {
-            zip(items, results).for_each(|(item, result)| *result = Some(work(item)));
-        }
-    };
-    // The calling thread works too, so a thread that cannot be started only costs time.
-    match threads.get().min(items.len().div_ceil(BATCH)) {
-        0 | 1 => worker(),
-        wanted => thread::scope(|scope| {
-            (1..wanted).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, worker));
-            worker();
-        }),
-    }
-    results.into_iter().flatten().collect()
+    let mut results = Vec::with_capacity(items.len());
+    let work_on = |batch: &&'i [I]| Vec::from_iter(batch.iter().map(&work));
+    let Ok(()) = in_order(&batches(items, SMALL_ITEMS, |_| 1), threads, work_on, |_, done| {
+        results.extend(done);
+        Ok::<_, Infallible>(())
+    });
+    results
+}
+
+/// Cuts `items` into the runs that a thread takes at a time, since handing over one small item takes
+/// longer than the work on it. A run goes on while the `cost` of its later items is within `limit`.
+pub fn batches<I>(items: &[I], limit: u64, mut cost: impl FnMut(&I) -> u64) -> Vec<&[I]> {
+    let mut sum = 0u64;
+    let runs = items.chunk_by(|_, next| {
+        sum = sum.saturating_add(cost(next));
+        let goes_on = sum < limit;
+        sum = if goes_on { sum } else { 0 };
+        goes_on
+    });
+    runs.collect()
 }
 
 /// Like [`in_order`], for items that need `size` bytes from their start until they are consumed.

@@ -7,7 +7,7 @@ use wavesym::isa::Decoder;
 use wavesym::{ElfAddress, Instructions, Target, WaveSize, encoded_bytes};
 
 use crate::console::{Console, Status};
-use crate::output::Style;
+use crate::output::{JsonLines, Style};
 use crate::{arguments, stdin};
 
 #[derive(clap::Args)]

@@ -5,12 +5,11 @@ use std::io::{self, BufRead, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use wavesym::catalog::{self, Entry, Extractor};
-use wavesym::{Uri, UriError};
+use wavesym::catalog::{self, Entry, Extractor, Location};
 
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::{Progress, Shown};
+use crate::output::{JsonLines, Progress, Shown};
 use crate::stdin;
 
 #[derive(clap::Args)]
@@ -90,22 +89,14 @@ fn stdin_has_code() -> Result<bool> {
     Ok(head.contains(&0) && !is_utf16)
 }
 
-/// The inputs that a listing names: each line's URI, or else the line itself.
+/// The inputs that a list of objects names.
 fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
     let (mut inputs, mut compressed) = (Vec::new(), 0);
     stdin::for_each_batch(console.limits(), |batch| {
-        for line in stdin::lines(batch).map(|line| line.trim().trim_matches('"')) {
-            let start = ["file://", "memory://"].iter().find_map(|scheme| line.find(scheme));
-            match start.and_then(|start| line[start..].split('"').next()) {
-                // roc-obj-ls lists the host's entry too, which is empty.
-                Some(uri) if Uri::parse(uri.as_bytes()) == Err(UriError::Empty) => {}
-                Some(uri) => inputs.push(uri.into()),
-                None if Path::new(line).exists() => inputs.push(line.into()),
-                None if line.contains("compressed in") || line.contains(r#""uri":null"#) => {
-                    compressed += 1
-                }
-                None if is_heading(line) => {}
-                None => inputs.push(line.into()),
+        for location in stdin::lines(batch).filter_map(Location::in_line) {
+            match location {
+                Location::Input(input) => inputs.push(input.into()),
+                Location::Compressed => compressed += 1,
             }
         }
         Ok(())
@@ -118,9 +109,4 @@ fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
     let mut seen = HashSet::new();
     inputs.retain(|input: &PathBuf| seen.insert(input.clone()));
     Ok(inputs)
-}
-
-/// Whether a line of `wavesym ls` or `roc-obj-ls -v` is about no object.
-fn is_heading(line: &str) -> bool {
-    line.is_empty() || line.ends_with(':') || (line.contains("index") && line.contains("location"))
 }

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use wavesym::listing;
 use wavesym::source::Sources;
 use wavesym::{Site, Target};
 use wavesym_profile::fault::{Diagnosis, Stop};
 
 use crate::advice::{REMAP, SEARCH};
 use crate::console::{Console, Status};
-use crate::output::{Progress, Row, Shown, Style, Text};
+use crate::output::{JsonLines, Progress, Row, Shown, Style, Text};
 use crate::search::SearchArgs;
 
 /// Instructions after the PC have not run, so a few are enough to find one's way.
@@ -153,7 +154,9 @@ impl Printer<'_> {
         if let Ok(context) = site.context(self.context, AFTER.min(self.context))
             && self.context > 0
         {
-            text.push("\n").context(&context, displacement, self.sources);
+            let mut printer = listing::Printer::of_object(site.object(), displacement);
+            printer.sources = self.sources;
+            printer.context(&context, text.push("\n"));
         }
         if let Some(access) = stop.memory_access() {
             let title = match access.distance {

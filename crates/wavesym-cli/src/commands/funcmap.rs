@@ -8,7 +8,7 @@ use wavesym::funcmap::Funcmap;
 
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::{Align, Style, Table};
+use crate::output::{Align, JsonLines, Style, Table};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -9,7 +9,7 @@ use wavesym::catalog::{self, Entry, Summary};
 
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::{Align, Progress, Shown, Style, Table};
+use crate::output::{Align, JsonLines, Progress, Shown, Style, Table};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -90,16 +90,8 @@ fn print_table(listed: &[Listed<'_>], console: &mut Console) -> Result<()> {
         table.cell(entry.size()).maybe(summary.map(|summary| summary.kernels));
         table.maybe(summary.map(|summary| if summary.debug_info { "yes" } else { "no" }));
     }
-    let locations = listed.iter().map(|(entry, _)| (Style::Plain, location(entry)));
+    let locations = listed.iter().map(|(entry, _)| (Style::Plain, entry.location()));
     Ok(table.print_with(console, "location", locations)?)
-}
-
-fn location(entry: &Entry) -> String {
-    match (entry.uri(), entry.members().next_back()) {
-        (Some(uri), Some(member)) => format!("{member} at {uri}"),
-        (Some(uri), None) => uri,
-        (None, _) => format!("compressed in {}", entry.source()),
-    }
 }
 
 #[derive(Default)]

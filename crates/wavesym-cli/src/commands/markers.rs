@@ -12,7 +12,7 @@ use wavesym_profile::markers::{
 
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::{Align, Row, Style, Table};
+use crate::output::{Align, JsonLines, Row, Style, Table};
 use crate::{advice, arguments};
 
 /// A trace whose exits were lost nests as deeply as the limit allows.

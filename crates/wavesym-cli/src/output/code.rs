@@ -1,127 +1,10 @@
-//! Instructions and frames, as every command shows them.
+//! Instructions, frames and source lines, as every command's JSON has them.
 
-use wavesym::isa::Class;
-use wavesym::{Decoded, Frame, Frames, Site};
+use wavesym::listing::SourceLine;
+use wavesym::source::Sources;
+use wavesym::{Context, Decoded, Frame, Frames, Site};
 
-use super::{Row, Style, Text};
-
-/// A column of encodings has room for two words; the few longer instructions push their text out.
-const ENCODING_WIDTH: usize = 2 * 9 + 1;
-
-impl Style {
-    /// Sets apart what a reader looks for: control flow, memory, matrix work and waits.
-    #[inline]
-    pub(crate) fn of(decoded: &Decoded) -> Self {
-        match decoded.instruction.as_ref().map(|instruction| instruction.class()) {
-            Ok(Class::Branch | Class::End) => Self::Label,
-            Ok(Class::VectorMemory | Class::ScalarMemory | Class::Lds | Class::Export) => {
-                Self::Memory
-            }
-            Ok(Class::Matrix) => Self::Heading,
-            Ok(Class::Wait | Class::Barrier) => Self::Address,
-            Ok(_) => Self::Plain,
-            Err(_) => Self::Error,
-        }
-    }
-}
-
-impl Text {
-    /// An instruction's text.
-    #[inline]
-    pub(crate) fn instruction(&mut self, decoded: &Decoded) -> &mut Self {
-        self.fill(|room| decoded.write(room))
-    }
-
-    /// Bytes as words, as `llvm-objdump` prints them, and the spaces up to the next column.
-    pub(crate) fn encoding(&mut self, bytes: &[u8]) -> &mut Self {
-        self.style(Style::Faint);
-        let (words, rest) = bytes.as_chunks();
-        for word in words {
-            self.hex_digits(u32::from_le_bytes(*word).into(), 8).push(" ");
-        }
-        for &byte in rest {
-            self.hex_digits(byte.into(), 2).push(" ");
-        }
-        let width = 9 * words.len() + 3 * rest.len();
-        self.style(Style::Plain).spaces(ENCODING_WIDTH.saturating_sub(width).max(1))
-    }
-
-    /// The lines that `lookup` prints after a PC: the instruction, if it could be decoded, and then
-    /// a line for each frame.
-    #[inline]
-    pub(crate) fn site(
-        &mut self,
-        site: &Site,
-        decoded: Option<&Decoded>,
-        frames: Frames,
-    ) -> &mut Self {
-        match decoded {
-            Some(decoded) if decoded.address == site.address() => self.instruction(decoded),
-            Some(decoded) => {
-                let into = site.address().0 - decoded.address.0;
-                self.instruction(decoded)
-                    .styled(Style::Warning, format_args!("  ; the PC is {into} bytes into it"))
-            }
-            None => self.styled(Style::Faint, "(not decoded)"),
-        };
-        self.stack(site.function().map(|function| function.name()), site.function_offset(), frames)
-    }
-
-    /// Ends the line, and adds one for each frame, or else one for `function`.
-    #[inline]
-    pub(crate) fn stack(
-        &mut self,
-        function: Option<&str>,
-        offset: Option<u64>,
-        frames: Frames,
-    ) -> &mut Self {
-        let is_incomplete = frames.is_incomplete();
-        match (function, frames.is_empty()) {
-            (Some(_), true) => self.push("\n ").within(function),
-            (None, true) => self.push("\n  in no function"),
-            (_, false) => self.frames(frames),
-        };
-        if let Some(offset) = offset {
-            self.push(" + ").hex(offset);
-        }
-        if is_incomplete {
-            self.push("\n  ")
-                .styled(Style::Warning, "inlined calls unknown: no .dwo or .dwp found");
-        }
-        self.push("\n")
-    }
-
-    /// Starts a line for each frame, innermost first, and leaves the last one open.
-    #[inline]
-    pub(crate) fn frames(&mut self, frames: Frames) -> &mut Self {
-        for (depth, frame) in frames.enumerate() {
-            if depth == 0 {
-                self.push("\n  at ")
-            } else {
-                self.push("\n  inlined at ")
-            };
-            self.location(&frame).within(frame.function());
-        }
-        self
-    }
-
-    #[inline]
-    fn within(&mut self, function: Option<&str>) -> &mut Self {
-        self.push(" in ").style(Style::Function).name(function.unwrap_or("??")).style(Style::Plain)
-    }
-
-    /// `file:line:column`, as far as they are known.
-    #[inline]
-    pub(crate) fn location(&mut self, frame: &Frame) -> &mut Self {
-        self.style(Style::Location).name(frame.file().unwrap_or("??"));
-        match (frame.line(), frame.column()) {
-            (0, _) => self.push(" (no line)"),
-            (line, 0) => self.push(":").decimal(line),
-            (line, column) => self.push(":").decimal(line).push(":").decimal(column),
-        };
-        self.style(Style::Plain)
-    }
-}
+use super::Row;
 
 impl Row<'_> {
     /// The fields of `lookup` that follow `pc`.
@@ -155,5 +38,39 @@ impl Row<'_> {
     pub(crate) fn frame(&mut self, frame: &Frame) -> &mut Self {
         self.field("function", frame.function()).field("linkage_name", frame.linkage_name());
         self.field("file", frame.file()).field("line", frame.line()).field("column", frame.column())
+    }
+
+    /// The field `frames` and, given `sources`, the innermost line's text as `source`.
+    pub(crate) fn source_line(&mut self, frames: Frames, sources: Option<&Sources>) -> &mut Self {
+        let innermost = frames.clone().next();
+        self.frames(frames);
+        if let Some(sources) = sources {
+            let source = innermost.and_then(|frame| SourceLine::of(&frame, sources));
+            let text = source.as_ref().and_then(SourceLine::text);
+            self.field("source", text.map(|(text, _)| text));
+            if text.is_some_and(|(_, is_cut)| is_cut) {
+                self.field("source_cut", true);
+            }
+            if source.is_some_and(|source| source.has_changed) {
+                self.field("source_changed", true);
+            }
+        }
+        self
+    }
+
+    /// The field `context`. `displacement` is what turns an ELF address into a PC.
+    pub(crate) fn context(
+        &mut self,
+        context: &Context,
+        displacement: u64,
+        sources: Option<&Sources>,
+    ) -> &mut Self {
+        self.objects("context", context.instructions(), |row, decoded| {
+            row.field("pc", decoded.address.0.wrapping_add(displacement));
+            row.field("address", decoded.address.0).field("size", decoded.bytes.len());
+            row.field("valid", decoded.instruction.is_ok()).field("text", decoded);
+            row.field("marked", decoded.address == context.at.address);
+            row.source_line(context.frames(decoded.address), sources);
+        })
     }
 }

@@ -3,10 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use wavesym::{Decoded, is_unprintable};
-
-use super::escape::is_plain_json;
-use super::text::Text;
+use wavesym::Decoded;
+use wavesym::text::Text;
 
 /// A JSON object that is being written.
 pub(crate) struct Row<'a> {
@@ -21,61 +19,46 @@ pub(crate) trait Value {
 /// Anything that can be displayed, as a JSON string.
 pub(crate) struct Shown<T>(pub(crate) T);
 
-impl Text {
-    /// One line of JSON Lines, with the fields that `fill` adds.
-    #[inline]
-    pub(crate) fn row(&mut self, fill: impl FnOnce(&mut Row)) -> &mut Self {
-        self.object(fill).push("\n")
-    }
+/// Text that rows of JSON Lines can be added to.
+pub(crate) trait JsonLines {
+    /// Adds one line, with the fields that `fill` gives it.
+    fn row(&mut self, fill: impl FnOnce(&mut Row)) -> &mut Self;
+}
 
+impl JsonLines for Text {
     #[inline]
-    fn object(&mut self, fill: impl FnOnce(&mut Row)) -> &mut Self {
-        self.push("{");
-        fill(&mut Row { text: self });
-        self.close("}")
+    fn row(&mut self, fill: impl FnOnce(&mut Row)) -> &mut Self {
+        object(self, fill);
+        self.push("\n")
     }
+}
 
-    #[inline]
-    fn array<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        mut write: impl FnMut(&mut Self, T),
-    ) {
-        self.push("[");
-        for item in items {
-            write(self, item);
-            self.push(",");
-        }
-        self.close("]");
-    }
+#[inline]
+fn object(text: &mut Text, fill: impl FnOnce(&mut Row)) {
+    fill(&mut Row { text: text.push("{") });
+    close(text, "}");
+}
 
-    /// Every member is followed by a comma; the bracket takes the place of the last one.
-    #[inline]
-    fn close(&mut self, bracket: &'static str) -> &mut Self {
-        self.truncate(self.len() - usize::from(self.as_bytes().ends_with(b",")));
-        self.push(bracket)
+#[inline]
+fn array<T>(
+    text: &mut Text,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut Text, T),
+) {
+    text.push("[");
+    for item in items {
+        write(text, item);
+        text.push(",");
     }
+    close(text, "]");
+}
 
-    #[inline]
-    fn string_contents(&mut self, string: &str) {
-        if is_plain_json(string.as_bytes()) {
-            self.raw(string.as_bytes());
-        } else {
-            self.escaped_json(string);
-        }
-    }
-
-    #[cold]
-    fn escaped_json(&mut self, string: &str) {
-        for character in string.chars() {
-            match character {
-                '"' => self.push("\\\""),
-                '\\' => self.push("\\\\"),
-                _ if is_unprintable(character) => self.push("\\u").hex_digits(character.into(), 4),
-                _ => self.raw(character.encode_utf8(&mut [0; 4]).as_bytes()),
-            };
-        }
-    }
+/// Every member is followed by a comma; the bracket takes the place of the last one.
+#[inline]
+fn close(text: &mut Text, bracket: &'static str) {
+    let written = text.as_bytes();
+    text.truncate(written.len() - usize::from(written.ends_with(b",")));
+    text.push(bracket);
 }
 
 impl Row<'_> {
@@ -91,7 +74,7 @@ impl Row<'_> {
 
     /// A field that holds an object.
     pub(crate) fn object(&mut self, key: &'static str, fill: impl FnOnce(&mut Row)) -> &mut Self {
-        self.member(key, |text| _ = text.object(fill))
+        self.member(key, |text| object(text, fill))
     }
 
     /// A field that holds an array of plain values.
@@ -100,7 +83,7 @@ impl Row<'_> {
         key: &'static str,
         values: impl IntoIterator<Item: Value>,
     ) -> &mut Self {
-        self.member(key, |text| text.array(values, |text, value| value.write(text)))
+        self.member(key, |text| array(text, values, |text, value| value.write(text)))
     }
 
     /// A field that holds an array, with an object for each item.
@@ -112,7 +95,7 @@ impl Row<'_> {
         mut fill: impl FnMut(&mut Row, T),
     ) -> &mut Self {
         self.member(key, |text| {
-            text.array(items, |text, item| _ = text.object(|row| fill(row, item)))
+            array(text, items, |text, item| object(text, |row| fill(row, item)))
         })
     }
 
@@ -167,8 +150,7 @@ impl Value for bool {
 impl Value for str {
     #[inline]
     fn write(&self, text: &mut Text) {
-        text.push("\"").string_contents(self);
-        text.push("\"");
+        text.push("\"").json(self).push("\"");
     }
 }
 
@@ -188,23 +170,13 @@ impl Value for Cow<'_, str> {
 impl Value for Decoded<'_> {
     #[inline]
     fn write(&self, text: &mut Text) {
-        // Only a swizzle pattern needs escaping.
-        let mut is_plain = true;
-        text.push("\"").fill(|room| {
-            let length = Decoded::write(self, room);
-            is_plain = is_plain_json(&room[..length]);
-            if is_plain { length } else { 0 }
-        });
-        if !is_plain {
-            text.pieces(self, Text::string_contents);
-        }
-        text.push("\"");
+        text.push("\"").instruction_as_json(self).push("\"");
     }
 }
 
 impl<T: Display> Value for Shown<T> {
     fn write(&self, text: &mut Text) {
-        text.push("\"").pieces(&self.0, Text::string_contents).push("\"");
+        text.push("\"").show_as_json(&self.0).push("\"");
     }
 }
 
@@ -230,6 +202,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
     use serde_json::json;
+    use wavesym::text::is_unprintable;
 
     use super::*;
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-use super::text::{Style, Text};
+use super::{Style, Text};
 use crate::console::Console;
 
 /// One giant name should not push every other row's later columns off the screen.
@@ -61,7 +61,7 @@ impl Table {
     }
 
     pub(crate) fn styled(&mut self, style: Style, value: impl Display) -> &mut Self {
-        let start = self.contents.len();
+        let start = self.contents.as_bytes().len();
         let shown = &self.contents.show(value).as_bytes()[start..];
         let width = str::from_utf8(shown).map_or(shown.len(), |shown| shown.chars().count());
         let width = width.min(WIDEST_COLUMN.into()) as u8;

@@ -7,12 +7,12 @@ use serde_json::ser::{Formatter, Serializer};
 
 /// Writes `value` with each unprintable character as an escape. JSON asks that only for some.
 pub(crate) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_escaping(out, value, wavesym::is_unprintable)
+    write_escaping(out, value, wavesym::text::is_unprintable)
 }
 
 /// The same for a `script` element, which no string can end without a `<`.
 pub(super) fn write_in_page(out: impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_escaping(out, value, |c| c == '<' || wavesym::is_unprintable(c))
+    write_escaping(out, value, |c| c == '<' || wavesym::text::is_unprintable(c))
 }
 
 fn write_escaping(

@@ -12,7 +12,7 @@ use std::borrow::Cow;
 /// A name with each unprintable character and each of `separators` written as an escape, so that it
 /// stays one field on one line, and is harmless on a terminal.
 fn printable<'t>(name: &'t str, separators: &[char]) -> Cow<'t, str> {
-    let is_special = |c: char| wavesym::is_unprintable(c) || separators.contains(&c);
+    let is_special = |c: char| wavesym::text::is_unprintable(c) || separators.contains(&c);
     if !name.contains(is_special) {
         return name.into();
     }

@@ -14,7 +14,7 @@ use wavesym_bundle::{Cause, Content, Format};
 use super::kpack::{self, KpackRef};
 use super::label::{Label, Names};
 use super::store::{Place, Store, Stream};
-use super::{CatalogError, CodeKind, Entry, Options, Summary, TURNS, zip};
+use super::{BATCH_SIZE, CatalogError, CodeKind, Entry, Options, Summary, zip};
 use crate::file::{Access, Bytes, InputFile, Walk};
 use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
 
@@ -128,14 +128,12 @@ impl<'a> Discovery<'a> {
     /// The entries and problems of the files under a folder.
     pub(super) fn folder(&self, folder: &Path) -> Vec<Found> {
         let (files, mut found) = files_in(folder);
-        // A mapped file takes no memory.
-        let size = |(_, size): &(_, u64)| if self.access == Access::Map { 0 } else { *size };
         let search = |(path, _): &(PathBuf, u64)| match self.file(path) {
             Ok(found) => found,
             Err(Error::Catalog { .. }) => Vec::new(),
             Err(error) => vec![Found::Problem(error)],
         };
-        let contents = self.in_parallel(&files, size, search);
+        let contents = self.in_parallel(&files, |file| file.1, self.access == Access::Read, search);
         for ((path, _), contents) in files.into_iter().zip(contents) {
             if !contents.is_empty() {
                 found.push(Found::Path(path));
@@ -160,8 +158,9 @@ impl<'a> Discovery<'a> {
             _ => None,
         });
         let size = |region: &&Region| region.place.size();
-        let mut contents =
-            self.in_parallel(&Vec::from_iter(streams), size, |r| self.search_all(r)).into_iter();
+        let mut contents = self
+            .in_parallel(&Vec::from_iter(streams), size, true, |r| self.search_all(r))
+            .into_iter();
         let mut all = Vec::with_capacity(found.len());
         for found in found {
             match found {
@@ -172,29 +171,31 @@ impl<'a> Discovery<'a> {
         all
     }
 
+    /// Searches items of the given `size`, which are in memory for that if `are_loaded`.
     fn in_parallel<I: Sync>(
         &self,
         items: &[I],
         size: impl Fn(&I) -> u64,
+        are_loaded: bool,
         search: impl Fn(&I) -> Vec<Found> + Sync,
     ) -> Vec<Vec<Found>> {
-        let threads = self.options.threads;
-        // Handing a tiny item to a thread takes longer than searching it.
-        let length = items.len() / threads / TURNS as usize;
-        let batches = Vec::from_iter(items.chunks(length.max(1)));
-        let largest = |batch: &&[I]| batch.iter().map(&size).max().unwrap_or(0);
+        // Even an empty file has to be opened.
+        let cost = |item: &I| size(item).clamp(BATCH_SIZE / parallel::SMALL_ITEMS, u32::MAX.into());
+        let memory =
+            |batch: &&[I]| if are_loaded { batch.iter().map(&size).max().unwrap_or(0) } else { 0 };
         let search = |batch: &&[I]| Vec::from_iter(batch.iter().map(&search));
-        let weight = |items: &[I]| {
-            items.iter().map(|item| size(item).clamp(1, u32::MAX.into())).sum::<u64>()
-        };
-        let (mut results, mut done, total) = (Vec::new(), 0, weight(items));
+        let total = items.iter().map(cost).sum();
+        let mut results = Vec::new();
+        let mut done = 0;
         let gather = |batch: &&[I], found| {
             results.extend(found);
-            done += weight(batch);
+            done += batch.iter().map(cost).sum::<u64>();
             (self.options.progress)(done, total);
             Ok::<(), Infallible>(())
         };
-        let Ok(()) = parallel::in_order_by_size(&batches, threads, largest, search, gather);
+        let batches = parallel::batches(items, BATCH_SIZE, cost);
+        let Ok(()) =
+            parallel::in_order_by_size(&batches, self.options.threads, memory, search, gather);
         results
     }
 

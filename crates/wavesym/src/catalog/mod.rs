@@ -24,6 +24,7 @@ mod extract;
 mod functions;
 mod kpack;
 mod label;
+mod location;
 mod store;
 mod unread;
 mod zip;
@@ -38,16 +39,18 @@ pub use entry::{Entry, Summary};
 pub use error::CatalogError;
 pub use extract::Extractor;
 pub use functions::{FunctionOffset, Functions};
+pub use location::Location;
 pub use wavesym_bundle::CodeKind;
 
 use crate::file::{Access, Bytes, is_pipe, read_pipe};
 use crate::{Error, Limits, parallel};
 use discover::{Discovery, Found};
 
-/// Work on one compressed bundle stays on one thread, up to this many bytes of its objects.
-const BATCH_SIZE: u64 = 32 << 20;
-/// Small things are handed out together, as long as each thread gets this many turns.
-const TURNS: u64 = 32;
+/// Small files and objects are handed to a thread together, up to this many bytes.
+const BATCH_SIZE: u64 = 256 << 10;
+/// Objects that follow another in its compressed stream count for this many times less. A second
+/// thread would only wait for the first to inflate the stream.
+const STREAM_DISCOUNT: u64 = 128;
 
 /// How to open a [`Catalog`].
 #[derive(Clone, Copy)]
@@ -181,10 +184,18 @@ pub fn for_each<'c, T: Send, E>(
         Vec::from_iter(batch.iter().map(one))
     };
     let memory = |batch: &&[&Entry]| {
-        total_size(batch) + batch.iter().map(|entry| entry.place.own_stream()).max().unwrap_or(0)
+        let size: u64 = batch.iter().map(|entry| entry.size()).sum();
+        size + batch.iter().map(|entry| entry.place.own_stream()).max().unwrap_or(0)
+    };
+    let mut previous = entries.first().copied();
+    let cost = |&entry: &&'c Entry| match previous.replace(entry) {
+        Some(previous) if previous.place.shares_stream_with(&entry.place) => {
+            entry.size() / STREAM_DISCOUNT
+        }
+        _ => entry.size().max(entry.place.own_stream()),
     };
     parallel::in_order_by_size(
-        &batches(entries, threads),
+        &parallel::batches(entries, BATCH_SIZE, cost),
         threads,
         memory,
         work_on,
@@ -192,29 +203,4 @@ pub fn for_each<'c, T: Send, E>(
             batch.iter().zip(results).try_for_each(|(entry, result)| consume(entry, result))
         },
     )
-}
-
-/// Cuts `entries` into the pieces that a thread takes at a time.
-fn batches<'e, 'c>(mut entries: &'e [&'c Entry], threads: NonZeroUsize) -> Vec<&'e [&'c Entry]> {
-    let share = (total_size(entries) / threads.get() as u64 / TURNS).min(BATCH_SIZE / 4);
-    let mut batches = Vec::new();
-    while let Some(first) = entries.first() {
-        let mut size = first.size();
-        let more = entries.windows(2).take_while(|pair| {
-            size += pair[1].size();
-            size <= if pair[0].place.shares_stream_with(&pair[1].place) {
-                BATCH_SIZE
-            } else {
-                share
-            }
-        });
-        let (batch, rest) = entries.split_at(1 + more.count());
-        batches.push(batch);
-        entries = rest;
-    }
-    batches
-}
-
-fn total_size(entries: &[&Entry]) -> u64 {
-    entries.iter().map(|entry| entry.size()).sum()
 }

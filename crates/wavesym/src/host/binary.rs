@@ -135,6 +135,11 @@ impl Binary {
         self.elf().load_range()
     }
 
+    /// What turns its ELF addresses into run-time ones, if its lowest byte is at `load_address`.
+    pub fn displacement(&self, load_address: u64) -> u64 {
+        load_address.wrapping_sub(self.load_range().map_or(0, |range| range.start.0))
+    }
+
     /// The separate file that its debug info is read from.
     pub fn debug_file(&self) -> Option<&Path> {
         Some(&self.debug_image()?.path)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Binary, Row, Symbol};
-use crate::{DwarfError, ElfAddress};
+use crate::{DwarfError, ElfAddress, Error, Limits};
 
 /// Every line row of a [`Binary`].
 #[derive(Clone, Debug, Default)]
@@ -52,9 +52,19 @@ impl<'a> LineTable<'a> {
         marked
     }
 
-    /// How many rows lie inside `function`, repeats included.
-    pub fn count_in(&self, function: &Symbol) -> usize {
-        self.inside(function).len()
+    /// Refuses to list the rows of `functions` if they overlap too much. Each lists the rows that it
+    /// covers, and any number of them can cover the same.
+    pub fn check_overlap(&self, functions: &[Symbol], limits: &Limits) -> Result<(), Error> {
+        // A linker may fold hundreds of a small program's functions into one.
+        const LEAST_ROWS: usize = 1 << 17;
+        let listed: u64 = functions.iter().map(|function| self.inside(function).len() as u64).sum();
+        let limit = limits.shared_code;
+        match functions.first() {
+            Some(first) if listed > limit.saturating_mul(self.0.len().max(LEAST_ROWS) as u64) => {
+                Err(Error::SharedLines { path: first.binary().path().into(), limit })
+            }
+            _ => Ok(()),
+        }
     }
 
     fn inside(&self, symbol: &Symbol) -> &[Row<'a>] {

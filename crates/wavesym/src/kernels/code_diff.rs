@@ -155,16 +155,16 @@ impl CodeDiff {
                 text =
                     if text.is_empty() { format!("L{label}:") } else { format!("{text}L{label}") };
             }
-            let row = change
+            let line = change
                 .new_index()
-                .map(|n| &new.rows[n])
-                .or(change.old_index().map(|n| &old.rows[n]));
+                .map(|n| &new.lines[n])
+                .or(change.old_index().map(|n| &old.lines[n]));
             let side = match change.tag() {
                 ChangeTag::Equal => Side::Both,
                 ChangeTag::Delete => Side::Old,
                 ChangeTag::Insert => Side::New,
             };
-            DiffLine { side, offset: row.map_or(0, |row| row.offset), text }
+            DiffLine { side, offset: line.map_or(0, |line| line.offset), text }
         };
         let hunk = |operations: Vec<DiffOp>| {
             operations
@@ -220,7 +220,7 @@ fn number_labels(old: &Script, new: &Script) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::kernels::script::Row;
+    use crate::kernels::script::ScriptLine;
 
     /// Words are instructions, `:N` is label N, and `jump:N` goes there.
     fn script(code: &str) -> Script {
@@ -229,7 +229,7 @@ mod tests {
             let (text, label) = word.split_once(':').unwrap_or((word, ""));
             let (start, label) = (script.text.len(), label.parse().ok());
             script.text.extend(text.bytes());
-            script.rows.push(Row { text: start..script.text.len(), offset: 0, label });
+            script.lines.push(ScriptLine { text: start..script.text.len(), offset: 0, label });
             script.labels = script.labels.max(label.map_or(0, |label| label + 1));
         }
         script

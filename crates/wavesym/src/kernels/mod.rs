@@ -22,6 +22,7 @@ mod diff;
 mod figure;
 mod inventory;
 mod pairing;
+mod query;
 mod script;
 mod short_names;
 mod triton;
@@ -30,6 +31,7 @@ pub use code_diff::{CodeDiff, DiffLine, Side};
 pub use diff::{Change, Diff, Pair, TargetDiff, Verdict};
 pub use figure::{Figure, UnknownFigure};
 pub use inventory::{Inventory, Listed, Options};
+pub use query::{Order, Query};
 pub use short_names::{short_names, short_symbols};
 pub use triton::ModuleKernels;
 pub use wavesym_object::{

@@ -13,7 +13,7 @@ use super::kernels;
 use crate::arguments::LaunchOptions;
 use crate::console::{Console, Status};
 use crate::input;
-use crate::output::{Names, Progress, Row, Shown, Style, Text};
+use crate::output::{JsonLines, Names, Progress, Row, Shown, Style, Text};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -1,12 +1,12 @@
 //! `disasm --json`: a row for every instruction, padding included.
 
-use wavesym::Span;
 use wavesym::isa::Unsupported;
+use wavesym::listing::{Content, Outline};
 use wavesym::source::Sources;
+use wavesym::{DwarfError, Span};
 
-use super::pieces::Damage;
 use super::{Args, Subject};
-use crate::output::{Shown, Text};
+use crate::output::{JsonLines, Shown, Text};
 
 pub(super) struct Printer<'a> {
     pub(super) subject: &'a Subject<'a>,
@@ -15,11 +15,17 @@ pub(super) struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    pub(super) fn span(&self, span: &Span, text: &mut Text) -> Result<Damage, Unsupported> {
+    pub(super) fn span(
+        &self,
+        span: &Span,
+        text: &mut Text,
+    ) -> Result<Option<DwarfError>, Unsupported> {
         let Subject { object, index, displacement, .. } = *self.subject;
         let mut starting = span.function().filter(|f| f.code_range().start == span.range().start);
         let mut damage = None;
-        for (decoded, msb) in span.instructions()?.with_vgpr_msb() {
+        let outline = Outline::EMPTY;
+        for line in outline.lines(span)? {
+            let Content::Decoded(decoded, msb) = line.content else { continue };
             text.row(|row| {
                 row.field("address", decoded.address.0.wrapping_add(displacement));
                 row.field("size", decoded.bytes.len()).field("valid", decoded.instruction.is_ok());

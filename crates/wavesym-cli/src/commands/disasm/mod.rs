@@ -2,21 +2,24 @@
 
 mod code_json;
 mod json;
-mod listing;
-mod pieces;
 mod recording;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use wavesym::catalog::Alternatives;
+use wavesym::isa::Unsupported;
+use wavesym::listing::Printer;
 use wavesym::source::{Remap, Sources};
-use wavesym::{CodeObject, NamePattern, Recording, Span, WaveSize, parallel};
+use wavesym::{CodeObject, DwarfError, NamePattern, Recording, Span, WaveSize, parallel};
 
 use crate::arguments;
 use crate::console::{Console, Status};
 use crate::input::{self, Selection};
-use crate::output::Progress;
+use crate::output::{Progress, Style, Text};
+
+/// A thread takes whole functions, about this many bytes of code at a time.
+const CODE_PER_PIECE: u64 = 32 << 10;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -147,9 +150,7 @@ fn list_catalog(lister: &mut Lister, console: &mut Console) -> Result<()> {
         progress.set(done, entries.len() as u64);
         let module = input::module(entry, args.wave)?;
         let object = module.object();
-        let displacement = args
-            .load_address
-            .map_or(0, |start| arguments::displacement(object.load_range(), start));
+        let displacement = args.load_address.map_or(0, |start| object.displacement(start));
         let index = (catalog.entries().len() > 1).then_some(entry.index());
         lister.list(&Subject { object, name: entry.to_string(), index, displacement }, console)
     })?;
@@ -177,14 +178,17 @@ impl Lister<'_> {
         let sources = self.sources.as_ref();
         let damage = if console.json() {
             let printer = json::Printer { subject, args, sources };
-            pieces::print(&spans, console, |span, text| printer.span(span, text))?
+            print_spans(&spans, console, |span, text| printer.span(span, text))?
         } else {
-            let printer = listing::Printer::new(subject, args, sources);
-            if self.listed > 1 {
-                console.push("\n");
-            }
-            printer.object_heading(console);
-            pieces::print(&spans, console, |span, text| printer.span(span, text))?
+            let mut printer = Printer::of_object(subject.object, subject.displacement);
+            printer.shows_encodings = args.bytes;
+            printer.shows_effects = args.effects;
+            printer.shows_frames = args.wants_lines();
+            printer.sources = sources;
+            let heading = format_args!("; {}: {}", subject.name, subject.object.target());
+            console.push(if self.listed > 1 { "\n" } else { "" });
+            console.styled(Style::Heading, heading).push("\n");
+            print_spans(&spans, console, |span, text| printer.span(span, text))?
         };
         if let Some(cause) = damage {
             console.error(
@@ -210,4 +214,21 @@ impl Lister<'_> {
             console.warn_of_missing(sources);
         }
     }
+}
+
+/// Prints spans in order, on all cores. Gives the first reason that source lines were left out.
+fn print_spans<'a>(
+    spans: &[Span<'a>],
+    console: &mut Console,
+    print: impl Fn(&Span<'a>, &mut Text) -> Result<Option<DwarfError>, Unsupported> + Sync,
+) -> Result<Option<DwarfError>> {
+    let render = |piece: &&[Span<'a>], text: &mut Text| {
+        piece.iter().try_fold(None, |first: Option<_>, span| Ok(first.or(print(span, text)?)))
+    };
+    let mut outcome: Result<_, Unsupported> = Ok(None);
+    let pieces = parallel::batches(spans, CODE_PER_PIECE, |span| span.bytes().len() as u64);
+    console.in_order(&pieces, render, |_, next: Result<_, Unsupported>| {
+        outcome = outcome.and_then(|first| Ok(first.or(next?)));
+    })?;
+    Ok(outcome?)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Listing;
 use crate::console::Console;
-use crate::output::{Row, Shown};
+use crate::output::{JsonLines, Row, Shown};
 
 impl Listing<'_> {
     pub(super) fn summary(&self, console: &mut Console) -> Result<()> {

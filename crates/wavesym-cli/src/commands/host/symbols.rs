@@ -1,23 +1,15 @@
 //! A binary's symbols, with their places and line rows.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use wavesym::host::{LineTable, Row as LineRow, Symbol};
-use wavesym::{DwarfError, ElfAddress, Frame};
+use wavesym::{DwarfError, ElfAddress, Frame, parallel};
 
 use super::Listing;
 use crate::console::Console;
-use crate::output::{Row, Shown, Style, Text};
-
-/// A thread lists this many at a time.
-const SYMBOLS_PER_PIECE: usize = 256;
-
-/// A piece with more line rows is printed as it is written.
-const HELD_ROWS: u64 = 100_000;
-/// A program counts as having this many rows: a linker may fold hundreds of functions of a small one.
-const LEAST_ROWS: usize = 1 << 17;
+use crate::output::{JsonLines, Row, Shown, Style, Text};
 
 /// A symbol, with those of its parts that pass the filters.
-struct Entry<'a> {
+struct ListedSymbol<'a> {
     symbol: Symbol<'a>,
     place: Option<Frame<'a>>,
     inlined: Vec<Frame<'a>>,
@@ -32,7 +24,7 @@ impl Listing<'_> {
         let symbols = self.binary.symbols().filter(|symbol| self.args.all || symbol.size() > 0);
         let symbols: Vec<_> = symbols.collect();
         if let Some(table) = &table {
-            self.check_overlap(&symbols, table, console.limits().shared_code)?;
+            table.check_overlap(&symbols, &console.limits())?;
         }
         let json = console.json();
         let render = |symbols: &&[Symbol], text: &mut Text| {
@@ -52,23 +44,9 @@ impl Listing<'_> {
                 console.push("  no symbols\n");
             }
         }
-        let pieces: Vec<_> = symbols.chunks(SYMBOLS_PER_PIECE).collect();
-        let may_fit =
-            |piece: &&[Symbol]| table.as_ref().is_none_or(|it| rows_of(piece, it) <= HELD_ROWS);
-        console.in_order_if(&pieces, may_fit, render, |_, found| damage = damage.or(found))?;
+        let pieces = parallel::batches(&symbols, 8 * parallel::SMALL_ITEMS, |_| 1);
+        console.in_order(&pieces, render, |_, found| damage = damage.or(found))?;
         self.report(damage, console);
-        Ok(())
-    }
-
-    /// Each symbol lists the rows that it covers, and any number of symbols can cover the same.
-    fn check_overlap(&self, symbols: &[Symbol], table: &LineTable, limit: u64) -> Result<()> {
-        ensure!(
-            rows_of(symbols, table)
-                <= limit.saturating_mul(table.rows().len().max(LEAST_ROWS) as u64),
-            "{}: its functions overlap, and list its lines more often than the `shared_code` limit \
-             of {limit} times; leave out --lines, or raise the limit",
-            self.binary.path().display()
-        );
         Ok(())
     }
 
@@ -77,7 +55,7 @@ impl Listing<'_> {
         symbol: Symbol<'a>,
         table: Option<&LineTable<'a>>,
         damage: &mut Option<DwarfError>,
-    ) -> Option<Entry<'a>> {
+    ) -> Option<ListedSymbol<'a>> {
         let rows = table.iter().flat_map(|table| table.rows_of(&symbol));
         let rows: Vec<_> = rows.filter(|row| self.filters.admit_row(&symbol, row)).collect();
         if rows.is_empty() && !self.filters.admit_symbol(&symbol) {
@@ -88,12 +66,12 @@ impl Listing<'_> {
         let place = inlined.pop();
         inlined.retain(|frame| self.filters.admit_frame(&symbol, frame));
         let breakpoints = table.map(|table| table.entry_breakpoints(&symbol)).unwrap_or_default();
-        Some(Entry { symbol, place, inlined, breakpoints, rows })
+        Some(ListedSymbol { symbol, place, inlined, breakpoints, rows })
     }
 
     fn entry_row(
         &self,
-        Entry { symbol, place, inlined, breakpoints, rows }: &Entry,
+        ListedSymbol { symbol, place, inlined, breakpoints, rows }: &ListedSymbol,
         row: &mut Row,
     ) {
         row.field("binary", Shown(self.binary.path().display()));
@@ -119,12 +97,11 @@ impl Listing<'_> {
     }
 }
 
-fn rows_of(symbols: &[Symbol], table: &LineTable) -> u64 {
-    symbols.iter().map(|symbol| table.count_in(symbol) as u64).sum()
-}
-
 /// Rows are printed as they come, so the columns have fixed widths.
-fn entry_lines(Entry { symbol, place, breakpoints, rows, .. }: &Entry, text: &mut Text) {
+fn entry_lines(
+    ListedSymbol { symbol, place, breakpoints, rows, .. }: &ListedSymbol,
+    text: &mut Text,
+) {
     let section = symbol.section().and_then(|section| section.name()).unwrap_or_default();
     text.styled(Style::Address, format_args!("  {:#010x}", symbol.address()));
     text.show(format_args!(" {:>7}  {section:<12} ", symbol.size()));

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use wavesym::NamePattern;
 use wavesym::catalog::{Alternatives, Entry};
-use wavesym::kernels::{Argument, Figure, Inventory, Launch, Listed, Options};
+use wavesym::kernels::{Argument, Figure, Inventory, Launch, Listed, Options, Order, Query};
 
 use crate::arguments::LaunchOptions;
 use crate::console::{Console, Status};
@@ -39,7 +39,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FIGURE=N", value_parser = bound)]
     max: Vec<(Figure, u64)>,
     /// Sort by name, or by a figure with the worst first: the fewest waves, the most of any other
-    #[arg(long, value_name = "name|FIGURE", value_parser = order)]
+    #[arg(long, value_name = "name|FIGURE")]
     sort: Option<Order>,
     /// Only the first N
     #[arg(long, value_name = "N")]
@@ -52,28 +52,9 @@ pub(crate) struct Args {
     names: Names,
 }
 
-#[derive(Clone, Copy)]
-enum Order {
-    Name,
-    Figure(Figure),
-}
-
-fn order(text: &str) -> Result<Order> {
-    Ok(if text.eq_ignore_ascii_case("name") { Order::Name } else { Order::Figure(text.parse()?) })
-}
-
 fn bound(text: &str) -> Result<(Figure, u64)> {
     let (figure, number) = text.split_once('=').context("write it like vgprs=128")?;
     Ok((figure.parse()?, number.trim().parse()?))
-}
-
-impl Args {
-    fn wants(&self, kernel: &Listed) -> bool {
-        let value = |figure: Figure| figure.of(&kernel.resources);
-        (!self.spills || kernel.resources.spills_or_uses_scratch())
-            && self.min.iter().all(|&(figure, least)| value(figure).is_some_and(|n| n >= least))
-            && self.max.iter().all(|&(figure, most)| value(figure).is_some_and(|n| n <= most))
-    }
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
@@ -97,16 +78,12 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         bail!("no kernel's name matches '{pattern}'{instead}");
     }
 
-    let mut kernels = Vec::from_iter(inventory.kernels.iter().filter(|kernel| args.wants(kernel)));
-    match args.sort {
-        Some(Order::Name) => {
-            // Demangles on all cores; the sort then finds the names ready.
-            Names::Full.of(&kernels, console.threads());
-            kernels.sort_by_key(|kernel| kernel.name());
-        }
-        Some(Order::Figure(figure)) => kernels.sort_by_key(|k| figure.worst_first(&k.resources)),
-        None => {}
-    }
+    let mut query = Query::default();
+    query.spills = args.spills;
+    query.min.clone_from(&args.min);
+    query.max.clone_from(&args.max);
+    query.order = args.sort;
+    let mut kernels = query.select(&inventory.kernels, console.threads());
     kernels.truncate(args.top.unwrap_or(usize::MAX));
     if console.json() {
         print_rows(&kernels, args, console)

@@ -2,11 +2,12 @@
 
 use std::fmt::Display;
 
+use wavesym::listing::Printer;
 use wavesym::source::Sources;
 use wavesym::{Load, Printable, Resolved, Site, host};
 
 use crate::console::{Console, Status};
-use crate::output::{Shown, Style, Text};
+use crate::output::{JsonLines, Shown, Style, Text};
 
 /// Writes answers, one for each query.
 pub(super) struct Answers<'a> {
@@ -164,7 +165,10 @@ impl<'a> Answers<'a> {
                     .push("\n");
             }
             if let Some((context, sources)) = &context {
-                self.text.push("\n").context(context, displacement, *sources).push("\n");
+                let mut printer = Printer::of_object(site.object(), displacement);
+                printer.sources = *sources;
+                printer.context(context, self.text.push("\n"));
+                self.text.push("\n");
             }
         }
     }

@@ -11,7 +11,6 @@ use wavesym::{AddressSpace, ElfAddress, Image, RuntimeAddress};
 use super::answer::Answers;
 use super::{Args, access, answer_all};
 use crate::arguments;
-use crate::arguments::displacement;
 use crate::console::Console;
 
 /// Adds the likely next step to the error about a file without GPU code.
@@ -28,7 +27,7 @@ pub(super) fn in_file(path: &Path, args: &Args, console: &mut Console) -> Result
     let binary = Binary::open_with(path, &args.host_options.with(access(&args.pcs), console))?;
     // 0 is what `host --pid` gives for a program that is loaded where it was linked.
     let start = args.load_address.filter(|&start| start != 0);
-    let displacement = start.map_or(0, |start| displacement(binary.load_range(), start));
+    let displacement = start.map_or(0, |start| binary.displacement(start));
     answer_all(args, &args.pcs, console, |query: &str, answers: &mut Answers| {
         let Some(pc) = answers.address(query) else { return };
         let address = match start {

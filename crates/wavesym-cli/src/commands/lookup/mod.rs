@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use wavesym::file::Access;
 use wavesym::source::{Remap, Sources};
-use wavesym::{Recording, WaveSize};
+use wavesym::{Recording, WaveSize, parallel};
 
 use self::answer::{Answers, Tally};
 use self::pasted::add_queries;
@@ -21,7 +21,7 @@ use crate::input::Selection;
 use crate::{arguments, stdin};
 
 /// A thread answers this many at a time, which is about 350 kB of output with deep inlining.
-const QUERIES_PER_PIECE: usize = 512;
+const LINES_PER_PIECE: u64 = 512;
 
 #[derive(clap::Args)]
 #[command(mut_group("HostOptions", |group| group.requires("host")))]
@@ -111,11 +111,11 @@ fn answer_all(
     let sources = Sources::new(args.remap.clone(), &limits);
     let context = args.context.map(|count| (count, &sources));
     // Output in memory stays about the same size, however long the listings are.
-    let piece_size = (QUERIES_PER_PIECE / args.context.unwrap_or(0).max(1)).max(1);
+    let lines_per_answer = args.context.unwrap_or(0).max(1) as u64;
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
         lookup.check(queries)?;
-        let pieces: Vec<_> = queries.chunks(piece_size).collect();
+        let pieces = parallel::batches(queries, LINES_PER_PIECE, |_| lines_per_answer);
         let render = |piece: &&[&str], text: &mut _| {
             let mut answers = Answers::new(text, json, context);
             piece.iter().for_each(|query| lookup.answer(query, &mut answers));

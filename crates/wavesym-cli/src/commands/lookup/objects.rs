@@ -78,7 +78,7 @@ impl Objects<'_> {
 
     #[inline]
     fn displacement(&self, object: &CodeObject) -> u64 {
-        self.load_address.map_or(0, |start| arguments::displacement(object.load_range(), start))
+        self.load_address.map_or(0, |start| object.displacement(start))
     }
 
     #[inline]

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
+use wavesym::listing::SourceLine;
 use wavesym::source::{SourceFile, Sources};
 use wavesym_profile::report::{Listing, Report, SampledFile, Site, Tally, Unresolved};
 
@@ -84,10 +85,12 @@ fn heading(site: Site<'_>, files: &Files<'_>, margin: usize, console: &mut Conso
     let Some(innermost) = site.frames().next() else { return };
     let file = innermost.file.and_then(|path| files.get(path));
     let frames = site.frames().map(|frame| (frame.file, frame.line));
-    console
-        .spaces(margin)
-        .source_stack(frames, file.map(|(file, edited)| (&**file, *edited)))
-        .push("\n");
+    let source = file.cloned().map(|(file, has_changed)| SourceLine {
+        file,
+        number: innermost.line,
+        has_changed,
+    });
+    console.spaces(margin).source_stack(frames, source.as_ref()).push("\n");
 }
 
 fn instruction(site: Site<'_>, tally: &Tally, console: &mut Console) {

@@ -19,7 +19,7 @@ use wavesym_profile::report::{By, Cell, Origin, Rank, Report};
 
 use crate::advice::{REMAP, SEARCH};
 use crate::console::{Console, Status};
-use crate::output::{Names, Progress, Text, Value};
+use crate::output::{JsonLines, Names, Progress, Text, Value};
 use crate::search::SearchArgs;
 use export::Format;
 

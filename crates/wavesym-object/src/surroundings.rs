@@ -1,58 +1,35 @@
-//! Where instructions start. They differ in size, so only decoding from a known start can tell.
+//! What lookups keep of the span around an address, so that each span is decoded only once.
 
 use alloc::boxed::Box;
-use alloc::vec;
 use alloc::vec::Vec;
 
 use once_cell::race::OnceBox;
 use wavesym_elf::ElfAddress;
+use wavesym_flow::Boundaries;
 use wavesym_isa::{MAX_SIZE, Unsupported, VgprMsb};
 use wavesym_ranges::IntervalIndex;
 
+use crate::listing::Outline;
 use crate::{CodeObject, Decoded, Site, Span};
 
-/// A bit for each word of some code, set where an instruction starts.
+/// What has been worked out about one span. Each part is made on its first use.
 #[derive(Debug)]
-pub(crate) struct Boundaries {
-    start: ElfAddress,
-    bits: Box<[u64]>,
+pub(crate) struct Surroundings {
+    boundaries: Boundaries,
+    outline: OnceBox<Outline>,
     /// Each instruction after which the state of `s_set_vgpr_msb` is another, and that state.
     msb_changes: OnceBox<Vec<(ElfAddress, VgprMsb)>>,
 }
 
-impl Boundaries {
-    /// For `size` bytes from `start`, with none marked yet.
-    pub(crate) fn new(start: ElfAddress, size: usize) -> Self {
-        Self { start, bits: vec![0; size.div_ceil(4 * 64)].into(), msb_changes: OnceBox::new() }
-    }
-
+impl Surroundings {
     fn of(span: Span<'_>) -> Self {
-        let mut boundaries = Self::new(span.range().start, span.bytes().len());
-        for decoded in span.instructions().into_iter().flatten() {
-            boundaries.mark(decoded.address);
-        }
-        boundaries
+        let boundaries = span.code().map(|code| Boundaries::of(&code)).unwrap_or_default();
+        Self { boundaries, outline: OnceBox::new(), msb_changes: OnceBox::new() }
     }
 
     #[inline]
-    pub(crate) fn mark(&mut self, address: ElfAddress) {
-        if let Some((index, bit)) = self.place(address)
-            && let Some(bits) = self.bits.get_mut(index)
-        {
-            *bits |= bit;
-        }
-    }
-
-    #[inline]
-    pub(crate) fn contains(&self, address: ElfAddress) -> bool {
-        self.place(address)
-            .is_some_and(|(index, bit)| self.bits.get(index).is_some_and(|bits| bits & bit != 0))
-    }
-
-    #[inline]
-    fn place(&self, address: ElfAddress) -> Option<(usize, u64)> {
-        let word = address.offset_from(self.start).filter(|offset| offset % 4 == 0)? / 4;
-        Some((usize::try_from(word / 64).ok()?, 1 << (word % 64)))
+    fn is_boundary(&self, address: ElfAddress) -> bool {
+        self.boundaries.contains(address.0)
     }
 }
 
@@ -61,7 +38,7 @@ impl Boundaries {
 #[derive(Debug)]
 pub(crate) struct Gaps {
     by_address: IntervalIndex<usize>,
-    boundaries: Box<[OnceBox<Boundaries>]>,
+    surroundings: Box<[OnceBox<Surroundings>]>,
 }
 
 impl Gaps {
@@ -69,7 +46,7 @@ impl Gaps {
         let gaps = object.spans().filter(|span| span.function().is_none_or(|f| !f.record.is_whole));
         let ranges: Vec<_> = gaps.map(|gap| gap.range().start.0..gap.range().end.0).collect();
         Self {
-            boundaries: ranges.iter().map(|_| OnceBox::new()).collect(),
+            surroundings: ranges.iter().map(|_| OnceBox::new()).collect(),
             by_address: ranges.into_iter().zip(0..).collect(),
         }
     }
@@ -82,11 +59,12 @@ impl<'a> Site<'a> {
     /// and is quicker: this decodes a function, or the code between two, once, on its first use.
     #[inline]
     pub fn containing_instruction(&self) -> Result<Decoded<'a>, Unsupported> {
-        let earlier_start = self.surroundings().and_then(|(_, boundaries)| {
+        let earlier_start = self.surroundings().and_then(|(_, surroundings)| {
             let candidates = (0..MAX_SIZE as u64)
                 .step_by(4)
                 .map_while(|back| self.address().0.checked_sub(back));
-            let start = candidates.map(ElfAddress).find(|&start| boundaries.contains(start))?;
+            let start =
+                candidates.map(ElfAddress).find(|&start| surroundings.is_boundary(start))?;
             (start != self.address()).then(|| self.object().lookup(start).ok())?
         });
         earlier_start.as_ref().unwrap_or(self).instruction()
@@ -96,37 +74,43 @@ impl<'a> Site<'a> {
     pub(crate) fn span_from_before(&self, count: usize) -> Option<Span<'a>> {
         // In code that starts between two words, the search below would find no start, however far.
         let is_aligned = |(span, _): &(Span<'_>, _)| span.range().start.0.is_multiple_of(4);
-        let (span, boundaries) = self.surroundings().filter(is_aligned)?;
+        let (span, surroundings) = self.surroundings().filter(is_aligned)?;
         let code = span.range();
         let words = (code.start.0..=self.address().0).rev().step_by(4).map(ElfAddress);
         let start =
-            words.filter(|&word| boundaries.contains(word)).nth(count).unwrap_or(code.start);
+            words.filter(|&word| surroundings.is_boundary(word)).nth(count).unwrap_or(code.start);
         Some(Span::new(self.object(), start.0..code.end.0, span.function()))
     }
 
     /// The state that a listing of its span has before the instruction at `address`.
     pub(crate) fn vgpr_msb_before(&self, address: ElfAddress) -> Option<VgprMsb> {
-        let (span, boundaries) = self.surroundings()?;
-        let changes = boundaries.msb_changes.get_or_init(|| Box::new(msb_changes(span)));
+        let (span, surroundings) = self.surroundings()?;
+        let changes = surroundings.msb_changes.get_or_init(|| Box::new(msb_changes(span)));
         let last = changes.partition_point(|&(change, _)| change < address).checked_sub(1)?;
         changes.get(last).map(|&(_, msb)| msb)
     }
 
+    /// The outline of its span.
+    pub(crate) fn outline(&self) -> Option<&'a Outline> {
+        let (span, surroundings) = self.surroundings()?;
+        Some(surroundings.outline.get_or_init(|| Box::new(span.outline().unwrap_or_default())))
+    }
+
     /// The span that holds it, as a listing cuts them.
     #[inline]
-    fn surroundings(&self) -> Option<(Span<'a>, &'a Boundaries)> {
+    fn surroundings(&self) -> Option<(Span<'a>, &'a Surroundings)> {
         let object = self.object();
         let (span, cell) = match self.function() {
             Some(function) if function.record.is_whole => {
-                (function.span(), &function.record.boundaries)
+                (function.span(), &function.record.surroundings)
             }
             function => {
                 let gaps = object.gaps.get_or_init(|| Box::new(Gaps::of(object)));
                 let gap = gaps.by_address.find(self.address().0)?;
-                (Span::new(object, gap.range(), function), gaps.boundaries.get(gap.value)?)
+                (Span::new(object, gap.range(), function), gaps.surroundings.get(gap.value)?)
             }
         };
-        Some((span, cell.get_or_init(|| Box::new(Boundaries::of(span)))))
+        Some((span, cell.get_or_init(|| Box::new(Surroundings::of(span)))))
     }
 }
 

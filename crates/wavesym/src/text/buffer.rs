@@ -1,29 +1,36 @@
 //! A buffer of output, quick to append to, in which names from an input stay mere text.
 
 use std::fmt::{self, Display, Write};
-use std::io;
 use std::ops::Range;
 
-use wavesym::is_unprintable;
-
-use super::escape::is_plain;
+use super::escape::{is_plain, is_plain_json};
+use super::is_unprintable;
+use crate::Decoded;
 
 /// What a piece of text is, which decides its colour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Style {
+pub enum Style {
+    /// Ordinary text.
     Plain,
+    /// A heading, or a matrix instruction.
     Heading,
+    /// A function's name.
     Function,
     /// A file and line.
     Location,
+    /// A label, or a branch.
     Label,
+    /// An address, or a wait.
     Address,
     /// An instruction that reaches memory.
     Memory,
     /// What the eye may skip.
     Faint,
+    /// Good news.
     Good,
+    /// What deserves a second look.
     Warning,
+    /// What is wrong.
     Error,
 }
 
@@ -46,111 +53,95 @@ impl Style {
 }
 
 /// Output in the making. Its methods append, and chain.
-pub(crate) struct Text {
+pub struct Text {
     /// Longer than the text, so that fixed-size copies may run past the text's end.
     room: Vec<u8>,
     len: usize,
     colour: bool,
-    outlet: Option<Outlet>,
+    outlet: Option<(usize, Outlet)>,
 }
 
-/// Keeps a text from growing without end, even within one row.
-struct Outlet {
-    size: usize,
-    take: fn(&[u8]) -> io::Result<()>,
-    /// After this, all is dropped.
-    failure: Option<io::Error>,
-}
+/// Takes a text's bytes whenever it has outgrown its limit, even within one line.
+type Outlet = Box<dyn FnMut(&[u8]) + Send>;
 
 impl Text {
-    pub(crate) fn new(colour: bool) -> Self {
+    /// An empty text, which has terminal colours or not.
+    pub fn new(colour: bool) -> Self {
         Self { room: Vec::new(), len: 0, colour, outlet: None }
     }
 
-    /// A text that hands all it has to `take` whenever it outgrows about `size` bytes.
-    pub(crate) fn with_outlet(
-        colour: bool,
-        size: usize,
-        take: fn(&[u8]) -> io::Result<()>,
-    ) -> Self {
-        Self { outlet: Some(Outlet { size, take, failure: None }), ..Self::new(colour) }
+    /// From now on, hands all that it has to `take` whenever it outgrows about `limit` bytes.
+    pub fn set_outlet(&mut self, limit: usize, take: impl FnMut(&[u8]) + Send + 'static) {
+        self.outlet = Some((limit, Box::new(take)));
     }
 
-    /// Why some of the text was lost, if its outlet has failed since it was cleared.
-    pub(crate) fn failure(&self) -> Option<&io::Error> {
-        self.outlet.as_ref()?.failure.as_ref()
-    }
-
-    pub(crate) fn has_colour(&self) -> bool {
+    /// Whether its styles show.
+    #[inline]
+    pub fn has_colour(&self) -> bool {
         self.colour
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.len
-    }
-
-    pub(crate) fn as_bytes(&self) -> &[u8] {
+    /// The text so far.
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
         &self.room[..self.len]
     }
 
-    pub(crate) fn clear(&mut self) {
-        self.len = 0;
-        self.outlet.iter_mut().for_each(|outlet| outlet.failure = None);
-    }
-
     /// Takes back all but the first `len` bytes.
-    pub(crate) fn truncate(&mut self, len: usize) {
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
 
     /// Our own words, as they are.
     #[inline]
-    pub(crate) fn push(&mut self, literal: &'static str) -> &mut Self {
+    pub fn push(&mut self, literal: &'static str) -> &mut Self {
         self.raw(literal.as_bytes())
     }
 
     /// A name or path from an input. Control characters and invalid UTF-8 are spelled out.
     #[inline]
-    pub(crate) fn name(&mut self, name: impl AsRef<[u8]>) -> &mut Self {
+    pub fn name(&mut self, name: impl AsRef<[u8]>) -> &mut Self {
         let name = name.as_ref();
         if is_plain(name) { self.raw(name) } else { self.escaped(name) }
     }
 
     /// Anything that can be displayed, escaped like a name: slower, but takes `format_args!`.
-    pub(crate) fn show(&mut self, value: impl Display) -> &mut Self {
+    pub fn show(&mut self, value: impl Display) -> &mut Self {
         self.pieces(value, |text, piece| _ = text.name(piece))
     }
 
     /// [`show`](Self::show), and a line end.
-    pub(crate) fn line(&mut self, value: impl Display) -> &mut Self {
+    pub fn line(&mut self, value: impl Display) -> &mut Self {
         self.show(value).push("\n")
     }
 
     /// [`show`](Self::show), in a style.
-    pub(crate) fn styled(&mut self, style: Style, value: impl Display) -> &mut Self {
+    pub fn styled(&mut self, style: Style, value: impl Display) -> &mut Self {
         self.style(style).show(value).style(Style::Plain)
     }
 
     /// Sets the style of what follows, until [`Style::Plain`].
     #[inline]
-    pub(crate) fn style(&mut self, style: Style) -> &mut Self {
+    pub fn style(&mut self, style: Style) -> &mut Self {
         if self.colour { self.push(style.sequence()) } else { self }
     }
 
+    /// A number in decimal.
     #[inline]
-    pub(crate) fn decimal(&mut self, number: impl itoa::Integer) -> &mut Self {
+    pub fn decimal(&mut self, number: impl itoa::Integer) -> &mut Self {
         self.raw(itoa::Buffer::new().format(number).as_bytes())
     }
 
     /// A number in hex, after `0x`.
     #[inline]
-    pub(crate) fn hex(&mut self, number: u64) -> &mut Self {
+    pub fn hex(&mut self, number: u64) -> &mut Self {
         self.push("0x").hex_digits(number, 1)
     }
 
     /// A number in hex, with zeros in front to make at least `width` digits, of 16 at most.
     #[inline(always)]
-    pub(crate) fn hex_digits(&mut self, number: u64, width: usize) -> &mut Self {
+    pub fn hex_digits(&mut self, number: u64, width: usize) -> &mut Self {
         let digits = hex_width(number).max(width).min(16);
         self.fill(|room: &mut [u8; 16]| {
             let mut rest = number;
@@ -162,7 +153,9 @@ impl Text {
         })
     }
 
-    pub(crate) fn spaces(&mut self, count: usize) -> &mut Self {
+    /// This many spaces.
+    #[inline]
+    pub fn spaces(&mut self, count: usize) -> &mut Self {
         self.reserve(count).fill(b' ');
         self.len += count;
         self
@@ -170,10 +163,7 @@ impl Text {
 
     /// Lends `write` the next `N` bytes, and keeps as many of them as it says. Nothing is escaped.
     #[inline]
-    pub(crate) fn fill<const N: usize>(
-        &mut self,
-        write: impl FnOnce(&mut [u8; N]) -> usize,
-    ) -> &mut Self {
+    pub fn fill<const N: usize>(&mut self, write: impl FnOnce(&mut [u8; N]) -> usize) -> &mut Self {
         let room = self.reserve(N).try_into().expect("N bytes were reserved");
         self.len += write(room).min(N);
         self
@@ -181,14 +171,55 @@ impl Text {
 
     /// Bytes that need no escaping, or have had it.
     #[inline]
-    pub(crate) fn raw(&mut self, bytes: &[u8]) -> &mut Self {
+    pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
         self.reserve(bytes.len()).copy_from_slice(bytes);
         self.len += bytes.len();
         self
     }
 
+    /// A string as it stands between the quotes in JSON.
+    #[inline]
+    pub fn json(&mut self, string: &str) -> &mut Self {
+        if is_plain_json(string.as_bytes()) {
+            self.raw(string.as_bytes())
+        } else {
+            self.escaped_json(string)
+        }
+    }
+
+    /// Like [`json`](Self::json), for anything that can be displayed.
+    pub fn show_as_json(&mut self, value: impl Display) -> &mut Self {
+        self.pieces(value, |text, piece| _ = text.json(piece))
+    }
+
+    /// Like [`json`](Self::json), for an instruction's text.
+    #[inline]
+    pub fn instruction_as_json(&mut self, decoded: &Decoded<'_>) -> &mut Self {
+        // Only a swizzle pattern needs escaping.
+        let mut is_plain = true;
+        self.fill(|room| {
+            let length = decoded.write(room);
+            is_plain = is_plain_json(&room[..length]);
+            if is_plain { length } else { 0 }
+        });
+        if is_plain { self } else { self.show_as_json(decoded) }
+    }
+
+    #[cold]
+    fn escaped_json(&mut self, string: &str) -> &mut Self {
+        for character in string.chars() {
+            match character {
+                '"' => self.push("\\\""),
+                '\\' => self.push("\\\\"),
+                _ if is_unprintable(character) => self.push("\\u").hex_digits(character.into(), 4),
+                _ => self.raw(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            };
+        }
+        self
+    }
+
     /// Formats `value`, and hands each piece of it to `append`.
-    pub(super) fn pieces(&mut self, value: impl Display, append: fn(&mut Self, &str)) -> &mut Self {
+    fn pieces(&mut self, value: impl Display, append: fn(&mut Self, &str)) -> &mut Self {
         struct Pieces<'a>(&'a mut Text, fn(&mut Text, &str));
         impl Write for Pieces<'_> {
             fn write_str(&mut self, piece: &str) -> fmt::Result {
@@ -212,11 +243,10 @@ impl Text {
 
     #[cold]
     fn make_room(&mut self, count: usize) -> Range<usize> {
-        if let Some(Outlet { take, failure, .. }) =
-            self.outlet.as_mut().filter(|outlet| self.len >= outlet.size)
+        if let Some((limit, take)) = &mut self.outlet
+            && self.len >= *limit
         {
-            let full = &self.room[..std::mem::take(&mut self.len)];
-            *failure = failure.take().or_else(|| take(full).err());
+            take(&self.room[..std::mem::take(&mut self.len)]);
         }
         let end = self.len + count;
         if end > self.room.len() {
@@ -243,6 +273,12 @@ impl Text {
     }
 }
 
+impl Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(self.as_bytes()))
+    }
+}
+
 /// How many hex digits a number has.
 pub(crate) fn hex_width(number: u64) -> usize {
     (number | 1).ilog2() as usize / 4 + 1
@@ -256,7 +292,7 @@ mod tests {
     use super::*;
 
     fn written(write: impl FnOnce(&mut Text) -> &mut Text) -> String {
-        String::from_utf8(write(&mut Text::new(false)).as_bytes().to_vec()).unwrap()
+        write(&mut Text::new(false)).to_string()
     }
 
     #[test]
@@ -266,16 +302,14 @@ mod tests {
     }
 
     #[test]
-    fn an_outlet_gets_every_byte_of_a_row_that_outgrows_it() {
-        static TAKEN: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
-        let mut text = Text::with_outlet(false, 10, |bytes| {
-            io::Write::write_all(&mut *TAKEN.lock().unwrap(), bytes)
-        });
-        text.row(|row| _ = row.objects("all", 0..1000, |row, n| _ = row.field("n", n)));
-        assert!(text.len() < 200);
-        let row = [&TAKEN.lock().unwrap(), text.as_bytes()].concat();
-        let all = Vec::from_iter((0..1000).map(|n| serde_json::json!({"n": n})));
-        assert_eq!(row, format!("{}\n", serde_json::json!({"all": all})).as_bytes());
+    fn an_outlet_gets_every_byte_of_a_line_that_outgrows_it() {
+        let (sender, taken) = std::sync::mpsc::channel();
+        let mut text = Text::new(false);
+        text.set_outlet(10, move |bytes| sender.send(bytes.to_vec()).unwrap());
+        (0..1000).for_each(|number| _ = text.decimal(number));
+        assert!(text.as_bytes().len() < 200);
+        let all = [&Vec::from_iter(taken.try_iter()).concat(), text.as_bytes()].concat();
+        assert_eq!(all, String::from_iter((0..1000).map(|number| number.to_string())).as_bytes());
     }
 
     proptest! {

@@ -6,7 +6,8 @@ use std::fmt::{self, Display, Write};
 /// paths are as the input has them, so show these escaped.
 ///
 /// ```
-/// assert!(wavesym::is_unprintable('\x1b') && !wavesym::is_unprintable('é'));
+/// # use wavesym::text::is_unprintable;
+/// assert!(is_unprintable('\x1b') && !is_unprintable('é'));
 /// ```
 #[inline]
 pub fn is_unprintable(character: char) -> bool {
