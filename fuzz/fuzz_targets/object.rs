@@ -110,7 +110,12 @@ fn surroundings(module: &Module) {
         assert_eq!(columns.text.get(row), Some(&*context.at.to_string()));
         assert!(context.before.len() <= 2 && context.after.len() <= 2);
         let lines = context.instructions();
-        assert!(context.lines().map(|line| line.address).eq(context.instructions().map(|it| it.address)));
+        assert!(
+            context
+                .lines()
+                .map(|line| line.address)
+                .eq(context.instructions().map(|it| it.address))
+        );
         assert!(lines.is_sorted_by(|a, b| a.address.0 + a.bytes.len() as u64 == b.address.0));
     }
 }

@@ -5,6 +5,7 @@ mod compare;
 mod corpus;
 mod fault_log;
 mod fixtures;
+mod flow;
 mod fuzz;
 mod host_programs;
 mod isa;
@@ -36,6 +37,7 @@ enum Task {
     Fixtures(fixtures::Args),
     Corpus(corpus::Args),
     Compare(compare::Args),
+    CheckFlow(flow::Args),
     CheckOccupancy(occupancy::Args),
     CheckReport(profiles::check::Args),
     Bench(bench::Args),
@@ -57,6 +59,7 @@ fn main() -> Result<()> {
         Task::Fixtures(args) => fixtures::run(&args),
         Task::Corpus(args) => corpus::run(&args),
         Task::Compare(args) => compare::run(&args),
+        Task::CheckFlow(args) => flow::run(&args),
         Task::CheckOccupancy(args) => occupancy::run(&args),
         Task::CheckReport(args) => profiles::check::run(&args),
         Task::Bench(args) => bench::run(&args),

@@ -1,6 +1,7 @@
 //! Code objects against LLVM's committed answers.
 
 mod damage;
+mod flow;
 mod funcmap;
 mod functions;
 mod invariants;
