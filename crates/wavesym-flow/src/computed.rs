@@ -230,7 +230,7 @@ impl Computed {
                 });
                 return first;
             }
-            Operation::ScalarAdd => 1,
+            Operation::ScalarAdd | Operation::ScalarAddSigned => 1,
             Operation::ScalarSubtract => -1,
             _ => return Vec::new(),
         };
