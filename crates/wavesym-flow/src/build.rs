@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use wavesym_isa::{Encoding, Flow, Operation, Summary};
+use wavesym_isa::{Class, Encoding, Flow, Operation, Summary};
 
 use crate::code::WORD;
 use crate::computed::Computed;
@@ -56,12 +56,10 @@ impl Graph {
         let mut pc_readers = Vec::new();
         for (address, instruction) in code.instructions(code.range()) {
             boundaries.mark(address);
-            // Only these formats have instructions that read or set the program counter.
+            // Of all other instructions, only `s_getpc_b64` matters, and that has this format.
             if let Some(instruction) = instruction
-                && matches!(
-                    instruction.encoding(),
-                    Encoding::Sopp | Encoding::Sop1 | Encoding::Sopk
-                )
+                && (matches!(instruction.class(), Class::Branch | Class::End | Class::Nop)
+                    || instruction.encoding() == Encoding::Sop1)
             {
                 let summary = instruction.summary();
                 let end = address.saturating_add(instruction.size() as u64);
@@ -158,11 +156,11 @@ impl<B: Fn(u64) -> bool> Scan<'_, B> {
 
     /// Where each block starts, in order, and whether that address is among the `mentioned`.
     fn block_starts(&self, mentioned: impl Iterator<Item = u64>) -> Vec<(u64, bool)> {
-        let after_transfers = self.transfers.iter().map(|transfer| transfer.end);
-        let others = [self.range.start].into_iter().chain(after_transfers);
-        let others = others.chain(self.entries.iter().copied()).map(|start| (start, false));
-        let all = others.chain(mentioned.map(|start| (start, true)));
-        let mut starts = Vec::from_iter(all.filter(|&(start, _)| (self.is_boundary)(start)));
+        let mut starts = Vec::with_capacity(2 * self.transfers.len() + 1);
+        starts.extend([self.range.start].iter().chain(self.entries).map(|&start| (start, false)));
+        starts.extend(self.transfers.iter().map(|transfer| (transfer.end, false)));
+        mentioned.for_each(|start| starts.push((start, true)));
+        starts.retain(|&(start, _)| (self.is_boundary)(start));
         // They come in long runs that are in order already, which a stable sort merges.
         starts.sort_by_key(|&(start, _)| start);
         starts.dedup_by(|same, kept| {

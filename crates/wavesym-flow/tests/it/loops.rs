@@ -2,8 +2,8 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use wavesym_flow::{Code, Graph, Loops};
-use wavesym_isa::{Decoder, Processor, Summary, WaveSize};
+use wavesym_flow::{Code, Exit, Graph, Loops};
+use wavesym_isa::{Decoder, Flow, Processor, Summary, WaveSize};
 
 use crate::model;
 
@@ -68,6 +68,25 @@ fn loops_may_nest_thousands_deep() {
     let latches = (0..DEPTH).rev().map(Step::Branch);
     let loops = loops_of(&Vec::from_iter([Step::Nop; DEPTH].into_iter().chain(latches)));
     assert!(loops.iter().copied().eq((0..DEPTH).map(|n| (n as u64, n as u32 + 1, false))));
+}
+
+/// The builder asks only some classes of instructions where they go.
+#[test]
+fn every_scalar_instruction_that_changes_the_flow_ends_its_block() {
+    let sop1 = (0..256).map(|opcode| 0xbe80_0000 | opcode << 8);
+    let others = (0..256)
+        .map(|opcode| 0xbf00_0000 | opcode << 16)
+        .chain((0..128).map(|high| 0x8000_0000 | high << 23));
+    let words = Vec::from_iter(sop1.chain(others));
+    let decoders = Processor::all().flat_map(|one| Decoder::new(one, one.default_wave_size()));
+    for decoder in decoders {
+        for bytes in words.iter().map(|&word: &u32| word.to_le_bytes()) {
+            let Ok(instruction) = decoder.decode(&bytes) else { continue };
+            let exit = Graph::of_code(&Code::new(decoder, 0, &bytes), &[0]).blocks()[0].exit;
+            let goes_on = matches!(instruction.summary().flow, Flow::Next | Flow::Trap);
+            assert_eq!(exit == Exit::Next, goes_on, "{instruction}");
+        }
+    }
 }
 
 fn programs() -> impl Strategy<Value = Vec<Step>> {

@@ -94,7 +94,7 @@ impl Text {
     }
 
     /// Our own words, as they are.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, literal: &'static str) -> &mut Self {
         self.raw(literal.as_bytes())
     }
@@ -144,11 +144,9 @@ impl Text {
     pub fn hex_digits(&mut self, number: u64, width: usize) -> &mut Self {
         let digits = hex_width(number).max(width).min(16);
         self.fill(|room: &mut [u8; 16]| {
-            let mut rest = number;
-            for digit in room[..digits].iter_mut().rev() {
-                *digit = b"0123456789abcdef"[rest as usize % 16];
-                rest >>= 4;
-            }
+            let first = number << (64 - 4 * digits);
+            room[..8].copy_from_slice(&eight_hex_digits((first >> 32) as u32));
+            room[8..].copy_from_slice(&eight_hex_digits(first as u32));
             digits
         })
     }
@@ -162,7 +160,7 @@ impl Text {
     }
 
     /// Lends `write` the next `N` bytes, and keeps as many of them as it says. Nothing is escaped.
-    #[inline]
+    #[inline(always)]
     pub fn fill<const N: usize>(&mut self, write: impl FnOnce(&mut [u8; N]) -> usize) -> &mut Self {
         let room = self.reserve(N).try_into().expect("N bytes were reserved");
         self.len += write(room).min(N);
@@ -170,7 +168,7 @@ impl Text {
     }
 
     /// Bytes that need no escaping, or have had it.
-    #[inline]
+    #[inline(always)]
     pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
         self.reserve(bytes.len()).copy_from_slice(bytes);
         self.len += bytes.len();
@@ -277,6 +275,18 @@ impl Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&String::from_utf8_lossy(self.as_bytes()))
     }
+}
+
+/// Every line of a listing starts with an address, so this does all its digits at once.
+#[inline(always)]
+fn eight_hex_digits(number: u32) -> [u8; 8] {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    let mut nibbles = u64::from(number);
+    nibbles = (nibbles << 16 | nibbles) & 0x0000_ffff_0000_ffff;
+    nibbles = (nibbles << 8 | nibbles) & 0x00ff_00ff_00ff_00ff;
+    nibbles = (nibbles << 4 | nibbles) & (0xf * EACH_BYTE);
+    let is_letter = (nibbles + 6 * EACH_BYTE) >> 4 & EACH_BYTE;
+    (nibbles + u64::from(b'0') * EACH_BYTE + is_letter * u64::from(b'a' - b'0' - 10)).to_be_bytes()
 }
 
 /// How many hex digits a number has.
