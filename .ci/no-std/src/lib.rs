@@ -29,6 +29,7 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
 mod heap {
     extern crate wavesym_bundle;
     extern crate wavesym_dwarf;
+    extern crate wavesym_names;
     extern crate wavesym_object;
     extern crate wavesym_ranges;
 

@@ -26,7 +26,6 @@ extern crate alloc;
 
 mod cache;
 mod companion;
-mod demangle;
 mod dwarf;
 mod error;
 mod frame;
@@ -40,9 +39,9 @@ mod split;
 mod steps;
 
 pub use companion::{Companion, CompanionBytes, FindCompanion, build_id};
-pub use demangle::{Name, demangle};
 pub use dwarf::Dwarf;
 pub use error::{Cause, Error};
 pub use frame::{Frame, Frames};
 pub use limits::Limits;
 pub use lines::Row;
+pub use wavesym_names::Name;

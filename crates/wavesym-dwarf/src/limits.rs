@@ -19,7 +19,7 @@ impl Default for Limits {
         Self {
             debug_section_size: 4 << 30,
             inline_depth: 4096,
-            demangled_length: 1 << 18,
+            demangled_length: wavesym_names::DEFAULT_LENGTH_LIMIT,
             debug_expansion: 64,
         }
     }

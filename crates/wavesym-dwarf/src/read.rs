@@ -1,8 +1,5 @@
 //! Numbers and text, out of a section's bytes.
 
-use alloc::boxed::Box;
-use alloc::string::String;
-
 use gimli::{LittleEndian, Reader};
 
 /// How gimli reads a section.
@@ -44,9 +41,4 @@ pub(crate) fn on_copy<'a, T>(input: &mut Slice<'a>, read: impl FnOnce(&mut Slice
     let value = read(&mut copy);
     *input = copy;
     value
-}
-
-/// Bytes that are not UTF-8 become U+FFFD. The strict check comes first, being many times faster.
-pub(crate) fn text(bytes: &[u8]) -> Box<str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Into::into)
 }

@@ -13,12 +13,12 @@ use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use wavesym_dwarf::demangle;
 use wavesym_elf::{Claims, ElfAddress};
 pub use wavesym_grammar::funcmap::{Kind, RowError};
 use wavesym_grammar::funcmap::{Line, Row, lines};
 pub use wavesym_grammar::marker::{ClockPacking, Marker};
 use wavesym_isa::WaveSize;
+use wavesym_names::demangle;
 
 use crate::{CodeObject, Error};
 

@@ -112,7 +112,7 @@ impl Name {
     pub fn text(&self, symbols: &Symbols<'_>) -> &wavesym_dwarf::Name {
         self.text.get_or_init(|| {
             let name = without_suffix(symbols.name(self.symbol));
-            Box::new(wavesym_dwarf::Name::new(name, &symbols.limits))
+            Box::new(wavesym_dwarf::Name::new(name, symbols.limits.demangled_length))
         })
     }
 }

@@ -43,7 +43,6 @@ pub mod kernels;
 mod limits;
 pub mod listing;
 mod module;
-mod names;
 pub mod parallel;
 mod record;
 pub mod source;
@@ -53,13 +52,12 @@ pub mod text;
 pub use error::Error;
 pub use limits::{Limits, UnknownLimit};
 pub use module::Module;
-pub use names::NamePattern;
 pub use record::{
     Capture, CopyMode, ParseSampleError, Record, RecordError, Recorder, Recording, Sample,
 };
 pub use space::{AddressSpace, Image, ResolveError, Resolved, Symbol, View};
 pub use text::Printable;
-pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames, demangle};
+pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames};
 pub use wavesym_elf::{ElfAddress, FileOffset};
 pub use wavesym_flow as flow;
 pub use wavesym_grammar::{
@@ -67,6 +65,7 @@ pub use wavesym_grammar::{
 };
 pub use wavesym_isa as isa;
 pub use wavesym_isa::{Processor, WaveSize};
+pub use wavesym_names::{NamePattern, demangle};
 pub use wavesym_object::{
     CodeObject, Context, Decoded, Error as ObjectError, Fit, Function, Instructions, LookupError,
     Site, Span, Target, TargetError, funcmap,

@@ -12,12 +12,13 @@ use crate::root;
 use crate::tool::{Run, llvm};
 
 /// The code that reads input, under `crates/`.
-const PARTS: [&str; 12] = [
+const PARTS: [&str; 13] = [
     "wavesym-elf/src",
     "wavesym-grammar/src",
     "wavesym-isa/src",
     "wavesym-ranges/src",
     "wavesym-bundle/src",
+    "wavesym-names/src",
     "wavesym-dwarf/src",
     "wavesym-object/src",
     "wavesym/src/catalog",

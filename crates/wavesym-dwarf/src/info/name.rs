@@ -56,7 +56,7 @@ impl<'i, 's> Unit<'i, 's> {
     ) -> Search {
         let copy = |bytes: &[u8], is_linkage_name| -> Search {
             meter.charge(size_of::<Name>())?;
-            let name = self.info.names.add(Name::new(bytes, self.info.limits));
+            let name = self.info.names.add(Name::new(bytes, self.info.limits.demangled_length));
             Ok(name.map(|name| Found { name, is_linkage_name }))
         };
         if let Some(linkage_name) = self.string(entry.linkage_name, meter)? {

@@ -1,6 +1,7 @@
 //! The table of source files.
 
 use alloc::boxed::Box;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
@@ -9,7 +10,7 @@ use gimli::{AttributeValue, FileEntry, LineProgramHeader, SectionId};
 use crate::cache::{Memo, Meter};
 use crate::error::Fault;
 use crate::info::Unit;
-use crate::read::{Slice, text};
+use crate::read::Slice;
 
 /// No system opens a longer path, and every answer would repeat it.
 const LONGEST_PATH: usize = 4096;
@@ -41,7 +42,7 @@ pub(super) fn read<'s>(
         };
         let read_source = |meter: &Meter| {
             let source = unit.string(file.source(), meter)?.filter(|source| !source.is_empty());
-            Ok::<_, Fault>(source.map(|source| text(source).into()))
+            Ok::<_, Fault>(source.map(|source| String::from_utf8_lossy(source).into()))
         };
         let source = match file.source() {
             Some(AttributeValue::DebugLineStrRef(at)) => {
@@ -53,7 +54,7 @@ pub(super) fn read<'s>(
             _ => read_source(meter)?,
         };
         Ok(SourceFile {
-            path: Some(text(&join([root, directory, name]))),
+            path: Some(String::from_utf8_lossy(&join([root, directory, name])).into()),
             text: source,
             md5: Some(*file.md5()).filter(|md5| *md5 != [0; 16]),
         })

@@ -122,7 +122,7 @@ fn a_discarded_function_does_not_cover_the_one_that_was_kept() {
 fn frames_print_as_amds_tools_print_them_and_take_the_symbols_name() {
     let bytes = fixture(IMAGE);
     let dwarf = open(&bytes);
-    let symbol = Name::new(b"_Z4fadePfPKffi.cold", &Limits::default());
+    let symbol = Name::from("_Z4fadePfPKffi.cold");
     let frames = dwarf.frames(ElfAddress(0x1b00)).unwrap().in_symbol(Some(&symbol));
     assert_eq!(frames.to_string(), "./fixtures/src/hip.h:11 -> ./fixtures/src/image.hip:5");
     let names: Vec<_> = frames.map(|frame| frame.function().unwrap()).collect();

@@ -3,7 +3,6 @@
 mod fixtures;
 mod hostile;
 mod model;
-mod names;
 mod program;
 
 use wavesym_dwarf::{Dwarf, Frames, Limits};

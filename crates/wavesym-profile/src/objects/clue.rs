@@ -1,6 +1,7 @@
 //! An instruction that a log shows, as evidence for or against a code object.
 
 use wavesym::{ElfAddress, Module};
+use wavesym_names::identifier;
 
 use crate::spelling;
 
@@ -31,18 +32,11 @@ impl Clue {
         }
         if let Some((word, function)) =
             self.function.as_deref().map(identifier).zip(site.function())
-            && !function.symbol().contains(&word)
-            && !function.name().contains(&word)
+            && !function.symbol().contains(word)
+            && !function.name().contains(word)
         {
             return Some(format!("{address} is in {}", function.name()));
         }
         spelling::difference(site, &self.text)
     }
-}
-
-/// The last word before a name's first bracket, which any mangling or demangling has too.
-fn identifier(name: &str) -> String {
-    let name = name.replace("(anonymous namespace)", "");
-    let head = name.split(['<', '(', '[', '.']).next().unwrap_or_default();
-    head.rsplit([' ', ':']).next().unwrap_or_default().into()
 }

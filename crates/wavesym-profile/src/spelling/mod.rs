@@ -4,6 +4,7 @@ mod compare;
 
 use wavesym::Site;
 use wavesym::isa::{Class, Decoder, TEXT_CAPACITY};
+pub(crate) use wavesym_names::kernel_name;
 
 /// The first prefix that matches decides. A test holds these against the decoder's classes.
 #[rustfmt::skip]
@@ -46,11 +47,6 @@ pub(crate) fn clipped(text: &str) -> &str {
 pub(crate) fn class(text: &str) -> Option<Class> {
     let matches = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
     PREFIXES.iter().find(|(_, prefixes)| matches(prefixes)).map(|&(class, _)| class)
-}
-
-/// A kernel's name, given that of its descriptor in either of the ways that rocprofv3 prints it.
-pub(crate) fn kernel_name(name: &str) -> &str {
-    [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
 }
 
 /// How the instruction at `site` differs from the one that another tool printed as `told`, if that

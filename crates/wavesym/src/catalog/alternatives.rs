@@ -5,9 +5,11 @@ use std::convert::Infallible;
 use std::fmt;
 use std::num::NonZeroUsize;
 
+use wavesym_names::{respelled, spellings};
+
+use super::nearest::NearestNames;
 use super::{Catalog, CodeKind, Entry, for_each};
 use crate::kernels::short_symbols;
-use crate::names::{NearestNames, respelled, spellings};
 use crate::{Function, NamePattern, Target, demangle};
 
 /// What there is instead, after a name has matched nothing in the objects that were chosen. It

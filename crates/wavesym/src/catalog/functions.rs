@@ -6,10 +6,10 @@ use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
+use wavesym_names::{respelled, spellings};
 
 use super::error::LISTED;
 use super::{CatalogError, Entry, for_each};
-use crate::names::{respelled, spellings};
 use crate::{ElfAddress, Error, Function, Module, WaveSize};
 
 /// A place in a function: `NAME+OFFSET`.

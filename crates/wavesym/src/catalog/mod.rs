@@ -25,6 +25,7 @@ mod functions;
 mod kpack;
 mod label;
 mod location;
+mod nearest;
 mod store;
 mod unread;
 mod zip;

@@ -110,7 +110,11 @@ impl<'c> Inventory<'c> {
             resources: kernel.resources(),
             config: config.clone(),
             arguments: options.arguments.then(|| kernel.arguments()).flatten(),
-            name: Name::new(kernel.symbol().as_bytes(), &module.limits().debug_info).into(),
+            name: Name::new(
+                kernel.symbol().as_bytes(),
+                module.limits().debug_info.demangled_length,
+            )
+            .into(),
         };
         Self { kernels: kernels.all.iter().map(list).collect(), problems }
     }

@@ -1,43 +1,46 @@
-//! The ways in which other tools, and people, spell a function's name.
+//! Rewrites the names that other tools print into the form that [`demangle`](crate::demangle) gives.
 
-/// A name from another tool as it is spelled here, which is as GNU's demangler does.
-pub(crate) fn respelled(pasted: &str) -> String {
-    let (name, suffix) = split_suffix(pasted);
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::parts::split_parameters;
+
+/// A kernel's name without the `.kd` of its descriptor, in any of the ways that tools print that.
+pub fn kernel_name(name: &str) -> &str {
+    [" [clone .kd]", " (.kd)", ".kd"].iter().find_map(|end| name.strip_suffix(end)).unwrap_or(name)
+}
+
+/// Rewrites a name that LLVM, c++filt or a profiler printed as this crate would print it.
+pub fn respelled(pasted: &str) -> String {
+    let (name, suffix) = split_suffix(kernel_name(pasted));
     let name = with_gnu_numbers(&without_inner_return_types(name));
-    let mut name = name.replace(">>", "> >").replace(">>", "> >");
+    // Matches do not overlap, so `>>>` takes two passes.
+    let name = name.replace(">>", "> >").replace(">>", "> >");
     if !suffix.is_empty() {
-        return format!("{name} [clone {suffix}]");
+        return format!("{name} [clone {}]", kernel_name(&suffix));
     }
     // After a lambda among its template arguments, LLVM and GNU often read a function's parameters
     // differently. The lambda belongs to one function only, so they can be left out.
     if pasted.contains("'lambda")
-        && let Some(start) = parameters_start(&name)
-        && name[..start].ends_with('>')
+        && name.ends_with(')')
+        && let Some((function, _)) = split_parameters(&name)
+        && function.ends_with('>')
     {
-        name.truncate(start);
+        return function.into();
     }
     name
 }
 
-/// Splits off what the compiler has appended to a demangled name, which LLVM puts in parentheses and
-/// c++filt takes apart. The `.kd` of a kernel's descriptor, which profilers give, is dropped.
+/// Splits off what the compiler has appended to a name. LLVM prints that as ` (.a.b)`, and c++filt
+/// as ` [clone .a] [clone .b]`.
 fn split_suffix(name: &str) -> (&str, String) {
     let gnu = || name.strip_suffix(']')?.split_once(" [clone .");
     let llvm = || name.strip_suffix(')')?.rsplit_once(" (.");
-    let Some((name, suffix)) = gnu().or_else(llvm) else {
-        return (name.trim_end_matches(".kd"), String::new());
-    };
-    let suffix = format!(".{}", suffix.replace("] [clone ", ""));
-    (name, suffix.trim_end_matches(".kd").into())
-}
-
-/// Where the parentheses open that end a name.
-pub(crate) fn parameters_start(name: &str) -> Option<usize> {
-    let mut depth = 1;
-    name.strip_suffix(')')?.rfind(|character| {
-        depth += i32::from(character == ')') - i32::from(character == '(');
-        depth == 0
-    })
+    match gnu().or_else(llvm) {
+        Some((name, suffix)) => (name, format!(".{}", suffix.replace("] [clone ", ""))),
+        None => (name, String::new()),
+    }
 }
 
 /// Turns `f<void g<int>()::Local>` into `f<g<int>()::Local>`. LLVM gives the return type of a
@@ -121,34 +124,6 @@ fn numbered<'t>(text: &'t str, word: &str) -> Option<(u64, &'t str)> {
     let (digits, rest) = text.strip_prefix(word)?.split_once('\'')?;
     let number = if digits.is_empty() { 1 } else { u64::from(digits.parse::<u32>().ok()?) + 2 };
     Some((number, rest))
-}
-
-/// The ways that a person writes `void ns::f<2>(int)`: that, `ns::f<2>(int)`, `ns::f<2>`, `ns::f`,
-/// and each without `ns::`.
-pub(crate) fn spellings(name: &str) -> Vec<&str> {
-    let (mut starts, mut ends, mut depth) = (vec![0], Vec::new(), 0usize);
-    for (at, character) in name.char_indices() {
-        let follows_name = name[..at].ends_with(|c: char| c != ' ' && c != ':');
-        match character {
-            '<' | '(' if depth == 0 && follows_name => ends.push(at),
-            ' ' if name[..at].ends_with(')') => {}
-            ' ' | ':' if depth == 0 && !name[at + 1..].starts_with(':') => {
-                // What came before was a return type or a scope.
-                starts.truncate(if character == ' ' { 1 } else { 2 });
-                starts.push(at + 1);
-                ends.clear();
-            }
-            _ => {}
-        }
-        depth = match character {
-            '<' | '(' => depth + 1,
-            '>' | ')' => depth.saturating_sub(1),
-            _ => depth,
-        };
-    }
-    ends.truncate(2);
-    ends.push(name.len());
-    starts.iter().flat_map(|&start| ends.iter().map(move |&end| &name[start..end])).collect()
 }
 
 #[cfg(test)]

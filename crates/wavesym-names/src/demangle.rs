@@ -1,6 +1,4 @@
-//! C++ and Rust names as people write them.
-
-mod itanium;
+//! Turns mangled C++ and Rust names into the form that people write.
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
@@ -9,7 +7,10 @@ use core::fmt::{self, Write};
 
 use once_cell::race::OnceBox;
 
-use crate::Limits;
+use crate::itanium;
+
+/// The most bytes in a demangled name, unless the caller sets a limit of its own.
+pub const DEFAULT_LENGTH_LIMIT: u32 = 1 << 18;
 
 /// Demangles a C++ or Rust name. Any other name, and one that is malformed or too long, comes back
 /// as it is.
@@ -18,7 +19,7 @@ use crate::Limits;
 /// kept, as GNU's tools show it.
 ///
 /// ```
-/// use wavesym_dwarf::demangle;
+/// use wavesym_names::demangle;
 ///
 /// assert_eq!(demangle("_Z5scalePfi"), "scale(float*, int)");
 /// assert_eq!(demangle("_Z5scalePfi.kd"), "scale(float*, int) [clone .kd]");
@@ -26,8 +27,7 @@ use crate::Limits;
 /// assert_eq!(demangle("main"), "main");
 /// ```
 pub fn demangle(name: &str) -> Cow<'_, str> {
-    let limit = Limits::default().demangled_length;
-    demangle_within(name, limit, true).map_or(Cow::Borrowed(name), Cow::Owned)
+    demangle_within(name, DEFAULT_LENGTH_LIMIT, true).map_or(Cow::Borrowed(name), Cow::Owned)
 }
 
 /// A function's name, which is demangled at most once.
@@ -35,17 +35,18 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 pub struct Name {
     mangled: Box<str>,
     demangled: OnceBox<Option<String>>,
+    without_signature: OnceBox<Option<String>>,
     length_limit: u32,
 }
 
 impl Name {
-    /// Copies a name. Bytes that are not UTF-8 become U+FFFD.
-    pub fn new(mangled: &[u8], limits: &Limits) -> Self {
-        Self {
-            mangled: crate::read::text(mangled),
-            demangled: OnceBox::new(),
-            length_limit: limits.demangled_length,
-        }
+    /// Copies a name. Bytes that are not UTF-8 become U+FFFD. If it would demangle to more than
+    /// `length_limit` bytes, it stays mangled.
+    pub fn new(mangled: &[u8], length_limit: u32) -> Self {
+        // The strict check is many times faster than the lossy one, and names run to kilobytes.
+        let lossy = |_| String::from_utf8_lossy(mangled).into();
+        let mangled = str::from_utf8(mangled).map_or_else(lossy, Into::into);
+        Self { mangled, demangled: OnceBox::new(), without_signature: OnceBox::new(), length_limit }
     }
 
     /// The name as the file has it.
@@ -61,10 +62,16 @@ impl Name {
         self.demangled.get_or_init(demangle).as_deref().unwrap_or(&self.mangled)
     }
 
-    /// The demangled name without its return type and parameters. It is not kept.
-    pub fn without_signature(&self) -> Cow<'_, str> {
-        let name = demangle_within(&self.mangled, self.length_limit, false);
-        name.map_or(Cow::Borrowed(&self.mangled), Cow::Owned)
+    /// The demangled name without its return type and parameters.
+    pub fn without_signature(&self) -> &str {
+        let demangle = || Box::new(demangle_within(&self.mangled, self.length_limit, false));
+        self.without_signature.get_or_init(demangle).as_deref().unwrap_or(&self.mangled)
+    }
+}
+
+impl From<&str> for Name {
+    fn from(mangled: &str) -> Self {
+        Self::new(mangled.as_bytes(), DEFAULT_LENGTH_LIMIT)
     }
 }
 
@@ -80,7 +87,8 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
         // GCC calls a type without a name `._anon_1`.
         let mut dots = memchr::memchr_iter(b'.', name.as_bytes());
         let dot = dots.find(|&at| !name.get(at..).is_some_and(|rest| rest.starts_with("._anon_")));
-        let suffix_start = [dot, find(name, "$jit$")].into_iter().flatten().min();
+        let suffix_start =
+            [dot, memchr::memmem::find(name.as_bytes(), b"$jit$")].into_iter().flatten().min();
         let (name, suffix) = name.split_at(suffix_start.unwrap_or(name.len()));
         out.text = itanium::demangle(name, with_signature, limit)?;
         if !suffix.is_empty() {
@@ -96,11 +104,6 @@ fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<Strin
     Some(out.text)
 }
 
-/// `str::find`, for what is seldom there: `contains` uses vector instructions, and `find` does not.
-fn find(text: &str, rare: &str) -> Option<usize> {
-    text.contains(rare).then(|| text.find(rare))?
-}
-
 /// Rust's older names are C++ names whose last part is `h` and a hash.
 fn is_rust(name: &str) -> bool {
     let starts_with_hash = |rest: &str| {
@@ -108,10 +111,9 @@ fn is_rust(name: &str) -> bool {
             hash.iter().all(u8::is_ascii_hexdigit) && matches!(after, [b'E'] | [b'E', b'.', ..])
         })
     };
+    let mut hashes = memchr::memmem::find_iter(name.as_bytes(), "17h");
     name.starts_with("_R")
-        || name.starts_with("_ZN")
-            && name.contains("17h")
-            && name.split("17h").skip(1).any(starts_with_hash)
+        || name.starts_with("_ZN") && hashes.any(|at| starts_with_hash(&name[at + 3..]))
 }
 
 /// Stops the printing of a name whose back references double its length at every step.

@@ -16,7 +16,7 @@ use alloc::string::String;
 use self::reader::{Dialect, Reader};
 
 /// The demangled name, unless it is malformed, too deep or grows longer than `limit`.
-pub(super) fn demangle(name: &str, with_signature: bool, limit: usize) -> Option<String> {
+pub(crate) fn demangle(name: &str, with_signature: bool, limit: usize) -> Option<String> {
     let read = |dialect| Reader::read(name.strip_prefix("_Z")?, dialect, with_signature);
     let (tree, root) = read(Dialect::Clang).or_else(|| read(Dialect::Gcc))?;
     print::print(tree, root, String::with_capacity(4 * name.len()), limit)

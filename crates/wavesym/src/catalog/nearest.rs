@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::{respelled, spellings};
+use wavesym_names::{respelled, spellings};
 
 const SUGGESTIONS: usize = 3;
 /// Names that are less alike than this, in percent, are not worth suggesting.
@@ -12,7 +12,7 @@ const LEAST_LIKENESS: u8 = 80;
 const COMPARED_CHARACTERS: usize = 40;
 
 /// The few names that are nearest to a wanted one, among those that it has been offered.
-pub(crate) struct NearestNames {
+pub(super) struct NearestNames {
     wanted: String,
     wanted_identifier: String,
     /// The likeness of the identifiers, the length of the common start, and the symbol.
@@ -20,12 +20,12 @@ pub(crate) struct NearestNames {
 }
 
 impl NearestNames {
-    pub(crate) fn to(wanted: &str) -> Self {
+    pub(super) fn to(wanted: &str) -> Self {
         let wanted = respelled(wanted);
         Self { wanted_identifier: identifier(&wanted), wanted, best: BTreeSet::new() }
     }
 
-    pub(crate) fn offer(&mut self, symbol: &str, name: &str) {
+    pub(super) fn offer(&mut self, symbol: &str, name: &str) {
         let likeness = strsim::jaro_winkler(&self.wanted_identifier, &identifier(name));
         let likeness = (likeness * 100.0) as u8;
         if likeness < LEAST_LIKENESS {
@@ -43,13 +43,12 @@ impl NearestNames {
     }
 
     /// Their symbols, the nearest first.
-    pub(crate) fn symbols(&self) -> Vec<&str> {
+    pub(super) fn symbols(&self) -> Vec<&str> {
         self.best.iter().map(|(.., symbol)| symbol.as_str()).collect()
     }
 }
 
 /// The start of a name without its scopes and arguments, in lower case.
 fn identifier(name: &str) -> String {
-    let shortest = spellings(name).into_iter().min_by_key(|spelling| spelling.len());
-    shortest.unwrap_or(name).to_lowercase().chars().take(COMPARED_CHARACTERS).collect()
+    wavesym_names::identifier(name).to_lowercase().chars().take(COMPARED_CHARACTERS).collect()
 }

@@ -1,4 +1,6 @@
-use wavesym_dwarf::{Limits, Name, demangle};
+//! Names against what the demanglers of GNU and LLVM print.
+
+use wavesym_names::{DEFAULT_LENGTH_LIMIT, Name, demangle, identifier, spellings};
 
 /// The table is what GNU's `c++filt -i` prints for each name.
 #[test]
@@ -42,7 +44,7 @@ fn a_repeated_parameter_is_that_of_the_function_that_it_is_in() {
 
 #[test]
 fn a_name_without_its_signature_keeps_its_scopes_and_arguments() {
-    let name = Name::new(b"_ZNK2ns1A1fIiEEPFvT_ES2_.kd", &Limits::default());
+    let name = Name::new(b"_ZNK2ns1A1fIiEEPFvT_ES2_.kd", DEFAULT_LENGTH_LIMIT);
     assert_eq!(name.without_signature(), "ns::A::f<int> [clone .kd]");
 }
 
@@ -77,7 +79,7 @@ fn other_names_stay_as_they_are() {
     ] {
         assert_eq!(demangle(name), name);
     }
-    assert_eq!(Name::new(b"a\xffb", &Limits::default()).demangled(), "a\u{fffd}b");
+    assert_eq!(Name::new(b"a\xffb", DEFAULT_LENGTH_LIMIT).demangled(), "a\u{fffd}b");
 }
 
 #[test]
@@ -117,8 +119,21 @@ fn no_fragment_makes_a_name_that_takes_for_ever_or_overflows_the_stack() {
 
 #[test]
 fn the_length_limit_can_be_changed() {
-    let mut limits = Limits::default();
-    limits.demangled_length = 6;
-    assert_eq!(Name::new(b"_Z1fi", &limits).demangled(), "f(int)");
-    assert_eq!(Name::new(b"_Z1fl", &limits).demangled(), "_Z1fl");
+    assert_eq!(Name::new(b"_Z1fi", 6).demangled(), "f(int)");
+    assert_eq!(Name::new(b"_Z1fl", 6).demangled(), "_Z1fl");
+}
+
+#[test]
+fn a_name_is_cut_only_outside_its_brackets() {
+    for (name, word, shortened) in [
+        ("void ns::f<a::b, 2>(int) const", "f", "ns::f<a::b, 2>"),
+        ("(anonymous namespace)::g(ns::A)", "g", "g(ns::A)"),
+        ("ns::h[abi:cxx11](int)", "h", "ns::h[abi:cxx11]"),
+        ("ns::k(int) [clone .intern.1f]", "k", "ns::k"),
+        ("ns::{unnamed type#1}::m()", "m", "ns::{unnamed type#1}::m"),
+    ] {
+        assert_eq!(identifier(name), word);
+        assert!(spellings(name).contains(&shortened), "{name}");
+    }
+    assert_eq!(identifier("fade.kd"), "fade");
 }

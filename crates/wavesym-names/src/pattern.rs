@@ -1,37 +1,41 @@
 //! Choosing functions by name.
 
-use std::fmt;
-use std::str::FromStr;
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::fmt;
+use core::str::FromStr;
 
 use regex::Regex;
 
-use super::respelled;
+use crate::respelled;
 
-/// What a [short name](crate::kernels::short_names) leaves out at the start of an argument: its
+/// What a [short name](crate::short_names) leaves out at the start of an argument: its
 /// scopes, or a number's type.
 const SCOPES: &str = "(?:[^<>,]*[:)])?";
 
 /// A regular expression or a pasted name, searched for in a function's mangled and demangled names.
 ///
 /// A name is full of characters that a regular expression takes for operators, so the text also
-/// matches as it stands, whether it is a whole name, a [short one](crate::kernels::short_names), or
+/// matches as it stands, whether it is a whole name, a [short one](crate::short_names), or
 /// as c++filt, LLVM or AMD's tools print it.
 ///
 /// ```
-/// let pattern: wavesym::NamePattern = "scale(float*)".parse()?;
+/// let pattern: wavesym_names::NamePattern = "scale(float*)".parse()?;
 /// assert!(pattern.matches("_Z5scalePf", || "scale(float*)"));
 /// # Ok::<(), regex::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct NamePattern {
     text: String,
-    readings: Vec<Regex>,
+    /// The text taken as a pasted name and, if it is valid as one, as a regular expression.
+    expressions: Vec<Regex>,
 }
 
 impl NamePattern {
     /// Whether either name matches. Demangling is slow, so `name` is asked for only if need be.
     pub fn matches<'n>(&self, symbol: &str, name: impl FnOnce() -> &'n str) -> bool {
-        let matches = |name: &str| self.readings.iter().any(|reading| reading.is_match(name));
+        let matches = |name: &str| self.expressions.iter().any(|each| each.is_match(name));
         matches(symbol) || matches(name())
     }
 }
@@ -41,11 +45,11 @@ impl FromStr for NamePattern {
 
     fn from_str(text: &str) -> Result<Self, regex::Error> {
         let as_name = expression_for(text);
-        let mut readings = vec![Regex::new(&as_name)?];
+        let mut expressions = vec![Regex::new(&as_name)?];
         if as_name != text {
-            readings.extend(Regex::new(text));
+            expressions.extend(Regex::new(text));
         }
-        Ok(Self { text: text.into(), readings })
+        Ok(Self { text: text.into(), expressions })
     }
 }
 
