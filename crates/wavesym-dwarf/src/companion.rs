@@ -8,7 +8,7 @@ use wavesym_elf::Elf;
 
 use crate::Limits;
 use crate::read::Slice;
-use crate::sections::{Sections, Set};
+use crate::sections::{SectionSet, Sections};
 
 /// A file that debug info refers to. The names come from the input: do not trust them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub(crate) struct File {
 }
 
 impl File {
-    pub(crate) fn open(bytes: CompanionBytes, set: Set, limits: &Limits) -> Option<Self> {
+    pub(crate) fn open(bytes: CompanionBytes, set: SectionSet, limits: &Limits) -> Option<Self> {
         let sections = Sections::load(Elf::parse((*bytes).as_ref()).ok()?, set, limits).ok()?;
         Some(Self { bytes, sections })
     }
@@ -62,11 +62,12 @@ impl File {
     pub(crate) fn supplement(elf: Elf, find: &FindCompanion, limits: &Limits) -> Option<Self> {
         let link = elf.section_named(".gnu_debugaltlink").ok()??.data().ok()?;
         let mut fields = link.splitn(2, |&byte| byte == 0);
-        let (path, id) = (fields.next()?, fields.next()?);
+        let path = fields.next()?;
+        let id = fields.next()?;
         find(Companion::Supplement { path, build_id: id })
             .into_iter()
             .filter(|bytes| Elf::parse((**bytes).as_ref()).ok().and_then(build_id) == Some(id))
-            .find_map(|bytes| Self::open(bytes, Set::Plain, limits))
+            .find_map(|bytes| Self::open(bytes, SectionSet::Plain, limits))
     }
 
     pub(crate) fn dwarf(&self) -> gimli::Dwarf<Slice<'_>> {

@@ -7,7 +7,7 @@ use once_cell::race::OnceBox;
 use wavesym_elf::{Elf, ElfAddress};
 
 use crate::index::Index;
-use crate::{Error, FindCompanion, Frames, Limits, Row};
+use crate::{Error, FindCompanion, Frames, Limits, LineRow};
 
 /// The debug info of one ELF file, linked or not.
 ///
@@ -52,7 +52,7 @@ impl<'a> Dwarf<'a> {
     }
 
     /// Every row of the line tables, by address. Rows at one address keep the compiler's order.
-    pub fn rows(&self) -> Result<Vec<Row<'_>>, Error> {
+    pub fn rows(&self) -> Result<Vec<LineRow<'_>>, Error> {
         self.index()?.rows(self.elf.bytes())
     }
 

@@ -48,30 +48,30 @@ pub enum Error {
 pub struct Cause(gimli::Error);
 
 /// An error that may not yet say where it happened.
-pub(crate) enum Fault {
-    Unplaced(gimli::Error),
-    Placed(Error),
+pub(crate) enum ReadError {
+    Unlocated(gimli::Error),
+    Located(Error),
 }
 
-impl Fault {
+impl ReadError {
     pub(crate) fn at(self, section: SectionId, offset: usize) -> Error {
         match self {
-            Self::Unplaced(cause) => {
+            Self::Unlocated(cause) => {
                 Error::Malformed { section: section.name(), offset, cause: Cause(cause) }
             }
-            Self::Placed(error) => error,
+            Self::Located(error) => error,
         }
     }
 }
 
-impl From<gimli::Error> for Fault {
+impl From<gimli::Error> for ReadError {
     fn from(error: gimli::Error) -> Self {
-        Self::Unplaced(error)
+        Self::Unlocated(error)
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for ReadError {
     fn from(error: Error) -> Self {
-        Self::Placed(error)
+        Self::Located(error)
     }
 }

@@ -3,9 +3,8 @@
 use core::fmt;
 
 use crate::Name;
-use crate::cache::Pool;
 use crate::info::Scope;
-use crate::lines::{Place, SourceFile};
+use crate::source::{Location, SourceFile};
 
 /// The calls that are active at an address, innermost first.
 ///
@@ -16,10 +15,9 @@ use crate::lines::{Place, SourceFile};
 #[derive(Clone, Default)]
 pub struct Frames<'a> {
     pub(crate) files: &'a [SourceFile],
-    pub(crate) names: Option<&'a Pool<Name>>,
     pub(crate) scopes: &'a [Scope],
-    /// The scope of the next frame, and the place in it.
-    pub(crate) next: Option<(u32, Place)>,
+    /// The scope of the next frame, and the source location in it.
+    pub(crate) next: Option<(u32, Location)>,
     pub(crate) symbol: Option<&'a Name>,
     pub(crate) lacks_split_unit: bool,
 }
@@ -33,8 +31,9 @@ impl<'a> Frames<'a> {
         Self { symbol, ..self }
     }
 
-    /// Whether inlined calls may be missing, because their `.dwo` or `.dwp` file was not found. The
-    /// one frame then has the innermost call's place, under the outermost function's name.
+    /// Whether inlined calls may be missing, because their `.dwo` or `.dwp` file was not found.
+    /// There is then one frame, with the innermost call's source location and the outermost
+    /// function's name.
     #[inline]
     pub fn is_incomplete(&self) -> bool {
         self.lacks_split_unit
@@ -52,16 +51,16 @@ impl<'a> Iterator for Frames<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Frame<'a>> {
-        let (scope, place) = self.next?;
+        let (scope, location) = self.next?;
         let scope = self.scopes.get(scope as usize);
-        let label = scope.and_then(Scope::label);
-        self.next = scope.and_then(|scope| Some((scope.caller()?, label.as_ref()?.call)));
-        let symbol = self.symbol.filter(|_| self.next.is_none());
+        let label = scope.and_then(|scope| scope.label.built());
+        self.next = scope.and_then(|scope| Some((scope.caller?, label?.call)));
+        let symbol = if self.next.is_none() { self.symbol } else { None };
         Some(Frame {
-            name: symbol.or_else(|| self.names?.get(label?.name)),
-            file: self.files.get(place.file as usize),
-            line: place.line,
-            column: place.column,
+            name: symbol.or_else(|| label?.name.as_deref()),
+            file: self.files.get(location.file as usize),
+            line: location.line,
+            column: location.column,
         })
     }
 }
@@ -82,8 +81,8 @@ impl fmt::Debug for Frames<'_> {
     }
 }
 
-/// A function, and the place in it: the instruction's own in the innermost frame, and that of the
-/// inlined call in each other.
+/// A function and a source location in it. The innermost frame has the instruction's location, and
+/// each other frame has that of the call which was inlined.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     name: Option<&'a Name>,

@@ -1,4 +1,4 @@
-//! The way from an address to its unit, and on to the tables that are built for that unit.
+//! Finds the unit of an address, and builds that unit's tables as lookups need them.
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -8,15 +8,16 @@ use gimli::SectionId;
 use wavesym_elf::Elf;
 use wavesym_ranges::IntervalIndex;
 
-use crate::cache::{Budget, Lazy, Meter, Pool};
+use crate::budget::{Budget, Meter};
+use crate::cache::Lazy;
 use crate::companion::File;
-use crate::error::Fault;
-use crate::info::{Cache, Function, Functions, Info, Unit, Units};
-use crate::lines::{Lines, Place, Shared};
-use crate::sections::{Sections, Set};
+use crate::error::ReadError;
+use crate::info::{Function, Functions, InfoCache, InfoSection, Unit, Units};
+use crate::lines::{LineCache, Lines};
+use crate::sections::{SectionSet, Sections};
+use crate::source::Location;
 use crate::split::{SplitFiles, SplitUnit};
-use crate::steps::Search;
-use crate::{Error, FindCompanion, Frames, Limits, Name, Row};
+use crate::{Error, FindCompanion, Frames, Limits, LineRow};
 
 /// Everything that is known of one file. Its methods take that file's bytes.
 pub(crate) struct Index {
@@ -25,11 +26,10 @@ pub(crate) struct Index {
     budget: Budget,
     /// The executable sections. What does not start in one was discarded by the linker.
     code: IntervalIndex<()>,
-    cache: Cache,
-    names: Pool<Name>,
-    line_parts: Shared,
+    cache: InfoCache,
+    line_cache: LineCache,
     split_files: Option<SplitFiles>,
-    supplement: Option<(Cache, File)>,
+    supplement: Option<(InfoCache, File)>,
     units: Units<Tables>,
 }
 
@@ -49,22 +49,21 @@ impl Index {
         limits: Limits,
         companions: Option<FindCompanion>,
     ) -> Result<Self, Error> {
-        let sections = Sections::load(elf, Set::Plain, &limits)?;
+        let sections = Sections::load(elf, SectionSet::Plain, &limits)?;
         let supplement = companions.as_ref().and_then(|find| File::supplement(elf, find, &limits));
         let budget = Budget::new(limits.debug_expansion);
         budget.allow_for(sections.size + supplement.as_ref().map_or(0, File::size));
         let code = elf.layout().filter(|(section, _)| section.is_executable());
         let code = code.map(|(section, at)| (at.0..at.0.saturating_add(section.size()), ()));
         let mut index = Self {
-            cache: Cache::new(&sections.dwarf(elf.bytes())),
-            line_parts: Shared::new(&sections.dwarf(elf.bytes())),
-            names: Pool::new(),
+            cache: InfoCache::default(),
+            line_cache: LineCache::default(),
             sections,
             limits,
             budget,
             code: code.collect(),
             split_files: companions.map(SplitFiles::new),
-            supplement: supplement.map(|file| (Cache::new(&file.dwarf()), file)),
+            supplement: supplement.map(|file| (InfoCache::default(), file)),
             units: Units::default(),
         };
         index.units = index.with_info(elf.bytes(), |info| Units::read(info, &index.budget.meter()));
@@ -77,18 +76,16 @@ impl Index {
             return Ok(Frames::default());
         };
         let lines = self.lines(file, offset, tables)?;
-        let places = match &lines.program {
+        let location = match &lines.program {
             Some(program) => {
                 let section = || self.sections.get(file, SectionId::DebugLine);
-                program.places(address, section, &self.budget)?
+                program.location(address, section, &self.budget)?
             }
             None => None,
         };
         let function = self.function(file, offset, tables, address)?;
-        let place = places.map(|places| places.search(address));
-        let scope = function.map(|function| function.innermost.search(address));
-        let scope = scope.and_then(Search::finish).unwrap_or(0);
-        let place = place.and_then(Search::finish);
+        let scope =
+            function.and_then(|function| function.innermost.get(address)).map_or(0, |&it| it);
         if let Some(function) = function
             && let Some(scope) = function.unlabelled(scope)
         {
@@ -96,9 +93,8 @@ impl Index {
         }
         Ok(Frames {
             files: &lines.files,
-            names: Some(&self.names),
             scopes: function.map_or(&[], |function| &function.scopes),
-            next: place.or(function.map(|_| Place::UNKNOWN)).map(|place| (scope, place)),
+            next: location.or(function.map(|_| Location::UNKNOWN)).map(|at| (scope, at)),
             symbol: None,
             // A skeleton may have inlined calls of its own (`-fsplit-dwarf-inlining`).
             lacks_split_unit: function.is_none() && matches!(tables.split.built(), Some(None)),
@@ -109,11 +105,12 @@ impl Index {
         Ok(self.units.all()?.map(|(range, ..)| range))
     }
 
-    pub(crate) fn rows(&self, file: &[u8]) -> Result<Vec<Row<'_>>, Error> {
+    pub(crate) fn rows(&self, file: &[u8]) -> Result<Vec<LineRow<'_>>, Error> {
         let section = self.sections.get(file, SectionId::DebugLine);
-        let (mut rows, meter) = (Vec::new(), self.budget.meter());
-        // By address, not by unit: each unit that used an inline function may describe the one copy
-        // of it that was kept.
+        let meter = self.budget.meter();
+        let mut rows = Vec::new();
+        // This goes by address and not by unit, because each unit that used an inline function may
+        // describe the one copy of it that was kept.
         for (range, offset, tables) in self.units.all()? {
             let lines = self.lines(file, offset, tables)?;
             if let Some(program) = &lines.program {
@@ -132,7 +129,7 @@ impl Index {
         tables: &'t Tables,
     ) -> Result<&'t Lines, Error> {
         tables.lines.get(&self.budget, |meter| {
-            self.with_unit(file, offset, |unit| Lines::read(unit, &self.line_parts, meter))
+            self.with_unit(file, offset, |unit| Lines::read(unit, &self.line_cache, meter))
         })
     }
 
@@ -154,15 +151,18 @@ impl Index {
         cell.get(&self.budget, read).map(Some)
     }
 
-    fn with_info<'s, T>(&'s self, file: &'s [u8], read: impl FnOnce(Info<'_, 's>) -> T) -> T {
+    fn with_info<'s, T>(
+        &'s self,
+        file: &'s [u8],
+        read: impl FnOnce(InfoSection<'_, 's>) -> T,
+    ) -> T {
         let mut dwarf = self.sections.dwarf(file);
         dwarf.sup = self.supplement.as_ref().map(|(_, file)| Arc::new(file.dwarf()));
-        read(Info {
+        read(InfoSection {
             dwarf: &dwarf,
             cache: &self.cache,
             supplement_cache: self.supplement.as_ref().map(|(cache, _)| cache),
             code: &self.code,
-            names: &self.names,
             budget: &self.budget,
             limits: &self.limits,
         })
@@ -172,20 +172,21 @@ impl Index {
         &'s self,
         file: &'s [u8],
         offset: usize,
-        read: impl FnOnce(&Unit<'_, 's>) -> Result<T, Fault>,
+        read: impl FnOnce(&Unit<'_, 's>) -> Result<T, ReadError>,
     ) -> Result<T, Error> {
         self.with_info(file, |info| read(&info.unit(offset)?))
-            .map_err(|fault| fault.at(SectionId::DebugInfo, offset))
+            .map_err(|error| error.at(SectionId::DebugInfo, offset))
     }
 
-    /// Reads the unit that holds the entries: of a skeleton, the split unit, if that can be found.
+    /// Reads the unit that holds the entries. For a skeleton unit that is its split unit, if that
+    /// can be found.
     #[cold]
     fn with_entries<T>(
         &self,
         file: &[u8],
         offset: usize,
         tables: &Tables,
-        read: impl FnOnce(&Unit) -> Result<T, Fault>,
+        read: impl FnOnce(&Unit) -> Result<T, ReadError>,
     ) -> Result<T, Error> {
         self.with_unit(file, offset, |unit| {
             let Some(id) = unit.root.split_id else { return read(unit) };
@@ -195,7 +196,7 @@ impl Index {
             let split = tables.split.get(&self.budget, find)?.as_ref();
             match split.and_then(|split| Some((split, split.dwarf(unit.info.dwarf)?))) {
                 Some((split, dwarf)) => {
-                    let info = Info { dwarf: &dwarf, cache: split.cache(), ..unit.info };
+                    let info = InfoSection { dwarf: &dwarf, cache: split.cache(), ..unit.info };
                     read(&info.unit(split.offset)?.completed_by(unit))
                 }
                 None => read(unit),

@@ -24,6 +24,7 @@
 
 extern crate alloc;
 
+mod budget;
 mod cache;
 mod companion;
 mod dwarf;
@@ -35,13 +36,13 @@ mod limits;
 mod lines;
 mod read;
 mod sections;
+mod source;
 mod split;
-mod steps;
 
 pub use companion::{Companion, CompanionBytes, FindCompanion, build_id};
 pub use dwarf::Dwarf;
 pub use error::{Cause, Error};
 pub use frame::{Frame, Frames};
 pub use limits::Limits;
-pub use lines::Row;
+pub use lines::LineRow;
 pub use wavesym_names::Name;

@@ -1,4 +1,4 @@
-//! Numbers and text, out of a section's bytes.
+//! Reads numbers from a section's bytes.
 
 use gimli::{LittleEndian, Reader};
 
@@ -22,7 +22,7 @@ pub(crate) fn unsigned(input: &mut Slice) -> gimli::Result<u64> {
     }
 }
 
-/// A signed one.
+/// A signed LEB128 number.
 #[inline(always)]
 pub(crate) fn signed(input: &mut Slice) -> gimli::Result<i64> {
     match input.slice() {
@@ -34,7 +34,8 @@ pub(crate) fn signed(input: &mut Slice) -> gimli::Result<i64> {
     }
 }
 
-/// Lets a loop keep `input` in registers, which it cannot once a call has seen its address.
+/// Calls `read` on a copy of `input`. A loop can then keep `input` in registers, which it cannot
+/// once its address has been passed to a call.
 #[inline(always)]
 pub(crate) fn on_copy<'a, T>(input: &mut Slice<'a>, read: impl FnOnce(&mut Slice<'a>) -> T) -> T {
     let mut copy = *input;

@@ -8,7 +8,7 @@ use gimli::SectionId;
 use wavesym_bundle::inflate::{Method, inflate};
 use wavesym_elf::{Compression, Elf, Machine, Relocation, RelocationKind, Section, SectionKind};
 
-use crate::cache::{Budget, Meter};
+use crate::budget::{Budget, Meter};
 use crate::read::{Slice, slice};
 use crate::{Error, Limits};
 
@@ -39,7 +39,7 @@ const ALWAYS_COUNTED: usize = 1 << 20;
 
 /// Which of its two sets of sections a file is read for.
 #[derive(Clone, Copy)]
-pub(crate) enum Set {
+pub(crate) enum SectionSet {
     Plain,
     /// Those whose names end in `.dwo`.
     Split,
@@ -58,15 +58,16 @@ enum Contents {
 }
 
 impl Sections {
-    pub(crate) fn load(elf: Elf, set: Set, limits: &Limits) -> Result<Self, Error> {
+    pub(crate) fn load(elf: Elf, set: SectionSet, limits: &Limits) -> Result<Self, Error> {
         let most = elf.bytes().len().saturating_mul(USUAL_INFLATION).max(ALWAYS_COUNTED);
         let budget = Budget::new(limits.debug_expansion);
         budget.allow_for(most);
-        let (mut all, meter) = (Vec::with_capacity(NEEDED.len()), budget.meter());
+        let meter = budget.meter();
+        let mut all = Vec::new();
         for id in NEEDED.into_iter().chain(IN_PACKAGES) {
             let name = match set {
-                Set::Plain => NEEDED.contains(&id).then(|| id.name()),
-                Set::Split => id.dwo_name(),
+                SectionSet::Plain => NEEDED.contains(&id).then(|| id.name()),
+                SectionSet::Split => id.dwo_name(),
             };
             let Some(name) = name else { continue };
             // Before linking, each type unit has a `.debug_info` of its own, ahead of the code's.
@@ -146,13 +147,13 @@ fn relocate(elf: Elf, table: Section, name: &'static str, bytes: &mut [u8]) -> R
     let symbols = elf.symbols(SectionKind::SYMTAB)?;
     let layout: Vec<u64> = elf.layout().map(|(_, address)| address.0).collect();
     let mut apply = |relocation: Relocation, width: usize| {
-        let place = bytes.get_mut(usize::try_from(relocation.offset).ok()?..)?.get_mut(..width)?;
+        let field = bytes.get_mut(usize::try_from(relocation.offset).ok()?..)?.get_mut(..width)?;
         let symbol = symbols.get(relocation.symbol)?;
         let base = symbol.section().map_or(Some(&0), |section| layout.get(section.as_usize()))?;
-        let stored = || place.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
+        let stored = || field.iter().rev().fold(0, |value, &byte| value << 8 | i64::from(byte));
         let addend = relocation.addend.unwrap_or_else(stored);
         let value = base.wrapping_add(symbol.value()).wrapping_add_signed(addend);
-        place.copy_from_slice(value.to_le_bytes().get(..width)?);
+        field.copy_from_slice(value.to_le_bytes().get(..width)?);
         Some(())
     };
     for relocation in table.relocations()? {

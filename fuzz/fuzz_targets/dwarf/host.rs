@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use wavesym::host::{Binary, Filters, Options, Row, Scope, Symbol};
+use wavesym::host::{Binary, Filters, Options, LineRow, Scope, Symbol};
 use wavesym_fuzz::{Folder, or_explained, says_something};
 
 use crate::{SOME, read, stack};
@@ -41,7 +41,7 @@ pub(crate) fn check(bytes: &[u8], mut options: Options) {
         let range = symbol.range();
         says_something(format_args!("{symbol:?} {} {}", symbol.binding(), symbol.visibility()));
         assert!(symbol.size() > 0 || range.is_empty() || symbol.is_function());
-        let is_inside = |row: &Row| range.contains(&row.address) && row.end <= range.end;
+        let is_inside = |row: &LineRow| range.contains(&row.address) && row.end <= range.end;
         assert!(lines.rows_of(&symbol).all(|row| is_inside(&row)));
         let breakpoints = lines.entry_breakpoints(&symbol);
         assert!(breakpoints.iter().all(|at| *at == range.start || range.contains(at)));
@@ -58,7 +58,7 @@ pub(crate) fn check(bytes: &[u8], mut options: Options) {
 }
 
 /// What a pattern includes, it does not exclude.
-fn filters(symbol: &Symbol, row: Option<Row>) {
+fn filters(symbol: &Symbol, row: Option<LineRow>) {
     const PATTERN: &str = "scale|\\.h:1";
     static OPPOSITES: LazyLock<[Filters; 2]> = LazyLock::new(|| {
         [Filters::include, Filters::exclude]

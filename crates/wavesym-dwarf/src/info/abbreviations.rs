@@ -9,16 +9,16 @@ use core::ops::Range;
 
 use gimli::{AttributeSpecification, DwAt, DwForm, DwTag, Reader, UnitHeader};
 
-use super::entries::Extent;
-use crate::cache::Meter;
-use crate::error::Fault;
+use crate::budget::Meter;
+use crate::error::ReadError;
 use crate::read::{Slice, unsigned};
 
 /// Tables are charged this many times their memory. Real ones are a small part of the debug info,
 /// and never overlap, so a file whose tables do is refused early.
 const WEIGHT: usize = 4;
 
-/// What an entry is to a lookup. Each has a bit, so that several can be asked for at once.
+/// The kinds of entry that a lookup tells apart. Each is one bit, so that several can be asked for
+/// at once.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     /// The mark that ends a list of children.
@@ -34,23 +34,23 @@ pub(super) struct Abbreviation {
     code: u64,
     pub(super) role: Role,
     /// How much deeper the next entry lies.
-    pub(super) descent: i8,
+    pub(super) depth_change: i8,
     /// The bytes before the first attribute whose size varies.
     pub(super) fixed: usize,
     /// Each such attribute, with the fixed bytes after it.
     pub(super) varying: Box<[(DwForm, usize)]>,
-    pub(super) attributes: Selection,
-    /// Enough of them to tell which code the entry covers.
-    pub(super) extent: Selection,
+    pub(super) attributes: AttributeRun,
+    /// The run of attributes that includes those which say what code the entry covers.
+    pub(super) extent: AttributeRun,
 }
 
 /// A run of an entry's attributes.
 #[derive(Default)]
-pub(super) struct Selection {
+pub(super) struct AttributeRun {
     /// The bytes before it.
-    pub(super) lead: usize,
-    /// In [`Abbreviations::attributes`].
-    places: Range<usize>,
+    pub(super) bytes_before: usize,
+    /// Its indexes in [`Abbreviations::attributes`].
+    indexes: Range<usize>,
 }
 
 /// All that it takes to pass over an entry of a fixed size, small enough to stay in the cache.
@@ -58,13 +58,13 @@ pub(super) struct Selection {
 #[repr(align(4))]
 pub(super) struct Stride {
     pub(super) size: u8,
-    pub(super) descent: i8,
+    pub(super) depth_change: i8,
     /// The bit of its role, or else [`Self::NONE`].
     pub(super) role: u8,
 }
 
 impl Stride {
-    /// Passing over such an entry takes its abbreviation.
+    /// Marks an entry that has no fixed size, so that its abbreviation must be read.
     pub(super) const NONE: u8 = 1 << 7;
 }
 
@@ -73,7 +73,7 @@ pub(super) struct Abbreviations {
     /// Sorted by code, from the end mark's 0 on.
     by_code: Vec<Abbreviation>,
     attributes: Vec<AttributeSpecification>,
-    /// By an entry's first byte, where that is its whole code.
+    /// Indexed by abbreviation code, for the codes that take one byte.
     strides: [Stride; 128],
 }
 
@@ -83,28 +83,28 @@ impl Abbreviations {
         input: &mut Slice,
         unit: &UnitHeader<Slice>,
         meter: &Meter,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ReadError> {
         let end = Abbreviation {
             code: 0,
             role: Role::End,
-            descent: -1,
+            depth_change: -1,
             fixed: 0,
             varying: Box::default(),
-            attributes: Selection::default(),
-            extent: Selection::default(),
+            attributes: AttributeRun::default(),
+            extent: AttributeRun::default(),
         };
         meter.charge(size_of::<Self>())?;
-        let strides = [Stride { size: 0, descent: 0, role: Stride::NONE }; _];
+        let strides = [Stride { size: 0, depth_change: 0, role: Stride::NONE }; _];
         let mut table = Self { by_code: alloc::vec![end], attributes: Vec::new(), strides };
         while !input.is_empty()
             && let code @ 1.. = unsigned(input)?
         {
             table.read_one(code, input, unit, meter)?;
         }
-        for Abbreviation { code, role, descent, fixed, varying, .. } in &table.by_code {
+        for Abbreviation { code, role, depth_change, fixed, varying, .. } in &table.by_code {
             let stride = usize::try_from(*code).ok().and_then(|code| table.strides.get_mut(code));
             if let (Some(stride), Ok(size), []) = (stride, u8::try_from(1 + fixed), &**varying) {
-                *stride = Stride { size, descent: *descent, role: *role as u8 };
+                *stride = Stride { size, depth_change: *depth_change, role: *role as u8 };
             }
         }
         table.by_code.sort_unstable_by_key(|abbreviation| abbreviation.code);
@@ -120,26 +120,30 @@ impl Abbreviations {
         input: &mut Slice,
         unit: &UnitHeader<Slice>,
         meter: &Meter,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         meter.charge(WEIGHT * size_of::<Abbreviation>())?;
         let tag = DwTag(input.read_uleb128_u16()?);
-        let descent = match gimli::DwChildren(input.read_u8()?) {
+        let depth_change = match gimli::DwChildren(input.read_u8()?) {
             gimli::DW_CHILDREN_no => 0,
             gimli::DW_CHILDREN_yes => 1,
             other => return Err(gimli::Error::InvalidAbbreviationChildren(other).into()),
         };
         let first = self.attributes.len();
-        let (mut fixed, mut varying) = (0, Vec::new());
-        let mut extent = Selection { lead: 0, places: first..first };
+        let mut fixed = 0;
+        let mut varying = Vec::new();
+        let mut extent = AttributeRun { bytes_before: 0, indexes: first..first };
         while let Some(attribute) = read_attribute(input)? {
             meter.charge(WEIGHT * size_of::<AttributeSpecification>())?;
-            let place = self.attributes.len();
+            let index = self.attributes.len();
             self.attributes.push(attribute);
-            if extent.places.is_empty() && varying.is_empty() {
-                extent = Selection { lead: fixed, places: place..place };
+            if extent.indexes.is_empty() && varying.is_empty() {
+                extent = AttributeRun { bytes_before: fixed, indexes: index..index };
             }
-            if Extent::is_told_by(attribute.name()) {
-                extent.places.end = place + 1;
+            if matches!(
+                attribute.name(),
+                gimli::DW_AT_low_pc | gimli::DW_AT_high_pc | gimli::DW_AT_ranges
+            ) {
+                extent.indexes.end = index + 1;
             }
             match attribute.size(unit) {
                 Some(size) => *varying.last_mut().map_or(&mut fixed, |(_, after)| after) += size,
@@ -147,14 +151,22 @@ impl Abbreviations {
             }
         }
         let role = match tag {
-            gimli::DW_TAG_subprogram if extent.places.is_empty() => Role::Declaration,
+            gimli::DW_TAG_subprogram if extent.indexes.is_empty() => Role::Declaration,
             gimli::DW_TAG_subprogram => Role::Function,
             gimli::DW_TAG_inlined_subroutine => Role::InlinedCall,
             _ => Role::Other,
         };
-        let attributes = Selection { lead: 0, places: first..self.attributes.len() };
+        let attributes = AttributeRun { bytes_before: 0, indexes: first..self.attributes.len() };
         let varying = varying.into();
-        self.by_code.push(Abbreviation { code, role, descent, fixed, varying, attributes, extent });
+        self.by_code.push(Abbreviation {
+            code,
+            role,
+            depth_change,
+            fixed,
+            varying,
+            attributes,
+            extent,
+        });
         Ok(())
     }
 
@@ -163,7 +175,7 @@ impl Abbreviations {
         self.strides.get(usize::from(first_byte)).copied()
     }
 
-    /// Compilers number them from 1 without gaps.
+    /// Compilers number abbreviations from 1 without gaps, so the code is usually the index.
     #[inline(always)]
     pub(super) fn get(&self, code: u64) -> gimli::Result<&Abbreviation> {
         match self.by_code.get(code as usize) {
@@ -178,8 +190,8 @@ impl Abbreviations {
     }
 
     #[inline]
-    pub(super) fn attributes(&self, selection: &Selection) -> &[AttributeSpecification] {
-        self.attributes.get(selection.places.clone()).unwrap_or_default()
+    pub(super) fn attributes(&self, selection: &AttributeRun) -> &[AttributeSpecification] {
+        self.attributes.get(selection.indexes.clone()).unwrap_or_default()
     }
 }
 

@@ -4,16 +4,15 @@ use alloc::sync::Arc;
 use core::ops::Range;
 
 use gimli::{
-    Attribute, AttributeValue, DebugAddrBase, DebugInfoOffset, DebugLineOffset, DebugRngListsBase,
-    DebugStrOffsetsBase, DwarfFileType, DwoId, Encoding, RangeListsOffset, Section, SectionId,
-    UnitHeader, UnitType,
+    Attribute, AttributeValue, DebugAddrBase, DebugInfoOffset, DebugRngListsBase,
+    DebugStrOffsetsBase, DwarfFileType, RangeListsOffset, Section, SectionId, UnitHeader, UnitType,
 };
 
-use super::Info;
 use super::abbreviations::Abbreviations;
-use super::entries::{Entries, Entry, Extent, Value};
-use crate::cache::Meter;
-use crate::error::Fault;
+use super::dies::{Die, DieCursor, PcAttributes, Value};
+use super::section::{Bases, InfoSection, UnitRoot};
+use crate::budget::Meter;
+use crate::error::ReadError;
 use crate::read::{Slice, slice};
 use crate::{Companion, Error};
 
@@ -22,47 +21,26 @@ pub(super) const RANGE_COST: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Unit<'i, 's> {
-    pub(crate) info: Info<'i, 's>,
-    pub(crate) root: &'i Root,
+    pub(crate) info: InfoSection<'i, 's>,
+    pub(crate) root: &'i UnitRoot,
     bases: Bases,
 }
 
-/// What a unit's header and first entry say of how to read the rest.
-pub(crate) struct Root {
-    /// Where in the section the unit starts.
-    pub(super) offset: usize,
-    /// Where its entries lie.
-    pub(super) entries: Range<usize>,
-    pub(crate) encoding: Encoding,
-    pub(crate) line_program: Option<DebugLineOffset>,
-    pub(crate) split_id: Option<DwoId>,
-    abbreviations: Arc<Abbreviations>,
-    bases: Bases,
-}
-
-/// What addresses and indexes are counted from.
-#[derive(Clone, Copy)]
-struct Bases {
-    code: u64,
-    addresses: DebugAddrBase,
-    range_lists: DebugRngListsBase,
-    strings: DebugStrOffsetsBase,
-}
-
-impl<'i, 's> Info<'i, 's> {
+impl<'i, 's> InfoSection<'i, 's> {
     /// The unit at `offset`.
     #[inline]
     pub(crate) fn unit(self, offset: usize) -> Result<Unit<'i, 's>, Error> {
         let root = self.cache.roots.get(offset, self.budget, |meter| {
-            self.read_root(offset, meter).map_err(|fault| fault.at(SectionId::DebugInfo, offset))
+            self.read_root(offset, meter).map_err(|error| error.at(SectionId::DebugInfo, offset))
         })?;
         Ok(Unit { info: self, root, bases: root.bases })
     }
 
-    fn read_root(self, offset: usize, meter: &Meter) -> Result<Root, Fault> {
+    fn read_root(self, offset: usize, meter: &Meter) -> Result<UnitRoot, ReadError> {
         let header = self.dwarf.unit_header(DebugInfoOffset(offset))?;
-        let (encoding, file) = (header.encoding(), self.dwarf.file_type);
-        let mut root = Root {
+        let encoding = header.encoding();
+        let file = self.dwarf.file_type;
+        let root = UnitRoot {
             offset,
             entries: offset + header.header_size()..offset + header.length_including_self(),
             encoding,
@@ -79,8 +57,8 @@ impl<'i, 's> Info<'i, 's> {
                 strings: DebugStrOffsetsBase::default_for_encoding_and_file(encoding, file),
             },
         };
-        let (mut line_program, mut split_id) = (None, root.split_id);
-        let (mut bases, mut low) = (root.bases, None);
+        let UnitRoot { mut line_program, mut split_id, mut bases, .. } = root;
+        let mut low = None;
         let unit = Unit { info: self, root: &root, bases };
         unit.own_attributes(meter, |attribute| match (attribute.name(), attribute.value()) {
             (gimli::DW_AT_low_pc, value) => low = Some(value),
@@ -92,12 +70,12 @@ impl<'i, 's> Info<'i, 's> {
             _ => {}
         })?;
         bases.code = Unit { bases, ..unit }.address(low)?.unwrap_or(0);
-        (root.line_program, root.split_id, root.bases) = (line_program, split_id, bases);
-        Ok(root)
+        Ok(UnitRoot { line_program, split_id, bases, ..root })
     }
 
     fn abbreviations(self, unit: &UnitHeader<Slice<'s>>) -> Result<&'i Arc<Abbreviations>, Error> {
-        let (offset, encoding) = (unit.debug_abbrev_offset().0, unit.encoding());
+        let offset = unit.debug_abbrev_offset().0;
+        let encoding = unit.encoding();
         // The sizes of attributes depend on these, and a linker may let any units share a table.
         let sizes =
             [encoding.address_size, encoding.format.word_size(), encoding.version.min(3) as u8];
@@ -105,13 +83,13 @@ impl<'i, 's> Info<'i, 's> {
         self.cache.abbreviations.get_variant(offset, variant, self.budget, |meter| {
             let bytes = self.dwarf.debug_abbrev.reader().slice().get(offset..).unwrap_or_default();
             let table = Abbreviations::read(&mut slice(bytes), unit, meter);
-            table.map(Arc::new).map_err(|fault| fault.at(SectionId::DebugAbbrev, offset))
+            table.map(Arc::new).map_err(|error| error.at(SectionId::DebugAbbrev, offset))
         })
     }
 }
 
 impl<'i, 's> Unit<'i, 's> {
-    /// This split unit, with the addresses that only its skeleton could be given.
+    /// This split unit with the bases from its skeleton, which is the part that the linker saw.
     pub(crate) fn completed_by(mut self, skeleton: &Unit) -> Self {
         let Bases { code, addresses, range_lists, .. } = skeleton.bases;
         self.bases = Bases { code, addresses, ..self.bases };
@@ -129,7 +107,7 @@ impl<'i, 's> Unit<'i, 's> {
     }
 
     /// Where the compiler ran; empty if that is unknown.
-    pub(crate) fn directory(&self, meter: &Meter) -> Result<&'s [u8], Fault> {
+    pub(crate) fn directory(&self, meter: &Meter) -> Result<&'s [u8], ReadError> {
         Ok(self.own_string(&[gimli::DW_AT_comp_dir], meter)?.unwrap_or_default())
     }
 
@@ -138,15 +116,21 @@ impl<'i, 's> Unit<'i, 's> {
         &self,
         meter: &Meter,
         visit: impl FnMut(Range<u64>),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         let (entries, entry) = self.entry(self.root.entries.start, meter)?;
         self.ranges(&entries.extent(&entry)?, meter, visit)
     }
 
-    fn own_string(&self, names: &[gimli::DwAt], meter: &Meter) -> Result<Option<&'s [u8]>, Fault> {
+    fn own_string(
+        &self,
+        names: &[gimli::DwAt],
+        meter: &Meter,
+    ) -> Result<Option<&'s [u8]>, ReadError> {
         let mut value = None;
         self.own_attributes(meter, |attribute| {
-            value = names.contains(&attribute.name()).then(|| attribute.value()).or(value);
+            if names.contains(&attribute.name()) {
+                value = Some(attribute.value());
+            }
         })?;
         self.string(value, meter)
     }
@@ -155,7 +139,7 @@ impl<'i, 's> Unit<'i, 's> {
         &self,
         meter: &Meter,
         visit: impl FnMut(Attribute<Slice<'s>>),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         let (entries, entry) = self.entry(self.root.entries.start, meter)?;
         entries.attributes(&entry, visit)
     }
@@ -166,15 +150,22 @@ impl<'i, 's> Unit<'i, 's> {
         &self,
         offset: usize,
         meter: &'e Meter,
-    ) -> Result<Entries<'e, 's>, Fault>
+    ) -> Result<DieCursor<'e, 's>, ReadError>
     where
         'i: 'e,
     {
-        let Root { entries, encoding, abbreviations, .. } = self.root;
+        let UnitRoot { entries, encoding, abbreviations, .. } = self.root;
         let section = self.info.dwarf.debug_info.reader().slice();
-        let rest = section.get(offset..entries.end).filter(|_| entries.contains(&offset));
+        let rest = if entries.contains(&offset) { section.get(offset..entries.end) } else { None };
         let rest = slice(rest.ok_or(gimli::Error::OffsetOutOfBounds(offset as u64))?);
-        Ok(Entries { rest, end: entries.end, depth: 0, abbreviations, encoding: *encoding, meter })
+        Ok(DieCursor {
+            rest,
+            end: entries.end,
+            depth: 0,
+            abbreviations,
+            encoding: *encoding,
+            meter,
+        })
     }
 
     /// The entry at `offset`, and those that follow it.
@@ -183,7 +174,7 @@ impl<'i, 's> Unit<'i, 's> {
         &self,
         offset: usize,
         meter: &'e Meter,
-    ) -> Result<(Entries<'e, 's>, Entry<'e, 's>), Fault>
+    ) -> Result<(DieCursor<'e, 's>, Die<'e, 's>), ReadError>
     where
         'i: 'e,
     {
@@ -197,15 +188,16 @@ impl<'i, 's> Unit<'i, 's> {
         &self,
         value: Value<'s>,
         meter: &Meter,
-    ) -> Result<Option<&'s [u8]>, Fault> {
+    ) -> Result<Option<&'s [u8]>, ReadError> {
         let dwarf = self.info.dwarf;
         let (section, offset) = match (value, dwarf.sup()) {
             (Some(AttributeValue::String(text)), _) => return Ok(Some(text.slice())),
             (Some(AttributeValue::DebugStrRef(at)), _) => (dwarf.debug_str.reader(), at.0),
             (Some(AttributeValue::DebugLineStrRef(at)), _) => (dwarf.debug_line_str.reader(), at.0),
             (Some(AttributeValue::DebugStrOffsetsIndex(index)), _) => {
-                let (format, base) = (self.root.encoding.format, self.bases.strings);
-                let at = dwarf.debug_str_offsets.get_str_offset(format, base, index)?;
+                let format = self.root.encoding.format;
+                let at =
+                    dwarf.debug_str_offsets.get_str_offset(format, self.bases.strings, index)?;
                 (dwarf.debug_str.reader(), at.0)
             }
             (Some(AttributeValue::DebugStrRefSup(at)), Some(other)) => {
@@ -226,26 +218,25 @@ impl<'i, 's> Unit<'i, 's> {
         match value {
             Some(AttributeValue::Addr(address)) => Ok(Some(address)),
             Some(AttributeValue::DebugAddrIndex(index)) => {
-                let (size, base) = (self.root.encoding.address_size, self.bases.addresses);
-                self.info.dwarf.debug_addr.get_address(size, base, index).map(Some)
+                let size = self.root.encoding.address_size;
+                self.info.dwarf.debug_addr.get_address(size, self.bases.addresses, index).map(Some)
             }
             _ => Ok(None),
         }
     }
 
     fn range_list(&self, value: AttributeValue<Slice>) -> gimli::Result<Option<RangeListsOffset>> {
-        let (dwarf, encoding, base) = (self.info.dwarf, self.root.encoding, self.bases.range_lists);
+        let dwarf = self.info.dwarf;
+        let encoding = self.root.encoding;
+        let base = self.bases.range_lists;
         match value {
             AttributeValue::DebugRngListsIndex(index) => {
                 dwarf.ranges.get_offset(encoding, base, index).map(Some)
             }
             AttributeValue::SecOffset(offset) => {
                 let is_relative = dwarf.file_type == DwarfFileType::Dwo && encoding.version < 5;
-                Ok(Some(RangeListsOffset(offset.wrapping_add(if is_relative {
-                    base.0
-                } else {
-                    0
-                }))))
+                let base = if is_relative { base.0 } else { 0 };
+                Ok(Some(RangeListsOffset(offset.wrapping_add(base))))
             }
             _ => Ok(None),
         }
@@ -255,10 +246,10 @@ impl<'i, 's> Unit<'i, 's> {
     #[inline]
     pub(super) fn ranges(
         &self,
-        extent: &Extent<'s>,
+        extent: &PcAttributes<'s>,
         meter: &Meter,
         mut visit: impl FnMut(Range<u64>),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         let mut visit = |range: Option<Range<u64>>| {
             let has_code = |range: &Range<u64>| !range.is_empty() && self.info.is_code(range.start);
             range.filter(has_code).map(&mut visit);
@@ -266,7 +257,8 @@ impl<'i, 's> Unit<'i, 's> {
         };
         if let Some(list) = extent.list {
             let Some(offset) = self.range_list(list)? else { return Ok(()) };
-            let (dwarf, Bases { code, addresses, .. }) = (self.info.dwarf, self.bases);
+            let dwarf = self.info.dwarf;
+            let Bases { code, addresses, .. } = self.bases;
             let encoding = self.root.encoding;
             let mut list =
                 dwarf.ranges.ranges(offset, encoding, code, &dwarf.debug_addr, addresses)?;

@@ -6,11 +6,11 @@ use core::ops::Range;
 use gimli::{SectionId, UnitType};
 use wavesym_ranges::IntervalIndex;
 
-use super::Info;
+use super::section::InfoSection;
 use super::unit::RANGE_COST;
 use crate::Error;
-use crate::cache::Meter;
-use crate::error::Fault;
+use crate::budget::Meter;
+use crate::error::ReadError;
 
 /// The units that can hold code, each with its offset and a `T`.
 #[derive(Default)]
@@ -23,10 +23,11 @@ pub(crate) struct Units<T> {
 
 impl<T: Default> Units<T> {
     /// Parses no entry of a unit that `.debug_aranges` lists, and only the first of any other.
-    pub(crate) fn read(info: Info, meter: &Meter) -> Self {
+    pub(crate) fn read(info: InfoSection, meter: &Meter) -> Self {
         let mut this = Self::default();
-        let (mut headers, mut end) = (info.dwarf.units(), 0);
-        while let Some(header) = this.note(end, headers.next().map_err(Fault::from)).flatten() {
+        let mut headers = info.dwarf.units();
+        let mut end = 0;
+        while let Some(header) = this.note(end, headers.next().map_err(ReadError::from)).flatten() {
             end = header.offset().0 + header.length_including_self();
             if matches!(header.type_(), UnitType::Compilation | UnitType::Skeleton(_)) {
                 this.units.push((header.offset().0, T::default()));
@@ -44,7 +45,7 @@ impl<T: Default> Units<T> {
             let Some(&(offset, _)) = this.units.get(unit) else { continue };
             let read = info
                 .unit(offset)
-                .map_err(Fault::from)
+                .map_err(ReadError::from)
                 .and_then(|found| found.own_ranges(meter, |range| ranges.push((range, unit))));
             this.note(offset, read);
         }
@@ -55,7 +56,11 @@ impl<T: Default> Units<T> {
     }
 
     /// What `.debug_aranges` says. It only repeats the units, so nothing is lost if it is corrupt.
-    fn listed_ranges(&self, info: Info, meter: &Meter) -> Result<Vec<(Range<u64>, usize)>, Fault> {
+    fn listed_ranges(
+        &self,
+        info: InfoSection,
+        meter: &Meter,
+    ) -> Result<Vec<(Range<u64>, usize)>, ReadError> {
         let mut ranges = Vec::new();
         for list in info.dwarf.debug_aranges.headers() {
             let list = list?;
@@ -75,9 +80,9 @@ impl<T: Default> Units<T> {
         Ok(ranges)
     }
 
-    fn note<V>(&mut self, offset: usize, read: Result<V, Fault>) -> Option<V> {
-        let place = |fault: Fault| fault.at(SectionId::DebugInfo, offset);
-        read.map_err(|fault| self.problem.get_or_insert(place(fault))).ok()
+    fn note<V>(&mut self, offset: usize, read: Result<V, ReadError>) -> Option<V> {
+        let locate = |error: ReadError| error.at(SectionId::DebugInfo, offset);
+        read.map_err(|error| self.problem.get_or_insert(locate(error))).ok()
     }
 
     /// The unit at `address`. If there is none, it may be one that could not be read.

@@ -7,30 +7,25 @@ use alloc::vec::Vec;
 
 use gimli::{AttributeValue, FileEntry, LineProgramHeader, SectionId};
 
-use crate::cache::{Memo, Meter};
-use crate::error::Fault;
+use crate::budget::Meter;
+use crate::cache::LazyMap;
+use crate::error::ReadError;
 use crate::info::Unit;
 use crate::read::Slice;
+use crate::source::SourceFile;
 
 /// No system opens a longer path, and every answer would repeat it.
 const LONGEST_PATH: usize = 4096;
-
-#[derive(Default)]
-pub(crate) struct SourceFile {
-    pub(crate) path: Option<Box<str>>,
-    pub(crate) text: Option<Arc<str>>,
-    pub(crate) md5: Option<[u8; 16]>,
-}
 
 /// The files, each at the index that rows and entries know it by.
 pub(super) fn read<'s>(
     unit: &Unit<'_, 's>,
     header: &LineProgramHeader<Slice<'s>>,
-    texts: &Memo<Option<Arc<str>>>,
+    texts: &LazyMap<Option<Arc<str>>>,
     meter: &Meter,
-) -> Result<Box<[SourceFile]>, Fault> {
+) -> Result<Box<[SourceFile]>, ReadError> {
     let compiled_in = unit.directory(meter)?;
-    let read_file = |file: &FileEntry<Slice<'s>>| -> Result<SourceFile, Fault> {
+    let read_file = |file: &FileEntry<Slice<'s>>| -> Result<SourceFile, ReadError> {
         let directory = unit.string(file.directory(header), meter)?.unwrap_or_default();
         // From DWARF 5 on, directory 0 is itself the one that the compiler ran in.
         let is_root = header.version() >= 5 && file.directory_index() == 0;
@@ -42,13 +37,13 @@ pub(super) fn read<'s>(
         };
         let read_source = |meter: &Meter| {
             let source = unit.string(file.source(), meter)?.filter(|source| !source.is_empty());
-            Ok::<_, Fault>(source.map(|source| String::from_utf8_lossy(source).into()))
+            Ok::<_, ReadError>(source.map(|source| String::from_utf8_lossy(source).into()))
         };
         let source = match file.source() {
             Some(AttributeValue::DebugLineStrRef(at)) => {
-                let place = |fault: Fault| fault.at(SectionId::DebugLineStr, at.0);
+                let locate = |error: ReadError| error.at(SectionId::DebugLineStr, at.0);
                 texts
-                    .get(at.0, unit.info.budget, |meter| read_source(meter).map_err(place))?
+                    .get(at.0, unit.info.budget, |meter| read_source(meter).map_err(locate))?
                     .clone()
             }
             _ => read_source(meter)?,

@@ -9,9 +9,9 @@ use core::ops::Range;
 
 use gimli::{DwLne, DwLns, LineEncoding, LineProgramHeader, Reader};
 
-use super::Place;
 use super::skim::Skimmer;
 use crate::read::{Slice, on_copy, signed, unsigned};
+use crate::source::Location;
 
 pub(super) struct Machine {
     encoding: LineEncoding,
@@ -25,7 +25,7 @@ pub(super) struct Machine {
 #[derive(Clone, Copy)]
 pub(super) struct Registers {
     pub(super) address: u64,
-    pub(super) place: Place,
+    pub(super) location: Location,
     pub(super) discriminator: u32,
     pub(super) isa: u32,
     pub(super) is_statement: bool,
@@ -75,7 +75,8 @@ impl Machine {
         Ok(start.get().zip(end).map(|(start, end)| start..end))
     }
 
-    /// Before each opcode, `pass_over` may take some, and says how many instructions they advance.
+    /// Before each opcode is read, `pass_over` may skip some opcodes. It returns the number of
+    /// instructions that those advance by.
     #[inline(always)]
     fn execute(
         &self,
@@ -85,7 +86,7 @@ impl Machine {
     ) -> gimli::Result<Option<u64>> {
         let mut row = Registers {
             address: 0,
-            place: Place { file: 1, line: 1, column: 0 },
+            location: Location { file: 1, line: 1, column: 0 },
             discriminator: 0,
             isa: 0,
             is_statement: self.encoding.default_is_stmt,
@@ -96,7 +97,9 @@ impl Machine {
         let mut emit = |row: &mut Registers| {
             emit(row);
             row.discriminator = 0;
-            (row.starts_block, row.ends_prologue, row.starts_epilogue) = (false, false, false);
+            row.starts_block = false;
+            row.ends_prologue = false;
+            row.starts_epilogue = false;
         };
         let step = u64::from(self.encoding.minimum_instruction_length);
         let advance = |row: &mut Registers, instructions: u64| {
@@ -112,7 +115,7 @@ impl Machine {
             if usize::from(opcode) > self.operand_counts.len() {
                 let (instructions, lines) = self.special_step(opcode);
                 advance(&mut row, instructions.into());
-                row.place.line = row.place.line.wrapping_add_signed(lines.into());
+                row.location.line = row.location.line.wrapping_add_signed(lines.into());
                 emit(&mut row);
                 continue;
             }
@@ -135,10 +138,10 @@ impl Machine {
                 gimli::DW_LNS_copy => emit(&mut row),
                 gimli::DW_LNS_advance_pc => advance(&mut row, unsigned(input)?),
                 gimli::DW_LNS_advance_line => {
-                    row.place.line = row.place.line.wrapping_add(signed(input)? as u32);
+                    row.location.line = row.location.line.wrapping_add(signed(input)? as u32);
                 }
-                gimli::DW_LNS_set_file => row.place.file = number(input)?,
-                gimli::DW_LNS_set_column => row.place.column = number(input)?,
+                gimli::DW_LNS_set_file => row.location.file = number(input)?,
+                gimli::DW_LNS_set_column => row.location.column = number(input)?,
                 gimli::DW_LNS_negate_stmt => row.is_statement ^= true,
                 gimli::DW_LNS_set_basic_block => row.starts_block = true,
                 gimli::DW_LNS_const_add_pc => advance(&mut row, self.special_step(opcode).0.into()),

@@ -8,18 +8,19 @@ use wavesym_elf::ElfAddress;
 use wavesym_ranges::IntervalIndex;
 
 use super::machine::{Machine, Registers};
-use super::{Place, SourceFile};
+use super::steps::{Step, Steps};
 use crate::Error;
-use crate::cache::{Budget, Lazy, Meter};
-use crate::error::Fault;
-use crate::info::Info;
+use crate::budget::{Budget, Meter};
+use crate::cache::Lazy;
+use crate::error::ReadError;
+use crate::info::InfoSection;
 use crate::read::{Slice, slice};
-use crate::steps::{Steps, StepsBuilder};
+use crate::source::{Location, SourceFile};
 
-/// One row of a line table. The row that only marks the end of a sequence is not one.
+/// One row of a line table. Rows that only mark the end of a sequence are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Row<'a> {
+pub struct LineRow<'a> {
     /// The first address of its code.
     pub address: ElfAddress,
     /// The address of the next row that is higher, or else the end of its sequence.
@@ -47,7 +48,7 @@ pub struct Row<'a> {
 }
 
 /// About what the rows of a sequence take, for each byte of it.
-const KEPT_FOR_A_BYTE: usize = 8;
+const MEMORY_PER_SEQUENCE_BYTE: usize = 8;
 
 pub(crate) struct Program {
     machine: Machine,
@@ -59,20 +60,22 @@ struct Sequence {
     addresses: Range<u64>,
     /// Its instructions, in the section.
     bytes: Range<usize>,
-    places: Lazy<Steps<Place>>,
+    steps: Lazy<Steps>,
 }
 
 impl Program {
     /// Finds the sequences that survived linking, and keeps none of their rows.
     pub(super) fn scan<'s>(
-        info: Info<'_, 's>,
+        info: InfoSection<'_, 's>,
         header: &LineProgramHeader<Slice<'s>>,
         meter: &Meter,
-    ) -> Result<Self, Fault> {
-        let (machine, mut input) = (Machine::new(header), header.raw_program_buf());
+    ) -> Result<Self, ReadError> {
+        let machine = Machine::new(header);
+        let skimmer = machine.skimmer();
+        let mut input = header.raw_program_buf();
         meter.charge(input.len())?;
         let section = *info.dwarf.debug_line.reader();
-        let (mut sequences, skimmer) = (Vec::new(), machine.skimmer());
+        let mut sequences = Vec::new();
         while !input.is_empty() {
             let offset = input.offset_from(section);
             if let Some(addresses) = machine.measure(&mut input, &skimmer)?
@@ -81,7 +84,7 @@ impl Program {
             {
                 meter.charge(2 * size_of::<Sequence>())?;
                 let bytes = offset..input.offset_from(section);
-                sequences.push(Sequence { addresses, bytes, places: Lazy::new() });
+                sequences.push(Sequence { addresses, bytes, steps: Lazy::default() });
             }
         }
         // Where a linker has folded identical functions, the first sequence is the one that shows.
@@ -89,23 +92,26 @@ impl Program {
         Ok(Self { machine, by_address: ranges.rev().collect(), sequences })
     }
 
-    /// The places of the sequence at `address`. Of several rows at one address, the last counts.
+    /// The source location of `address`. Of several rows at one address, the last counts.
     #[inline]
-    pub(crate) fn places<'s>(
+    pub(crate) fn location<'s>(
         &self,
         address: u64,
         section: impl FnOnce() -> Slice<'s>,
         budget: &Budget,
-    ) -> Result<Option<&Steps<Place>>, Error> {
+    ) -> Result<Option<Location>, Error> {
         let sequence = self.by_address.get(address).and_then(|&at| self.sequences.get(at));
         let Some(sequence) = sequence else { return Ok(None) };
-        let places = sequence.places.get(budget, |meter| {
-            meter.charge(sequence.bytes.len() * KEPT_FOR_A_BYTE)?;
-            let mut places = StepsBuilder::with_capacity(sequence.bytes.len() / 4);
-            self.decode(sequence, section(), |row| places.push(row.address, row.place))?;
-            Ok(places.finish())
+        let steps = sequence.steps.get(budget, |meter| {
+            meter.charge(sequence.bytes.len() * MEMORY_PER_SEQUENCE_BYTE)?;
+            let mut steps = Vec::<Step>::with_capacity(sequence.bytes.len() / 4);
+            self.decode(sequence, section(), |row| {
+                steps.pop_if(|last| last.start == row.address);
+                steps.push(Step { start: row.address, location: row.location });
+            })?;
+            Ok(Steps::new(steps))
         })?;
-        Ok(Some(places))
+        Ok(steps.get(address))
     }
 
     /// Appends the rows of the sequences that start `within`.
@@ -115,28 +121,29 @@ impl Program {
         section: Slice,
         files: &'f [SourceFile],
         meter: &Meter,
-        rows: &mut Vec<Row<'f>>,
+        rows: &mut Vec<LineRow<'f>>,
     ) -> Result<(), Error> {
-        let visible = self.by_address.overlapping(within.clone()).iter();
-        for sequence in visible.filter_map(|piece| {
-            let sequence = self.sequences.get(piece.value)?;
-            (sequence.addresses.start == piece.start && within.contains(&piece.start))
-                .then_some(sequence)
-        }) {
+        for piece in self.by_address.overlapping(within.clone()) {
+            let Some(sequence) = self.sequences.get(piece.value) else { continue };
+            if sequence.addresses.start != piece.start || !within.contains(&piece.start) {
+                continue;
+            }
             // The rows from here on share an address, and do not yet know where they end.
-            let (mut unfinished, mut paid) = (rows.len(), Ok(()));
+            let mut unfinished = rows.len();
+            let mut paid = Ok(());
             self.decode(sequence, section, |row| {
-                paid = meter.charge(size_of::<Row>());
+                paid = meter.charge(size_of::<LineRow>());
                 if paid.is_err() {
                     return;
                 }
                 if rows.get(unfinished).is_some_and(|last| last.address.0 < row.address) {
                     for earlier in rows.iter_mut().skip(unfinished) {
-                        (earlier.end, earlier.ends_sequence) = (ElfAddress(row.address), false);
+                        earlier.end = ElfAddress(row.address);
+                        earlier.ends_sequence = false;
                     }
                     unfinished = rows.len();
                 }
-                rows.push(Row::last_of(sequence, row, files));
+                rows.push(LineRow::last_of(sequence, row, files));
             })?;
             paid?;
         }
@@ -159,19 +166,20 @@ impl Program {
                 visit(row);
             }
         });
-        let place = |error| Fault::Unplaced(error).at(SectionId::DebugLine, sequence.bytes.start);
-        ended.map(drop).map_err(place)
+        let locate =
+            |error| ReadError::Unlocated(error).at(SectionId::DebugLine, sequence.bytes.start);
+        ended.map(drop).map_err(locate)
     }
 }
 
-impl<'a> Row<'a> {
+impl<'a> LineRow<'a> {
     fn last_of(sequence: &Sequence, row: &Registers, files: &'a [SourceFile]) -> Self {
         Self {
             address: ElfAddress(row.address),
             end: ElfAddress(sequence.addresses.end),
-            file: files.get(row.place.file as usize).and_then(|file| file.path.as_deref()),
-            line: row.place.line,
-            column: row.place.column,
+            file: files.get(row.location.file as usize).and_then(|file| file.path.as_deref()),
+            line: row.location.line,
+            column: row.location.column,
             discriminator: row.discriminator,
             isa: row.isa,
             is_statement: row.is_statement,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use regex::Regex;
 
-use super::{Row, Symbol};
+use super::{LineRow, Symbol};
 use crate::{Error, Frame};
 
 /// What a filter is held against.
@@ -89,7 +89,7 @@ impl Filters {
     }
 
     /// Whether a row of `symbol` passes, by the symbol's name and the row's place.
-    pub fn admit_row(&self, symbol: &Symbol, row: &Row) -> bool {
+    pub fn admit_row(&self, symbol: &Symbol, row: &LineRow) -> bool {
         self.admit(symbol, || symbol.name(), || Some((row.file?, row.line)))
     }
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Binary, Row, Symbol};
+use super::{Binary, LineRow, Symbol};
 use crate::{DwarfError, ElfAddress, Error, Limits};
 
 /// Every line row of a [`Binary`].
 #[derive(Clone, Debug, Default)]
-pub struct LineTable<'a>(Vec<Row<'a>>);
+pub struct LineTable<'a>(Vec<LineRow<'a>>);
 
 impl Binary {
     /// Decodes all its line tables, which lookups never need. Keep the result: it is not cached.
@@ -20,13 +20,13 @@ impl Binary {
 
 impl<'a> LineTable<'a> {
     /// The rows that name a file, by address.
-    pub fn rows(&self) -> &[Row<'a>] {
+    pub fn rows(&self) -> &[LineRow<'a>] {
         &self.0
     }
 
     /// The rows inside `function`, none reaching past it, without repeats of a file and line at
     /// one address.
-    pub fn rows_of(&self, function: &Symbol) -> impl Iterator<Item = Row<'a>> + use<'a, '_> {
+    pub fn rows_of(&self, function: &Symbol) -> impl Iterator<Item = LineRow<'a>> + use<'a, '_> {
         let end = function.range().end;
         self.inside(function).chunk_by(|a, b| a.address == b.address).flat_map(move |rows| {
             let mut seen = HashSet::new();
@@ -67,7 +67,7 @@ impl<'a> LineTable<'a> {
         }
     }
 
-    fn inside(&self, symbol: &Symbol) -> &[Row<'a>] {
+    fn inside(&self, symbol: &Symbol) -> &[LineRow<'a>] {
         let position = |address| self.0.partition_point(|row| row.address < address);
         let range = symbol.range();
         if symbol.is_function() { &self.0[position(range.start)..position(range.end)] } else { &[] }

@@ -36,5 +36,5 @@ pub use process::{Loaded, Process};
 pub use section::Section;
 pub use site::{NotCode, Site};
 pub use symbol::Symbol;
-pub use wavesym_dwarf::Row;
+pub use wavesym_dwarf::LineRow;
 pub use wavesym_elf::{Binding, Visibility};

@@ -1,7 +1,7 @@
 //! A binary's symbols, with their places and line rows.
 
 use anyhow::Result;
-use wavesym::host::{LineTable, Row as LineRow, Symbol};
+use wavesym::host::{LineRow, LineTable, Symbol};
 use wavesym::{DwarfError, ElfAddress, Frame, parallel};
 
 use super::Listing;

@@ -1,4 +1,4 @@
-//! The walk through a unit's entries, and what one of them says.
+//! Walks a unit's debugging information entries (DIEs), and reads their attributes.
 
 use alloc::boxed::Box;
 
@@ -8,21 +8,21 @@ use gimli::{
 };
 use once_cell::race::OnceBox;
 
-use super::abbreviations::{Abbreviation, Abbreviations, Role, Selection, Stride};
-use crate::cache::Meter;
-use crate::error::Fault;
-use crate::lines::Place;
+use super::abbreviations::{Abbreviation, Abbreviations, AttributeRun, Role, Stride};
+use crate::budget::Meter;
+use crate::error::ReadError;
 use crate::read::{Slice, on_copy, slice, unsigned};
+use crate::source::Location;
 
 pub(super) type Value<'s> = Option<AttributeValue<Slice<'s>>>;
 
-/// A walk that pays for what it reads.
-pub(super) struct Entries<'e, 's> {
+/// A position among a unit's entries. All that it reads is charged to its meter.
+pub(super) struct DieCursor<'e, 's> {
     /// From the next entry to the unit's end.
     pub(super) rest: Slice<'s>,
     /// Where in the section that end is.
     pub(super) end: usize,
-    /// That of the next entry, from 0 for the first.
+    /// The depth of the next entry in the tree, counted from 0 for the first.
     pub(super) depth: isize,
     pub(super) abbreviations: &'e Abbreviations,
     pub(super) encoding: Encoding,
@@ -30,15 +30,15 @@ pub(super) struct Entries<'e, 's> {
 }
 
 /// An entry whose attributes have not been read.
-pub(super) struct Entry<'e, 's> {
-    /// In the section.
+pub(super) struct Die<'e, 's> {
+    /// Where in the section it starts.
     pub(super) offset: usize,
     pub(super) depth: isize,
     abbreviation: &'e Abbreviation,
     attributes: Slice<'s>,
 }
 
-impl Entry<'_, '_> {
+impl Die<'_, '_> {
     pub(super) fn role(&self) -> Role {
         self.abbreviation.role
     }
@@ -46,30 +46,24 @@ impl Entry<'_, '_> {
 
 /// The attributes that say which code an entry covers.
 #[derive(Default)]
-pub(super) struct Extent<'s> {
+pub(super) struct PcAttributes<'s> {
     pub(super) low: Value<'s>,
     pub(super) high: Value<'s>,
     pub(super) list: Value<'s>,
 }
 
-impl Extent<'_> {
-    pub(super) fn is_told_by(name: DwAt) -> bool {
-        matches!(name, gimli::DW_AT_low_pc | gimli::DW_AT_high_pc | gimli::DW_AT_ranges)
-    }
-}
-
-/// What the entry of a function, or of an inlined call, says besides.
-pub(super) struct Description<'s> {
+/// The attributes that name a function or an inlined call, and say where the call is.
+pub(super) struct FunctionAttributes<'s> {
     pub(super) name: Value<'s>,
     pub(super) linkage_name: Value<'s>,
     /// The entry that this one is an instance or the definition of.
     pub(super) origin: Value<'s>,
-    pub(super) call: Place,
+    pub(super) call: Location,
 }
 
-impl<'e, 's> Entries<'e, 's> {
+impl<'e, 's> DieCursor<'e, 's> {
     /// The next entry, unless a list of children ends here.
-    pub(super) fn next(&mut self) -> Result<Option<Entry<'e, 's>>, Fault> {
+    pub(super) fn next(&mut self) -> Result<Option<Die<'e, 's>>, ReadError> {
         let roles = [Role::Function, Role::Declaration, Role::InlinedCall, Role::Other];
         self.find(&roles, self.depth - 1)
     }
@@ -80,12 +74,13 @@ impl<'e, 's> Entries<'e, 's> {
         &mut self,
         roles: &[Role],
         floor: isize,
-    ) -> Result<Option<Entry<'e, 's>>, Fault> {
+    ) -> Result<Option<Die<'e, 's>>, ReadError> {
         let wanted = roles.iter().fold(Stride::NONE, |bits, &role| bits | role as u8);
-        let (mut rest, mut depth) = (self.rest, self.depth);
+        let Self { mut rest, mut depth, .. } = *self;
         let found = self.advance(&mut rest, &mut depth, wanted, floor);
         self.meter.charge(self.rest.len() - rest.len())?;
-        (self.rest, self.depth) = (rest, depth);
+        self.rest = rest;
+        self.depth = depth;
         Ok(found?)
     }
 
@@ -96,28 +91,29 @@ impl<'e, 's> Entries<'e, 's> {
         next_depth: &mut isize,
         wanted: u8,
         floor: isize,
-    ) -> gimli::Result<Option<Entry<'e, 's>>> {
+    ) -> gimli::Result<Option<Die<'e, 's>>> {
         while *next_depth > floor
             && let Some(&first_byte) = rest.first()
         {
             if let Some(stride) = self.abbreviations.stride(first_byte)
                 && stride.role & wanted == 0
             {
-                *next_depth += isize::from(stride.descent);
+                *next_depth += isize::from(stride.depth_change);
                 rest.skip(stride.size.into())?;
                 continue;
             }
-            let (offset, depth) = (self.end - rest.len(), *next_depth);
+            let offset = self.end - rest.len();
+            let depth = *next_depth;
             let abbreviation = self.abbreviations.get(unsigned(rest)?)?;
             let attributes = *rest;
-            *next_depth += isize::from(abbreviation.descent);
+            *next_depth += isize::from(abbreviation.depth_change);
             rest.skip(abbreviation.fixed)?;
             for &(form, after) in &abbreviation.varying {
                 self.skip_value(rest, form)?;
                 rest.skip(after)?;
             }
             if abbreviation.role as u8 & wanted != 0 {
-                return Ok(Some(Entry { offset, depth, abbreviation, attributes }));
+                return Ok(Some(Die { offset, depth, abbreviation, attributes }));
             }
         }
         Ok(None)
@@ -155,8 +151,8 @@ impl<'e, 's> Entries<'e, 's> {
     }
 
     #[inline]
-    pub(super) fn extent(&self, entry: &Entry<'_, 's>) -> Result<Extent<'s>, Fault> {
-        let mut extent = Extent::default();
+    pub(super) fn extent(&self, entry: &Die<'_, 's>) -> Result<PcAttributes<'s>, ReadError> {
+        let mut extent = PcAttributes::default();
         self.read(entry, &entry.abbreviation.extent, |attribute| match attribute.name() {
             gimli::DW_AT_low_pc => extent.low = Some(attribute.raw_value()),
             gimli::DW_AT_high_pc => extent.high = Some(attribute.raw_value()),
@@ -166,47 +162,57 @@ impl<'e, 's> Entries<'e, 's> {
         Ok(extent)
     }
 
-    pub(super) fn describe(&self, entry: &Entry<'_, 's>) -> Result<Description<'s>, Fault> {
-        let mut said =
-            Description { name: None, linkage_name: None, origin: None, call: Place::UNKNOWN };
+    pub(super) fn describe(
+        &self,
+        entry: &Die<'_, 's>,
+    ) -> Result<FunctionAttributes<'s>, ReadError> {
+        let mut found = FunctionAttributes {
+            name: None,
+            linkage_name: None,
+            origin: None,
+            call: Location::UNKNOWN,
+        };
         self.attributes(entry, |attribute| {
             let value = Some(attribute.raw_value());
             let number = || attribute.udata_value()?.try_into().ok();
             match attribute.name() {
-                gimli::DW_AT_name => said.name = value,
+                gimli::DW_AT_name => found.name = value,
                 gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
-                    said.linkage_name = value;
+                    found.linkage_name = value;
                 }
-                gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => said.origin = value,
-                gimli::DW_AT_call_file => said.call.file = number().unwrap_or(Place::UNKNOWN.file),
-                gimli::DW_AT_call_line => said.call.line = number().unwrap_or(0),
-                gimli::DW_AT_call_column => said.call.column = number().unwrap_or(0),
+                gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => found.origin = value,
+                gimli::DW_AT_call_file => {
+                    found.call.file = number().unwrap_or(Location::UNKNOWN.file)
+                }
+                gimli::DW_AT_call_line => found.call.line = number().unwrap_or(0),
+                gimli::DW_AT_call_column => found.call.column = number().unwrap_or(0),
                 _ => {}
             }
         })?;
-        Ok(said)
+        Ok(found)
     }
 
     #[inline]
     pub(super) fn attributes(
         &self,
-        entry: &Entry<'_, 's>,
+        entry: &Die<'_, 's>,
         visit: impl FnMut(Attribute<Slice<'s>>),
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ReadError> {
         self.read(entry, &entry.abbreviation.attributes, visit)
     }
 
     #[inline]
     fn read(
         &self,
-        entry: &Entry<'_, 's>,
-        selection: &Selection,
+        entry: &Die<'_, 's>,
+        selection: &AttributeRun,
         mut visit: impl FnMut(Attribute<Slice<'s>>),
-    ) -> Result<(), Fault> {
-        let (attributes, mut input) = (self.abbreviations.attributes(selection), entry.attributes);
+    ) -> Result<(), ReadError> {
+        let attributes = self.abbreviations.attributes(selection);
         // An attribute can take time and no bytes.
         self.meter.charge(attributes.len())?;
-        input.skip(selection.lead)?;
+        let mut input = entry.attributes;
+        input.skip(selection.bytes_before)?;
         let mut values = self.values(input);
         for &attribute in attributes {
             visit(values.read_attribute_inline(attribute)?);
