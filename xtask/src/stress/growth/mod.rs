@@ -21,7 +21,8 @@ use crate::reference::one_a_line;
 use crate::write::object::TEXT;
 
 const SCALE: usize = 10;
-const MOST_GROWTH: f64 = 12.0;
+/// This leaves room for tables that outgrow the cache. Quadratic work grows a hundred times.
+const MOST_GROWTH: f64 = 20.0;
 /// A busy machine only adds time, and sampling only misses memory. So each input is run this often,
 /// and its least time and most memory count.
 const RUNS: usize = 5;
@@ -32,7 +33,7 @@ const WATCH: Watch = Watch {
     keep_output: false,
 };
 
-/// Check that ten times the input costs at most twelve times the time and memory (needs LLVM).
+/// Check that ten times the input costs at most twenty times the time and memory (needs LLVM).
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Run only the cases whose names contain one of these.
