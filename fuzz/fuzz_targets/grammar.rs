@@ -7,7 +7,7 @@ use wavesym::funcmap::Funcmap;
 use wavesym::source::Remap;
 use wavesym::{Pc, Sample, Target};
 use wavesym_fuzz::{or_explained, says_something};
-use wavesym_grammar::funcmap::{Kind, Row, lines};
+use wavesym_grammar::funcmap::{Kind, FuncmapRow, lines};
 use wavesym_grammar::marker::{ClockPacking, Marker};
 use wavesym_grammar::{EntryId, FileUri, TargetId, Uri, UriPath, encoded_bytes};
 
@@ -89,8 +89,8 @@ fn funcmap(section: &[u8]) {
             continue;
         };
         let printed = row.to_string();
-        assert!(Row::parse(printed.as_bytes()) == Ok(row) || printed.contains('\u{fffd}'));
-        if let Row::Entry(row) = row {
+        assert!(FuncmapRow::parse(printed.as_bytes()) == Ok(row) || printed.contains('\u{fffd}'));
+        if let FuncmapRow::Entry(row) = row {
             let entry = entries.next().unwrap();
             assert_eq!((entry.row, entry.module, entry.name), (line.number, line.module, row.name));
             assert_eq!(Kind::from_letter(row.kind.letter()), Some(entry.kind));

@@ -16,7 +16,7 @@ pub fn embedded_objects(bytes: &[u8]) -> impl Iterator<Item = Item<'_>> {
     // Real images have tables of their own. Any number of made-up headers could share a long one.
     let mut rows_left = 2 * (bytes.len() / ROW_SIZE);
     memchr::memmem::find_iter(bytes, &MAGIC).filter_map(move |offset| {
-        let rest = bytes.get(offset..).filter(|_| offset >= searched)?;
+        let rest = if offset >= searched { bytes.get(offset..)? } else { return None };
         let elf = Elf::parse(rest).ok().filter(|elf| elf.header().machine() == Machine::AMDGPU)?;
         rows_left = rows_left.checked_sub(elf.sections().len() + elf.segments().len())?;
         let image = rest.get(..image_size(&elf)?)?;

@@ -60,7 +60,8 @@ pub enum Cause {
     /// There are more parts than [`Limits::entries`](crate::Limits::entries).
     #[error("it has more parts than the `entries` limit of {0}")]
     TooMany(usize),
-    /// The caller of [`scan_within`](crate::scan_within) would not have this many bytes inflated.
+    /// The caller of [`scan_within`](crate::scan_within) did not allow this many bytes to be
+    /// inflated.
     #[error("finding its end would take inflating {0} bytes")]
     Declined(u64),
     /// A host ELF file is damaged.

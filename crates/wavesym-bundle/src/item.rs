@@ -67,10 +67,10 @@ pub struct Origin<'a> {
     pub member: Option<&'a [u8]>,
     /// The target that it is offered for. This is only a label: a code object's header knows best.
     pub target: Option<&'a str>,
-    /// The same for items that are one piece of code, built for different targets, and different
-    /// for all others of one scan.
+    /// A number that is shared by the builds of one piece of code for different targets, and by no
+    /// other item of the scan.
     pub group: Option<usize>,
-    /// What a kpack archive around it files it under: `binary#index`, and the target.
+    /// Its key in the kpack archive that holds it: `binary#index`, and the target.
     pub packed: Option<(&'a str, &'a str)>,
 }
 

@@ -13,7 +13,7 @@ use crate::{Cause, CodeKind, Content, Error, Item, Limits, Origin};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Contents<'a> {
-    /// The code, and what leads to more.
+    /// The code, and the compressed streams and kpack references that may hold more.
     pub items: Vec<Item<'a>>,
     /// The containers that could not be read to their end, and so may hold more.
     pub errors: Vec<Error>,
@@ -62,10 +62,11 @@ impl<'a> Scanner<'a, '_> {
 
     fn container(&mut self, format: Format, region: Region<'a>, outer: Origin<'a>, depth: usize) {
         let mut reading = (format, region.offset);
-        // Parts that fit their container together keep each level's work linear in the input. None
-        // is all of it, so a container cannot hold itself.
+        // Together the parts must be smaller than their container. That keeps each level's work
+        // linear in the input, and a container cannot hold itself.
         let mut room = region.len().saturating_sub(1);
-        let (Limits { nesting, entries, .. }, may_inflate) = (*self.limits, self.may_inflate);
+        let Limits { nesting, entries, .. } = *self.limits;
+        let may_inflate = self.may_inflate;
         let visit = &mut |part: Part<'a>| {
             room = room.checked_sub(part.region.len()).ok_or(Cause::Overlap)?;
             self.part(part, outer, depth + 1)
@@ -95,11 +96,11 @@ impl<'a> Scanner<'a, '_> {
         if self.parts > self.limits.entries {
             return Err(Cause::TooMany(self.limits.entries));
         }
-        let (region, origin) = (part.region, part.origin.within(outer));
+        let origin = part.origin.within(outer);
         match part.role {
-            Role::File => self.file(region, origin, depth),
-            Role::Bundles => self.container(Format::Bundle, region, origin, depth),
-            Role::Item(content) => self.add(region, content, origin),
+            Role::File => self.file(part.region, origin, depth),
+            Role::Bundles => self.container(Format::Bundle, part.region, origin, depth),
+            Role::Item(content) => self.add(part.region, content, origin),
         }
         Ok(())
     }

@@ -7,8 +7,8 @@ use wavesym::catalog::{Catalog, Choice, CodeKind, Entry};
 use wavesym::file::Bytes;
 
 use crate::boundary::{
-    Buffer, Failure, List, Misses, c_parsed, c_path, create, growable, guard, items, items_mut,
-    required, shield,
+    BatchFailures, Buffer, Failure, Growable, List, c_parsed, c_path, create, growable, guard,
+    items, items_mut, required, shield,
 };
 use crate::options::Options;
 use crate::{wavesym_error, wavesym_module, wavesym_options, wavesym_status};
@@ -53,7 +53,7 @@ impl From<CodeKind> for wavesym_code_kind {
 pub struct wavesym_catalog_entry {
     /// Set by WAVESYM_INIT.
     pub struct_size: usize,
-    /// Its place among all the catalog's entries, by which the other calls know it.
+    /// Its index among all the catalog's entries, which the other calls take.
     pub index: usize,
     /// Its size in bytes, inflated.
     pub size: u64,
@@ -65,8 +65,7 @@ growable!(wavesym_catalog_entry);
 
 impl From<&Entry> for wavesym_catalog_entry {
     fn from(entry: &Entry) -> Self {
-        let (index, size, kind) = (entry.index(), entry.size(), entry.kind().into());
-        Self { struct_size: size_of::<Self>(), index, size, kind }
+        Self { index: entry.index(), size: entry.size(), kind: entry.kind().into(), ..Self::init() }
     }
 }
 
@@ -108,7 +107,8 @@ pub extern "C" fn wavesym_catalog_free(catalog: Option<Box<wavesym_catalog>>) {
     shield(|| drop(catalog));
 }
 
-/// Lists the entries that a GPU such as "gfx942:xnack-" would run, or with a NULL `target` all.
+/// Lists the entries that a GPU such as "gfx942:xnack-" would run, or all of them if `target` is
+/// NULL.
 ///
 /// If none fits, the status is NOT_FOUND and the message names the targets that there are. If part
 /// of the input could not be read, the rest is listed and the status is INCOMPLETE.
@@ -126,7 +126,7 @@ pub unsafe extern "C" fn wavesym_catalog_entries(
         let (out, arch) = unsafe { (List::new(entries, capacity, count)?, c_parsed(target)?) };
         let catalog = &required!(catalog).0;
         out.fill(catalog.select(Choice { arch, index: None })?)?;
-        Misses::of(catalog.problems()).finish()
+        BatchFailures::of(catalog.problems()).finish()
     })
 }
 
@@ -189,7 +189,7 @@ pub unsafe extern "C" fn wavesym_catalog_source(
     buffer.fill(|| Some(catalog?.entry(index).ok()?.source().to_string()))
 }
 
-/// A `file://` URI for an entry. Inside compression there is none.
+/// A `file://` URI for an entry. An entry inside compressed data has none.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavesym_catalog_uri(
     catalog: Option<&wavesym_catalog>,

@@ -95,14 +95,16 @@ impl Options {
 
     pub(crate) fn for_catalog(&self) -> catalog::Options<'static> {
         let mut options = catalog::Options::default();
-        (options.access, options.limits) = (self.access, self.limits);
+        options.access = self.access;
+        options.limits = self.limits;
         options.threads = self.threads.unwrap_or(options.threads);
         options
     }
 
     pub(crate) fn for_host(&self) -> host::Options {
         let mut options = host::Options::default();
-        (options.access, options.limits) = (self.access, self.limits);
+        options.access = self.access;
+        options.limits = self.limits;
         options
     }
 }

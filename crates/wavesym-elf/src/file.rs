@@ -1,4 +1,4 @@
-//! A whole file: its tables, and the ways into them.
+//! A whole file, with its section and segment tables.
 
 use core::ops::Range;
 
@@ -23,7 +23,8 @@ pub struct Elf<'a> {
 impl<'a> Elf<'a> {
     /// Checks the header, and that the section and segment tables lie inside `bytes`.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (image, header) = (Image(bytes), Header::parse(bytes)?);
+        let image = Image(bytes);
+        let header = Header::parse(bytes)?;
         let section_table = |count| match header.sections_offset.get() {
             0 => Ok(&[][..]),
             offset => image.table(Part::SectionTable, offset, count, header.section_size.get()),
@@ -149,7 +150,7 @@ impl<'a> Elf<'a> {
     pub fn file_offset(&self, address: ElfAddress) -> Option<FileOffset> {
         self.loaded_segments().find_map(|segment| {
             let into = address.offset_from(segment.address())?;
-            segment.offset().checked_add(into).filter(|_| into < segment.file_size())
+            if into < segment.file_size() { segment.offset().checked_add(into) } else { None }
         })
     }
 

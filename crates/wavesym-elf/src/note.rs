@@ -12,7 +12,7 @@ use crate::{Claims, Elf, Error, Part, SectionKind, SegmentKind};
 pub struct Note<'a> {
     /// Who defines it, without the closing NUL.
     pub owner: &'a [u8],
-    /// Its type, among its owner's.
+    /// Its type, whose meaning depends on the owner.
     pub kind: u32,
     /// Its contents.
     pub data: &'a [u8],
@@ -43,15 +43,11 @@ fn walk(
     alignment: usize,
 ) -> impl Iterator<Item = Result<Note<'_>, Error>> {
     let mut rest = Some(area);
-    iter::from_fn(move || match rest.take()? {
-        Ok([]) => None,
-        Ok(bytes) => {
-            Some(split_note(bytes, alignment).ok_or(Error::Note(part)).map(|(note, after)| {
-                rest = Some(Ok(after));
-                note
-            }))
-        }
-        Err(error) => Some(Err(error)),
+    iter::from_fn(move || {
+        let bytes = rest.take().filter(|rest| *rest != Ok(&[]))?;
+        let split = bytes.and_then(|bytes| split_note(bytes, alignment).ok_or(Error::Note(part)));
+        rest = split.ok().map(|(_, after)| Ok(after));
+        Some(split.map(|(note, _)| note))
     })
 }
 
@@ -67,7 +63,8 @@ fn split_note(bytes: &[u8], alignment: usize) -> Option<(Note<'_>, &[u8])> {
         at = end.next_multiple_of(alignment).min(bytes.len());
         Some(field)
     };
-    let (mut owner, data) = (padded(owner_size)?, padded(data_size)?);
+    let mut owner = padded(owner_size)?;
+    let data = padded(data_size)?;
     while let [name @ .., 0] = owner {
         owner = name;
     }

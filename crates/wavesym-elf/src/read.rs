@@ -12,7 +12,7 @@ pub(crate) struct Image<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Image<'a> {
     pub(crate) fn range(self, part: Part, offset: u64, size: u64) -> Result<&'a [u8], Error> {
-        // Tools leave any offset in what is empty.
+        // Tools may write any offset for a part that is empty.
         if size == 0 {
             return Ok(&[]);
         }
@@ -65,14 +65,9 @@ impl<'a> Strings<'a> {
         }
     }
 
+    /// The name at `offset`, or its first `most` bytes. The search for its end stops there too.
     #[inline]
-    pub(crate) fn get(self, offset: u32) -> Result<&'a [u8], Error> {
-        let rest = self.starting_at(offset)?;
-        memchr::memchr(0, rest).and_then(|end| rest.get(..end)).ok_or(Error::Name(offset))
-    }
-
-    /// Looks no further than `most` bytes for the name's end.
-    pub(crate) fn start_of(self, offset: u32, most: usize) -> Result<&'a [u8], Error> {
+    pub(crate) fn get(self, offset: u32, most: usize) -> Result<&'a [u8], Error> {
         let rest = self.starting_at(offset)?;
         let start = rest.get(..most).unwrap_or(rest);
         Ok(memchr::memchr(0, start).and_then(|end| start.get(..end)).unwrap_or(start))

@@ -39,7 +39,7 @@ struct CompressionHeader {
     _alignment: U64,
 }
 
-/// A section's place in the section table.
+/// A section's index in the section table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SectionIndex(pub u32);
 
@@ -78,7 +78,7 @@ pub struct Compressed<'a> {
 }
 
 impl<'a> Section<'a> {
-    /// Its place in the section table.
+    /// Its index in the section table.
     #[inline]
     pub fn index(&self) -> SectionIndex {
         self.index
@@ -86,12 +86,12 @@ impl<'a> Section<'a> {
 
     /// Its name.
     pub fn name(&self) -> Result<&'a [u8], Error> {
-        self.names?.get(self.header.name.get())
+        self.name_up_to(usize::MAX)
     }
 
     /// At most this many bytes of its name, at a cost that does not depend on the rest.
     pub fn name_up_to(&self, most: usize) -> Result<&'a [u8], Error> {
-        self.names?.start_of(self.header.name.get(), most)
+        self.names?.get(self.header.name.get(), most)
     }
 
     /// Whether it has this name. The cost depends on `name` alone, however long its own is.
@@ -155,8 +155,8 @@ impl<'a> Section<'a> {
         }
         let (header, data) = CompressionHeader::ref_from_prefix(self.data()?)
             .map_err(|_| Error::RecordSize(self.part()))?;
-        let (method, size) = (Compression(header.method.get()), header.size.get());
-        Ok(Some(Compressed { method, size, data }))
+        let method = Compression(header.method.get());
+        Ok(Some(Compressed { method, size: header.size.get(), data }))
     }
 
     pub(crate) fn link(&self) -> SectionIndex {

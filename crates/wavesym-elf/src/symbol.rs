@@ -89,7 +89,7 @@ impl<'a> Symbol<'a> {
     /// Its name.
     #[inline]
     pub fn name(&self) -> Result<&'a [u8], Error> {
-        self.names.get(self.record.name.get())
+        self.names.get(self.record.name.get(), usize::MAX)
     }
 
     /// What it names.

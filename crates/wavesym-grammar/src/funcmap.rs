@@ -3,10 +3,10 @@
 //! Parsing is best-effort: a bad row is a value, and the rows after it still count.
 //!
 //! ```
-//! use wavesym_grammar::funcmap::{Kind, Row, RowError, lines};
+//! use wavesym_grammar::funcmap::{Kind, FuncmapRow, RowError, lines};
 //!
 //! let mut lines = lines(b"F:1:blur@k.hip:4\n\nU:two:load\n\0");
-//! let Ok(Row::Entry(blur)) = lines.next().unwrap().row else { unreachable!() };
+//! let Ok(FuncmapRow::Entry(blur)) = lines.next().unwrap().row else { unreachable!() };
 //! assert_eq!((blur.kind, blur.id, blur.name), (Kind::Function, Some(1), &b"blur"[..]));
 //!
 //! let bad = lines.next().unwrap();
@@ -71,7 +71,7 @@ impl Kind {
 
 /// A row that names something. Its text is bytes, as symbols and paths are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Entry<'a> {
+pub struct EntryRow<'a> {
     /// What it names.
     pub kind: Kind,
     /// The id in its markers; `None` for a kernel.
@@ -84,9 +84,9 @@ pub struct Entry<'a> {
 
 /// One row of the section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Row<'a> {
+pub enum FuncmapRow<'a> {
     /// `F`, `K`, `U` or `P`.
-    Entry(Entry<'a>),
+    Entry(EntryRow<'a>),
     /// `W`: how many lanes the waves have.
     WaveSize(u32),
     /// `R`: after a marker with this id, the wave's next `count` records are data.
@@ -124,7 +124,7 @@ pub enum RowError {
     Clock,
 }
 
-impl<'a> Row<'a> {
+impl<'a> FuncmapRow<'a> {
     /// Parses one row, without its terminator or trailing white space.
     #[inline]
     pub fn parse(row: &'a [u8]) -> Result<Self, RowError> {
@@ -149,13 +149,13 @@ fn leading_id(body: &[u8]) -> Result<(&[u8], u32), RowError> {
 }
 
 #[inline]
-fn entry(kind: Kind, id: Option<u32>, text: &[u8]) -> Result<Row<'_>, RowError> {
+fn entry(kind: Kind, id: Option<u32>, text: &[u8]) -> Result<FuncmapRow<'_>, RowError> {
     let (name, location) = split_at(text, memchr::memchr(b'@', text));
     if name.is_empty() {
         return Err(RowError::EmptyName);
     }
     let location = location.get(1..).filter(|location| !location.is_empty());
-    Ok(Row::Entry(Entry { kind, id, name, location }))
+    Ok(FuncmapRow::Entry(EntryRow { kind, id, name, location }))
 }
 
 fn clock(list: &[u8]) -> Result<ClockPacking, RowError> {
@@ -180,10 +180,10 @@ fn split_at(text: &[u8], found: Option<usize>) -> (&[u8], &[u8]) {
 }
 
 /// Prints the row as the compiler does. Bytes that are not UTF-8 become U+FFFD.
-impl fmt::Display for Row<'_> {
+impl fmt::Display for FuncmapRow<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Entry(Entry { kind, id, name, location }) => {
+            Self::Entry(EntryRow { kind, id, name, location }) => {
                 write!(f, "{}:", kind.letter())?;
                 id.map_or(Ok(()), |id| write!(f, "{id}:"))?;
                 write_lossy(f, name)?;
@@ -213,7 +213,7 @@ pub struct Line<'a> {
     /// Which of the linked modules wrote it, from 0. Each one numbers its ids from 1.
     pub module: usize,
     /// The row, or why it is bad.
-    pub row: Result<Row<'a>, RowError>,
+    pub row: Result<FuncmapRow<'a>, RowError>,
 }
 
 /// The rows of a section, in order.
@@ -249,7 +249,7 @@ impl<'a> Iterator for Lines<'a> {
                 self.module += 1;
             }
             if !row.is_empty() {
-                return Some(Line { number: self.number, module, row: Row::parse(row) });
+                return Some(Line { number: self.number, module, row: FuncmapRow::parse(row) });
             }
         }
         None

@@ -38,7 +38,7 @@ impl Marker {
     }
 }
 
-/// Which bits of the shader clock the top of each word holds. The default is none.
+/// Which bits of the shader clock are packed into the top of each word. By default no bits are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClockPacking {
     bits: u32,
@@ -46,8 +46,8 @@ pub struct ClockPacking {
 }
 
 impl ClockPacking {
-    /// `bits` bits of the clock from bit `shift` on, if they leave room for an id and lie in the
-    /// clock's low 32.
+    /// Packs `bits` bits of the clock, from bit `shift` on. It is `None` unless they leave room for
+    /// an id and lie in the clock's low 32 bits.
     pub fn new(bits: u32, shift: u32) -> Option<Self> {
         match bits {
             0 => Some(Self::default()),
@@ -66,7 +66,7 @@ impl ClockPacking {
         self.shift
     }
 
-    /// Reads a word, and the clock bits in it, each at its own place in the clock.
+    /// Reads a word's marker, and its clock bits shifted back to their position in the clock.
     ///
     /// Code may also write plain numbers, so a word only counts as packed if that makes it a bare
     /// exit or gives an id for which `has_row` holds.

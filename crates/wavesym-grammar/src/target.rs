@@ -54,7 +54,8 @@ impl<'a> TargetId<'a> {
             return Err(TargetIdError::List);
         }
         let is_old = features.starts_with('+');
-        let (mut sramecc, mut xnack) = (None, None);
+        let mut sramecc = None;
+        let mut xnack = None;
         while !features.is_empty() {
             let parsed = if is_old { old_setting(features) } else { setting(features) };
             let (after, (feature, on)) = parsed.map_err(|_| TargetIdError::Feature)?;

@@ -93,13 +93,14 @@ impl<'a> Uri<'a> {
 
     /// Parses a URI. Keys come in any order; the first of each counts, and others are ignored.
     pub fn parse(text: &'a [u8]) -> Result<Self, UriError> {
-        let place = take_till(|byte| byte == b'#' || byte == b'?');
+        let target = take_till(|byte| byte == b'#' || byte == b'?');
         let query = preceded(opt(one_of("#?")), rest);
-        let (scheme, place, query) = whole((scheme, place, query), text).ok_or(UriError::Scheme)?;
+        let (scheme, target, query) =
+            whole((scheme, target, query), text).ok_or(UriError::Scheme)?;
         if scheme.eq_ignore_ascii_case(b"file") {
-            FileUri::parse(place, query).map(Self::File)
+            FileUri::parse(target, query).map(Self::File)
         } else if scheme.eq_ignore_ascii_case(b"memory") {
-            MemoryUri::parse(place, query).map(Self::Memory)
+            MemoryUri::parse(target, query).map(Self::Memory)
         } else {
             Err(UriError::Scheme)
         }
@@ -115,7 +116,7 @@ impl<'a> FileUri<'a> {
         Ok(Self { path: UriPath { text: path, encoded: true }, offset: offset.unwrap_or(0), size })
     }
 
-    /// The image's bytes in a file of this size. Ask before allocating anything.
+    /// The range that the image takes in a file of this size. Check it before allocating anything.
     pub fn range(&self, file_size: u64) -> Result<Range<u64>, UriError> {
         let needed = self.offset.checked_add(self.size.unwrap_or(1)).ok_or(UriError::Overflow)?;
         match self.size {
@@ -128,9 +129,9 @@ impl<'a> FileUri<'a> {
 }
 
 impl MemoryUri {
-    fn parse(place: &[u8], query: &[u8]) -> Result<Self, UriError> {
+    fn parse(target: &[u8], query: &[u8]) -> Result<Self, UriError> {
         // GDB's manual shows `memory://PID/mem`.
-        let pid = whole(terminated(decimal, opt(tag_no_case("/mem"))), place);
+        let pid = whole(terminated(decimal, opt(tag_no_case("/mem"))), target);
         let pid = pid.ok_or(UriError::Pid)?;
         let (address, size) = offset_and_size(query)?;
         let address = address.ok_or(UriError::Missing("offset"))?;
@@ -178,9 +179,8 @@ impl<'a> UriPath<'a> {
     pub fn bytes(&self) -> impl Iterator<Item = u8> + Clone + use<'a> {
         let Self { mut text, encoded } = *self;
         core::iter::from_fn(move || {
-            let (byte, after) = escape(text)
-                .filter(|_| encoded)
-                .or_else(|| text.split_first().map(|(&byte, after)| (byte, after)))?;
+            let escaped = if encoded { escape(text) } else { None };
+            let (byte, after) = escaped.or_else(|| Some((*text.first()?, text.get(1..)?)))?;
             text = after;
             Some(byte)
         })

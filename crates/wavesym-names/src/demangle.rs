@@ -77,7 +77,8 @@ impl From<&str> for Name {
 
 fn demangle_within(name: &str, limit: u32, with_signature: bool) -> Option<String> {
     let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
-    // Relative too, or many short names could each fill the limit. Real names reach about 30.
+    // The limit is also relative, or many short names could each fill it. Real names grow by up to
+    // about 30 times.
     const MOST_GROWTH: usize = 256;
     let limit = name.len().saturating_mul(MOST_GROWTH).min(limit as usize);
     let mut out = Bounded { text: String::new(), limit };

@@ -67,7 +67,7 @@ fn abridge_parameters<'n>(overloads: impl Iterator<Item = &'n str>) -> Vec<Strin
 /// For each path, the offsets at which it first differs from some other path, in order.
 ///
 /// In sorted order, what two paths have in common is the least that any neighbours between them
-/// have. So a path's forks are the record lows of those lengths, looking each way from it.
+/// have. So a path's forks are the running minimums of those lengths, going each way from it.
 fn forks(paths: &[&str]) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..paths.len()).collect();
     order.sort_unstable_by_key(|&n| paths[n]);
@@ -137,8 +137,8 @@ fn abridge(path: &str, forks: &[usize], keep_scopes: bool) -> String {
     out
 }
 
-/// Cuts a path after each `<`, `>` and `,` that is in no other brackets: where the piece ends, its
-/// word, and that mark.
+/// Cuts a path after each `<`, `>` and `,` that is in no other brackets. Each item is the offset at
+/// which a piece ends, its word, and that mark.
 fn words(path: &str) -> impl Iterator<Item = (usize, &str, &'static str)> {
     let mut end = 0;
     core::iter::from_fn(move || {

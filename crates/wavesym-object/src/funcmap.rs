@@ -14,8 +14,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use wavesym_elf::{Claims, ElfAddress};
+use wavesym_grammar::funcmap::{EntryRow, FuncmapRow, Line, lines};
 pub use wavesym_grammar::funcmap::{Kind, RowError};
-use wavesym_grammar::funcmap::{Line, Row, lines};
 pub use wavesym_grammar::marker::{ClockPacking, Marker};
 use wavesym_isa::WaveSize;
 use wavesym_names::demangle;
@@ -136,10 +136,12 @@ impl<'a> Funcmap<'a> {
                     break 'sections;
                 }
                 match parsed {
-                    Ok(Row::Entry(entry)) => funcmap.push(entry, row, module),
-                    Ok(Row::Payload { id, count }) => payloads.push((row, module, id, count)),
-                    Ok(Row::Clock(clock)) => funcmap.clock = clock,
-                    Ok(Row::WaveSize(lanes)) => match WaveSize::from_lanes(lanes) {
+                    Ok(FuncmapRow::Entry(entry)) => funcmap.push(entry, row, module),
+                    Ok(FuncmapRow::Payload { id, count }) => {
+                        payloads.push((row, module, id, count))
+                    }
+                    Ok(FuncmapRow::Clock(clock)) => funcmap.clock = clock,
+                    Ok(FuncmapRow::WaveSize(lanes)) => match WaveSize::from_lanes(lanes) {
                         None => funcmap.warn(row, Problem::WaveSize(lanes)),
                         size => funcmap.wave_size = size,
                     },
@@ -159,8 +161,8 @@ impl<'a> Funcmap<'a> {
         funcmap
     }
 
-    fn push(&mut self, entry: wavesym_grammar::funcmap::Entry<'a>, row: usize, module: usize) {
-        let wavesym_grammar::funcmap::Entry { kind, id, name, location } = entry;
+    fn push(&mut self, entry: EntryRow<'a>, row: usize, module: usize) {
+        let EntryRow { kind, id, name, location } = entry;
         self.by_id.extend(id.map(|id| (id, self.entries.len())));
         let (address, payload, ambiguous) = (None, 0, false);
         let entry = Entry { kind, id, name, location, address, payload, ambiguous, module, row };

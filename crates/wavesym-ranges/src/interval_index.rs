@@ -17,7 +17,7 @@ pub struct IntervalIndex<T> {
     /// Sorted and disjoint.
     intervals: Box<[Interval<T>]>,
     /// For each run of `1 << shift` addresses from `base` on, how many intervals end at or before
-    /// its first.
+    /// the start of that run.
     buckets: Box<[u32]>,
     base: u64,
     shift: u32,
@@ -28,8 +28,9 @@ impl<T> IntervalIndex<T> {
         let (Some(first), Some(last)) = (intervals.first(), intervals.last()) else {
             return Self::default();
         };
-        let (base, span) = (first.start, last.end - first.start);
-        // Two to four buckets an interval, so that most hold one boundary or none.
+        let base = first.start;
+        let span = last.end - base;
+        // This gives two to four buckets for each interval, so that most hold one boundary or none.
         let shift = (span / 2 / intervals.len() as u64).max(1).ilog2();
         let mut buckets = Vec::with_capacity((span >> shift) as usize + 2);
         for (position, interval) in (0..).zip(&intervals) {
@@ -44,13 +45,13 @@ impl<T> IntervalIndex<T> {
     #[inline]
     pub fn find(&self, address: u64) -> Option<&Interval<T>> {
         let bucket = usize::try_from(address.checked_sub(self.base)? >> self.shift).ok()?;
-        let &[first, last] = self.buckets.get(bucket..)?.first_chunk()?;
-        let (first, last) = (first as usize, last as usize);
+        let [first, last] = self.buckets.get(bucket..)?.first_chunk()?.map(|at| at as usize);
         let position = if last - first > 1 {
             let crowded = self.intervals.get(first..last)?;
             first + crowded.partition_point(|interval| interval.end <= address)
         } else {
-            // Without a branch: which side of a boundary an address falls on cannot be predicted.
+            // This avoids a branch, since which side of a boundary an address falls on cannot be
+            // predicted.
             first + usize::from(self.intervals.get(first)?.end <= address)
         };
         self.intervals.get(position).filter(|interval| interval.start <= address)
@@ -64,9 +65,12 @@ impl<T> IntervalIndex<T> {
 
     /// The intervals that share an address with `range`, in order.
     pub fn overlapping(&self, range: Range<u64>) -> &[Interval<T>] {
+        if range.is_empty() {
+            return &[];
+        }
         let first = self.intervals.partition_point(|interval| interval.end <= range.start);
         let end = self.intervals.partition_point(|interval| interval.start < range.end);
-        self.intervals.get(first..end).filter(|_| !range.is_empty()).unwrap_or_default()
+        self.intervals.get(first..end).unwrap_or_default()
     }
 
     /// All intervals, in order.
@@ -98,7 +102,8 @@ fn flatten<T: Clone>(layers: &[Interval<T>]) -> Vec<Interval<T>> {
     let mut visible: Vec<Interval<T>> = Vec::with_capacity(layers.len());
     // The layers that have begun. One that has ended leaves only when it comes to the top.
     let mut begun = BinaryHeap::new();
-    let (mut at, mut painted) = (0, None);
+    let mut at = 0;
+    let mut painted = None;
     loop {
         while let Some((_, layer)) = starts.next_if(|&(start, _)| start <= at) {
             begun.push(layer);
@@ -113,7 +118,8 @@ fn flatten<T: Clone>(layers: &[Interval<T>]) -> Vec<Interval<T>> {
                     Some(last) if painted == top => last.end = end,
                     _ => visible.push(Interval::new(at..end, layer.value.clone())),
                 }
-                (at, painted) = (end, top);
+                at = end;
+                painted = top;
             }
             (None, Some(start)) => at = start,
             (None, None) => return visible,

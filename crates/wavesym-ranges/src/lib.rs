@@ -55,4 +55,4 @@ pub use interval_index::IntervalIndex;
 pub use interval_map::IntervalMap;
 pub use load::{Load, LoadError};
 pub use pc::{ObjectId, ParsePcError, Pc, RuntimeAddress};
-pub use translator::{Object, Place, TranslateError, Translator};
+pub use translator::{Object, TranslateError, Translation, Translator};

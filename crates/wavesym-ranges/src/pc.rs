@@ -24,7 +24,7 @@ impl ObjectId {
 pub enum Pc {
     /// An address, which only means something until its object is unloaded.
     Loaded(RuntimeAddress),
-    /// A place in one load, which stays meaningful for ever.
+    /// An offset into one load, which keeps its meaning after the object is unloaded.
     InObject {
         /// The load. With [`ObjectId::NONE`], `offset` is an address.
         id: ObjectId,
@@ -62,8 +62,10 @@ impl FromStr for Pc {
 
     fn from_str(text: &str) -> Result<Self, ParsePcError> {
         let number = |digits: &str, radix| {
-            let unsigned = !digits.starts_with('+');
-            u64::from_str_radix(digits, radix).ok().filter(|_| unsigned).ok_or(ParsePcError)
+            if digits.starts_with('+') {
+                return Err(ParsePcError);
+            }
+            u64::from_str_radix(digits, radix).map_err(|_| ParsePcError)
         };
         let hex = |text: &str| {
             number(text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")).unwrap_or(text), 16)

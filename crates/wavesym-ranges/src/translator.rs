@@ -1,4 +1,4 @@
-//! From a program counter to the object that holds it.
+//! Finds the object that holds a program counter.
 
 use alloc::vec::Vec;
 
@@ -32,7 +32,7 @@ pub struct Object<T> {
 
 /// An address and the object that it is in.
 #[derive(Debug)]
-pub struct Place<'a, T> {
+pub struct Translation<'a, T> {
     /// The object.
     pub object: &'a Object<T>,
     /// The address, which is inside the object's range.
@@ -69,15 +69,15 @@ impl<T> Translator<T> {
 
     /// The object that `pc` is in, and the address there.
     #[inline]
-    pub fn translate(&self, pc: impl Into<Pc>) -> Result<Place<'_, T>, TranslateError> {
+    pub fn translate(&self, pc: impl Into<Pc>) -> Result<Translation<'_, T>, TranslateError> {
         match pc.into().normalized() {
             Pc::Loaded(address) => {
                 let object = self.object_at(address).ok_or(TranslateError::NoObject(address))?;
-                Ok(Place { object, address })
+                Ok(Translation { object, address })
             }
             Pc::InObject { id, offset } => {
                 let object = self.object(id).ok_or(TranslateError::UnknownId(id))?;
-                Ok(Place { object, address: object.load.address_at(offset)? })
+                Ok(Translation { object, address: object.load.address_at(offset)? })
             }
         }
     }
@@ -110,11 +110,11 @@ impl<T: Clone> Translator<T> {
     /// First comes the known object that had its id, which is forgotten. The live objects that it
     /// overlaps follow in address order, and are unloaded.
     pub fn load(&mut self, load: Load, payload: T) -> Vec<Load> {
-        let namesake = self.forget(load.id());
+        let same_id = self.forget(load.id());
         let object = Object { load, payload };
         self.known.insert(load.id().0, object.clone());
         let overlapped = self.live.insert(load.range(), object);
-        namesake.into_iter().chain(overlapped.iter().map(|old| old.value.load)).collect()
+        same_id.into_iter().chain(overlapped.iter().map(|old| old.value.load)).collect()
     }
 
     /// Frees a live object's addresses. Its id still translates. Returns its load, or `None` if it
@@ -133,7 +133,7 @@ impl<T: Clone> Translator<T> {
     }
 }
 
-impl<T> Place<'_, T> {
+impl<T> Translation<'_, T> {
     /// The distance from the object's base, as a PC sample gives it.
     #[inline]
     pub fn offset(&self) -> u64 {
@@ -147,7 +147,7 @@ impl<T> Place<'_, T> {
     }
 }
 
-// Derived, these would ask the same of the payload.
+// These are written out because `derive` would require the payload to have the same traits.
 
 impl<T> Default for Translator<T> {
     fn default() -> Self {
@@ -155,10 +155,10 @@ impl<T> Default for Translator<T> {
     }
 }
 
-impl<T> Clone for Place<'_, T> {
+impl<T> Clone for Translation<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Place<'_, T> {}
+impl<T> Copy for Translation<'_, T> {}

@@ -71,7 +71,8 @@ pub use wavesym_object::{
     Site, Span, Target, TargetError, funcmap,
 };
 pub use wavesym_ranges::{
-    Load, LoadError, Object, ObjectId, ParsePcError, Pc, Place, RuntimeAddress, TranslateError,
+    Load, LoadError, Object, ObjectId, ParsePcError, Pc, RuntimeAddress, TranslateError,
+    Translation,
 };
 
 /// Compiles the manual's examples.

@@ -17,7 +17,8 @@ pub(crate) fn entries<'a>(region: Region<'a>, visit: &mut impl Visit<'a>) -> Res
     // An entry that is cut off does not keep those after it in the table from being read.
     let mut damage = Ok(());
     for _ in 0..count {
-        let (offset, size) = (region.int::<u64>(at)?, region.int::<u64>(at + 8)?);
+        let offset = region.int::<u64>(at)?;
+        let size = region.int::<u64>(at + 8)?;
         let id = region.range(at + 24, region.int::<u64>(at + 16)?)?;
         at += 24 + id.len();
         if size == 0 {

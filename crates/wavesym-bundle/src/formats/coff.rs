@@ -1,7 +1,7 @@
 //! Windows programs, libraries and object files.
 
-use super::host::Holds;
-use super::{Visit, visit_sound};
+use super::host::SectionContent;
+use super::{Visit, visit_undamaged};
 use crate::Cause;
 use crate::region::{Region, decimal};
 
@@ -67,13 +67,13 @@ impl<'a> Tables<'a> {
                 Some(offset) => file.name(self.strings + offset, 0)?,
                 None => short,
             };
-            let Some(holds) = Holds::by_name(name) else { return Ok(None) };
+            let Some(content) = SectionContent::by_name(name) else { return Ok(None) };
             // Linking pads what is stored, and leaves out zeros at the end.
             let stored = section.int::<u32>(16)?;
             let size = if linked { stored.min(section.int::<u32>(8)?) } else { stored };
-            holds.part(file, file.range(section.int::<u32>(20)?, size)?).map(Some)
+            content.part(file, file.range(section.int::<u32>(20)?, size)?).map(Some)
         };
-        visit_sound((0..self.sections.len()).step_by(SECTION_SIZE as usize).map(part), visit)
+        visit_undamaged((0..self.sections.len()).step_by(SECTION_SIZE as usize).map(part), visit)
     }
 }
 

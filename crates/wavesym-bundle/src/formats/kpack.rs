@@ -42,7 +42,7 @@ impl<'a> KpackRef<'a> {
         Ok(Self { name: field(map, "kernel_name")?.text()?, search_paths })
     }
 
-    /// The binary that what is [packed](Origin::packed) as `binary#index` was split off.
+    /// The `binary` in a [key](Origin::packed) of the form `binary#index`.
     pub fn binary_of(member: &str) -> &str {
         match member.rsplit_once('#') {
             Some((binary, index)) if index.parse::<u64>().is_ok() => binary,
@@ -75,8 +75,8 @@ pub(crate) fn entries<'a>(
         let name = toc.text()?;
         for _ in 0..toc.map()? {
             let target = toc.text()?;
-            let (member, packed) = (Some(name.as_bytes()), Some((name, target)));
-            let origin = Origin { member, packed, ..Origin::build(target, group) };
+            let build = Origin::build(target, group).within(Origin::member(name.as_bytes()));
+            let origin = Origin { packed: Some((name, target)), ..build };
             let ordinal = usize::try_from(field(toc, "ordinal")?.unsigned()?).ok();
             let region = *ordinal.and_then(|n| blobs.get(n)).ok_or(Cause::Malformed("ordinal"))?;
             let role = if is_compressed {
@@ -99,7 +99,8 @@ fn plain_blobs<'a>(
 ) -> Result<Vec<Region<'a>>, Cause> {
     let mut list = field(root, "blobs")?;
     let blobs = up_to(list.array()?, most)?.map(|_| {
-        let (offset, size) = (field(list, "offset")?.unsigned()?, field(list, "size")?.unsigned()?);
+        let offset = field(list, "offset")?.unsigned()?;
+        let size = field(list, "size")?.unsigned()?;
         list.skip()?;
         archive.range(offset, size)
     });
@@ -122,7 +123,8 @@ fn zstd_blobs<'a>(
     blobs.collect()
 }
 
-/// A blob takes more memory in a list than it need take of the file, so they are counted first.
+/// A blob can take more memory in our list than it takes in the file, so their number is checked
+/// first.
 fn up_to(count: u64, most: usize) -> Result<Range<u64>, Cause> {
     if count > most as u64 { Err(Cause::TooMany(most)) } else { Ok(0..count) }
 }

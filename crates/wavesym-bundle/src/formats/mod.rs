@@ -1,4 +1,5 @@
-//! The formats, a file each. A reader only cuts its container into parts; the scan looks into them.
+//! The container formats, each in its own file. A reader only cuts its container into parts; the
+//! scan looks into them.
 
 pub(crate) mod archive;
 pub(crate) mod bundle;
@@ -116,7 +117,7 @@ impl<'a, F: FnMut(Part<'a>) -> Result<(), Cause>> Visit<'a> for F {}
 
 /// Visits the parts that a table's rows stand for, if any. A damaged row does not hide those after
 /// it: the first damage is reported at the end.
-fn visit_sound<'a>(
+fn visit_undamaged<'a>(
     rows: impl Iterator<Item = Result<Option<Part<'a>>, Cause>>,
     visit: &mut impl Visit<'a>,
 ) -> Result<(), Cause> {

@@ -1,6 +1,6 @@
 //! LLVM's offload binaries: an image, and strings that say what it is for.
 
-use super::{Part, Visit, is_for_gpu, visit_sound};
+use super::{Part, Visit, is_for_gpu, visit_undamaged};
 use crate::region::Region;
 use crate::{Cause, Origin};
 
@@ -29,7 +29,8 @@ pub(crate) fn images<'a>(
     let part = |index| {
         let entry = entries.from(index * ENTRY_SIZE)?;
         let strings = binary.from(entry.int::<u64>(8)?)?;
-        let (mut triple, mut arch) = (None, None);
+        let mut triple = None;
+        let mut arch = None;
         for at in (0..entry.int::<u64>(16)?.min(MAX_STRINGS)).map(|index| index * string_size) {
             let key = binary.from(strings.int::<u64>(at)?)?.bytes;
             let value = Some(strings.int::<u64>(at + 8)?);
@@ -49,6 +50,6 @@ pub(crate) fn images<'a>(
         }
         Ok(Some(Part::file(image, Origin::build(text(arch)?, group))))
     };
-    visit_sound((0..count).map(part), visit)?;
+    visit_undamaged((0..count).map(part), visit)?;
     Ok(binary.len())
 }

@@ -27,18 +27,21 @@ impl<'s> Stream<'s> {
 
     /// Appends up to `count` inflated bytes to `output`.
     pub(super) fn read(&mut self, output: &mut Vec<u8>, count: usize) -> Result<(), InflateError> {
-        let (start, read, written) = (output.len(), self.state.total_in(), self.state.total_out());
+        let start = output.len();
+        let read_before = self.state.total_in();
+        let written_before = self.state.total_out();
         output.resize(start + count, 0);
         let room = output.get_mut(start..).unwrap_or_default();
         let status = self.state.decompress(self.input, room, InflateFlush::NoFlush);
-        let (read, written) = (self.state.total_in() - read, self.state.total_out() - written);
+        let read = self.state.total_in() - read_before;
+        let written = self.state.total_out() - written_before;
         self.input = self.input.get(read as usize..).unwrap_or_default();
         output.truncate(start + written as usize);
         self.ended = status.map_err(|_| InflateError::Corrupt)? == Status::StreamEnd;
         if self.ended || read + written > 0 { Ok(()) } else { Err(InflateError::Truncated) }
     }
 
-    /// All that it holds, or a byte more than `size` if it goes on past that.
+    /// Inflates the whole stream, but stops one byte past `size`.
     pub(super) fn inflate(mut self, size: u64) -> Result<Vec<u8>, InflateError> {
         if size / MAX_RATIO > self.input.len() as u64 {
             return Err(InflateError::WrongSize(size));
@@ -51,9 +54,12 @@ impl<'s> Stream<'s> {
         Ok(output)
     }
 
-    /// How much of the input it takes, unless it holds more than `size` bytes.
+    /// The compressed length of the stream. It is an error if it inflates to more than `size`
+    /// bytes.
     pub(super) fn length(mut self, size: u64) -> Result<usize, InflateError> {
-        let (whole, mut discarded, mut left) = (self.input.len(), Vec::new(), size);
+        let whole = self.input.len();
+        let mut discarded = Vec::new();
+        let mut left = size;
         while !self.ended {
             discarded.clear();
             self.read(&mut discarded, left.saturating_add(1).min(16 << 10) as usize)?;

@@ -64,7 +64,8 @@ impl Frame {
 
 pub(super) fn inflate(input: &[u8], size: u64) -> Result<Vec<u8>, InflateError> {
     // Linkers compress a large section in parallel, as one frame a thread.
-    let (mut rest, mut capacity) = (input, 0);
+    let mut rest = input;
+    let mut capacity = 0;
     loop {
         let frame = Frame::measure(rest)?;
         rest = rest.get(frame.length..).unwrap_or_default();

@@ -14,7 +14,7 @@ use super::text::terminate;
 pub enum wavesym_status {
     /// All is well.
     Ok = 0,
-    /// The call did its work, but for some items. The message is that of the first.
+    /// Some items failed, and the others were done. The message is about the first that failed.
     Incomplete = 1,
     /// An array was too short. What fitted was written, and the count says how many there are.
     BufferTooSmall = 2,
@@ -87,18 +87,18 @@ impl Failure {
     }
 }
 
-/// The items of a batch that failed. Only the first costs a message.
+/// The items of a batch that failed. A message is made only for the first.
 #[derive(Default)]
-pub(crate) struct Misses {
+pub(crate) struct BatchFailures {
     count: usize,
     first: String,
 }
 
-impl Misses {
+impl BatchFailures {
     pub(crate) fn of<'a, C: Cause + 'a>(causes: impl IntoIterator<Item = &'a C>) -> Self {
-        let mut misses = Self::default();
-        causes.into_iter().for_each(|cause| _ = misses.note(cause));
-        misses
+        let mut failures = Self::default();
+        causes.into_iter().for_each(|cause| _ = failures.note(cause));
+        failures
     }
 
     #[cold]

@@ -1,4 +1,4 @@
-//! What crosses between C and Rust. Other modules hand their raw pointers to this one, but for a
+//! What crosses between C and Rust. Other modules hand their raw pointers to this one, except for a
 //! load's delta and the pointer that a site keeps to its object.
 
 mod cause;
@@ -8,7 +8,7 @@ mod output;
 mod text;
 
 pub(crate) use cause::Cause;
-pub(crate) use error::{Failure, Misses, create, guard, shield};
+pub(crate) use error::{BatchFailures, Failure, create, guard, shield};
 pub use error::{wavesym_error, wavesym_status};
 pub(crate) use input::{c_bytes, c_parsed, c_path, c_text, items, items_mut, sized};
 pub(crate) use output::{Array, Count, List, report_count};

@@ -36,12 +36,6 @@ impl<T: Growable> Array<T> {
         Ok(Self { next: first, room: capacity, stride })
     }
 
-    /// Where the next item goes.
-    #[inline]
-    pub(crate) fn next(&self) -> *const T {
-        self.next
-    }
-
     /// Writes an item if there is room, with the caller's size and with zeros in newer fields.
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
@@ -59,7 +53,8 @@ impl<T: Growable> Array<T> {
     }
 }
 
-/// An array for items whose number the caller cannot know: the header's rule for lists.
+/// An array for items whose number the caller cannot know. It is filled as the header's rule for
+/// lists says.
 pub(crate) struct List<'a, T> {
     array: Array<T>,
     /// `None` if the caller only wants the count.
@@ -96,7 +91,8 @@ impl<'a, T: Growable> List<'a, T> {
         &mut self,
         items: impl IntoIterator<Item = T>,
     ) -> Option<(*const T, usize)> {
-        let (first, before) = (self.array.next(), self.length);
+        let first = self.array.next.cast_const();
+        let before = self.length;
         for item in items {
             self.array.push(item);
             self.length += 1;
@@ -117,7 +113,7 @@ impl<'a, T: Growable> List<'a, T> {
         }
     }
 
-    /// Makes these the whole list.
+    /// Writes `items` as the whole list.
     pub(crate) fn fill(mut self, items: impl IntoIterator<Item: Into<T>>) -> Result<(), Failure> {
         self.extend(items.into_iter().map(Into::into));
         self.finish()

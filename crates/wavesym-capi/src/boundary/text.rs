@@ -38,7 +38,7 @@ impl<T: AsRef<[u8]> + ?Sized> From<Option<&T>> for wavesym_str {
     }
 }
 
-/// The caller's room for text: the header's rule for it.
+/// The caller's buffer for text, which is filled as the header's rule for text says.
 pub(crate) struct Buffer<'a>(&'a mut [MaybeUninit<c_char>]);
 
 impl Buffer<'_> {

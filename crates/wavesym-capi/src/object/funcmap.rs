@@ -91,7 +91,7 @@ pub struct wavesym_marker {
     pub struct_size: usize,
     /// The scope to enter, or the point. An exit ends the innermost scope, whatever its id.
     pub id: u32,
-    /// The shader clock's bits that the word holds, each at its own place, if `has_clock`.
+    /// If `has_clock`, the word's bits of the shader clock, shifted to their position in the clock.
     pub clock: u32,
     /// Whether to pop first.
     pub exit: bool,
@@ -197,7 +197,7 @@ pub unsafe extern "C" fn wavesym_funcmap_warning(
 }
 
 /// Writes a marker for each of `count` words from s_ttracedata, or from s_ttracedata_imm if
-/// `immediate`. The words of a payload are no markers: the caller passes over them.
+/// `immediate`. The words of a payload are not markers, so the caller must skip them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn wavesym_funcmap_read_markers(
     funcmap: Option<&wavesym_funcmap>,
@@ -214,7 +214,8 @@ pub unsafe extern "C" fn wavesym_funcmap_read_markers(
         for &word in required!(words) {
             let (Marker { id, enter, exit }, clock) =
                 if immediate { (Marker::from_immediate(word), None) } else { funcmap.marker(word) };
-            let (struct_size, has_clock) = (size_of::<wavesym_marker>(), clock.is_some());
+            let struct_size = size_of::<wavesym_marker>();
+            let has_clock = clock.is_some();
             let clock = clock.unwrap_or(0);
             out.push(wavesym_marker { struct_size, id, clock, exit, enter, has_clock });
         }

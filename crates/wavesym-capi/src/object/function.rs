@@ -5,7 +5,9 @@ use std::mem::MaybeUninit;
 
 use wavesym::{ElfAddress, Function, Symbol, demangle};
 
-use crate::boundary::{Array, Buffer, Failure, List, c_bytes, c_text, growable, guard, required};
+use crate::boundary::{
+    Array, Buffer, Failure, Growable, List, c_bytes, c_text, growable, guard, required,
+};
 use crate::{wavesym_error, wavesym_instruction, wavesym_module, wavesym_status, wavesym_str};
 
 /// A kernel, a device function or a host function.
@@ -28,8 +30,7 @@ growable!(wavesym_function);
 
 impl wavesym_function {
     fn new(symbol: &str, name: &str, address: u64, size: u64) -> Self {
-        let (symbol, name) = (symbol.into(), name.into());
-        Self { struct_size: size_of::<Self>(), symbol, name, address, size }
+        Self { symbol: symbol.into(), name: name.into(), address, size, ..Self::init() }
     }
 }
 
@@ -96,7 +97,8 @@ pub unsafe extern "C" fn wavesym_module_disassemble(
         let object = required!(module).0.object();
         let missing = || Failure::not_found(format!("no function holds {address:#x}"));
         let function = object.function_at(ElfAddress(address)).ok_or_else(missing)?;
-        let (processor, wave_size) = (object.target().processor, function.wave_size());
+        let processor = object.target().processor;
+        let wave_size = function.wave_size();
         let decoded = function.instructions()?;
         out.fill(decoded.map(|each| wavesym_instruction::new(&each, processor, wave_size)))
     })

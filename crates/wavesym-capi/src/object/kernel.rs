@@ -4,10 +4,10 @@ use std::mem::MaybeUninit;
 
 use wavesym::kernels::{Kernel, Launch, ModuleKernels, Origin};
 
-use crate::boundary::{List, Misses, growable, guard, required};
+use crate::boundary::{BatchFailures, List, growable, guard, required};
 use crate::{wavesym_error, wavesym_module, wavesym_status, wavesym_str};
 
-/// In place of a figure that an object does not state.
+/// The value of a figure that an object does not state.
 pub const WAVESYM_UNKNOWN: u64 = 0xffff_ffff_ffff_ffff;
 
 /// A function that the host can launch. A figure that is not stated is WAVESYM_UNKNOWN.
@@ -96,10 +96,10 @@ pub unsafe extern "C" fn wavesym_module_kernels(
         let out = unsafe { List::new(kernels, capacity, count) }?;
         let ModuleKernels { kernels, config, .. } = required!(module).0.kernels(Launch::default());
         out.fill(kernels.all)?;
-        let mut misses = Misses::of(&kernels.problem);
+        let mut failures = BatchFailures::of(&kernels.problem);
         if let Err(error) = config {
-            misses.note(&error);
+            failures.note(&error);
         }
-        misses.finish()
+        failures.finish()
     })
 }

@@ -98,7 +98,8 @@ pub unsafe extern "C" fn wavesym_module_describe(
 ) -> wavesym_status {
     guard(error, || {
         let module = &required!(module).0;
-        let (object, image) = (module.object(), module.bytes());
+        let object = module.object();
+        let image = module.bytes();
         let loaded = object.load_range().map_or(0..0, |range| range.start.0..range.end.0);
         // SAFETY: the rule for structs.
         unsafe { Array::new(info, 1) }?.push(wavesym_module_info {

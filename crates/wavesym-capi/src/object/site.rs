@@ -7,12 +7,12 @@ use std::ptr;
 use wavesym::{CodeObject, Decoded, DwarfError, ElfAddress, Frame, Frames, Resolved, Site};
 
 use crate::boundary::{
-    Array, Cause, Count, Failure, List, Misses, growable, guard, required, sized,
+    Array, BatchFailures, Cause, Count, Failure, List, growable, guard, required, sized,
 };
 use crate::{wavesym_error, wavesym_instruction, wavesym_status, wavesym_str};
 
-/// A function, and the place in it: the instruction's own in the innermost frame, and that of the
-/// inlined call in each other.
+/// A function and a source location in it. The innermost frame has the instruction's location, and
+/// each other frame has that of the call which was inlined.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct wavesym_frame {
@@ -57,8 +57,8 @@ pub struct wavesym_site {
     pub symbol_offset: u64,
     /// For wavesym_site_instruction and wavesym_site_context. It is NULL unless this is GPU code.
     pub gpu_code: *const c_void,
-    /// Whether inlined calls may be missing, because a .dwo or .dwp file was not found. The one
-    /// frame then has the innermost call's place, under the outermost function's name.
+    /// Whether inlined calls may be missing, because a .dwo or .dwp file was not found. There is
+    /// then one frame, with the innermost call's line and the outermost function's name.
     pub frames_incomplete: bool,
 }
 
@@ -114,7 +114,7 @@ impl wavesym_site {
 
 /// What the library found at a PC.
 pub(crate) trait Found<'a> {
-    /// All of it but the frames.
+    /// Fills in every field except the frames.
     fn describe(&self) -> wavesym_site;
     fn frames(&self) -> Result<Frames<'a>, DwarfError>;
 }
@@ -189,38 +189,36 @@ impl<'a> Answers<'a> {
         answers: impl Iterator<Item = Result<impl Found<'f>, impl Cause>>,
     ) -> Result<(), Failure> {
         let Self { mut sites, mut frames } = self;
-        let (wants_frames, mut misses) = (frames.is_wanted(), Misses::default());
+        let wants_frames = frames.is_wanted();
+        let mut failures = BatchFailures::default();
         for answer in answers {
             let found = match answer {
                 Ok(found) => found,
                 Err(cause) => {
-                    sites.push(wavesym_site::blank(misses.note(&cause)));
+                    sites.push(wavesym_site::blank(failures.note(&cause)));
                     continue;
                 }
             };
-            let (mut status, mut written) = (wavesym_status::Ok, (ptr::null(), 0));
-            let stack = wants_frames.then(|| found.frames());
-            let frames_incomplete = matches!(&stack, Some(Ok(stack)) if stack.is_incomplete());
-            match stack {
-                Some(Ok(stack)) if !stack.is_empty() => {
-                    match frames.extend(stack.map(Into::into)) {
-                        Some(part) => written = part,
-                        None => status = wavesym_status::BufferTooSmall,
+            let mut site = found.describe();
+            match wants_frames.then(|| found.frames()) {
+                Some(Ok(stack)) => {
+                    site.frames_incomplete = stack.is_incomplete();
+                    if !stack.is_empty() {
+                        match frames.extend(stack.map(Into::into)) {
+                            Some((first, count)) => {
+                                site.frames = first;
+                                site.frame_count = count as u32;
+                            }
+                            None => site.status = wavesym_status::BufferTooSmall,
+                        }
                     }
                 }
-                Some(Err(cause)) => status = misses.note(&cause),
-                _ => {}
+                Some(Err(cause)) => site.status = failures.note(&cause),
+                None => {}
             }
-            let (frames, frame_count) = (written.0, written.1 as u32);
-            sites.push(wavesym_site {
-                status,
-                frames,
-                frame_count,
-                frames_incomplete,
-                ..found.describe()
-            });
+            sites.push(site);
         }
-        frames.finish().and(misses.finish())
+        frames.finish().and(failures.finish())
     }
 }
 

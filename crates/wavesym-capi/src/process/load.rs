@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use wavesym::{Load, ObjectId, Pc, RuntimeAddress};
 
-use crate::boundary::{Failure, growable, items, required};
+use crate::boundary::{Failure, Growable, growable, items, required};
 
 /// A program counter, laid out as in rocprofiler-sdk's samples. It will not grow.
 #[repr(C)]
@@ -59,7 +59,7 @@ impl wavesym_load {
         let (delta, image) =
             unsafe { (self.delta.as_ref(), items(self.image.cast(), self.image_size)) };
         let load = delta.map_or(load, |&delta| load.with_delta(delta));
-        Ok((load, Some(required!(image)).filter(|_| !self.image.is_null())))
+        Ok((load, (!self.image.is_null()).then_some(required!(image))))
     }
 }
 
@@ -83,7 +83,12 @@ growable!(wavesym_object);
 
 impl From<Load> for wavesym_object {
     fn from(load: Load) -> Self {
-        let (id, base, size, delta) = (load.id().0, load.base().0, load.size(), load.delta());
-        Self { struct_size: size_of::<Self>(), id, base, size, delta }
+        Self {
+            id: load.id().0,
+            base: load.base().0,
+            size: load.size(),
+            delta: load.delta(),
+            ..Self::init()
+        }
     }
 }

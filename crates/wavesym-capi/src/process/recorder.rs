@@ -1,11 +1,13 @@
-//! Taking down loads and unloads as they happen.
+//! Recording loads and unloads as they happen.
 
 use std::ffi::c_void;
 
 use wavesym::{Capture, CopyMode, ObjectId, Recorder, RuntimeAddress};
 
 use super::recording::wavesym_recording;
-use crate::boundary::{Failure, Misses, c_text, create, guard, items, required, shield, sized};
+use crate::boundary::{
+    BatchFailures, Failure, c_text, create, guard, items, required, shield, sized,
+};
 use crate::options::Options;
 use crate::{wavesym_error, wavesym_load, wavesym_options, wavesym_status};
 
@@ -16,8 +18,8 @@ pub const WAVESYM_COPY_MEMORY: u32 = 1;
 /// Copy every image, so that a saved recording stands alone.
 pub const WAVESYM_COPY_ALL: u32 = 2;
 
-/// Takes down a process's loads and unloads, and keeps copies of the objects. Times are the
-/// caller's, from the clock that stamps its samples.
+/// Records a process's loads and unloads, and keeps copies of the objects. Times are the caller's,
+/// from the clock that stamps its samples.
 pub struct wavesym_recorder(Recorder);
 
 /// A stretch of a recorder's life, from wavesym_recorder_start to wavesym_recorder_stop.
@@ -75,7 +77,7 @@ pub unsafe extern "C" fn wavesym_recorder_load(
             (load.read()?, c_text(load.uri)?)
         };
         let copied = required!(recorder).0.load(load, uri.unwrap_or_default(), image, time);
-        Misses::of(&copied.err()).finish()
+        BatchFailures::of(&copied.err()).finish()
     })
 }
 
@@ -109,7 +111,7 @@ pub extern "C" fn wavesym_recorder_raise(
 ) -> wavesym_status {
     guard(error, || {
         let failures = required!(recorder).0.raise(copy_mode(mode)?);
-        Misses::of(failures.iter().map(|(_, cause)| cause)).finish()
+        BatchFailures::of(failures.iter().map(|(_, cause)| cause)).finish()
     })
 }
 
@@ -127,7 +129,7 @@ pub unsafe extern "C" fn wavesym_recorder_supply(
     guard(error, || Ok(required!(recorder).0.supply(ObjectId(id), required!(image))?))
 }
 
-/// Frees the records and copies of unloaded objects, but for those that a running capture has.
+/// Frees the records and copies of unloaded objects, except those that a running capture needs.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavesym_recorder_forget_unloaded(recorder: Option<&wavesym_recorder>) {
     shield(|| recorder.map(|recorder| recorder.0.forget_unloaded()));
@@ -142,8 +144,8 @@ pub extern "C" fn wavesym_recorder_recording(
     create(error, || Ok(wavesym_recording(required!(recorder).0.recording())))
 }
 
-/// Starts a capture of the objects that are loaded now, and of all that are until it stops. Any
-/// number can run at once.
+/// Starts a capture of the objects that are loaded now, and of all that are loaded before it stops.
+/// Any number can run at once.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavesym_recorder_start(
     recorder: Option<&wavesym_recorder>,

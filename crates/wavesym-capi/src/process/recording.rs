@@ -13,7 +13,7 @@ use crate::{
     wavesym_site, wavesym_status, wavesym_str,
 };
 
-/// What a recorder took down: an address space with a history, which never changes.
+/// What a recorder recorded: an address space with a history, which never changes.
 pub struct wavesym_recording(pub(super) Recording);
 
 /// One load of a code object: where it was, when, and what is left of it.

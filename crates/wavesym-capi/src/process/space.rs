@@ -6,7 +6,9 @@ use wavesym::host::Process;
 use wavesym::{AddressSpace, ObjectId};
 
 use super::view::wavesym_view;
-use crate::boundary::{Failure, List, Misses, c_bytes, create, guard, required, shield, sized};
+use crate::boundary::{
+    BatchFailures, Failure, List, c_bytes, create, guard, required, shield, sized,
+};
 use crate::options::Options;
 use crate::{
     wavesym_error, wavesym_load, wavesym_module, wavesym_object, wavesym_options, wavesym_status,
@@ -38,7 +40,7 @@ pub extern "C" fn wavesym_space_free(space: Option<Box<wavesym_space>>) {
 }
 
 /// Loads `module` or, if that is NULL, a copy of the load's image, or else what its `file://` URI
-/// names. Loads of equal images, as happen once a GPU, share one copy and its indexes.
+/// names. Loads of equal images, such as one for each GPU, share one copy and its indexes.
 ///
 /// The new load always takes over: an object that had its id is forgotten, and those that it
 /// overlaps are unloaded. It lists them in `displaced`, and has happened even if they do not fit.
@@ -82,7 +84,7 @@ pub extern "C" fn wavesym_space_load_process(
     guard(error, || {
         let wavesym_space { space, options } = required!(space);
         let (_, left_out) = space.load_process(&Process::read(pid)?, &options.for_host());
-        Misses::of(&left_out).finish()
+        BatchFailures::of(&left_out).finish()
     })
 }
 

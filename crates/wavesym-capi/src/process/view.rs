@@ -4,7 +4,9 @@ use std::mem::MaybeUninit;
 
 use wavesym::{ObjectId, TranslateError, View};
 
-use crate::boundary::{Failure, List, Misses, create, guard, items, items_mut, required, shield};
+use crate::boundary::{
+    BatchFailures, Failure, List, create, guard, items, items_mut, required, shield,
+};
 use crate::object::Answers;
 use crate::{
     wavesym_error, wavesym_frame, wavesym_function, wavesym_module, wavesym_object, wavesym_pc,
@@ -53,17 +55,18 @@ pub unsafe extern "C" fn wavesym_view_translate(
     guard(error, || {
         // SAFETY: the rule for memory.
         let pcs = unsafe { items_mut(pcs, count) };
-        let (view, mut misses) = (&required!(view).0, Misses::default());
+        let view = &required!(view).0;
+        let mut failures = BatchFailures::default();
         for pc in required!(pcs) {
             match view.translate(&*pc) {
                 Ok(place) => {
                     *pc =
                         wavesym_pc { object_id: place.object.load.id().0, offset: place.offset() };
                 }
-                Err(cause) => _ = misses.note(&cause),
+                Err(cause) => _ = failures.note(&cause),
             }
         }
-        misses.finish()
+        failures.finish()
     })
 }
 

@@ -1,11 +1,21 @@
 //! The rows of a funcmap.
 
 use proptest::prelude::*;
-use wavesym_grammar::funcmap::{Entry, Kind, Row, RowError, lines};
+use wavesym_grammar::funcmap::{EntryRow, FuncmapRow, Kind, RowError, lines};
 use wavesym_grammar::marker::ClockPacking;
 
-fn entry<'a>(kind: Kind, id: Option<u32>, name: &'a str, location: Option<&'a str>) -> Row<'a> {
-    Row::Entry(Entry { kind, id, name: name.as_bytes(), location: location.map(str::as_bytes) })
+fn entry<'a>(
+    kind: Kind,
+    id: Option<u32>,
+    name: &'a str,
+    location: Option<&'a str>,
+) -> FuncmapRow<'a> {
+    FuncmapRow::Entry(EntryRow {
+        kind,
+        id,
+        name: name.as_bytes(),
+        location: location.map(str::as_bytes),
+    })
 }
 
 #[test]
@@ -16,15 +26,15 @@ fn every_kind_of_row_parses() {
         ("K:7:k", entry(Kind::Kernel, None, "7:k", None)),
         ("U:007: a::b c@", entry(Kind::Scope, Some(7), " a::b c", None)),
         ("P:4294967295:p@a@b.h:2 -> k.hip:9", entry(Kind::Point, Some(u32::MAX), "p", Some(chain))),
-        ("W:64", Row::WaveSize(64)),
-        ("R:4:new=x;flag;extra_payload_count=130", Row::Payload { id: 4, count: 130 }),
+        ("W:64", FuncmapRow::WaveSize(64)),
+        ("R:4:new=x;flag;extra_payload_count=130", FuncmapRow::Payload { id: 4, count: 130 }),
         (
             "M:shader_clock_shift=4;new=x;shader_clock_bits=12",
-            Row::Clock(ClockPacking::new(12, 4).unwrap()),
+            FuncmapRow::Clock(ClockPacking::new(12, 4).unwrap()),
         ),
-        ("M:shader_clock_bits=0", Row::Clock(ClockPacking::default())),
+        ("M:shader_clock_bits=0", FuncmapRow::Clock(ClockPacking::default())),
     ] {
-        assert_eq!(Row::parse(text.as_bytes()), Ok(expected), "{text}");
+        assert_eq!(FuncmapRow::parse(text.as_bytes()), Ok(expected), "{text}");
     }
 }
 
@@ -48,7 +58,7 @@ fn bad_rows_say_why() {
         ("M:shader_clock_bits=30;shader_clock_shift=0", RowError::Clock),
         ("M:shader_clock_bits=12;shader_clock_shift=21", RowError::Clock),
     ] {
-        assert_eq!(Row::parse(text.as_bytes()), Err(expected), "{text}");
+        assert_eq!(FuncmapRow::parse(text.as_bytes()), Err(expected), "{text}");
     }
 }
 
@@ -64,7 +74,10 @@ fn rows_end_at_line_feed_nul_or_the_end() {
 
 #[test]
 fn a_name_need_not_be_utf8() {
-    assert_eq!(Row::parse(b"U:1:gr\xf6\xdfe").unwrap().to_string(), "U:1:gr\u{fffd}\u{fffd}e");
+    assert_eq!(
+        FuncmapRow::parse(b"U:1:gr\xf6\xdfe").unwrap().to_string(),
+        "U:1:gr\u{fffd}\u{fffd}e"
+    );
 }
 
 #[test]
@@ -75,16 +88,16 @@ fn kinds_have_names() {
 
 type Parts = (u8, u32, u32, String, Option<String>);
 
-fn row((choice, id, number, name, location): &Parts) -> Row<'_> {
+fn row((choice, id, number, name, location): &Parts) -> FuncmapRow<'_> {
     let named = |kind, id| entry(kind, id, name, location.as_deref());
     match choice {
         0 => named(Kind::Function, Some(*id)),
         1 => named(Kind::Scope, Some(*id)),
         2 => named(Kind::Point, Some(*id)),
         3 => named(Kind::Kernel, None),
-        4 => Row::WaveSize(*number),
-        5 => Row::Payload { id: *id, count: *number },
-        _ => Row::Clock(ClockPacking::new(id % 30, number % 4).unwrap()),
+        4 => FuncmapRow::WaveSize(*number),
+        5 => FuncmapRow::Payload { id: *id, count: *number },
+        _ => FuncmapRow::Clock(ClockPacking::new(id % 30, number % 4).unwrap()),
     }
 }
 

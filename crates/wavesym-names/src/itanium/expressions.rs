@@ -1,7 +1,7 @@
 //! Operators, literals, and the expressions that templates and `decltype` hold.
 
 use self::Part::{Arguments, Expression, Expressions, Identifier, Offset, Operator, Type};
-use super::reader::{Dialect, Reader};
+use super::reader::{Compiler, Reader};
 use super::tree::{Id, NOTHING, Node};
 
 /// Each operator's code and its sign, or its word after a space.
@@ -84,7 +84,7 @@ impl Reader<'_> {
             let mut parts = [NOTHING; 3];
             for (part, kind) in parts.iter_mut().zip(*kinds) {
                 *part = match kind {
-                    Type => self.kind(),
+                    Type => self.any_type(),
                     Expression => self.expression(),
                     Identifier => self.identifier(),
                     Operator => self.operator(),
@@ -96,7 +96,7 @@ impl Reader<'_> {
             let id = self.form(form, &parts)?;
             return match *code {
                 "sZ" | "fl" | "fr" | "fL" | "fR" => self.add(Node::Unexpanded(id)),
-                "il" | "tl" | "fpT" => self.add(Node::Closed(id)),
+                "il" | "tl" | "fpT" => self.add(Node::Primary(id)),
                 _ => Some(id),
             };
         }
@@ -105,13 +105,13 @@ impl Reader<'_> {
         } else if self.eat("sp") {
             self.expression().and_then(|pattern| self.add(Node::Expansion(pattern)))
         } else if self.eat("cv") {
-            let kind = self.kind()?;
+            let kind = self.any_type()?;
             let value =
                 if self.eat("_") { self.list("E", Self::expression) } else { self.expression() };
             self.form("($0)@1", &[kind, value?])
         } else if self.eat("nw") || self.eat("na") {
             self.allocation()
-        } else if self.eat("rq") || self.eat("rQ") && self.list("_", Self::kind).is_some() {
+        } else if self.eat("rq") || self.eat("rQ") && self.list("_", Self::any_type).is_some() {
             self.wrap("requires {$0}", |reader| reader.list("E", Self::requirement))
         } else {
             let parts = [self.operator()?, self.expression()?, self.expression()?];
@@ -120,7 +120,8 @@ impl Reader<'_> {
     }
 
     fn offset(&mut self) -> Option<Id> {
-        let (form, digits) = (if self.eat("n") { "-$0" } else { "$0" }, self.digits());
+        let form = if self.eat("n") { "-$0" } else { "$0" };
+        let digits = self.digits();
         // Which members of unions lead there, and whether it is past the end, are not shown.
         self.take_while(|byte| matches!(byte, b'0'..=b'9' | b'_' | b'p'));
         self.expect("E")?;
@@ -135,7 +136,7 @@ impl Reader<'_> {
 
     pub(super) fn operator_name(&mut self) -> Option<Id> {
         if self.eat("cv") {
-            self.converting(true, |reader| reader.wrap("operator $0", Self::kind))
+            self.converting(true, |reader| reader.wrap("operator $0", Self::any_type))
         } else if self.eat("li") {
             self.wrap("operator\"\" $0", Self::identifier)
         } else if self.eat("v") {
@@ -153,7 +154,7 @@ impl Reader<'_> {
             true => NOTHING,
             false => self.wrap("($0) ", |reader| reader.list("_", Self::expression))?,
         };
-        let kind = self.kind()?;
+        let kind = self.any_type()?;
         let initializer = if self.eat("E") {
             NOTHING
         } else if self.eat("pi") {
@@ -166,7 +167,7 @@ impl Reader<'_> {
 
     fn requirement(&mut self) -> Option<Id> {
         match self.take(1)? {
-            "T" => self.wrap("typename $0", Self::kind),
+            "T" => self.wrap("typename $0", Self::any_type),
             "Q" => self.wrap("requires $0", Self::expression),
             "X" => {
                 let value = self.expression()?;
@@ -186,17 +187,17 @@ impl Reader<'_> {
             self.expect("p")?;
         }
         self.qualifiers();
-        self.wrap("{parm#$0}", Self::ordinal).and_then(|id| self.add(Node::Closed(id)))
+        self.wrap("{parm#$0}", Self::ordinal).and_then(|id| self.add(Node::Primary(id)))
     }
 
     /// What follows `sr`: a name in a scope that depends on a template's arguments.
     fn unresolved_member(&mut self) -> Option<Id> {
         let mut scope = match self.peek() {
-            [b'0'..=b'9', _] if self.dialect == Dialect::Clang => NOTHING,
-            [b'N', _] if self.dialect == Dialect::Clang && self.starts_at_a_parameter() => {
-                self.take(1).and_then(|_| self.kind())?
+            [b'0'..=b'9', _] if self.compiler == Compiler::Clang => NOTHING,
+            [b'N', _] if self.compiler == Compiler::Clang && self.starts_at_a_parameter() => {
+                self.take(1).and_then(|_| self.any_type())?
             }
-            _ => return self.kind().and_then(|scope| self.unresolved(scope)),
+            _ => return self.any_type().and_then(|scope| self.unresolved(scope)),
         };
         while !self.eat("E") {
             scope = self.unresolved(scope)?;
@@ -208,7 +209,8 @@ impl Reader<'_> {
     /// nothing repeat the scopes after those. Any other is GCC's, and a type.
     fn starts_at_a_parameter(&mut self) -> bool {
         let rest = self.rest;
-        let mut root = if self.eat("NS") { self.repeated().unwrap_or(NOTHING) } else { NOTHING };
+        let mut root =
+            if self.eat("NS") { self.back_reference().unwrap_or(NOTHING) } else { NOTHING };
         self.rest = rest;
         if let Node::Template(name, _) = self.tree.node(root) {
             root = name;
@@ -225,7 +227,7 @@ impl Reader<'_> {
             [b'd', b'n'] => {
                 self.take(2)?;
                 let is_named = self.rest.starts_with(|first: char| first.is_ascii_digit());
-                self.wrap("~$0", if is_named { Self::identifier } else { Self::kind })?
+                self.wrap("~$0", if is_named { Self::identifier } else { Self::any_type })?
             }
             _ => {
                 self.eat("on");
@@ -240,7 +242,8 @@ impl Reader<'_> {
     pub(super) fn literal(&mut self) -> Option<Id> {
         self.expect("L")?;
         if self.eat("_Z") || self.eat("Z") {
-            return self.encoding(true).filter(|_| self.eat("E"));
+            let entity = self.encoding(true)?;
+            return self.eat("E").then_some(entity);
         }
         if let Some((_, truth)) =
             [("b0E", "false"), ("b1E", "true")].iter().find(|(code, _)| self.eat(code))
@@ -258,7 +261,8 @@ impl Reader<'_> {
             [b'd'..=b'g', _] | [b'D', b'F' | b'h'] => "($0)[$1]",
             _ => "($0)$1",
         };
-        let (kind, is_negative) = (self.kind()?, self.eat("n"));
+        let kind = self.any_type()?;
+        let is_negative = self.eat("n");
         let digits = self.take_while(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'_'));
         self.expect("E")?;
         let value = self.text(digits);

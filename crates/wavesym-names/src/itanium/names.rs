@@ -16,8 +16,8 @@ const FOR_VARIABLES: [(&str, &str); 3] = [
     ("TW", "TLS wrapper function for $0"),
 ];
 
-/// The classes of `std` that have a letter of their own: that, their name, their template's name
-/// and its arguments.
+/// The classes of `std` that are mangled as one letter: the letter, their name, their template's
+/// name and its arguments.
 const ABBREVIATIONS: [(&str, &str, &str, &str); 6] = [
     ("a", "allocator", "allocator", ""),
     ("b", "basic_string", "basic_string", ""),
@@ -33,7 +33,7 @@ pub(super) struct Name {
     pub(super) id: Id,
     /// The template arguments that it ends in.
     arguments: Id,
-    /// Those of a member function, such as `const`.
+    /// The qualifiers of a member function, such as `const`.
     qualifiers: Id,
     role: Role,
 }
@@ -43,7 +43,7 @@ pub(super) struct Name {
 enum Role {
     #[default]
     Ordinary,
-    Structor,
+    CtorOrDtor,
     Conversion,
 }
 
@@ -85,7 +85,7 @@ impl Reader<'_> {
             qualifiers = self.form("$0 [enable_if:$1]", &[qualifiers, conditions])?;
         }
         let has_return_type = arguments != NOTHING && role == Role::Ordinary;
-        let returns = if has_return_type { self.kind()? } else { NOTHING };
+        let returns = if has_return_type { self.any_type()? } else { NOTHING };
         let returns = if shows_return_type { returns } else { NOTHING };
         let parameters = self.parameters()?;
         self.constraint()?;
@@ -95,7 +95,7 @@ impl Reader<'_> {
 
     fn special(&mut self) -> Option<Id> {
         if let Some((_, form)) = FOR_TYPES.iter().find(|(code, _)| self.eat(code)) {
-            return self.wrap(form, Self::kind);
+            return self.wrap(form, Self::any_type);
         }
         if let Some((_, form)) = FOR_VARIABLES.iter().find(|(code, _)| self.eat(code)) {
             return self.wrap(form, |reader| Some(reader.name()?.id));
@@ -114,11 +114,12 @@ impl Reader<'_> {
             "GT" if self.eat("n") => "non-transaction clone for $0",
             "TA" => return self.wrap("template parameter object for $0", Self::argument),
             "TC" => {
-                let parts = [self.kind()?, self.offsets(1).and_then(|()| self.kind())?];
+                let parts = [self.any_type()?, self.offsets(1).and_then(|()| self.any_type())?];
                 return self.form("construction vtable for $1-in-$0", &parts);
             }
             "GR" => {
-                let (name, number) = (self.name()?.id, self.index(36).unwrap_or(0));
+                let name = self.name()?.id;
+                let number = self.index(36).unwrap_or(0);
                 let number = self.add(Node::Number(number))?;
                 return self.form("reference temporary #$1 for $0", &[name, number]);
             }
@@ -153,7 +154,7 @@ impl Reader<'_> {
             self.member(NOTHING)?
         };
         if self.rest.starts_with('I') {
-            self.repeatable(name.id);
+            self.add_substitution(name.id);
         }
         self.with_arguments(name)
     }
@@ -168,7 +169,7 @@ impl Reader<'_> {
         Some(Name { id: self.add(Node::Template(name.id, arguments))?, arguments, ..name })
     }
 
-    /// Likewise, for what names no function.
+    /// Like [`with_arguments`](Self::with_arguments), for a name that is not a function's.
     pub(super) fn maybe_template(&mut self, id: Id) -> Option<Id> {
         Some(self.with_arguments(Name { id, ..Name::default() })?.id)
     }
@@ -180,14 +181,15 @@ impl Reader<'_> {
         if let Some(form) = self.reference_qualifier("") {
             qualifiers = self.form(form, &[qualifiers])?;
         }
-        let (mut name, mut is_new) = (Name::default(), false);
+        let mut name = Name::default();
+        let mut is_new = false;
         while !self.eat("E") {
             // What follows is in the initializer of this member.
             if self.eat("M") {
                 continue;
             }
             if is_new {
-                self.repeatable(name.id);
+                self.add_substitution(name.id);
             }
             let is_first = name.id == NOTHING;
             let first = |id| (Name { id, ..Name::default() }, false);
@@ -195,7 +197,7 @@ impl Reader<'_> {
                 [b'S', b't'] if is_first => first(self.take(2).map(|_| self.text("std"))?),
                 [b'S', _] if is_first => first(self.take(1).and_then(|_| self.substitution())?),
                 [b'T', _] if is_first => (first(self.parameter()?).0, true),
-                [b'D', b't' | b'T'] if is_first => first(self.kind()?),
+                [b'D', b't' | b'T'] if is_first => first(self.any_type()?),
                 [b'I', _] if !is_first => (self.with_arguments(name)?, true),
                 _ => (self.member(name.id)?, true),
             };
@@ -231,10 +233,13 @@ impl Reader<'_> {
     /// One name without template arguments, inside `scope` unless that is nothing.
     fn member(&mut self, scope: Id) -> Option<Name> {
         // A friend, and internal linkage, are not shown.
-        _ = (self.eat("F"), self.eat("L"));
+        self.eat("F");
+        self.eat("L");
         let (mut id, role) = match self.peek() {
             [b'0'..=b'9', _] => (self.identifier()?, Role::Ordinary),
-            [b'C' | b'D', b'0'..=b'5'] | [b'C', b'I'] => (self.structor(scope)?, Role::Structor),
+            [b'C' | b'D', b'0'..=b'5'] | [b'C', b'I'] => {
+                (self.ctor_or_dtor(scope)?, Role::CtorOrDtor)
+            }
             [b'c', b'v'] => (self.operator_name()?, Role::Conversion),
             [b'a'..=b'z', _] => (self.operator_name()?, Role::Ordinary),
             _ => (self.unnamed()?, Role::Ordinary),
@@ -257,12 +262,12 @@ impl Reader<'_> {
     }
 
     /// A constructor or destructor, which is named after `class`.
-    fn structor(&mut self, mut class: Id) -> Option<Id> {
+    fn ctor_or_dtor(&mut self, mut class: Id) -> Option<Id> {
         let code = self.take(2)?;
         if code == "CI" {
             // One that is inherited is named after the base class.
             self.take(1)?;
-            class = self.kind()?;
+            class = self.any_type()?;
         }
         // Tags are few, and a long chain of them would be walked for each constructor.
         for _ in 0..16 {
@@ -298,14 +303,14 @@ impl Reader<'_> {
     #[inline]
     pub(super) fn substitution(&mut self) -> Option<Id> {
         if !self.rest.starts_with(|letter: char| letter.is_ascii_lowercase()) {
-            return self.repeated();
+            return self.back_reference();
         }
         let &(_, short, template, arguments) =
             ABBREVIATIONS.iter().find(|(code, ..)| self.eat(code))?;
         // A constructor has the name of the template, so that is spelled out before it.
         let name = if matches!(self.peek(), [b'C' | b'D', b'0'..=b'5']) && !arguments.is_empty() {
-            let parts = (self.text(template), self.text(arguments));
-            self.add(Node::Template(parts.0, parts.1))?
+            let node = Node::Template(self.text(template), self.text(arguments));
+            self.add(node)?
         } else {
             self.text(short)
         };

@@ -1,16 +1,17 @@
-//! What reading any part of a name needs. Each method gives `None` if the name is malformed.
+//! The parser's state, and the helpers that all its rules use. Each method gives `None` if the name
+//! is malformed.
 
 use alloc::vec::Vec;
 
 use super::tree::{Id, Items, NOTHING, Node, Tree};
 
 /// How deeply types, arguments and expressions may nest. Real names reach about a third of it.
-const DEEPEST: u8 = 128;
+const MAX_DEPTH: u8 = 128;
 
 /// The two ways in which compilers mangle a member of a class that is not yet known. They number
 /// what follows differently, and a name that reads both ways is taken for Clang's.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(super) enum Compiler {
     /// `sr1AE1b`
     Clang,
     /// `sr1A1b`, in which the class is a type that can be repeated.
@@ -20,7 +21,7 @@ pub(super) enum Dialect {
 pub(super) struct Reader<'n> {
     pub(super) rest: &'n str,
     pub(super) tree: Tree<'n>,
-    pub(super) dialect: Dialect,
+    pub(super) compiler: Compiler,
     /// What `S_`, `S0_` and so on repeat.
     substitutions: Vec<Id>,
     /// The items so far of each list that is being read.
@@ -34,13 +35,13 @@ impl<'n> Reader<'n> {
     /// The tree of all that follows `_Z`, and its root. A signature that is not wanted is not read.
     pub(super) fn read(
         name: &'n str,
-        dialect: Dialect,
+        compiler: Compiler,
         with_signature: bool,
     ) -> Option<(Tree<'n>, Id)> {
         let mut reader = Self {
             rest: name,
             tree: Tree::with_capacity(16 + name.len() / 3),
-            dialect,
+            compiler,
             substitutions: Vec::with_capacity(32),
             pending: Vec::with_capacity(32),
             depth: 0,
@@ -130,22 +131,22 @@ impl<'n> Reader<'n> {
 
     /// Lets a later `S_` repeat `id`.
     #[inline]
-    pub(super) fn repeatable(&mut self, id: Id) -> Id {
+    pub(super) fn add_substitution(&mut self, id: Id) -> Id {
         self.substitutions.push(id);
         id
     }
 
-    /// What is repeated by the number after an `S`.
+    /// Reads the number after an `S`, and gives the earlier part that it refers to.
     #[inline]
-    pub(super) fn repeated(&mut self) -> Option<Id> {
+    pub(super) fn back_reference(&mut self) -> Option<Id> {
         let index = self.index(36)?;
         self.substitutions.get(index).copied()
     }
 
-    /// Every cycle of the grammar passes through this.
+    /// Limits the depth of recursion. Every cycle of the grammar passes through this.
     #[inline]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.depth = Some(self.depth + 1).filter(|&depth| depth <= DEEPEST)?;
+        self.depth = Some(self.depth + 1).filter(|&depth| depth <= MAX_DEPTH)?;
         let value = read(self);
         self.depth -= 1;
         value
@@ -164,7 +165,7 @@ impl<'n> Reader<'n> {
         value
     }
 
-    /// What `read` gives until `is_done`.
+    /// Calls `read` until `is_done`, and gives the items that it read.
     #[inline]
     pub(super) fn items(
         &mut self,

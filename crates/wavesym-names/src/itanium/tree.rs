@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-/// A node's place in its [`Tree`].
+/// A node's index in its [`Tree`].
 pub(super) type Id = u32;
 /// The empty text, which stands for any part that is absent.
 pub(super) const NOTHING: Id = 0;
@@ -27,10 +27,10 @@ pub(super) enum Node<'n> {
     Parameter(usize),
     /// A pattern that is repeated for each element of a pack in it.
     Expansion(Id),
-    /// What takes a pack as a whole, even inside an expansion.
+    /// An operand that takes a pack as a whole, even inside an expansion.
     Unexpanded(Id),
     /// An expression that needs no parentheses as an operand.
-    Closed(Id),
+    Primary(Id),
     /// The type of an expression.
     Decltype(Id),
     /// A lambda's list of parameters, in which a template's parameter is an `auto`.
@@ -59,28 +59,29 @@ pub(super) enum Node<'n> {
     },
 }
 
-/// Where the ids of a list are.
+/// The range of the tree's `items` that holds the ids of a list.
 #[derive(Clone, Copy)]
 pub(super) struct Items {
     start: u32,
     pub(super) count: u32,
 }
 
-pub(super) struct Entry<'n> {
+pub(super) struct NodeSlot<'n> {
     pub(super) node: Node<'n>,
     /// Whether it has no [`Node::Parameter`] in it, and so reads the same wherever it is shown.
     pub(super) is_fixed: bool,
-    /// Where in the output it has been shown, if it is fixed.
-    pub(super) shown: Range<u32>,
+    /// Where in the output it has been printed, if it is fixed. That text is copied when the node
+    /// is repeated.
+    pub(super) printed: Range<u32>,
 }
 
 pub(super) struct Tree<'n> {
-    entries: Vec<Entry<'n>>,
+    slots: Vec<NodeSlot<'n>>,
     items: Vec<Id>,
 }
 
 impl Node<'_> {
-    /// The nodes that it is made of, but for the items of a list.
+    /// The node's children. The items of a list are not among them.
     #[inline(always)]
     pub(super) fn parts(self) -> [Id; 3] {
         match self {
@@ -95,7 +96,7 @@ impl Node<'_> {
             | Self::Encoding { name: a, function: b, .. } => [a, b, NOTHING],
             Self::Expansion(a)
             | Self::Unexpanded(a)
-            | Self::Closed(a)
+            | Self::Primary(a)
             | Self::Decltype(a)
             | Self::Reference { to: a, .. } => [a, NOTHING, NOTHING],
             // What a lambda's parameters mean does not depend on where it is.
@@ -111,8 +112,7 @@ impl Node<'_> {
 
 impl<'n> Tree<'n> {
     pub(super) fn with_capacity(nodes: usize) -> Self {
-        let (entries, items) = (Vec::with_capacity(nodes), Vec::with_capacity(nodes / 2));
-        let mut tree = Self { entries, items };
+        let mut tree = Self { slots: Vec::with_capacity(nodes), items: Vec::new() };
         tree.add(Node::Text(""));
         tree
     }
@@ -125,8 +125,8 @@ impl<'n> Tree<'n> {
             Node::List(items) | Node::Pack(items) => self.items(items).iter().all(is_fixed),
             _ => node.parts().iter().all(is_fixed),
         };
-        self.entries.push(Entry { node, is_fixed, shown: 0..0 });
-        self.entries.len() as Id - 1
+        self.slots.push(NodeSlot { node, is_fixed, printed: 0..0 });
+        self.slots.len() as Id - 1
     }
 
     pub(super) fn add_items(&mut self, ids: impl ExactSizeIterator<Item = Id>) -> Items {
@@ -137,17 +137,17 @@ impl<'n> Tree<'n> {
 
     #[inline]
     pub(super) fn node(&self, id: Id) -> Node<'n> {
-        self.entries.get(id as usize).map_or(Node::Text(""), |entry| entry.node)
+        self.slots.get(id as usize).map_or(Node::Text(""), |slot| slot.node)
     }
 
     #[inline]
-    pub(super) fn entry(&mut self, id: Id) -> Option<&mut Entry<'n>> {
-        self.entries.get_mut(id as usize)
+    pub(super) fn slot(&mut self, id: Id) -> Option<&mut NodeSlot<'n>> {
+        self.slots.get_mut(id as usize)
     }
 
     #[inline]
     pub(super) fn is_fixed(&self, id: Id) -> bool {
-        self.entries.get(id as usize).is_some_and(|entry| entry.is_fixed)
+        self.slots.get(id as usize).is_some_and(|slot| slot.is_fixed)
     }
 
     #[inline]

@@ -57,7 +57,7 @@ fn builtin(code: [u8; 2]) -> Option<&'static str> {
 impl Reader<'_> {
     /// A type.
     #[inline]
-    pub(super) fn kind(&mut self) -> Option<Id> {
+    pub(super) fn any_type(&mut self) -> Option<Id> {
         let code @ [first, _] = self.peek();
         match builtin(code) {
             Some(name) => self.take(if first == b'D' { 2 } else { 1 }).map(|_| self.text(name)),
@@ -82,7 +82,7 @@ impl Reader<'_> {
                 if self.is_converting || !self.rest.starts_with('I') {
                     id
                 } else {
-                    self.repeatable(id);
+                    self.add_substitution(id);
                     self.maybe_template(id)?
                 }
             }
@@ -95,7 +95,7 @@ impl Reader<'_> {
             [b'D', _] => self.extension()?,
             _ => self.derived()?,
         };
-        Some(self.repeatable(id))
+        Some(self.add_substitution(id))
     }
 
     fn is_at_amdgpu_type(&self) -> bool {
@@ -105,17 +105,17 @@ impl Reader<'_> {
 
     fn derived(&mut self) -> Option<Id> {
         let node = match self.take(1)? {
-            "P" => Node::Pointer(self.kind()?, NOTHING),
-            code @ ("R" | "O") => Node::Reference { to: self.kind()?, is_rvalue: code == "O" },
-            "C" => Node::Qualified(self.kind()?, self.text(" _Complex")),
-            "G" => Node::Qualified(self.kind()?, self.text(" _Imaginary")),
+            "P" => Node::Pointer(self.any_type()?, NOTHING),
+            code @ ("R" | "O") => Node::Reference { to: self.any_type()?, is_rvalue: code == "O" },
+            "C" => Node::Qualified(self.any_type()?, self.text(" _Complex")),
+            "G" => Node::Qualified(self.any_type()?, self.text(" _Imaginary")),
             "M" => {
-                let class = self.kind()?;
-                Node::Pointer(self.kind()?, class)
+                let class = self.any_type()?;
+                Node::Pointer(self.any_type()?, class)
             }
             "A" => {
                 let length = if self.eat("_") { NOTHING } else { self.length()? };
-                Node::Array(self.kind()?, length)
+                Node::Array(self.any_type()?, length)
             }
             // A vendor's own type, or its operator on types.
             "u" => {
@@ -133,14 +133,15 @@ impl Reader<'_> {
     /// The types that start with `D`.
     fn extension(&mut self) -> Option<Id> {
         match self.take(2)? {
-            "Dp" => self.kind().and_then(|pattern| self.add(Node::Expansion(pattern))),
+            "Dp" => self.any_type().and_then(|pattern| self.add(Node::Expansion(pattern))),
             "Dt" | "DT" => {
-                let value = self.expression().filter(|_| self.eat("E"))?;
+                let value = self.expression()?;
+                self.expect("E")?;
                 self.add(Node::Decltype(value))
             }
             "Dv" => {
                 self.eat("_");
-                let parts = [self.length()?, self.kind()?];
+                let parts = [self.length()?, self.any_type()?];
                 self.form("$1 __vector($0)", &parts)
             }
             "DB" => self.wrap("_BitInt($0)", Self::length),
@@ -185,14 +186,14 @@ impl Reader<'_> {
             };
             // An atomic type is written like a qualifier, but is a type of its own.
             let is_atomic = self.rest.starts_with("U7_Atomic");
-            let inner = if is_atomic { self.kind() } else { self.nested(Self::qualified) }?;
+            let inner = if is_atomic { self.any_type() } else { self.nested(Self::qualified) }?;
             return self.add(Node::Qualified(inner, words));
         }
         let qualifiers = self.qualifiers();
         if let [b'F', _] | [b'D', b'o' | b'O' | b'w' | b'x'] = self.peek() {
             return self.function_type(qualifiers);
         }
-        let inner = self.kind()?;
+        let inner = self.any_type()?;
         if qualifiers == NOTHING {
             Some(inner)
         } else {
@@ -225,7 +226,7 @@ impl Reader<'_> {
         } else if self.eat("DO") {
             self.wrap(" noexcept($0)", |reader| reader.list("E", Self::expression))?
         } else if self.eat("Dw") {
-            self.wrap(" throw($0)", |reader| reader.list("E", Self::kind))?
+            self.wrap(" throw($0)", |reader| reader.list("E", Self::any_type))?
         } else {
             NOTHING
         };
@@ -233,7 +234,8 @@ impl Reader<'_> {
         self.eat("Dx");
         self.expect("F")?;
         self.eat("Y");
-        let (returns, parameters) = (self.kind()?, self.parameters()?);
+        let returns = self.any_type()?;
+        let parameters = self.parameters()?;
         if let Some(form) = self.reference_qualifier("E") {
             qualifiers = self.form(form, &[qualifiers])?;
         }
@@ -250,7 +252,7 @@ impl Reader<'_> {
             return is_done(self).then_some(NOTHING);
         }
         let read = |reader: &mut Self| {
-            let kind = reader.kind()?;
+            let kind = reader.any_type()?;
             // Clang puts this attribute of a parameter after its type. It is not shown.
             if reader.eat("U17pass_object_size") || reader.eat("U25pass_dynamic_object_size") {
                 reader.take(1)?;
@@ -295,7 +297,7 @@ impl Reader<'_> {
                 let items = self.nested(|reader| reader.items(|it| it.eat("E"), Self::argument))?;
                 self.add(Node::Pack(items))
             }
-            _ => self.kind(),
+            _ => self.any_type(),
         }
     }
 
@@ -308,7 +310,7 @@ impl Reader<'_> {
         self.take(2)?;
         self.nested(|reader| match code {
             b'k' => reader.name().map(drop),
-            b'n' => reader.kind().map(drop),
+            b'n' => reader.any_type().map(drop),
             b'p' => reader.parameter_declaration()?.then_some(()),
             b't' => {
                 while reader.parameter_declaration()? {}

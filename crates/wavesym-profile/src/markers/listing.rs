@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use wavesym::ElfAddress;
 use wavesym::funcmap::{ClockPacking, Funcmap, Kind};
-use wavesym_grammar::funcmap::{Entry, Row};
+use wavesym_grammar::funcmap::{EntryRow, FuncmapRow};
 
 use super::Funcmaps;
 use super::files::cells;
@@ -27,10 +27,10 @@ impl Section {
     fn add(&mut self, table: &str, cells: &[String]) -> Option<()> {
         let row = match (table, cells) {
             ("sqtt_funcmap_layout", [bits, shift, ..]) => {
-                Row::Clock(ClockPacking::new(bits.parse().ok()?, shift.parse().ok()?)?)
+                FuncmapRow::Clock(ClockPacking::new(bits.parse().ok()?, shift.parse().ok()?)?)
             }
             ("sqtt_funcmap_payloads", [id, count, ..]) => {
-                Row::Payload { id: id.parse().ok()?, count: count.parse().ok()? }
+                FuncmapRow::Payload { id: id.parse().ok()?, count: count.parse().ok()? }
             }
             ("sqtt_funcmap", [id, kind, name, rest @ ..]) => {
                 let kind = Kind::from_letter(kind.chars().next()?)?;
@@ -45,11 +45,12 @@ impl Section {
                     }
                 }
                 let location = rest.first().map(String::as_bytes);
-                Row::Entry(Entry { kind, id, name: name.as_bytes(), location })
+                FuncmapRow::Entry(EntryRow { kind, id, name: name.as_bytes(), location })
             }
             _ => return None,
         };
-        let rows = if matches!(row, Row::Entry(_)) { &mut self.rows } else { &mut self.settings };
+        let rows =
+            if matches!(row, FuncmapRow::Entry(_)) { &mut self.rows } else { &mut self.settings };
         writeln!(rows, "{row}").ok()
     }
 }

@@ -1,6 +1,5 @@
-//! Fills the columns, a distinct site at a time.
+//! Fills the columns, with one row for each distinct site.
 
-use std::borrow::Cow;
 use std::hash::Hash;
 
 use foldhash::HashMap;
@@ -16,7 +15,7 @@ use crate::{
 
 /// What is known of one site. It borrows for `'a`, which lasts until the columns are finished.
 #[derive(Default)]
-struct Row<'a> {
+struct SiteFacts<'a> {
     pc: Option<u64>,
     /// The load's id, and the distance from its base.
     in_object: Option<(ObjectId, u64)>,
@@ -24,14 +23,14 @@ struct Row<'a> {
     file_offset: Option<FileOffset>,
     decoded: Option<Decoded<'a>>,
     symbol: Option<&'a str>,
-    /// The innermost one, demangled.
+    /// The demangled name of the innermost function.
     function: Option<&'a str>,
     symbol_offset: Option<u64>,
     frames: Frames<'a>,
     error: Option<String>,
 }
 
-impl<'a> Row<'a> {
+impl<'a> SiteFacts<'a> {
     fn of(site: Site<'a>) -> Self {
         Self {
             address: Some(site.address()),
@@ -60,8 +59,11 @@ impl<'a> Row<'a> {
         frames: Result<Frames<'a>, DwarfError>,
         name: impl FnOnce() -> Option<&'a str>,
     ) -> Self {
-        let row = frames.map_or_else(Self::failed, |frames| Self { frames, ..Self::default() });
-        Self { function: row.frames.clone().next().map_or_else(name, |it| it.function()), ..row }
+        let facts = frames.map_or_else(Self::failed, |frames| Self { frames, ..Self::default() });
+        Self {
+            function: facts.frames.clone().next().map_or_else(name, |it| it.function()),
+            ..facts
+        }
     }
 
     fn failed(cause: impl ToString) -> Self {
@@ -74,12 +76,12 @@ pub(super) struct Builder<'a> {
     columns: Columns,
     text: Dictionary,
     error: Dictionary,
-    symbol: Memo<Identity<'a>>,
-    function: Memo<Identity<'a>>,
-    file: Memo<Identity<'a>>,
-    source: Memo<Vec<(Identity<'a>, u32)>>,
-    /// The key of the latest stack, kept for its memory.
-    stack: Vec<(Identity<'a>, u32)>,
+    symbol: Dictionary,
+    function: Dictionary,
+    file: Dictionary,
+    source: Dictionary,
+    /// The code in `source` of each inline stack, so that each is printed only once.
+    stacks: HashMap<Vec<(Option<&'a str>, u32)>, isize>,
 }
 
 impl<'a> Builder<'a> {
@@ -88,7 +90,8 @@ impl<'a> Builder<'a> {
         queries: impl Iterator<Item = (impl Hash + Eq, Q)>,
         add: impl Fn(&mut Self, Q),
     ) -> Columns {
-        let (mut builder, mut seen) = (Self::default(), HashMap::default());
+        let mut builder = Self::default();
+        let mut seen = HashMap::default();
         let rows = queries.map(|(key, query)| {
             let next = seen.len();
             *seen.entry(key).or_insert_with(|| {
@@ -100,16 +103,19 @@ impl<'a> Builder<'a> {
             rows: rows.collect(),
             text: builder.text.into(),
             error: builder.error.into(),
-            symbol: builder.symbol.texts.into(),
-            function: builder.function.texts.into(),
-            file: builder.file.texts.into(),
-            source: builder.source.texts.into(),
+            symbol: builder.symbol.into(),
+            function: builder.function.into(),
+            file: builder.file.into(),
+            source: builder.source.into(),
             ..builder.columns
         }
     }
 
     pub(super) fn site(&mut self, address: ElfAddress, answer: Result<Site<'a>, LookupError>) {
-        self.push(Row { pc: Some(address.0), ..answer.map_or_else(Row::failed, Row::of) });
+        self.push(SiteFacts {
+            pc: Some(address.0),
+            ..answer.map_or_else(SiteFacts::failed, SiteFacts::of)
+        });
     }
 
     pub(super) fn resolved(&mut self, pc: Pc, answer: Result<Resolved<'a>, ResolveError>) {
@@ -118,40 +124,45 @@ impl<'a> Builder<'a> {
             (Err(_), Pc::Loaded(address)) => Some(address.0),
             (Err(_), Pc::InObject { .. }) => None,
         };
-        self.push(Row { pc, ..answer.map_or_else(Row::failed, Row::of_resolved) });
+        self.push(SiteFacts {
+            pc,
+            ..answer.map_or_else(SiteFacts::failed, SiteFacts::of_resolved)
+        });
     }
 
-    fn push(&mut self, row: Row<'a>) {
-        let (columns, frame) = (&mut self.columns, row.frames.clone().next());
+    fn push(&mut self, facts: SiteFacts<'a>) {
+        let columns = &mut self.columns;
+        let frame = facts.frames.clone().next();
         let start =
-            row.decoded.map(|decoded| decoded.address).filter(|&at| Some(at) != row.address);
-        columns.pc.push(row.pc);
-        columns.object.push(row.in_object.map(|(id, _)| id.0));
-        columns.object_offset.push(row.in_object.map(|(_, offset)| offset));
-        columns.address.push(row.address.map(|address| address.0));
-        columns.file_offset.push(row.file_offset.map(|offset| offset.0));
-        columns.size.push(row.decoded.map(|decoded| decoded.bytes.len() as u64));
+            facts.decoded.map(|decoded| decoded.address).filter(|&at| Some(at) != facts.address);
+        columns.pc.push(facts.pc);
+        columns.object.push(facts.in_object.map(|(id, _)| id.0));
+        columns.object_offset.push(facts.in_object.map(|(_, offset)| offset));
+        columns.address.push(facts.address.map(|address| address.0));
+        columns.file_offset.push(facts.file_offset.map(|offset| offset.0));
+        columns.size.push(facts.decoded.map(|decoded| decoded.bytes.len() as u64));
         columns.instruction_address.push(start.map(|address| address.0));
-        columns.symbol_offset.push(row.symbol_offset);
+        columns.symbol_offset.push(facts.symbol_offset);
         columns.line.push(frame.map(|frame| frame.line().into()));
         columns.column.push(frame.map(|frame| frame.column().into()));
-        columns.frames_incomplete.push(row.frames.is_incomplete());
+        columns.frames_incomplete.push(facts.frames.is_incomplete());
 
         let mut room = [0; TEXT_CAPACITY];
-        let length = row.decoded.map(|decoded| decoded.write(&mut room));
+        let length = facts.decoded.map(|decoded| decoded.write(&mut room));
         self.text.push(length.and_then(|length| str::from_utf8(&room[..length]).ok()));
-        self.error.push(row.error.as_deref());
-
-        self.symbol.push_name(row.symbol);
-        self.function.push_name(row.function);
-        self.file.push_name(frame.and_then(|frame| frame.file()));
-        self.stack.clear();
-        self.stack.extend(row.frames.clone().map(|frame| (Identity(frame.file()), frame.line())));
-        self.source.push(&self.stack, || frame.map(|_| source(&row.frames).into()));
+        self.error.push(facts.error.as_deref());
+        self.symbol.push(facts.symbol);
+        self.function.push(facts.function);
+        self.file.push(frame.and_then(|frame| frame.file()));
+        let stack = facts.frames.clone().map(|frame| (frame.file(), frame.line())).collect();
+        let code = || self.source.code(frame.map(|_| source(&facts.frames)).as_deref());
+        let code = *self.stacks.entry(stack).or_insert_with(code);
+        self.source.codes.push(code);
     }
 }
 
-/// A stack as text. Each distinct one is kept, and can repeat one path thousands of times.
+/// An inline stack as text. It is cut short because it is kept, and a deep stack can repeat a long
+/// path thousands of times.
 fn source(frames: &Frames<'_>) -> String {
     const LONGEST: usize = 64 << 10;
     let mut text = frames.to_string();
@@ -161,7 +172,7 @@ fn source(frames: &Frames<'_>) -> String {
     text
 }
 
-/// A column of [`Texts`] in the making.
+/// A column of [`Texts`] that is being built.
 #[derive(Default)]
 struct Dictionary {
     codes: Vec<isize>,
@@ -169,56 +180,21 @@ struct Dictionary {
 }
 
 impl Dictionary {
-    fn push(&mut self, text: Option<&str>) -> isize {
-        let code = text.map_or(-1, |text| {
-            let known = self.strings.get_index_of(text);
-            known.unwrap_or_else(|| self.strings.insert_full(text.into()).0).cast_signed()
-        });
+    /// The index of `text` among the strings, to which it is added if it is new. `None` is -1.
+    fn code(&mut self, text: Option<&str>) -> isize {
+        let Some(text) = text else { return -1 };
+        let known = self.strings.get_index_of(text);
+        known.unwrap_or_else(|| self.strings.insert_full(text.into()).0).cast_signed()
+    }
+
+    fn push(&mut self, text: Option<&str>) {
+        let code = self.code(text);
         self.codes.push(code);
-        code
     }
 }
 
 impl From<Dictionary> for Texts {
     fn from(Dictionary { codes, strings }: Dictionary) -> Self {
         Self { codes, strings: strings.into_iter().collect() }
-    }
-}
-
-/// A dictionary of long texts, each of which is made and read only once for its key.
-#[derive(Default)]
-struct Memo<K> {
-    texts: Dictionary,
-    codes: HashMap<K, isize>,
-}
-
-impl<K: Hash + Eq + Clone> Memo<K> {
-    fn push<'t>(&mut self, key: &K, text: impl FnOnce() -> Option<Cow<'t, str>>) {
-        match self.codes.get(key) {
-            Some(&code) => self.texts.codes.push(code),
-            None => _ = self.codes.insert(key.clone(), self.texts.push(text().as_deref())),
-        }
-    }
-}
-
-impl<'a> Memo<Identity<'a>> {
-    fn push_name(&mut self, name: Option<&'a str>) {
-        self.push(&Identity(name), || name.map(Cow::Borrowed));
-    }
-}
-
-/// A string that is compared by where it lies: a kernel's name can have kilobytes.
-#[derive(Clone, Copy, Default, Eq)]
-struct Identity<'a>(Option<&'a str>);
-
-impl PartialEq for Identity<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.map(std::ptr::from_ref) == other.0.map(std::ptr::from_ref)
-    }
-}
-
-impl Hash for Identity<'_> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.0.map_or(0, |text| text.as_ptr().addr()).hash(state);
     }
 }

@@ -13,7 +13,7 @@ pub struct Numbers {
 impl Numbers {
     /// One row's number.
     pub fn get(&self, row: usize) -> Option<u64> {
-        self.values.get(row).copied().filter(|_| self.missing.get(row) == Some(&false))
+        if *self.missing.get(row)? { None } else { self.values.get(row).copied() }
     }
 
     pub(super) fn push(&mut self, value: Option<u64>) {

@@ -57,15 +57,15 @@ pub struct Columns {
     pub column: Numbers,
     /// The whole inline stack, as [`Frames`](crate::Frames) prints it, up to 64 KiB.
     pub source: Texts,
-    /// Whether [inlined calls may be missing](crate::Frames::is_incomplete) from `source`, and
-    /// `function` be the outermost one.
+    /// Whether [inlined calls may be missing](crate::Frames::is_incomplete) from `source`. If so,
+    /// `function` is the outermost function.
     pub frames_incomplete: Vec<bool>,
     /// Why there is no answer, or why it has no frames.
     pub error: Texts,
 }
 
 impl Module {
-    /// What lies at each of `addresses`. One that fails does not cost the others.
+    /// What lies at each of `addresses`. A failure affects only its own row.
     pub fn lookup_columns(&self, addresses: impl IntoIterator<Item = ElfAddress>) -> Columns {
         let keyed = addresses.into_iter().map(|address| (address, address));
         Builder::build(keyed, |builder, address| builder.site(address, self.lookup(address)))
@@ -73,7 +73,7 @@ impl Module {
 }
 
 impl View {
-    /// The code at each of `pcs`. One that fails does not cost the others.
+    /// The code at each of `pcs`. A failure affects only its own row.
     pub fn resolve_columns(&self, pcs: impl IntoIterator<Item: Into<Pc>>) -> Columns {
         let keyed = pcs.into_iter().map(Into::into).map(|pc| (pc, pc));
         Builder::build(keyed, |builder, pc| builder.resolved(pc, self.resolve(pc)))
@@ -81,14 +81,13 @@ impl View {
 }
 
 impl Recording {
-    /// The code of each sample. One that fails does not cost the others.
+    /// The code of each sample. A failure affects only its own row.
     pub fn resolve_columns(&self, samples: impl IntoIterator<Item = Sample>) -> Columns {
         // Every sample has a time of its own, so only their answers repeat.
         let keyed = samples.into_iter().map(|sample| {
             let answer = self.resolve(sample.pc, sample.time);
-            let place =
-                answer.as_ref().map(|site| (std::ptr::from_ref(site.load()), site.address()));
-            (place.map_err(|_| sample), (sample.pc, answer))
+            let key = answer.as_ref().map(|site| (std::ptr::from_ref(site.load()), site.address()));
+            (key.map_err(|_| sample), (sample.pc, answer))
         });
         Builder::build(keyed, |builder, (pc, answer)| builder.resolved(pc, answer))
     }

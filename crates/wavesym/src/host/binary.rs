@@ -30,7 +30,7 @@ pub struct Options {
     pub access: Access,
     /// Whether a binary may be a pipe, or `-` for standard input.
     pub pipes: bool,
-    /// The limits on them.
+    /// The limits on what a file may ask for.
     pub limits: Limits,
 }
 
@@ -53,7 +53,7 @@ pub struct Binary(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     pub(super) own: Image,
-    /// Its file's, from before that was read.
+    /// The stamp that its file had just before it was read.
     pub(super) stamp: Option<Stamp>,
     pub(super) sections: Sections,
     pub(super) symbols: OnceLock<SymbolIndex>,
@@ -75,7 +75,7 @@ impl Binary {
     }
 
     /// Opens, in order, the files whose real paths pass `filters`, each once however often it is
-    /// named. One that cannot be read is an error in its place.
+    /// named. A file that cannot be read gives an error, and the rest are still opened.
     pub fn open_all<P: AsRef<Path>>(
         paths: impl IntoIterator<Item = P>,
         filters: &Filters,
@@ -145,7 +145,8 @@ impl Binary {
         Some(&self.debug_image()?.path)
     }
 
-    /// Whether it has debug info, of its own or in a separate file, and that is to be read.
+    /// Whether it has debug info, of its own or in a separate file. It is `false` if the options
+    /// turned debug info off.
     pub fn has_debug_info(&self) -> bool {
         self.dwarf().is_some_and(Dwarf::is_present)
     }

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{LineRow, Symbol};
 use crate::{Error, Frame};
 
-/// What a filter is held against.
+/// The text that a filter is matched against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// The binary's real path.
@@ -70,16 +70,16 @@ impl Filters {
         })
     }
 
-    /// Whether `symbol` passes, by its own name and place.
+    /// Whether `symbol` passes, by its own name and source location.
     pub fn admit_symbol(&self, symbol: &Symbol) -> bool {
-        let place = || {
+        let location = || {
             let frame = symbol.frames().ok()?.last()?;
             Some((frame.file()?, frame.line()))
         };
-        self.admit(symbol, || symbol.name(), place)
+        self.admit(symbol, || symbol.name(), location)
     }
 
-    /// Whether a call inlined into `symbol` passes, by the call's own name and place.
+    /// Whether a call inlined into `symbol` passes, by the call's own name and source location.
     pub fn admit_frame(&self, symbol: &Symbol, frame: &Frame) -> bool {
         self.admit(
             symbol,
@@ -88,23 +88,24 @@ impl Filters {
         )
     }
 
-    /// Whether a row of `symbol` passes, by the symbol's name and the row's place.
+    /// Whether a row of `symbol` passes, by the symbol's name and the row's source location.
     pub fn admit_row(&self, symbol: &Symbol, row: &LineRow) -> bool {
         self.admit(symbol, || symbol.name(), || Some((row.file?, row.line)))
     }
 
-    /// Demangling and debug info cost, so each is asked for only if a filter needs it.
+    /// Demangling and reading debug info are slow, so each is asked for only if a filter needs it.
     fn admit<'a>(
         &self,
         symbol: &Symbol,
         name: impl Fn() -> &'a str,
-        place: impl FnOnce() -> Option<(&'a str, u32)>,
+        location: impl FnOnce() -> Option<(&'a str, u32)>,
     ) -> bool {
         let binary = LazyCell::new(|| symbol.binary().path().to_string_lossy());
-        let place = LazyCell::new(|| place().map(|(file, line)| (file, format!("{file}:{line}"))));
+        let location =
+            LazyCell::new(|| location().map(|(file, line)| (file, format!("{file}:{line}"))));
         self.0.iter().all(|Filter { scope, pattern, must_match }| {
             let covers = |part| *scope == part || *scope == Scope::Any;
-            let in_source = || match &*place {
+            let in_source = || match &*location {
                 Some((file, with_line)) => pattern.is_match(file) || pattern.is_match(with_line),
                 None => pattern.is_match(&binary),
             };

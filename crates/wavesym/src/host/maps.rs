@@ -16,7 +16,7 @@ pub(super) struct MappedFile {
     pub(super) inode: u64,
     /// Whether it has since been removed or replaced, so that its path now names something else.
     pub(super) is_deleted: bool,
-    /// At least one, by address.
+    /// Its mappings, sorted by address. There is at least one.
     pub(super) mappings: Vec<Mapping>,
 }
 
@@ -32,7 +32,7 @@ pub struct Mapping {
     pub is_executable: bool,
 }
 
-/// In the order of their lowest addresses.
+/// The mapped files that have code, in the order of their lowest addresses.
 pub(super) fn files_with_code(maps: &[u8]) -> Vec<MappedFile> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
     for (name, inode, mapping) in maps.split(|&byte| byte == b'\n').filter_map(parse_line) {
@@ -40,21 +40,15 @@ pub(super) fn files_with_code(maps: &[u8]) -> Vec<MappedFile> {
     }
     files.retain(|_, mappings| mappings.iter().any(|mapping| mapping.is_executable));
     let file = |((name, inode), mappings): ((&[u8], _), _)| {
-        let path = name.strip_suffix(DELETED);
-        let is_deleted = path.is_some();
-        MappedFile {
-            path: path_from_bytes(path.unwrap_or(name).into()),
-            inode,
-            is_deleted,
-            mappings,
-        }
+        let path = path_from_bytes(name.strip_suffix(DELETED).unwrap_or(name).into());
+        MappedFile { path, inode, is_deleted: name.ends_with(DELETED), mappings }
     };
     let mut files: Vec<_> = files.into_iter().map(file).collect();
     files.sort_by_key(|file| file.mappings[0].range.start);
     files
 }
 
-/// `START-END PERMISSIONS OFFSET DEVICE INODE PATH`, if that is a file's.
+/// Parses `START-END PERMISSIONS OFFSET DEVICE INODE PATH`, if the line is about a file.
 fn parse_line(line: &[u8]) -> Option<(&[u8], u64, Mapping)> {
     let (fields, path) = line.split_at(line.iter().position(|&byte| byte == b'/')?);
     let fields: Vec<_> = str::from_utf8(fields).ok()?.split_whitespace().collect();

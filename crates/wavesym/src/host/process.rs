@@ -63,13 +63,13 @@ impl Process {
     }
 
     /// Opens each binary in turn. One that is loaded twice comes twice, and one that cannot be read
-    /// is an error in its place. Code that comes from no file, such as a JIT's, is left out.
+    /// gives an error. Code that comes from no file, such as a JIT's, is left out.
     pub fn binaries(&self, options: &Options) -> impl Iterator<Item = Result<Loaded, Error>> {
-        self.binaries_knowing(options, |_| None)
+        self.binaries_reusing(options, |_| None)
     }
 
     /// `known` gives the binary that was at an address before. If it still is, it is not read again.
-    pub(crate) fn binaries_knowing(
+    pub(crate) fn binaries_reusing(
         &self,
         options: &Options,
         known: impl Fn(RuntimeAddress) -> Option<Binary>,
@@ -83,7 +83,7 @@ impl Process {
             let known = starts.filter_map(&known).find(|binary| binary.path() == file.path);
             match self.open(file, known, &options) {
                 Ok(binary) => loads(&binary, &file.mappings).map(Ok).collect(),
-                // A JIT's buffer, or a device's.
+                // This is the buffer of a JIT or of a device, and not a binary.
                 Err(Error::Binary { cause: wavesym_elf::Error::NotElf, .. })
                 | Err(Error::NotAFile { .. }) => Vec::new(),
                 Err(Error::Replaced(path)) if is_shared_memory(&path) => Vec::new(),
@@ -112,7 +112,7 @@ impl Process {
         }
     }
 
-    /// The way to what `path` means to the process.
+    /// The path by which we reach the file that the process calls `path`.
     fn in_root(&self, path: &Path) -> PathBuf {
         self.folder.join("root").join(path.strip_prefix("/").unwrap_or(path))
     }
@@ -158,27 +158,27 @@ fn loads(binary: &Binary, mappings: &[Mapping]) -> impl Iterator<Item = Loaded> 
     })
 }
 
-/// Segments need not keep one distance from their place in the file, and a mapping's first and last
-/// page may also hold a neighbour: so go by the code segment that it has most of.
+/// Each segment may be at its own distance from its file offset, and a mapping's first and last
+/// page may also hold part of another segment. So this uses the code segment that the mapping
+/// overlaps most.
 fn load_address(binary: &Binary, mapping: &Mapping) -> Option<u64> {
-    let (start, offset) = (mapping.range.start.0, mapping.file_offset.0);
-    let end_offset = offset.saturating_add(mapping.range.end.0.saturating_sub(start));
+    let offset = mapping.file_offset.0;
+    let end_offset =
+        offset.saturating_add(mapping.range.end.0.saturating_sub(mapping.range.start.0));
     let segments = binary.elf().segments();
     let code =
         segments.filter(|segment| segment.kind() == SegmentKind::LOAD && segment.is_executable());
-    let shares = code.map(|segment| {
+    let overlaps = code.map(|segment| {
         let end = segment.offset().0.saturating_add(segment.file_size());
         (end.min(end_offset).saturating_sub(segment.offset().0.max(offset)), segment)
     });
-    let (_, segment) = shares.filter(|&(share, _)| share > 0).max_by_key(|&(share, _)| share)?;
-    Some(
-        start
-            .wrapping_sub(offset)
-            .wrapping_sub(segment.address().0.wrapping_sub(segment.offset().0)),
-    )
+    let (_, segment) =
+        overlaps.filter(|&(overlap, _)| overlap > 0).max_by_key(|&(overlap, _)| overlap)?;
+    let start_of_file = mapping.range.start.0.wrapping_sub(offset);
+    Some(start_of_file.wrapping_add(segment.offset().0).wrapping_sub(segment.address().0))
 }
 
-/// Opening it shows that it may be read, which `map_files` allows to few.
+/// The file is opened to prove that it can be read, since `map_files` needs privileges.
 fn inode(path: &Path) -> Option<u64> {
     Some(Stamp::of(&InputFile::open(path).ok()?.into_file().metadata().ok()?).inode)
 }
@@ -239,7 +239,7 @@ mod tests {
             let name = format!("{}{suffix}", path.display());
             let process = with_code_from(folder.path(), &[(inode, name)]);
             let options = Options::default();
-            let found = process.binaries_knowing(&options, |_| known.cloned()).next();
+            let found = process.binaries_reusing(&options, |_| known.cloned()).next();
             found.unwrap().unwrap().binary
         };
         let is_shared = |a: &Binary, b: &Binary| std::sync::Arc::ptr_eq(&a.0, &b.0);

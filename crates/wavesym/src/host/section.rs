@@ -9,7 +9,7 @@ use wavesym_ranges::IntervalIndex;
 use super::Binary;
 use crate::{ElfAddress, FileOffset};
 
-/// Each of a section's symbols repeats its name.
+/// A listing repeats a section's name for each of its symbols, so a long name is cut.
 const LONGEST_NAME: usize = 4096;
 
 /// A section of a [`Binary`].
@@ -48,7 +48,7 @@ impl<'a> Section<'a> {
 
 pub(super) struct Sections {
     by_address: IntervalIndex<(SectionIndex, ElfAddress, bool)>,
-    /// A program whose section table was stripped still has these.
+    /// A program whose section table was stripped still has its segments.
     code_segments: IntervalIndex<(ElfAddress, FileOffset)>,
 }
 
@@ -77,7 +77,7 @@ impl Sections {
             || self.code_segments.get(address.0).is_some()
     }
 
-    /// Where in the file code lies that is in no section.
+    /// The file offset of code that is in a segment but in no section.
     pub(super) fn segment_offset(&self, address: ElfAddress) -> Option<FileOffset> {
         let &(start, offset) = self.code_segments.get(address.0)?;
         offset.checked_add(address.offset_from(start)?)

@@ -22,8 +22,8 @@ impl Binary {
     /// Every function and variable by address, aliases included, each name once at an address.
     /// Thread-local variables have no address, and are left out.
     pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
-        let places = self.symbol_index().records.chunk_by(|a, b| a.key.start == b.key.start);
-        places.flat_map(move |records| {
+        let by_address = self.symbol_index().records.chunk_by(|a, b| a.key.start == b.key.start);
+        by_address.flat_map(move |records| {
             let mut seen = HashSet::new();
             // The full table may spell `name` as `name@@VERSION`.
             let mut is_new = move |name| seen.insert(str::split(name, '@').next());
@@ -89,7 +89,7 @@ impl<'a> Symbol<'a> {
         if self.size() > 0 {
             return start..self.record.end;
         }
-        let function = self.binary.function_at(start).filter(|_| self.is_function());
+        let function = if self.is_function() { self.binary.function_at(start) } else { None };
         start..function.filter(|f| f.address() == start).map_or(start, |f| f.record.end)
     }
 
@@ -110,7 +110,8 @@ impl<'a> Symbol<'a> {
 
     /// The section that it lies in.
     pub fn section(&self) -> Option<Section<'a>> {
-        let (elf, entry) = (self.parts().elf, self.entry()?);
+        let elf = self.parts().elf;
+        let entry = self.entry()?;
         if elf.is_linked() {
             return self.binary.section_at(self.address());
         }
@@ -144,7 +145,7 @@ impl<'a> Symbol<'a> {
 
     #[inline]
     fn parts(&self) -> &'a Parts<'a> {
-        let debug_file = self.binary.debug_image().filter(|_| !self.record.key.is_own);
+        let debug_file = if self.record.key.is_own { None } else { self.binary.debug_image() };
         debug_file.unwrap_or(&self.binary.0.own).parts()
     }
 }

@@ -13,7 +13,7 @@ use crate::ElfAddress;
 pub(super) struct Key {
     pub(super) start: ElfAddress,
     pub(super) size: u64,
-    /// As opposed to the debug file's.
+    /// Whether it is from the binary itself, and not from the debug file.
     pub(super) is_own: bool,
     id: SymbolId,
 }
@@ -22,16 +22,17 @@ pub(super) struct Record {
     pub(super) key: Key,
     pub(super) end: ElfAddress,
     pub(super) is_function: bool,
-    /// Local, with neither type nor size: a function only where no other is.
+    /// Whether it is local and has neither type nor size. Such a symbol counts as a function only
+    /// where there is no other.
     pub(super) is_label: bool,
     pub(super) name: Name,
 }
 
-/// Building it reads no names.
+/// A binary's symbols by address. Building it keeps no names.
 pub(super) struct SymbolIndex {
     /// By key, with aliases and the repeats that several tables give.
     pub(super) records: Box<[Record]>,
-    /// The places in `records` of the one function for each address.
+    /// The indexes in `records` of the one function for each address.
     pub(super) functions: Box<[u32]>,
     pub(super) by_address: IntervalIndex<u32>,
 }
@@ -102,7 +103,7 @@ fn add_records(parts: &Parts, is_own: bool, records: &mut Vec<Record>) {
         let start =
             if is_linked { ElfAddress(0) } else { range.start }.checked_add(symbol.value())?;
         let key = Key { start, size: symbol.size(), is_own, id };
-        let end = start.checked_add(key.size).filter(|_| key.size > 0).unwrap_or(range.end);
+        let end = start.checked_add(key.size).filter(|&end| end > start).unwrap_or(range.end);
         let record =
             Record { key, end: end.min(range.end), is_function, is_label, name: Name::new(id) };
         range.contains(&start).then_some(record)

@@ -1,11 +1,11 @@
-//! Getting at a loaded image, in a file or in memory.
+//! Reads a loaded image, from a file or in memory.
 
 use std::borrow::Cow;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::kept::{Kept, Original, Source};
+use super::image::{Original, RecordedImage, Source};
 use super::{Record, RecordError};
 use crate::cache::{Checksum, ModuleCache};
 use crate::file::InputFile;
@@ -14,11 +14,12 @@ use crate::{Error, Limits, MemoryUri, Module, Uri};
 /// Which images a [`Recorder`](crate::Recorder) keeps a copy of.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CopyMode {
-    /// None. Files are read again when they are needed, and objects in memory are lost.
+    /// Copy no image. Files are read again when they are needed, and objects in memory are lost.
     RecordOnly,
-    /// Those that no file holds, such as `memory://` objects. Nothing is lost while the files stay.
+    /// Copy the images that no file holds, such as `memory://` objects. Nothing is lost while the
+    /// files stay.
     Memory,
-    /// All, so that a saved recording stands alone.
+    /// Copy every image, so that a saved recording stands alone.
     #[default]
     All,
 }
@@ -67,7 +68,7 @@ impl Copier {
             (_, true) => Source::Original(Original::new(record.uri.clone(), &self.modules)),
             (CopyMode::RecordOnly, false) => Source::Nowhere,
         };
-        record.kept = Some(Kept::new(checksum, source));
+        record.kept = Some(RecordedImage::new(checksum, source));
         Ok(())
     }
 

@@ -16,7 +16,7 @@ pub enum RecordError {
         /// How many bytes there were.
         size: u64,
     },
-    /// The image is in memory, and the recorder has neither its bytes nor leave to read them.
+    /// The image is in memory, and the recorder has neither its bytes nor permission to read them.
     #[error("{0} was not copied: give the recorder its bytes, or let it read process memory")]
     NoBytes(MemoryUri),
     /// The image was not copied while it was loaded, and whatever is in its place now cannot be trusted.
@@ -28,7 +28,7 @@ pub enum RecordError {
     /// The recorder has no record with this id.
     #[error("no object with id {0} has been recorded")]
     UnknownId(ObjectId),
-    /// A recording's manifest is not sound.
+    /// A recording's manifest is malformed.
     #[error("{} is not a sound recording: {problem}", path.display())]
     Manifest {
         /// The manifest.

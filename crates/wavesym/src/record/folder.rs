@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::kept::{Kept, Original, Source};
+use super::image::{Original, RecordedImage, Source};
 use super::{Record, RecordError};
 use crate::cache::{Checksum, ModuleCache};
 use crate::file::{Access, InputFile, OutputFile, RealUri, path_of};
@@ -30,11 +30,11 @@ struct Versioned {
 #[derive(Deserialize, Serialize)]
 struct Manifest {
     version: u64,
-    loads: Vec<Row>,
+    loads: Vec<SavedLoad>,
 }
 
 #[derive(Deserialize, Serialize)]
-struct Row {
+struct SavedLoad {
     id: u64,
     uri: String,
     load_base: u64,
@@ -56,7 +56,8 @@ fn object_path(folder: &Path, checksum: Checksum) -> PathBuf {
     folder.join(OBJECTS).join(format!("{checksum}.co"))
 }
 
-/// The manifest comes last, and an object's name follows from its bytes, so an older manifest stays true until then.
+/// Writes the manifest last. An object's file name follows from its bytes, so an older manifest
+/// stays valid until it is replaced.
 pub(super) fn write(folder: &Path, records: &[Record]) -> Result<(), Error> {
     fs::create_dir_all(folder.join(OBJECTS)).map_err(Error::writing(folder))?;
     let mut written = HashSet::new();
@@ -69,7 +70,8 @@ pub(super) fn write(folder: &Path, records: &[Record]) -> Result<(), Error> {
     }
 
     let path = folder.join(MANIFEST);
-    let manifest = Manifest { version: VERSION, loads: records.iter().map(Row::of).collect() };
+    let manifest =
+        Manifest { version: VERSION, loads: records.iter().map(SavedLoad::of).collect() };
     let mut file = OutputFile::create(&path, NO_INPUTS)?;
     let json = serde_json::to_writer_pretty(&mut file, &manifest);
     json.map_err(Into::into).and_then(|()| writeln!(file)).map_err(Error::writing(&path))?;
@@ -81,20 +83,21 @@ pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<
     // Objects are opened later, perhaps from another working directory.
     let absolute = std::path::absolute(&path).map_err(Error::reading(&path))?;
     let folder = absolute.parent().unwrap_or(&absolute);
-    let unsound = |problem: String| RecordError::Manifest { path: path.clone(), problem };
+    let invalid = |problem: String| RecordError::Manifest { path: path.clone(), problem };
 
     let bytes = InputFile::open(&path)?.all(Access::Read, limits)?;
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let Versioned { version } = serde_json::from_slice(json).map_err(|e| unsound(e.to_string()))?;
+    let Versioned { version } = serde_json::from_slice(json).map_err(|e| invalid(e.to_string()))?;
     if version != VERSION {
         return Err(RecordError::Version { path, version }.into());
     }
     let Manifest { loads, .. } =
-        serde_json::from_slice(json).map_err(|e| unsound(e.to_string()))?;
+        serde_json::from_slice(json).map_err(|e| invalid(e.to_string()))?;
 
     // Loads of one image share what is kept of it, so that it is read once.
     let modules = Arc::new(ModuleCache::for_manifest(*limits));
-    let (mut images, mut originals) = (HashMap::new(), HashMap::new());
+    let mut images = HashMap::new();
+    let mut originals = HashMap::new();
     let mut original = |file: FileUri<'_>| {
         let path = Remap::apply(remap, &path_of(file.path)).into_owned();
         let moved = FileUri { path: UriPath::new(path.as_os_str().as_encoded_bytes()), ..file };
@@ -102,24 +105,25 @@ pub(super) fn read(path: &Path, remap: &[Remap], limits: &Limits) -> Result<Vec<
         let new = || Original::new(moved.to_string().into(), &modules);
         Arc::clone(originals.entry(RealUri::of(moved)).or_insert_with(new))
     };
-    let record = |row: Row| {
-        let (load, checksum) = (row.load().map_err(unsound)?, row.checksum().map_err(unsound)?);
-        let uri: Arc<str> = row.uri.into();
+    let record = |saved: SavedLoad| {
+        let load = saved.load().map_err(invalid)?;
+        let checksum = saved.checksum().map_err(invalid)?;
+        let uri: Arc<str> = saved.uri.into();
         let kept = checksum.map(|checksum| {
             let mut source = || match Uri::parse(uri.as_bytes()) {
-                _ if row.copied => Source::Saved(object_path(folder, checksum), modules.clone()),
+                _ if saved.copied => Source::Saved(object_path(folder, checksum), modules.clone()),
                 Ok(Uri::File(file)) => Source::Original(original(file)),
                 _ => Source::Nowhere,
             };
-            let image = images.entry((checksum, (!row.copied).then(|| uri.clone())));
-            Arc::clone(image.or_insert_with(|| Kept::new(checksum, source())))
+            let image = images.entry((checksum, (!saved.copied).then(|| uri.clone())));
+            Arc::clone(image.or_insert_with(|| RecordedImage::new(checksum, source())))
         });
-        Ok(Record { load, uri, loaded_at: row.loaded_at, unloaded_at: row.unloaded_at, kept })
+        Ok(Record { load, uri, loaded_at: saved.loaded_at, unloaded_at: saved.unloaded_at, kept })
     };
     loads.into_iter().map(record).collect()
 }
 
-impl Row {
+impl SavedLoad {
     fn of(record: &Record) -> Self {
         Self {
             id: record.load.id().0,

@@ -3,7 +3,7 @@
 mod copier;
 mod error;
 mod folder;
-mod kept;
+mod image;
 mod recorder;
 mod recording;
 mod sample;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub use copier::CopyMode;
 pub use error::RecordError;
-use kept::Kept;
+use image::RecordedImage;
 pub use recorder::{Capture, Recorder};
 pub use recording::Recording;
 pub use sample::{ParseSampleError, Sample};
@@ -29,7 +29,7 @@ pub struct Record {
     loaded_at: u64,
     unloaded_at: Option<u64>,
     /// `None` if the image has never been seen.
-    kept: Option<Arc<Kept>>,
+    kept: Option<Arc<RecordedImage>>,
 }
 
 impl Record {
@@ -55,7 +55,7 @@ impl Record {
 
     /// Whether the recording has a copy of its image, and so needs no other file.
     pub fn is_copied(&self) -> bool {
-        self.kept.as_ref().is_some_and(|kept| kept.suits(CopyMode::All))
+        self.kept.as_ref().is_some_and(|kept| kept.satisfies(CopyMode::All))
     }
 
     /// The file that its code object is read from, if it is in one.

@@ -1,4 +1,4 @@
-//! Takes down loads and unloads as they happen.
+//! Records loads and unloads as they happen.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,7 +12,7 @@ use crate::cache::ModuleCache;
 use crate::parallel::lock;
 use crate::{Error, Limits, Load, ObjectId, RuntimeAddress};
 
-/// Takes down a process's loads and unloads, from any thread, and keeps copies of the objects.
+/// Records a process's loads and unloads, from any thread, and keeps copies of the objects.
 ///
 /// Times are the caller's, from the clock that stamps its samples. An image is read once when it is loaded, in every
 /// mode, for a checksum: so a file that is rebuilt later is refused, and never gives wrong answers.
@@ -48,13 +48,13 @@ struct State {
     /// Counts loads and captures, whose order must not depend on the caller's clock.
     ticks: u64,
     /// By the tick of their load.
-    entries: BTreeMap<u64, Entry>,
+    entries: BTreeMap<u64, TrackedRecord>,
     /// The key of the latest entry for each id, and of the live one for each address.
     keys: Translator<u64>,
     captures: Vec<Weak<u64>>,
 }
 
-struct Entry {
+struct TrackedRecord {
     record: Record,
     /// The last tick at which it was live, unless it still is.
     last_tick: Option<u64>,
@@ -108,7 +108,7 @@ impl Recorder {
         for displaced in state.keys.load(load, key).iter().filter(|old| old.id() != load.id()) {
             state.end(displaced.id(), time);
         }
-        state.entries.insert(key, Entry { record, last_tick: None });
+        state.entries.insert(key, TrackedRecord { record, last_tick: None });
         result
     }
 
@@ -133,7 +133,8 @@ impl Recorder {
         let mode = mode.max(state.mode);
         state.mode = mode;
         let records = state.entries.values_mut().map(|entry| &mut entry.record);
-        let missing = records.filter(|record| !record.kept.as_ref().is_some_and(|k| k.suits(mode)));
+        let missing =
+            records.filter(|record| !record.kept.as_ref().is_some_and(|k| k.satisfies(mode)));
         let failure = |record: &mut Record| {
             Some((record.load.id(), self.copier.keep(record, None, mode).err()?))
         };
@@ -172,11 +173,11 @@ impl Recorder {
         self.since(0)
     }
 
-    /// Frees the records and copies of unloaded objects, but for those that a running capture has.
+    /// Frees the records and copies of unloaded objects, except those that a running capture needs.
     pub fn forget_unloaded(&self) {
         let State { entries, keys, captures, .. } = &mut *lock(&self.state);
         let oldest = captures.iter().find_map(Weak::upgrade).map_or(u64::MAX, |start| *start);
-        for (key, entry) in entries.extract_if(.., |_, entry| !entry.reaches(oldest)) {
+        for (key, entry) in entries.extract_if(.., |_, entry| !entry.was_live_since(oldest)) {
             let id = entry.record.load.id();
             if keys.object(id).is_some_and(|latest| latest.payload == key) {
                 keys.forget(id);
@@ -186,7 +187,7 @@ impl Recorder {
 
     fn since(&self, tick: u64) -> Recording {
         let state = lock(&self.state);
-        let entries = state.entries.values().filter(|entry| entry.reaches(tick));
+        let entries = state.entries.values().filter(|entry| entry.was_live_since(tick));
         Recording::new(entries.map(|entry| entry.record.clone()).collect())
     }
 }
@@ -197,7 +198,7 @@ impl State {
         self.ticks
     }
 
-    fn entry(&mut self, id: ObjectId) -> Option<&mut Entry> {
+    fn entry(&mut self, id: ObjectId) -> Option<&mut TrackedRecord> {
         self.entries.get_mut(&self.keys.object(id)?.payload)
     }
 
@@ -208,14 +209,15 @@ impl State {
     fn end(&mut self, id: ObjectId, time: u64) {
         let now = self.ticks;
         if let Some(entry) = self.entry(id) {
-            (entry.record.unloaded_at, entry.last_tick) = (Some(time), Some(now));
+            entry.record.unloaded_at = Some(time);
+            entry.last_tick = Some(now);
         }
     }
 }
 
-impl Entry {
+impl TrackedRecord {
     /// Whether it was live at `tick` or later.
-    fn reaches(&self, tick: u64) -> bool {
+    fn was_live_since(&self, tick: u64) -> bool {
         self.last_tick.is_none_or(|last| tick <= last)
     }
 }

@@ -7,7 +7,8 @@ use super::{Record, Sample, folder};
 use crate::source::Remap;
 use crate::{AddressSpace, Error, Limits, Pc, ResolveError, Resolved};
 
-/// What a [`Recorder`](crate::Recorder) took down: an address space with a history, which never changes.
+/// What a [`Recorder`](crate::Recorder) recorded: an address space with a history, which never
+/// changes.
 ///
 /// It resolves PCs as a [`View`](crate::View) does, for objects that were unloaded too.
 #[derive(Debug)]
@@ -28,7 +29,8 @@ impl Recording {
         folder::manifest_path(path.as_ref())
     }
 
-    /// Opens a saved recording. Only the manifest is read; each object is when it is first needed.
+    /// Opens a saved recording. Only the manifest is read; each object is read when it is first
+    /// needed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_with(path, &[], &Limits::default())
     }
@@ -74,7 +76,7 @@ impl Recording {
         Resolved::in_module(&record.load, record.module()?, address)
     }
 
-    /// An answer for each sample, in order. One that fails does not cost the others.
+    /// An answer for each sample, in order. A failure does not affect the others.
     pub fn resolve_all(
         &self,
         samples: impl IntoIterator<Item = Sample>,
@@ -84,7 +86,8 @@ impl Recording {
 
     /// The process as it was at `time`, and the reason for each object that is left out. All objects are read.
     pub fn address_space(&self, time: u64) -> (AddressSpace, Vec<ResolveError>) {
-        let (space, mut missing) = (AddressSpace::new(), Vec::new());
+        let space = AddressSpace::new();
+        let mut missing = Vec::new();
         for record in self.records().iter().take_while(|record| record.loaded_at <= time) {
             let id = record.load.id();
             match record.module() {

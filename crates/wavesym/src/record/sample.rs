@@ -1,4 +1,4 @@
-//! What a recording is asked.
+//! A PC with its time, which a recording can resolve.
 
 use std::str::FromStr;
 
@@ -17,10 +17,10 @@ pub struct Sample {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ParseSampleError {
-    /// Its PC is none.
+    /// The part before `@` is not a PC.
     #[error(transparent)]
     Pc(#[from] ParsePcError),
-    /// Its time is none.
+    /// The part after `@` is not a decimal number.
     #[error("expected a time in decimal after @")]
     Time,
 }

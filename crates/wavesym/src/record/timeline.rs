@@ -7,8 +7,9 @@ use wavesym_ranges::{IntervalIndex, IntervalMap};
 use super::Record;
 use crate::{ObjectId, ResolveError, RuntimeAddress, TranslateError};
 
-/// A map after every load would take kilobytes each, so up to this many are searched one by one.
-const STRIDE: usize = 64;
+/// A map for every load would take kilobytes each, so one is kept after this many records, and the
+/// records since the last map are searched one by one.
+const CHECKPOINT_INTERVAL: usize = 64;
 
 /// Records in the order of their load times, and indexes of their positions.
 #[derive(Debug)]
@@ -19,7 +20,8 @@ pub(super) struct Timeline {
     /// The first and the last record to hold each address. If they are the same, no time is needed.
     first: IntervalIndex<usize>,
     last: IntervalIndex<usize>,
-    /// Who held what after each [`STRIDE`] records. Successive maps share all but what changed.
+    /// Which record held each address, after each [`CHECKPOINT_INTERVAL`] records. Successive maps
+    /// share all but what changed.
     checkpoints: OnceLock<Vec<IntervalMap<usize>>>,
 }
 
@@ -29,7 +31,8 @@ impl Timeline {
         let mut by_id: Vec<_> = records.iter().map(|record| record.load.id()).zip(0..).collect();
         by_id.sort_unstable();
         let ranges = records.iter().enumerate().map(|(n, record)| (record.load.range(), n));
-        let (first, last) = (ranges.clone().rev().collect(), ranges.collect());
+        let first = ranges.clone().rev().collect();
+        let last = ranges.collect();
         Self { records, by_id, first, last, checkpoints: OnceLock::new() }
     }
 
@@ -45,8 +48,11 @@ impl Timeline {
             record(&self.first).zip(record(&self.last)).ok_or(TranslateError::NoObject(address))?;
         let reused = !std::ptr::eq(first, last);
         let Some(time) = time else {
-            let (first_id, last_id) = (first.load.id(), last.load.id());
-            let error = ResolveError::AddressReused { address, first: first_id, last: last_id };
+            let error = ResolveError::AddressReused {
+                address,
+                first: first.load.id(),
+                last: last.load.id(),
+            };
             return if reused { Err(error) } else { Ok(first) };
         };
         let holder = if reused { self.latest_holder(address, time) } else { Some(first) };
@@ -75,8 +81,10 @@ impl Timeline {
     /// The last record to take `address` by `time`.
     fn latest_holder(&self, address: RuntimeAddress, time: u64) -> Option<&Record> {
         let loaded = self.records.partition_point(|record| record.loaded_at <= time);
-        let (checkpoint, since) = (loaded / STRIDE, loaded - loaded % STRIDE);
-        let takes = |record: &&Record| record.load.range().contains(&address.0) && lasts(record);
+        let checkpoint = loaded / CHECKPOINT_INTERVAL;
+        let since = checkpoint * CHECKPOINT_INTERVAL;
+        let takes =
+            |record: &&Record| record.load.range().contains(&address.0) && was_ever_live(record);
         self.records[since..loaded].iter().rfind(takes).or_else(|| {
             let holders = &self.checkpoints.get_or_init(|| self.build_checkpoints())[checkpoint];
             holders.find(address.0).map(|holder| &self.records[holder.value])
@@ -87,10 +95,10 @@ impl Timeline {
         let mut holders = IntervalMap::default();
         let mut checkpoints = vec![holders.clone()];
         for (position, record) in self.records.iter().enumerate() {
-            if lasts(record) {
+            if was_ever_live(record) {
                 holders.insert(record.load.range(), position);
             }
-            if (position + 1) % STRIDE == 0 {
+            if (position + 1) % CHECKPOINT_INTERVAL == 0 {
                 checkpoints.push(holders.clone());
             }
         }
@@ -99,6 +107,6 @@ impl Timeline {
 }
 
 /// Whether it was loaded for any time at all.
-fn lasts(record: &Record) -> bool {
+fn was_ever_live(record: &Record) -> bool {
     record.is_live_at(record.loaded_at)
 }

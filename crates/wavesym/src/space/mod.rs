@@ -74,8 +74,9 @@ impl AddressSpace {
 
     /// [Loads](Self::load) a copy of a code object's ELF image.
     ///
-    /// This and the next two read no debug info. Given an image that one of them has loaded before, as happens once a
-    /// GPU, they share its bytes and indexes. If they fail, nothing has changed.
+    /// This, [`load_path`](Self::load_path) and [`load_uri`](Self::load_uri) read no debug info.
+    /// Given an image that one of them has loaded before, such as for another GPU, they share its
+    /// bytes and indexes. If they fail, nothing has changed.
     pub fn load_bytes(&self, load: Load, bytes: &[u8]) -> Result<Vec<Load>, Error> {
         Ok(self.load(load, self.modules.copy(bytes)?.0))
     }
@@ -109,7 +110,7 @@ impl AddressSpace {
     /// The objects as they are now. It takes nanoseconds; one for each batch of samples is usual.
     #[inline]
     pub fn snapshot(&self) -> View {
-        View::new(self.current.load())
+        View(self.current.load())
     }
 
     fn change<R>(&self, change: impl FnOnce(&mut Translator<Image>) -> R) -> R {

@@ -23,14 +23,14 @@ impl AddressSpace {
             Image::Gpu(_) => None,
         };
         let opened = process
-            .binaries_knowing(options, known)
+            .binaries_reusing(options, known)
             .filter_map(|each| each.map_err(|error| errors.push(error)).ok());
         let mut binaries: Vec<_> = opened.collect();
 
         let displaced = self.change(|objects| {
             let mut staying = HashSet::new();
             binaries.retain(|loaded| {
-                let holder = objects.translate(loaded.range.start).ok().map(|place| place.object);
+                let holder = objects.translate(loaded.range.start).ok().map(|found| found.object);
                 let same = holder.filter(|object| is_same(object, loaded));
                 staying.extend(same.map(|object| object.load));
                 same.is_none()
@@ -42,17 +42,12 @@ impl AddressSpace {
                 objects.unload(load.id());
             }
             for Loaded { binary, load_address, range, .. } in binaries {
-                let id = ObjectId(
-                    Self::FIRST_HOST_ID.0 + self.host_loads.fetch_add(1, Ordering::Relaxed),
-                );
-                // Only a binary without an address fails, and no PC can be in that.
-                if let Ok(load) =
-                    Load::new(id, range.start, range.end.0.saturating_sub(range.start.0))
-                {
-                    displaced.extend(
-                        objects.load(load.with_delta(load_address.cast_signed()), binary.into()),
-                    );
-                }
+                let id = Self::FIRST_HOST_ID.0 + self.host_loads.fetch_add(1, Ordering::Relaxed);
+                let size = range.end.0.saturating_sub(range.start.0);
+                // This only fails for a binary that takes no addresses, and no PC can be in that.
+                let Ok(load) = Load::new(ObjectId(id), range.start, size) else { continue };
+                let load = load.with_delta(load_address.cast_signed());
+                displaced.extend(objects.load(load, binary.into()));
             }
             displaced
         });

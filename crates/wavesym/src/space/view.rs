@@ -3,37 +3,33 @@
 use std::sync::Arc;
 
 use arc_swap::Guard;
-use wavesym_ranges::{Object, Place, Translator};
+use wavesym_ranges::{Object, Translation, Translator};
 
 use crate::{Image, ObjectId, Pc, ResolveError, Resolved, Symbol, TranslateError};
 
 /// An [`AddressSpace`](crate::AddressSpace) at one moment. It sees no later change, and keeps its objects alive.
 #[derive(Debug)]
-pub struct View(Guard<Arc<Translator<Image>>>);
+pub struct View(pub(super) Guard<Arc<Translator<Image>>>);
 
 impl View {
+    /// Finds only the object and the offset into it. That is enough to count samples, and to
+    /// resolve each distinct one later.
     #[inline]
-    pub(super) fn new(objects: Guard<Arc<Translator<Image>>>) -> Self {
-        Self(objects)
-    }
-
-    /// Only the object and the offset into it: enough to count samples, and resolve each distinct one later.
-    #[inline]
-    pub fn translate(&self, pc: impl Into<Pc>) -> Result<Place<'_, Image>, TranslateError> {
+    pub fn translate(&self, pc: impl Into<Pc>) -> Result<Translation<'_, Image>, TranslateError> {
         self.0.translate(pc)
     }
 
     /// The code at `pc`. Nothing is allocated once the indexes that an answer needs have been built.
     #[inline]
     pub fn resolve(&self, pc: impl Into<Pc>) -> Result<Resolved<'_>, ResolveError> {
-        let Place { object, address } = self.translate(pc)?;
+        let Translation { object, address } = self.translate(pc)?;
         match &object.payload {
             Image::Gpu(module) => Resolved::in_module(&object.load, module, address),
             Image::Host(binary) => Resolved::in_binary(&object.load, binary, address),
         }
     }
 
-    /// An answer for each of `pcs`, in order. One that fails does not cost the others.
+    /// An answer for each of `pcs`, in order. A failure does not affect the others.
     pub fn resolve_all(
         &self,
         pcs: impl IntoIterator<Item: Into<Pc>>,
@@ -44,7 +40,7 @@ impl View {
     /// The function that holds `pc`, which may be any of its bytes.
     #[inline]
     pub fn symbol_at(&self, pc: impl Into<Pc>) -> Option<Symbol<'_>> {
-        let Place { object, address } = self.translate(pc).ok()?;
+        let Translation { object, address } = self.translate(pc).ok()?;
         object.payload.symbol_at(&object.load, address)
     }
 

@@ -1,4 +1,4 @@
-//! What is left of a recorded image.
+//! A recorded image, and where its bytes can be found again.
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -8,9 +8,9 @@ use crate::cache::{Checksum, ModuleCache};
 use crate::file::path_of;
 use crate::{Error, Module, Uri};
 
-/// An image that has been seen: its checksum, and the way back to its bytes.
+/// An image that has been seen: its checksum, and the source of its bytes.
 #[derive(Debug)]
-pub(super) struct Kept {
+pub(super) struct RecordedImage {
     pub(super) checksum: Checksum,
     source: Source,
     opened: OnceLock<Result<Module, Arc<Error>>>,
@@ -48,13 +48,13 @@ impl Original {
     }
 }
 
-impl Kept {
+impl RecordedImage {
     pub(super) fn new(checksum: Checksum, source: Source) -> Arc<Self> {
         Arc::new(Self { checksum, source, opened: OnceLock::new() })
     }
 
     /// Whether this is all that `mode` asks for.
-    pub(super) fn suits(&self, mode: CopyMode) -> bool {
+    pub(super) fn satisfies(&self, mode: CopyMode) -> bool {
         match self.source {
             Source::Copy(_) | Source::Saved(..) => true,
             Source::Original(..) => mode < CopyMode::All,
@@ -83,7 +83,7 @@ impl Kept {
         opened.map(Result::as_ref)
     }
 
-    /// The image, or `None` if there is no way back to it.
+    /// The image, or `None` if it was in memory and was not copied.
     pub(super) fn open(&self) -> Option<Result<Module, Error>> {
         let (opened, name) = match &self.source {
             Source::Nowhere => return None,
@@ -97,7 +97,7 @@ impl Kept {
         }))
     }
 
-    /// Refuses other bytes than those that were loaded: they would give wrong answers, not none.
+    /// Refuses bytes other than those that were loaded, since they would give wrong answers.
     pub(super) fn verify(&self, checksum: Checksum, name: &str) -> Result<(), RecordError> {
         if checksum == self.checksum { Ok(()) } else { Err(RecordError::Changed(name.into())) }
     }
