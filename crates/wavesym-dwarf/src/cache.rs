@@ -47,14 +47,14 @@ impl<T> Default for Lazy<T> {
     }
 }
 
-/// Lazy values by their offset into a section, in a hash trie. It only grows, so it can lend them
-/// out.
+/// Lazy values by a number, such as their offset into a section, in a hash trie. It only grows, so
+/// it can lend them out.
 pub(crate) struct LazyMap<T>(Trie<T>);
 
 type Trie<T> = [OnceBox<Branch<T>>; 4];
 
 struct Branch<T> {
-    key: (usize, u32),
+    key: u64,
     others: Trie<T>,
     value: Outcome<T>,
 }
@@ -66,30 +66,16 @@ impl<T> Default for LazyMap<T> {
 }
 
 impl<T> LazyMap<T> {
-    /// The value for `offset`, which is built now if this is its first use.
+    /// The value for `key`, which is built now if this is its first use.
     #[inline]
     pub(crate) fn get(
         &self,
-        offset: usize,
+        key: u64,
         budget: &Budget,
         build: impl Fn(&Meter) -> Result<T, Error>,
     ) -> Result<&T, Error> {
-        self.get_variant(offset, 0, budget, build)
-    }
-
-    /// Like [`get`](Self::get), where one offset can have a few values.
-    #[inline]
-    pub(crate) fn get_variant(
-        &self,
-        offset: usize,
-        variant: u32,
-        budget: &Budget,
-        build: impl Fn(&Meter) -> Result<T, Error>,
-    ) -> Result<&T, Error> {
-        let key = (offset, variant);
-        // Multiplying by an odd number is one-to-one, so the paths of two offsets differ within 32
-        // levels.
-        let mut hash = (offset as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        // Multiplying by an odd number is one-to-one, so two keys' paths differ within 32 levels.
+        let mut hash = key.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mut trie = &self.0;
         loop {
             hash = hash.rotate_left(2);

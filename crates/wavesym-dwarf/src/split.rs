@@ -49,7 +49,7 @@ impl SplitFiles {
             info.budget.allow_for(file.as_ref().map_or(0, File::size));
             Ok((bytes.clone(), file.map(SplitFile::new)))
         };
-        self.opened.get(Arc::as_ptr(bytes).addr(), info.budget, open).ok()?.1.clone()
+        self.opened.get(Arc::as_ptr(bytes).addr() as u64, info.budget, open).ok()?.1.clone()
     }
 }
 

@@ -217,41 +217,29 @@ pub struct Line<'a> {
 }
 
 /// The rows of a section, in order.
-pub fn lines(section: &[u8]) -> Lines<'_> {
-    Lines { rest: section, number: 0, module: 0, module_has_rows: false }
-}
-
-/// The iterator of [`lines`].
-#[derive(Clone, Debug)]
-pub struct Lines<'a> {
-    rest: &'a [u8],
-    number: usize,
-    module: usize,
-    module_has_rows: bool,
-}
-
-impl<'a> Iterator for Lines<'a> {
-    type Item = Line<'a>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Line<'a>> {
-        while !self.rest.is_empty() {
-            let (mut row, rest) = split_at(self.rest, memchr::memchr2(b'\n', 0, self.rest));
+pub fn lines(section: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+    let mut unread = section;
+    let mut number = 0;
+    let mut next_module = 0;
+    let mut module_has_rows = false;
+    core::iter::from_fn(move || {
+        while !unread.is_empty() {
+            let (mut row, rest) = split_at(unread, memchr::memchr2(b'\n', 0, unread));
             while let [start @ .., b'\r' | b' ' | b'\t'] = row {
                 row = start;
             }
-            self.rest = rest.get(1..).unwrap_or_default();
-            self.number += 1;
-            self.module_has_rows |= !row.is_empty();
-            let module = self.module;
+            unread = rest.get(1..).unwrap_or_default();
+            number += 1;
+            module_has_rows |= !row.is_empty();
+            let module = next_module;
             // A NUL ends a module's rows; more of them are only padding.
-            if rest.first() == Some(&0) && core::mem::take(&mut self.module_has_rows) {
-                self.module += 1;
+            if rest.first() == Some(&0) && core::mem::take(&mut module_has_rows) {
+                next_module += 1;
             }
             if !row.is_empty() {
-                return Some(Line { number: self.number, module, row: FuncmapRow::parse(row) });
+                return Some(Line { number, module, row: FuncmapRow::parse(row) });
             }
         }
         None
-    }
+    })
 }

@@ -1,10 +1,11 @@
 //! The persistent B-tree that makes snapshots free.
 
 use alloc::sync::Arc;
+use alloc::vec;
 use alloc::vec::Vec;
 use core::{fmt, iter};
 
-/// The most keys in a node. A change copies one node a level, and a search looks into one.
+/// A node is split when it has this many keys. A change copies one node on each level.
 const WIDTH: usize = 32;
 
 /// A sorted map from `u64` whose clones share their nodes: a clone takes constant time, and a
@@ -13,29 +14,26 @@ const WIDTH: usize = 32;
 /// It is a B-tree whose nodes are dropped when empty and never merged, so its height follows the
 /// number of insertions.
 #[derive(Clone)]
-pub(crate) struct SharedMap<T> {
-    root: Option<Arc<Node<T>>>,
-}
+pub(crate) struct SharedMap<T>(Arc<Node<T>>);
 
-/// Never empty.
+/// Only the root can be empty.
 #[derive(Clone)]
 struct Node<T> {
-    /// The least key under each slot, then `u64::MAX`: at a fixed length, the search unrolls and
-    /// has no branch.
-    keys: [u64; WIDTH],
-    slots: Slots<T>,
+    /// The least key in each slot, in order.
+    keys: Vec<u64>,
+    slots: Vec<Slot<T>>,
 }
 
 #[derive(Clone)]
-enum Slots<T> {
-    Values(Vec<T>),
-    Children(Vec<Arc<Node<T>>>),
+enum Slot<T> {
+    Value(T),
+    Subtree(SharedMap<T>),
 }
 
 impl<T> SharedMap<T> {
     /// A map with no entries.
     pub(crate) fn new() -> Self {
-        Self { root: None }
+        Self(Arc::new(Node { keys: Vec::new(), slots: Vec::new() }))
     }
 
     /// The value of `key`.
@@ -47,159 +45,84 @@ impl<T> SharedMap<T> {
     /// The entry with the greatest key that is at most `key`.
     #[inline]
     pub(crate) fn floor(&self, key: u64) -> Option<(u64, &T)> {
-        let mut node = self.root.as_deref().filter(|root| root.least() <= key)?;
-        loop {
-            let slot = node.slot(key);
-            match &node.slots {
-                Slots::Children(children) => node = children.get(slot)?,
-                Slots::Values(values) => return Some((*node.keys.get(slot)?, values.get(slot)?)),
-            }
+        let at = self.count_up_to(key).checked_sub(1)?;
+        match self.0.slots.get(at)? {
+            Slot::Value(value) => Some((*self.0.keys.get(at)?, value)),
+            Slot::Subtree(subtree) => subtree.floor(key),
         }
     }
 
     /// The entries whose key is at least `key`, in order.
     pub(crate) fn iter_from(&self, key: u64) -> impl Iterator<Item = (u64, &T)> {
-        let ceiling = |key| self.root.as_ref()?.ceiling(key);
-        iter::successors(ceiling(key), move |&(key, _)| ceiling(key.checked_add(1)?))
+        iter::successors(self.ceiling(key), |&(key, _)| self.ceiling(key.checked_add(1)?))
+    }
+
+    /// The entry with the least key that is at least `key`.
+    fn ceiling(&self, key: u64) -> Option<(u64, &T)> {
+        let slots = iter::zip(&self.0.keys, &self.0.slots);
+        slots.skip(self.count_up_to(key).saturating_sub(1)).find_map(|(&least, slot)| match slot {
+            Slot::Value(value) => (least >= key).then_some((least, value)),
+            Slot::Subtree(subtree) => subtree.ceiling(key),
+        })
+    }
+
+    /// How many of the top node's slots start at or before `key`.
+    #[inline]
+    fn count_up_to(&self, key: u64) -> usize {
+        self.0.keys.partition_point(|&least| least <= key)
     }
 }
 
 impl<T: Clone> SharedMap<T> {
     /// Adds `key`, which the map must not have.
     pub(crate) fn insert(&mut self, key: u64, value: T) {
-        let Some(root) = &mut self.root else {
-            self.root = Some(Node::new(&[key], Slots::Values([value].into())));
-            return;
-        };
-        let node = Arc::make_mut(root);
-        node.insert(key, value);
-        if let Some(upper) = node.split_if_full() {
-            let keys = [root.least(), upper.least()];
-            *root = Node::new(&keys, Slots::Children([root.clone(), upper].into()));
+        if let Some(upper) = self.insert_and_split(key, value) {
+            let keys = [&*self, &upper].into_iter().flat_map(|half| half.0.keys.first());
+            let keys = keys.copied().collect();
+            let slots = vec![Slot::Subtree(self.clone()), Slot::Subtree(upper)];
+            self.0 = Arc::new(Node { keys, slots });
         }
+    }
+
+    /// Adds `key`. If that fills the top node, its upper half is split off and returned.
+    fn insert_and_split(&mut self, key: u64, value: T) -> Option<Self> {
+        let count = self.count_up_to(key);
+        let at = count.saturating_sub(1);
+        let Node { keys, slots } = Arc::make_mut(&mut self.0);
+        if let (Some(least), Some(Slot::Subtree(subtree))) = (keys.get_mut(at), slots.get_mut(at)) {
+            *least = key.min(*least);
+            let upper = subtree.insert_and_split(key, value)?;
+            keys.insert(at + 1, *upper.0.keys.first()?);
+            slots.insert(at + 1, Slot::Subtree(upper));
+        } else {
+            keys.insert(count, key);
+            slots.insert(count, Slot::Value(value));
+        }
+        if keys.len() < WIDTH {
+            return None;
+        }
+        Some(Self(Arc::new(Node {
+            keys: keys.split_off(WIDTH / 2),
+            slots: slots.split_off(WIDTH / 2),
+        })))
     }
 
     /// Removes `key`, and returns its value.
     pub(crate) fn remove(&mut self, key: u64) -> Option<T> {
-        self.get(key)?;
-        let root = Arc::make_mut(self.root.as_mut()?);
-        let value = root.remove(key);
-        if root.len() == 0 {
-            self.root = None;
+        let value = self.get(key)?.clone();
+        let at = self.count_up_to(key).checked_sub(1)?;
+        let Node { keys, slots } = Arc::make_mut(&mut self.0);
+        if let Slot::Subtree(subtree) = slots.get_mut(at)?
+            && subtree.remove(key).is_some()
+            && let Some(&least) = subtree.0.keys.first()
+        {
+            *keys.get_mut(at)? = least;
+        } else {
+            keys.remove(at);
+            slots.remove(at);
         }
-        value
+        Some(value)
     }
-}
-
-impl<T> Node<T> {
-    fn new(least_keys: &[u64], slots: Slots<T>) -> Arc<Self> {
-        let keys = core::array::from_fn(|slot| least_keys.get(slot).copied().unwrap_or(u64::MAX));
-        Arc::new(Self { keys, slots })
-    }
-
-    fn len(&self) -> usize {
-        match &self.slots {
-            Slots::Values(values) => values.len(),
-            Slots::Children(children) => children.len(),
-        }
-    }
-
-    fn least(&self) -> u64 {
-        self.keys[0]
-    }
-
-    /// The last slot whose least key is at most `key`, or else the first.
-    #[inline]
-    fn slot(&self, key: u64) -> usize {
-        // Three comparisons a round do not wait for each other, as those of a bisection would.
-        let mut slot = 0;
-        for step in [16, 4, 1] {
-            let reached = |at: usize| self.keys.get(at % WIDTH).is_some_and(|&least| least <= key);
-            slot += step * (1..4.min(WIDTH / step)).filter(|n| reached(slot + n * step)).count();
-        }
-        slot.min(self.len().saturating_sub(1))
-    }
-
-    fn ceiling(&self, key: u64) -> Option<(u64, &T)> {
-        let slot = self.slot(key);
-        match &self.slots {
-            Slots::Values(values) => {
-                iter::zip(self.keys, values).skip(slot).find(|&(found, _)| found >= key)
-            }
-            Slots::Children(children) => {
-                children.iter().skip(slot).find_map(|child| child.ceiling(key))
-            }
-        }
-    }
-
-    fn split_if_full(&mut self) -> Option<Arc<Self>> {
-        if self.len() < WIDTH {
-            return None;
-        }
-        let slots = match &mut self.slots {
-            Slots::Values(values) => Slots::Values(values.split_off(WIDTH / 2)),
-            Slots::Children(children) => Slots::Children(children.split_off(WIDTH / 2)),
-        };
-        let (_, upper_keys) = self.keys.split_at_mut(WIDTH / 2);
-        let upper = Self::new(upper_keys, slots);
-        upper_keys.fill(u64::MAX);
-        Some(upper)
-    }
-}
-
-impl<T: Clone> Node<T> {
-    /// The node must have room for one more slot.
-    fn insert(&mut self, key: u64, value: T) {
-        let slot = self.slot(key);
-        let Some(least) = self.keys.get_mut(slot) else { return };
-        match &mut self.slots {
-            Slots::Values(values) => {
-                let slot = slot + usize::from(*least < key);
-                values.insert(slot, value);
-                insert_key(&mut self.keys, slot, key);
-            }
-            Slots::Children(children) => {
-                let Some(child) = children.get_mut(slot).map(Arc::make_mut) else { return };
-                child.insert(key, value);
-                *least = child.least();
-                if let Some(upper) = child.split_if_full() {
-                    insert_key(&mut self.keys, slot + 1, upper.least());
-                    children.insert(slot + 1, upper);
-                }
-            }
-        }
-    }
-
-    /// The node must hold `key`.
-    fn remove(&mut self, key: u64) -> Option<T> {
-        let slot = self.slot(key);
-        match &mut self.slots {
-            Slots::Values(values) => {
-                remove_key(&mut self.keys, slot);
-                Some(values.remove(slot))
-            }
-            Slots::Children(children) => {
-                let child = Arc::make_mut(children.get_mut(slot)?);
-                let value = child.remove(key);
-                *self.keys.get_mut(slot)? = child.least();
-                if child.len() == 0 {
-                    remove_key(&mut self.keys, slot);
-                    children.remove(slot);
-                }
-                value
-            }
-        }
-    }
-}
-
-fn insert_key(keys: &mut [u64; WIDTH], slot: usize, key: u64) {
-    keys[WIDTH - 1] = key;
-    keys.split_at_mut(slot).1.rotate_right(1);
-}
-
-fn remove_key(keys: &mut [u64; WIDTH], slot: usize) {
-    keys.split_at_mut(slot).1.rotate_left(1);
-    keys[WIDTH - 1] = u64::MAX;
 }
 
 impl<T: fmt::Debug> fmt::Debug for SharedMap<T> {

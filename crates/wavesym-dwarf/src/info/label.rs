@@ -33,7 +33,7 @@ impl<'i, 's> Unit<'i, 's> {
         let found = self.name(&description, meter, |origin| {
             let Some((info, offset)) = self.target(origin) else { return Ok(None) };
             // All the inlined copies of a function share one origin, and so one copy of its name.
-            let found = info.cache.names.get(offset, info.budget, |meter| {
+            let found = info.cache.names.get(offset as u64, info.budget, |meter| {
                 let found = self.name_at(info, offset, MOST_REFERENCES, meter);
                 found.map_err(|error| error.at(SectionId::DebugInfo, offset))
             });

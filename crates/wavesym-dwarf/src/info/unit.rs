@@ -30,7 +30,7 @@ impl<'i, 's> InfoSection<'i, 's> {
     /// The unit at `offset`.
     #[inline]
     pub(crate) fn unit(self, offset: usize) -> Result<Unit<'i, 's>, Error> {
-        let root = self.cache.roots.get(offset, self.budget, |meter| {
+        let root = self.cache.roots.get(offset as u64, self.budget, |meter| {
             self.read_root(offset, meter).map_err(|error| error.at(SectionId::DebugInfo, offset))
         })?;
         Ok(Unit { info: self, root, bases: root.bases })
@@ -79,9 +79,11 @@ impl<'i, 's> InfoSection<'i, 's> {
         // The sizes of attributes depend on these, and a linker may let any units share a table.
         let sizes =
             [encoding.address_size, encoding.format.word_size(), encoding.version.min(3) as u8];
-        let variant = sizes.iter().fold(0, |variant, &size| variant << 8 | u32::from(size));
-        self.cache.abbreviations.get_variant(offset, variant, self.budget, |meter| {
-            let bytes = self.dwarf.debug_abbrev.reader().slice().get(offset..).unwrap_or_default();
+        let section = self.dwarf.debug_abbrev.reader().slice();
+        let start = offset.min(section.len());
+        let key = sizes.iter().fold(start as u64, |key, &size| key << 8 | u64::from(size));
+        self.cache.abbreviations.get(key, self.budget, |meter| {
+            let bytes = section.get(start..).unwrap_or_default();
             let table = Abbreviations::read(&mut slice(bytes), unit, meter);
             table.map(Arc::new).map_err(|error| error.at(SectionId::DebugAbbrev, offset))
         })

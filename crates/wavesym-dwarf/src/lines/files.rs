@@ -42,9 +42,8 @@ pub(super) fn read<'s>(
         let source = match file.source() {
             Some(AttributeValue::DebugLineStrRef(at)) => {
                 let locate = |error: ReadError| error.at(SectionId::DebugLineStr, at.0);
-                texts
-                    .get(at.0, unit.info.budget, |meter| read_source(meter).map_err(locate))?
-                    .clone()
+                let read = |meter: &Meter| read_source(meter).map_err(locate);
+                texts.get(at.0 as u64, unit.info.budget, read)?.clone()
             }
             _ => read_source(meter)?,
         };

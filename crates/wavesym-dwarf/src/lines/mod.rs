@@ -50,7 +50,7 @@ impl Lines {
         let parsed = section.program(offset, unit.root.encoding.address_size, None, None);
         let parsed = parsed.map_err(|error| locate(error.into()))?;
         let header = parsed.header();
-        let program = cache.programs.get(offset.0, unit.info.budget, |meter| {
+        let program = cache.programs.get(offset.0 as u64, unit.info.budget, |meter| {
             Program::scan(unit.info, header, meter).map(Arc::new).map_err(locate)
         })?;
         let files = files::read(unit, header, &cache.texts, meter).map_err(locate)?;
