@@ -37,7 +37,7 @@ impl Budget {
     }
 
     /// Builds the value of `cell`, and takes the cost of that from the budget.
-    #[inline(never)]
+    #[cold]
     pub(crate) fn fill<'c, T>(
         &self,
         cell: &'c OnceBox<T>,

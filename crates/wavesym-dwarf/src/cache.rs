@@ -26,18 +26,14 @@ impl<T> Lazy<T> {
         budget: &Budget,
         build: impl FnOnce(&Meter) -> Result<T, Error>,
     ) -> Result<&T, Error> {
-        lend(self.0.get().unwrap_or_else(|| self.fill(budget, build)))
+        let fill = || budget.fill(&self.0, |meter| build(meter).map_err(Box::new));
+        lend(self.0.get().unwrap_or_else(fill))
     }
 
     /// The value, if it has been built.
     #[inline]
     pub(crate) fn built(&self) -> Option<&T> {
         self.0.get()?.as_ref().ok()
-    }
-
-    #[cold]
-    fn fill(&self, budget: &Budget, build: impl FnOnce(&Meter) -> Result<T, Error>) -> &Outcome<T> {
-        budget.fill(&self.0, |meter| build(meter).map_err(Box::new))
     }
 }
 

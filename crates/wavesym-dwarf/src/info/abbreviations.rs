@@ -5,7 +5,6 @@
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::ops::Range;
 
 use gimli::{AttributeSpecification, DwAt, DwForm, DwTag, Reader, UnitHeader};
 
@@ -39,18 +38,7 @@ pub(super) struct Abbreviation {
     pub(super) fixed: usize,
     /// Each such attribute, with the fixed bytes after it.
     pub(super) varying: Box<[(DwForm, usize)]>,
-    pub(super) attributes: AttributeRun,
-    /// The run of attributes that includes those which say what code the entry covers.
-    pub(super) extent: AttributeRun,
-}
-
-/// A run of an entry's attributes.
-#[derive(Default)]
-pub(super) struct AttributeRun {
-    /// The bytes before it.
-    pub(super) bytes_before: usize,
-    /// Its indexes in [`Abbreviations::attributes`].
-    indexes: Range<usize>,
+    pub(super) attributes: Box<[AttributeSpecification]>,
 }
 
 /// All that it takes to pass over an entry of a fixed size, small enough to stay in the cache.
@@ -72,7 +60,6 @@ impl Stride {
 pub(super) struct Abbreviations {
     /// Sorted by code, from the end mark's 0 on.
     by_code: Vec<Abbreviation>,
-    attributes: Vec<AttributeSpecification>,
     /// Indexed by abbreviation code, for the codes that take one byte.
     strides: [Stride; 128],
 }
@@ -90,12 +77,11 @@ impl Abbreviations {
             depth_change: -1,
             fixed: 0,
             varying: Box::default(),
-            attributes: AttributeRun::default(),
-            extent: AttributeRun::default(),
+            attributes: Box::default(),
         };
         meter.charge(size_of::<Self>())?;
         let strides = [Stride { size: 0, depth_change: 0, role: Stride::NONE }; _];
-        let mut table = Self { by_code: alloc::vec![end], attributes: Vec::new(), strides };
+        let mut table = Self { by_code: alloc::vec![end], strides };
         while !input.is_empty()
             && let code @ 1.. = unsigned(input)?
         {
@@ -128,45 +114,28 @@ impl Abbreviations {
             gimli::DW_CHILDREN_yes => 1,
             other => return Err(gimli::Error::InvalidAbbreviationChildren(other).into()),
         };
-        let first = self.attributes.len();
+        let mut attributes = Vec::new();
         let mut fixed = 0;
         let mut varying = Vec::new();
-        let mut extent = AttributeRun { bytes_before: 0, indexes: first..first };
         while let Some(attribute) = read_attribute(input)? {
             meter.charge(WEIGHT * size_of::<AttributeSpecification>())?;
-            let index = self.attributes.len();
-            self.attributes.push(attribute);
-            if extent.indexes.is_empty() && varying.is_empty() {
-                extent = AttributeRun { bytes_before: fixed, indexes: index..index };
-            }
-            if matches!(
-                attribute.name(),
-                gimli::DW_AT_low_pc | gimli::DW_AT_high_pc | gimli::DW_AT_ranges
-            ) {
-                extent.indexes.end = index + 1;
-            }
+            attributes.push(attribute);
             match attribute.size(unit) {
                 Some(size) => *varying.last_mut().map_or(&mut fixed, |(_, after)| after) += size,
                 None => varying.push((attribute.form(), 0)),
             }
         }
+        let pc_names = [gimli::DW_AT_low_pc, gimli::DW_AT_high_pc, gimli::DW_AT_ranges];
+        let has_code = attributes.iter().any(|attribute| pc_names.contains(&attribute.name()));
         let role = match tag {
-            gimli::DW_TAG_subprogram if extent.indexes.is_empty() => Role::Declaration,
+            gimli::DW_TAG_subprogram if !has_code => Role::Declaration,
             gimli::DW_TAG_subprogram => Role::Function,
             gimli::DW_TAG_inlined_subroutine => Role::InlinedCall,
             _ => Role::Other,
         };
-        let attributes = AttributeRun { bytes_before: 0, indexes: first..self.attributes.len() };
+        let attributes = attributes.into();
         let varying = varying.into();
-        self.by_code.push(Abbreviation {
-            code,
-            role,
-            depth_change,
-            fixed,
-            varying,
-            attributes,
-            extent,
-        });
+        self.by_code.push(Abbreviation { code, role, depth_change, fixed, varying, attributes });
         Ok(())
     }
 
@@ -187,11 +156,6 @@ impl Abbreviations {
     #[cold]
     fn search(&self, code: u64) -> Option<&Abbreviation> {
         self.by_code.get(self.by_code.binary_search_by_key(&code, |each| each.code).ok()?)
-    }
-
-    #[inline]
-    pub(super) fn attributes(&self, selection: &AttributeRun) -> &[AttributeSpecification] {
-        self.attributes.get(selection.indexes.clone()).unwrap_or_default()
     }
 }
 

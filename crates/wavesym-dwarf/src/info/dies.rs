@@ -8,7 +8,7 @@ use gimli::{
 };
 use once_cell::race::OnceBox;
 
-use super::abbreviations::{Abbreviation, Abbreviations, AttributeRun, Role, Stride};
+use super::abbreviations::{Abbreviation, Abbreviations, Role, Stride};
 use crate::budget::Meter;
 use crate::error::ReadError;
 use crate::read::{Slice, on_copy, slice, unsigned};
@@ -153,7 +153,7 @@ impl<'e, 's> DieCursor<'e, 's> {
     #[inline]
     pub(super) fn extent(&self, entry: &Die<'_, 's>) -> Result<PcAttributes<'s>, ReadError> {
         let mut extent = PcAttributes::default();
-        self.read(entry, &entry.abbreviation.extent, |attribute| match attribute.name() {
+        self.attributes(entry, |attribute| match attribute.name() {
             gimli::DW_AT_low_pc => extent.low = Some(attribute.raw_value()),
             gimli::DW_AT_high_pc => extent.high = Some(attribute.raw_value()),
             gimli::DW_AT_ranges => extent.list = Some(attribute.raw_value()),
@@ -196,24 +196,12 @@ impl<'e, 's> DieCursor<'e, 's> {
     pub(super) fn attributes(
         &self,
         entry: &Die<'_, 's>,
-        visit: impl FnMut(Attribute<Slice<'s>>),
-    ) -> Result<(), ReadError> {
-        self.read(entry, &entry.abbreviation.attributes, visit)
-    }
-
-    #[inline]
-    fn read(
-        &self,
-        entry: &Die<'_, 's>,
-        selection: &AttributeRun,
         mut visit: impl FnMut(Attribute<Slice<'s>>),
     ) -> Result<(), ReadError> {
-        let attributes = self.abbreviations.attributes(selection);
+        let attributes = &entry.abbreviation.attributes;
         // An attribute can take time and no bytes.
         self.meter.charge(attributes.len())?;
-        let mut input = entry.attributes;
-        input.skip(selection.bytes_before)?;
-        let mut values = self.values(input);
+        let mut values = self.values(entry.attributes);
         for &attribute in attributes {
             visit(values.read_attribute_inline(attribute)?);
         }
