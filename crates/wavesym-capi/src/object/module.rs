@@ -150,6 +150,7 @@ pub unsafe extern "C" fn wavesym_module_lookup(
             )
         };
         let object = required!(module).0.object();
-        out.fill(required!(addresses).iter().map(|&address| object.lookup(ElfAddress(address))))
+        let sites = required!(addresses).iter().map(|&address| object.lookup(ElfAddress(address)));
+        out.fill(sites, wavesym::Site::frames)
     })
 }

@@ -105,58 +105,43 @@ impl wavesym_site {
         // SAFETY: the caller's promise.
         let site = unsafe { sized(site) }?;
         let site = required!(site);
-        // SAFETY: `describe` took this from a reference into that handle's modules, which never move.
+        // SAFETY: this was taken from a reference into that handle's modules, which never move.
         let object = unsafe { site.gpu_code.cast::<CodeObject<'a>>().as_ref() };
         let elsewhere = || Failure::new(wavesym_status::Unsupported, "the site is not in GPU code");
         Ok(object.ok_or_else(elsewhere)?.lookup(ElfAddress(site.elf_address))?)
     }
 }
 
-/// What the library found at a PC.
-pub(crate) trait Found<'a> {
-    /// Fills in every field except the frames.
-    fn describe(&self) -> wavesym_site;
-    fn frames(&self) -> Result<Frames<'a>, DwarfError>;
-}
-
-impl<'a> Found<'a> for Site<'a> {
+/// Fills in every field except the frames.
+impl From<Site<'_>> for wavesym_site {
     #[inline(always)]
-    fn describe(&self) -> wavesym_site {
-        wavesym_site {
-            address: self.address().0,
-            elf_address: self.address().0,
-            symbol: self.function().map(|function| function.symbol()).into(),
-            function: self.function().map(|function| function.name()).into(),
-            symbol_offset: self.function_offset().unwrap_or(0),
-            gpu_code: ptr::from_ref(self.object()).cast(),
-            ..wavesym_site::blank(wavesym_status::Ok)
+    fn from(found: Site<'_>) -> Self {
+        Self {
+            address: found.address().0,
+            elf_address: found.address().0,
+            symbol: found.function().map(|function| function.symbol()).into(),
+            function: found.function().map(|function| function.name()).into(),
+            symbol_offset: found.function_offset().unwrap_or(0),
+            gpu_code: ptr::from_ref(found.object()).cast(),
+            ..Self::blank(wavesym_status::Ok)
         }
-    }
-
-    #[inline(always)]
-    fn frames(&self) -> Result<Frames<'a>, DwarfError> {
-        Site::frames(self)
     }
 }
 
-impl<'a> Found<'a> for Resolved<'a> {
+/// Fills in every field except the frames.
+impl From<Resolved<'_>> for wavesym_site {
     #[inline(always)]
-    fn describe(&self) -> wavesym_site {
-        wavesym_site {
-            object_id: self.load().id().0,
-            address: self.address().0,
-            elf_address: self.elf_address().0,
-            symbol: self.function().map(|function| function.symbol()).into(),
-            function: self.function().map(|function| function.name()).into(),
-            symbol_offset: self.function_offset().unwrap_or(0),
-            gpu_code: self.gpu().map_or(ptr::null(), |site| ptr::from_ref(site.object()).cast()),
-            ..wavesym_site::blank(wavesym_status::Ok)
+    fn from(found: Resolved<'_>) -> Self {
+        Self {
+            object_id: found.load().id().0,
+            address: found.address().0,
+            elf_address: found.elf_address().0,
+            symbol: found.function().map(|function| function.symbol()).into(),
+            function: found.function().map(|function| function.name()).into(),
+            symbol_offset: found.function_offset().unwrap_or(0),
+            gpu_code: found.gpu().map_or(ptr::null(), |site| ptr::from_ref(site.object()).cast()),
+            ..Self::blank(wavesym_status::Ok)
         }
-    }
-
-    #[inline(always)]
-    fn frames(&self) -> Result<Frames<'a>, DwarfError> {
-        Resolved::frames(self)
     }
 }
 
@@ -184,9 +169,10 @@ impl<'a> Answers<'a> {
         }
     }
 
-    pub(crate) fn fill<'f>(
+    pub(crate) fn fill<'f, F: Copy + Into<wavesym_site>>(
         self,
-        answers: impl Iterator<Item = Result<impl Found<'f>, impl Cause>>,
+        answers: impl Iterator<Item = Result<F, impl Cause>>,
+        frames_of: impl Fn(&F) -> Result<Frames<'f>, DwarfError>,
     ) -> Result<(), Failure> {
         let Self { mut sites, mut frames } = self;
         let wants_frames = frames.is_wanted();
@@ -199,8 +185,8 @@ impl<'a> Answers<'a> {
                     continue;
                 }
             };
-            let mut site = found.describe();
-            match wants_frames.then(|| found.frames()) {
+            let mut site: wavesym_site = found.into();
+            match wants_frames.then(|| frames_of(&found)) {
                 Some(Ok(stack)) => {
                     site.frames_incomplete = stack.is_incomplete();
                     if !stack.is_empty() {

@@ -150,6 +150,6 @@ pub unsafe extern "C" fn wavesym_recording_resolve(
         let samples = required!(pcs).iter().enumerate();
         let samples =
             samples.map(|(at, pc)| Sample { pc: pc.into(), time: times.get(at).copied() });
-        out.fill(required!(recording).0.resolve_all(samples))
+        out.fill(required!(recording).0.resolve_all(samples), wavesym::Resolved::frames)
     })
 }

@@ -39,7 +39,7 @@ pub unsafe extern "C" fn wavesym_view_resolve(
         let (pcs, out) = unsafe {
             (items(pcs, count), Answers::new(sites, count, frames, frame_capacity, frame_count)?)
         };
-        out.fill(required!(view).0.resolve_all(required!(pcs)))
+        out.fill(required!(view).0.resolve_all(required!(pcs)), wavesym::Resolved::frames)
     })
 }
 
