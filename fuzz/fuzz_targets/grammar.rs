@@ -7,7 +7,7 @@ use wavesym::funcmap::Funcmap;
 use wavesym::source::Remap;
 use wavesym::{Pc, Sample, Target};
 use wavesym_fuzz::{or_explained, says_something};
-use wavesym_grammar::funcmap::{Kind, FuncmapRow, lines};
+use wavesym_grammar::funcmap::{FuncmapRow, Kind, lines};
 use wavesym_grammar::marker::{ClockPacking, Marker};
 use wavesym_grammar::{EntryId, FileUri, TargetId, Uri, UriPath, encoded_bytes};
 

@@ -40,7 +40,7 @@
 // Room for the text of any instruction, with its NUL.
 #define WAVESYM_TEXT_CAPACITY 1024
 
-// In place of a figure that an object does not state.
+// The value of a figure that an object does not state.
 #define WAVESYM_UNKNOWN 18446744073709551615ull
 
 // Map files instead of reading them, so that only the pages used cost memory. If a mapped file
@@ -73,7 +73,7 @@ enum wavesym_status
  {
     // All is well.
     WAVESYM_STATUS_OK = 0,
-    // The call did its work, but for some items. The message is that of the first.
+    // Some items failed, and the others were done. The message is about the first that failed.
     WAVESYM_STATUS_INCOMPLETE = 1,
     // An array was too short. What fitted was written, and the count says how many there are.
     WAVESYM_STATUS_BUFFER_TOO_SMALL = 2,
@@ -445,11 +445,11 @@ typedef struct wavesym_funcmap wavesym_funcmap;
 // One code object. Opening it reads only headers; each index is built when it is first needed.
 typedef struct wavesym_module wavesym_module;
 
-// Takes down a process's loads and unloads, and keeps copies of the objects. Times are the
-// caller's, from the clock that stamps its samples.
+// Records a process's loads and unloads, and keeps copies of the objects. Times are the caller's,
+// from the clock that stamps its samples.
 typedef struct wavesym_recorder wavesym_recorder;
 
-// What a recorder took down: an address space with a history, which never changes.
+// What a recorder recorded: an address space with a history, which never changes.
 typedef struct wavesym_recording wavesym_recording;
 
 // The code loaded into a process. The caller reports loads and unloads, and reads through a view.
@@ -496,7 +496,7 @@ typedef struct wavesym_error {
 typedef struct wavesym_catalog_entry {
     // Set by WAVESYM_INIT.
     size_t struct_size;
-    // Its place among all the catalog's entries, by which the other calls know it.
+    // Its index among all the catalog's entries, which the other calls take.
     size_t index;
     // Its size in bytes, inflated.
     uint64_t size;
@@ -644,7 +644,7 @@ typedef struct wavesym_marker {
     size_t struct_size;
     // The scope to enter, or the point. An exit ends the innermost scope, whatever its id.
     uint32_t id;
-    // The shader clock's bits that the word holds, each at its own place, if `has_clock`.
+    // If `has_clock`, the word's bits of the shader clock, shifted to their position in the clock.
     uint32_t clock;
     // Whether to pop first.
     bool exit;
@@ -727,8 +727,8 @@ typedef struct wavesym_module_info {
     bool has_debug_info;
 } wavesym_module_info;
 
-// A function, and the place in it: the instruction's own in the innermost frame, and that of the
-// inlined call in each other.
+// A function and a source location in it. The innermost frame has the instruction's location, and
+// each other frame has that of the call which was inlined.
 typedef struct wavesym_frame {
     // Set by WAVESYM_INIT.
     size_t struct_size;
@@ -769,8 +769,8 @@ typedef struct wavesym_site {
     uint64_t symbol_offset;
     // For wavesym_site_instruction and wavesym_site_context. It is NULL unless this is GPU code.
     const void *gpu_code;
-    // Whether inlined calls may be missing, because a .dwo or .dwp file was not found. The one
-    // frame then has the innermost call's place, under the outermost function's name.
+    // Whether inlined calls may be missing, because a .dwo or .dwp file was not found. There is
+    // then one frame, with the innermost call's line and the outermost function's name.
     bool frames_incomplete;
 } wavesym_site;
 
@@ -857,7 +857,8 @@ struct wavesym_catalog *wavesym_catalog_from_bytes(const void *bytes,
 // Frees a catalog.
 void wavesym_catalog_free(struct wavesym_catalog *catalog);
 
-// Lists the entries that a GPU such as "gfx942:xnack-" would run, or with a NULL `target` all.
+// Lists the entries that a GPU such as "gfx942:xnack-" would run, or all of them if `target` is
+// NULL.
 //
 // If none fits, the status is NOT_FOUND and the message names the targets that there are. If part
 // of the input could not be read, the rest is listed and the status is INCOMPLETE.
@@ -892,7 +893,7 @@ size_t wavesym_catalog_source(const struct wavesym_catalog *catalog,
                               char *buffer,
                               size_t capacity);
 
-// A `file://` URI for an entry. Inside compression there is none.
+// A `file://` URI for an entry. An entry inside compressed data has none.
 size_t wavesym_catalog_uri(const struct wavesym_catalog *catalog,
                            size_t index,
                            char *buffer,
@@ -991,7 +992,7 @@ size_t wavesym_funcmap_warning(const struct wavesym_funcmap *funcmap,
                                size_t capacity);
 
 // Writes a marker for each of `count` words from s_ttracedata, or from s_ttracedata_imm if
-// `immediate`. The words of a payload are no markers: the caller passes over them.
+// `immediate`. The words of a payload are not markers, so the caller must skip them.
 wavesym_status wavesym_funcmap_read_markers(const struct wavesym_funcmap *funcmap,
                                             const uint32_t *words,
                                             size_t count,
@@ -1126,15 +1127,15 @@ wavesym_status wavesym_recorder_supply(const struct wavesym_recorder *recorder,
                                        size_t size,
                                        struct wavesym_error *error);
 
-// Frees the records and copies of unloaded objects, but for those that a running capture has.
+// Frees the records and copies of unloaded objects, except those that a running capture needs.
 void wavesym_recorder_forget_unloaded(const struct wavesym_recorder *recorder);
 
 // Everything that has been recorded and not forgotten.
 struct wavesym_recording *wavesym_recorder_recording(const struct wavesym_recorder *recorder,
                                                      struct wavesym_error *error);
 
-// Starts a capture of the objects that are loaded now, and of all that are until it stops. Any
-// number can run at once.
+// Starts a capture of the objects that are loaded now, and of all that are loaded before it stops.
+// Any number can run at once.
 struct wavesym_capture *wavesym_recorder_start(const struct wavesym_recorder *recorder,
                                                struct wavesym_error *error);
 
@@ -1192,7 +1193,7 @@ struct wavesym_space *wavesym_space_new(const struct wavesym_options *options,
 void wavesym_space_free(struct wavesym_space *space);
 
 // Loads `module` or, if that is NULL, a copy of the load's image, or else what its `file://` URI
-// names. Loads of equal images, as happen once a GPU, share one copy and its indexes.
+// names. Loads of equal images, such as one for each GPU, share one copy and its indexes.
 //
 // The new load always takes over: an object that had its id is forgotten, and those that it
 // overlaps are unloaded. It lists them in `displaced`, and has happened even if they do not fit.

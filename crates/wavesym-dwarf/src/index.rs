@@ -196,7 +196,8 @@ impl Index {
             let split = tables.split.get(&self.budget, find)?.as_ref();
             match split.and_then(|split| Some((split, split.dwarf(unit.info.dwarf)?))) {
                 Some((split, dwarf)) => {
-                    let info = InfoSection { dwarf: &dwarf, cache: split.cache(), ..unit.info };
+                    let info =
+                        InfoSection { dwarf: &dwarf, cache: &split.group.cache, ..unit.info };
                     read(&info.unit(split.offset)?.completed_by(unit))
                 }
                 None => read(unit),

@@ -101,8 +101,8 @@ fn package_rows(mut index: Slice) -> gimli::Result<BTreeMap<u64, u32>> {
 }
 
 /// Units that have their sections in common.
-struct UnitGroup {
-    cache: InfoCache,
+pub(crate) struct UnitGroup {
+    pub(crate) cache: InfoCache,
     offsets: BTreeMap<u64, usize>,
 }
 
@@ -126,7 +126,7 @@ impl UnitGroup {
 /// Where the entries of a split unit are.
 pub(crate) struct SplitUnit {
     file: Arc<SplitFile>,
-    group: Arc<UnitGroup>,
+    pub(crate) group: Arc<UnitGroup>,
     id: DwoId,
     pub(crate) offset: usize,
 }
@@ -152,10 +152,6 @@ impl SplitUnit {
             id,
             offset,
         }))
-    }
-
-    pub(crate) fn cache(&self) -> &InfoCache {
-        &self.group.cache
     }
 
     pub(crate) fn dwarf<'s>(

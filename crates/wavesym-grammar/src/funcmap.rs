@@ -3,7 +3,7 @@
 //! Parsing is best-effort: a bad row is a value, and the rows after it still count.
 //!
 //! ```
-//! use wavesym_grammar::funcmap::{Kind, FuncmapRow, RowError, lines};
+//! use wavesym_grammar::funcmap::{FuncmapRow, Kind, RowError, lines};
 //!
 //! let mut lines = lines(b"F:1:blur@k.hip:4\n\nU:two:load\n\0");
 //! let Ok(FuncmapRow::Entry(blur)) = lines.next().unwrap().row else { unreachable!() };

@@ -93,14 +93,13 @@ impl<'a> Uri<'a> {
 
     /// Parses a URI. Keys come in any order; the first of each counts, and others are ignored.
     pub fn parse(text: &'a [u8]) -> Result<Self, UriError> {
-        let target = take_till(|byte| byte == b'#' || byte == b'?');
+        let body = take_till(|byte| byte == b'#' || byte == b'?');
         let query = preceded(opt(one_of("#?")), rest);
-        let (scheme, target, query) =
-            whole((scheme, target, query), text).ok_or(UriError::Scheme)?;
+        let (scheme, body, query) = whole((scheme, body, query), text).ok_or(UriError::Scheme)?;
         if scheme.eq_ignore_ascii_case(b"file") {
-            FileUri::parse(target, query).map(Self::File)
+            FileUri::parse(body, query).map(Self::File)
         } else if scheme.eq_ignore_ascii_case(b"memory") {
-            MemoryUri::parse(target, query).map(Self::Memory)
+            MemoryUri::parse(body, query).map(Self::Memory)
         } else {
             Err(UriError::Scheme)
         }
@@ -129,9 +128,9 @@ impl<'a> FileUri<'a> {
 }
 
 impl MemoryUri {
-    fn parse(target: &[u8], query: &[u8]) -> Result<Self, UriError> {
+    fn parse(body: &[u8], query: &[u8]) -> Result<Self, UriError> {
         // GDB's manual shows `memory://PID/mem`.
-        let pid = whole(terminated(decimal, opt(tag_no_case("/mem"))), target);
+        let pid = whole(terminated(decimal, opt(tag_no_case("/mem"))), body);
         let pid = pid.ok_or(UriError::Pid)?;
         let (address, size) = offset_and_size(query)?;
         let address = address.ok_or(UriError::Missing("offset"))?;

@@ -22,10 +22,8 @@ impl<T> IntervalMap<T> {
     /// The interval that holds `address`.
     #[inline]
     pub fn find(&self, address: u64) -> Option<&Interval<T>> {
-        self.by_start
-            .floor(address)
-            .map(|(_, interval)| interval)
-            .filter(|interval| address < interval.end)
+        let (_, interval) = self.by_start.floor(address)?;
+        (address < interval.end).then_some(interval)
     }
 
     /// The intervals that share an address with `range`, in order.

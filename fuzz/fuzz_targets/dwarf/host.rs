@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use wavesym::host::{Binary, Filters, Options, LineRow, Scope, Symbol};
+use wavesym::host::{Binary, Filters, LineRow, Options, Scope, Symbol};
 use wavesym_fuzz::{Folder, or_explained, says_something};
 
 use crate::{SOME, read, stack};

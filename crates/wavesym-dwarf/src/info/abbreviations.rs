@@ -147,15 +147,10 @@ impl Abbreviations {
     /// Compilers number abbreviations from 1 without gaps, so the code is usually the index.
     #[inline(always)]
     pub(super) fn get(&self, code: u64) -> gimli::Result<&Abbreviation> {
-        match self.by_code.get(code as usize) {
-            Some(found) if found.code == code => Ok(found),
-            _ => self.search(code).ok_or(gimli::Error::InvalidAbbreviationCode(code)),
-        }
-    }
-
-    #[cold]
-    fn search(&self, code: u64) -> Option<&Abbreviation> {
-        self.by_code.get(self.by_code.binary_search_by_key(&code, |each| each.code).ok()?)
+        let usual = self.by_code.get(code as usize).filter(|found| found.code == code);
+        let search = || self.by_code.binary_search_by_key(&code, |each| each.code).ok();
+        let found = usual.or_else(|| self.by_code.get(search()?));
+        found.ok_or(gimli::Error::InvalidAbbreviationCode(code))
     }
 }
 

@@ -58,14 +58,17 @@ impl Skimmer {
 
     /// Takes opcodes up to the first unusual one, and gives the instructions that they advance by.
     pub(super) fn skim(&self, input: &mut Slice) -> u64 {
-        let (mut state, mut instructions, mut taken) = (OPCODE, 0, 0);
+        let mut state = OPCODE;
+        let mut instructions = 0;
+        let mut taken = 0;
         for (&byte, length) in input.iter().zip(1..) {
             let (next, advance) = self.0.get(usize::from(byte)).copied().unwrap_or_default();
-            let (next, advance) = (next >> (state & 63), advance >> (state & 63) & 0xff);
+            let next = next >> (state & 63);
             if next as u8 == UNUSUAL as u8 {
                 break;
             }
-            (state, instructions) = (next, instructions + advance);
+            instructions += advance >> (state & 63) & 0xff;
+            state = next;
             taken = select_unpredictable(state as u8 == OPCODE as u8, length, taken);
         }
         *input = slice(input.slice().get(taken..).unwrap_or_default());

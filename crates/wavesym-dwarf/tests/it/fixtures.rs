@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use wavesym_dwarf::{Companion, CompanionBytes, Dwarf, Error, Limits, Name};
+use wavesym_dwarf::{Companion, CompanionBytes, Dwarf, Error, Name};
 use wavesym_elf::{Elf, ElfAddress};
 
 use crate::{fixture, open, spelled};

@@ -16,7 +16,6 @@ use crate::{
 /// What is known of one site. It borrows for `'a`, which lasts until the columns are finished.
 #[derive(Default)]
 struct SiteFacts<'a> {
-    pc: Option<u64>,
     /// The load's id, and the distance from its base.
     in_object: Option<(ObjectId, u64)>,
     address: Option<ElfAddress>,
@@ -60,10 +59,8 @@ impl<'a> SiteFacts<'a> {
         name: impl FnOnce() -> Option<&'a str>,
     ) -> Self {
         let facts = frames.map_or_else(Self::failed, |frames| Self { frames, ..Self::default() });
-        Self {
-            function: facts.frames.clone().next().map_or_else(name, |it| it.function()),
-            ..facts
-        }
+        let function = facts.frames.clone().next().map_or_else(name, |frame| frame.function());
+        Self { function, ..facts }
     }
 
     fn failed(cause: impl ToString) -> Self {
@@ -112,10 +109,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn site(&mut self, address: ElfAddress, answer: Result<Site<'a>, LookupError>) {
-        self.push(SiteFacts {
-            pc: Some(address.0),
-            ..answer.map_or_else(SiteFacts::failed, SiteFacts::of)
-        });
+        self.push(Some(address.0), answer.map_or_else(SiteFacts::failed, SiteFacts::of));
     }
 
     pub(super) fn resolved(&mut self, pc: Pc, answer: Result<Resolved<'a>, ResolveError>) {
@@ -124,18 +118,15 @@ impl<'a> Builder<'a> {
             (Err(_), Pc::Loaded(address)) => Some(address.0),
             (Err(_), Pc::InObject { .. }) => None,
         };
-        self.push(SiteFacts {
-            pc,
-            ..answer.map_or_else(SiteFacts::failed, SiteFacts::of_resolved)
-        });
+        self.push(pc, answer.map_or_else(SiteFacts::failed, SiteFacts::of_resolved));
     }
 
-    fn push(&mut self, facts: SiteFacts<'a>) {
+    fn push(&mut self, pc: Option<u64>, facts: SiteFacts<'a>) {
         let columns = &mut self.columns;
         let frame = facts.frames.clone().next();
         let start =
             facts.decoded.map(|decoded| decoded.address).filter(|&at| Some(at) != facts.address);
-        columns.pc.push(facts.pc);
+        columns.pc.push(pc);
         columns.object.push(facts.in_object.map(|(id, _)| id.0));
         columns.object_offset.push(facts.in_object.map(|(_, offset)| offset));
         columns.address.push(facts.address.map(|address| address.0));
