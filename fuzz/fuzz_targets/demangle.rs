@@ -22,10 +22,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let short = short_names(&Vec::from_iter(&names));
     assert_eq!(short.len(), names.len());
-    // A line that is not mangled can be the very text that another line is shortened to.
-    let is_mangled = |(name, _): &(&Name, _)| name.demangled() != name.mangled();
-    let of_mangled = Vec::from_iter(names.iter().zip(&short).filter(is_mangled).map(|it| it.1));
-    assert_eq!(BTreeSet::from_iter(&of_mangled).len(), of_mangled.len(), "{short:?}");
+    // A name falls back to its symbol, which can be the very text that another is shortened to.
+    let shortened = Vec::from_iter(short.iter().filter(|name| !symbols.contains(*name)));
+    assert_eq!(BTreeSet::from_iter(&shortened).len(), shortened.len(), "{short:?}");
 
     // Compiling an expression is slow, so only a short input is taken as a pattern.
     if text.len() < 100
