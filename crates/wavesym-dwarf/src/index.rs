@@ -84,8 +84,7 @@ impl Index {
             None => None,
         };
         let function = self.function(file, offset, tables, address)?;
-        let scope =
-            function.and_then(|function| function.innermost.get(address)).map_or(0, |&it| it);
+        let scope = function.and_then(|function| function.innermost.get(address)).unwrap_or(0);
         if let Some(function) = function
             && let Some(scope) = function.unlabelled(scope)
         {

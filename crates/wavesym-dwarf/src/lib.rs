@@ -38,6 +38,7 @@ mod read;
 mod sections;
 mod source;
 mod split;
+mod steps;
 
 pub use companion::{Companion, CompanionBytes, FindCompanion, build_id};
 pub use dwarf::Dwarf;

@@ -14,6 +14,7 @@ use crate::Error;
 use crate::budget::Meter;
 use crate::cache::Lazy;
 use crate::error::ReadError;
+use crate::steps::{Steps, StepsBuilder};
 
 /// Where the entry of each function that has code starts.
 pub(crate) struct Functions {
@@ -45,8 +46,8 @@ impl Functions {
 pub(crate) struct Function {
     /// The function itself comes first, and a caller always before what it calls.
     pub(crate) scopes: Box<[Scope]>,
-    /// The innermost inlined call at each address that has one.
-    pub(crate) innermost: IntervalIndex<u32>,
+    /// The innermost scope at each address, from the first inlined call on.
+    pub(crate) innermost: Steps<u32>,
 }
 
 /// A function, or one inlined copy of it.
@@ -87,7 +88,13 @@ impl Function {
             }
         }
         // A later range covers an earlier one, so at each address the deepest scope shows.
-        Ok(Self { scopes: scopes.into(), innermost: ranges.into_iter().collect() })
+        let visible = IntervalIndex::from_iter(ranges);
+        let mut innermost = StepsBuilder::with_capacity(2 * visible.intervals().len());
+        for interval in visible.intervals() {
+            innermost.push(interval.start, interval.value);
+            innermost.push(interval.end, 0);
+        }
+        Ok(Self { scopes: scopes.into(), innermost: innermost.finish() })
     }
 
     /// The scope with this number, if it has no label yet.

@@ -4,7 +4,6 @@ mod files;
 mod machine;
 mod program;
 mod skim;
-mod steps;
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;

@@ -8,7 +8,6 @@ use wavesym_elf::ElfAddress;
 use wavesym_ranges::IntervalIndex;
 
 use super::machine::{Machine, Registers};
-use super::steps::{Step, Steps};
 use crate::Error;
 use crate::budget::{Budget, Meter};
 use crate::cache::Lazy;
@@ -16,6 +15,7 @@ use crate::error::ReadError;
 use crate::info::InfoSection;
 use crate::read::{Slice, slice};
 use crate::source::{Location, SourceFile};
+use crate::steps::{Steps, StepsBuilder};
 
 /// One row of a line table. Rows that only mark the end of a sequence are left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ struct Sequence {
     addresses: Range<u64>,
     /// Its instructions, in the section.
     bytes: Range<usize>,
-    steps: Lazy<Steps>,
+    steps: Lazy<Steps<Location>>,
 }
 
 impl Program {
@@ -104,12 +104,9 @@ impl Program {
         let Some(sequence) = sequence else { return Ok(None) };
         let steps = sequence.steps.get(budget, |meter| {
             meter.charge(sequence.bytes.len() * MEMORY_PER_SEQUENCE_BYTE)?;
-            let mut steps = Vec::<Step>::with_capacity(sequence.bytes.len() / 4);
-            self.decode(sequence, section(), |row| {
-                steps.pop_if(|last| last.start == row.address);
-                steps.push(Step { start: row.address, location: row.location });
-            })?;
-            Ok(Steps::new(steps))
+            let mut steps = StepsBuilder::with_capacity(sequence.bytes.len() / 4);
+            self.decode(sequence, section(), |row| steps.push(row.address, row.location))?;
+            Ok(steps.finish())
         })?;
         Ok(steps.get(address))
     }
