@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) type Map<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
 pub(crate) type Set<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
 
-/// A value's place in a table. An `Option` of one takes no more room.
+/// A value's index in a table. An `Option<Id>` is no larger than an `Id`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Id(NonZeroU32);
 
@@ -21,16 +21,6 @@ impl Id {
 
     pub(crate) fn index(self) -> usize {
         self.0.get() as usize - 1
-    }
-}
-
-/// Where a string is stored. As a key it costs the same for a name of any length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Address(usize, usize);
-
-impl Address {
-    pub(crate) fn of(text: &str) -> Self {
-        Self(text.as_ptr().addr(), text.len())
     }
 }
 

@@ -17,7 +17,6 @@
 //! # Ok::<(), wavesym_profile::Error>(())
 //! ```
 
-mod drain;
 mod error;
 mod export;
 pub mod fault;

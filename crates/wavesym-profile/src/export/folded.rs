@@ -1,46 +1,35 @@
 //! Folded stacks, the input of flame graph tools.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::intern::Map;
-use crate::report::{Level, Report};
+use crate::report::Report;
 
 impl Report {
     /// Writes a line for each stack of functions: the kernel first, then what it called and what
     /// was inlined, joined by `;`, and then the weight. Unresolved samples are a frame in brackets,
     /// and a name that is inferred says so.
     pub fn write_folded(&self, out: impl Write) -> io::Result<()> {
-        let mut by_number = Map::default();
-        for (site, tally) in self.sites().filter(|(_, tally)| tally.weight() > 0) {
-            let (_, weight) = by_number.entry(site.stack_key()).or_insert((site, 0));
+        let mut by_key = Map::default();
+        for (site, tally) in self.sampled_sites() {
+            let (_, weight) = by_key.entry(site.stack_key()).or_insert_with(|| (site.stack(), 0));
             *weight = tally.weight().saturating_add(*weight);
         }
-
-        // Each name is spelled once, and stacks are sorted by the ranks of theirs.
         let mut names = Map::default();
-        let mut number = |level: Level<'_>| {
-            let entry = names.entry(level.key());
-            let index = entry.index();
-            entry.or_insert_with(|| level.to_string());
-            index
-        };
-        let stacks = by_number.into_values().map(|(site, weight)| {
-            (Vec::from_iter(site.stack().into_iter().map(&mut number)), weight)
-        });
-        let stacks = Vec::from_iter(stacks);
-        let sorted = Vec::from_iter(BTreeSet::from_iter(names.values()));
-        let ranks =
-            Vec::from_iter(names.values().map(|name| sorted.partition_point(|&n| n < name)));
-        let mut by_name = BTreeMap::<Vec<usize>, u64>::new();
-        for (stack, weight) in stacks {
-            let sum = by_name.entry(stack.into_iter().map(|n| ranks[n]).collect()).or_default();
-            *sum = sum.saturating_add(weight);
+        for &level in by_key.values().flat_map(|(stack, _)| stack) {
+            names.entry(level).or_insert_with(|| level.name(&self.tables));
+        }
+        let mut by_names = BTreeMap::<Vec<&str>, u64>::new();
+        for (stack, weight) in by_key.values() {
+            let sum =
+                by_names.entry(stack.iter().map(|level| &*names[level]).collect()).or_default();
+            *sum = sum.saturating_add(*weight);
         }
 
         let mut out = io::BufWriter::new(out);
-        for (stack, weight) in by_name {
-            write_line(&mut out, stack.into_iter().map(|rank| sorted[rank].as_str()), weight)?;
+        for (stack, weight) in by_names {
+            write_line(&mut out, stack.into_iter(), weight)?;
         }
         out.flush()
     }

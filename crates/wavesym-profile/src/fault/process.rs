@@ -102,37 +102,23 @@ impl Process {
 #[derive(Default)]
 pub(super) struct Processes {
     pub(super) by_prefix: Map<String, Process>,
-    /// The whole of each prefix, end to end in the order in which they first came.
-    spelled: String,
-    /// Where each is in that, and its place in `by_prefix`.
-    turns: Vec<(Range<usize>, usize)>,
-    /// Places in `turns`.
+    /// The index in `by_prefix` for each prefix as it was written, which saves a regex for each line.
     by_spelling: HashMap<Box<str>, usize>,
-    /// The place in `turns` after the last line's.
-    next: usize,
+    spelling_bytes: usize,
 }
 
 impl Processes {
     pub(super) fn with_prefix(&mut self, spelling: &str) -> &mut Process {
-        // Ranks tend to take turns, and with thousands of them each search misses the cache.
-        let is_spelled = |(at, _): &(Range<usize>, _)| self.spelled[at.clone()] == *spelling;
-        let next = self.turns.get(self.next).is_some_and(is_spelled).then_some(self.next);
-        let known = next.or_else(|| self.by_spelling.get(spelling).copied());
-        let turn = known.unwrap_or_else(|| self.add(spelling));
-        self.next = turn + 1;
-        &mut self.by_prefix[self.turns[turn].1]
-    }
-
-    fn add(&mut self, spelling: &str) -> usize {
-        if self.spelled.len() > SPELLINGS_KEPT {
-            (self.spelled, self.turns, self.by_spelling) = Default::default();
+        if let Some(&index) = self.by_spelling.get(spelling) {
+            return &mut self.by_prefix[index];
+        }
+        if self.spelling_bytes > SPELLINGS_KEPT {
+            self.by_spelling.clear();
+            self.spelling_bytes = 0;
         }
         let process = self.by_prefix.entry(line::steady(spelling));
-        let (start, turn) = (self.spelled.len(), self.turns.len());
-        self.spelled += spelling;
-        self.turns.push((start..self.spelled.len(), process.index()));
-        self.by_spelling.insert(spelling.into(), turn);
-        process.or_default();
-        turn
+        self.by_spelling.insert(spelling.into(), process.index());
+        self.spelling_bytes += spelling.len();
+        process.or_default()
     }
 }

@@ -19,6 +19,8 @@ const MEANINGS_SHOWN: usize = 4;
 pub(super) struct Label {
     /// The row's name, or for an ambiguous id all that it may mean.
     pub(super) name: Arc<str>,
+    /// A hash of `name`, so that a long one need not be read again for each dispatch.
+    pub(super) name_hash: u64,
     pub(super) location: Option<Box<str>>,
     pub(super) kind: Kind,
     pub(super) payload: usize,
@@ -36,7 +38,8 @@ impl Label {
             (payload, ..) => payload as usize,
         };
         let location = entry.location.map(|text| String::from_utf8_lossy(text).into());
-        Self { name, location, kind: entry.kind, payload, access, ambiguous: false }
+        let name_hash = XxHash64::oneshot(0, entry.name);
+        Self { name, name_hash, location, kind: entry.kind, payload, access, ambiguous: false }
     }
 
     /// The name for people. Most labels are never met, so this waits until one is.
@@ -44,11 +47,12 @@ impl Label {
         if self.kind == Kind::Function { demangle(&self.name) } else { Cow::Borrowed(&self.name) }
     }
 
-    /// Stops claiming to be one of several meanings, if there are `all` these. A word's own bits
-    /// then tell whether it is a scope or a point.
-    fn blurred(self, all: Option<&Arc<str>>) -> Self {
-        let Some(name) = all.cloned() else { return self };
-        Self { name, location: None, kind: Kind::Scope, access: None, ambiguous: true, ..self }
+    /// This label for an id that has several meanings, under the name that joins them all. A word's
+    /// own bits then tell whether it is a scope or a point.
+    fn with_joined_name(self, joined: Option<&(Arc<str>, u64)>) -> Self {
+        let Some((name, name_hash)) = joined.cloned() else { return self };
+        let kind = Kind::Scope;
+        Self { name, name_hash, location: None, kind, access: None, ambiguous: true, ..self }
     }
 }
 
@@ -77,12 +81,11 @@ impl Labels {
             if last.ambiguous {
                 let meanings = funcmap.all(id).map(|e| (e.module, Label::new(e, funcmap)));
                 let all = joined_names(meanings.clone().map(|(_, label)| label));
-                label = label.blurred(all.as_ref());
+                label = label.with_joined_name(all.as_ref());
                 for (module, own) in meanings {
                     (module, &own, may_call).hash(&mut hasher);
-                    labels
-                        .by_module
-                        .insert((module, id), own.blurred(all.as_ref().filter(|_| may_call)));
+                    let own = if may_call { own.with_joined_name(all.as_ref()) } else { own };
+                    labels.by_module.insert((module, id), own);
                 }
             }
             labels.by_id.insert(id, label);
@@ -102,8 +105,8 @@ impl Labels {
     }
 }
 
-/// One name for all these, if theirs differ.
-fn joined_names(labels: impl Iterator<Item = Label>) -> Option<Arc<str>> {
+/// One name for all these labels and its hash, if their names differ.
+fn joined_names(labels: impl Iterator<Item = Label>) -> Option<(Arc<str>, u64)> {
     let mut names = Vec::new();
     for name in labels.map(|label| label.name().into_owned()) {
         if !names.contains(&name) {
@@ -114,5 +117,6 @@ fn joined_names(labels: impl Iterator<Item = Label>) -> Option<Arc<str>> {
             names.push(name);
         }
     }
-    (names.len() > 1).then(|| names.join(" | ").into())
+    let joined = names.join(" | ");
+    (names.len() > 1).then(|| (joined.as_str().into(), XxHash64::oneshot(0, joined.as_bytes())))
 }

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use foldhash::HashMap;
+use wavesym::funcmap::Kind;
 
-use super::labels::Label;
 use super::replay::{Event, Mark};
 use crate::export::folded;
-use crate::intern::{Address, Id, Map, Strings};
+use crate::intern::{Id, Map, Strings};
 
 /// One stack of scopes in one kernel, or one point in such a stack.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,8 +50,8 @@ pub struct Stacks {
     names: Strings,
     /// Saves looking a child up by name: its parent, its id in this dispatch, and if it is a point.
     shortcuts: HashMap<(usize, u32, bool), usize>,
-    /// Saves spelling a label's name for each dispatch. It is kept, so that no other takes its place.
-    labels: HashMap<Address, (Arc<str>, Id)>,
+    /// The demangled name of each label, by the hash of its name and its kind.
+    labels: HashMap<(u64, Kind), Id>,
     kernel: usize,
     current: usize,
     since: i64,
@@ -108,8 +107,8 @@ impl Stacks {
         let node = self.shortcuts.get(&key).copied().unwrap_or_else(|| {
             let mut add = || self.names.add(&mark.name());
             let name = match mark.label {
-                Some(Label { name, .. }) => {
-                    self.labels.entry(Address::of(name)).or_insert_with(|| (name.clone(), add())).1
+                Some(label) => {
+                    *self.labels.entry((label.name_hash, label.kind)).or_insert_with(add)
                 }
                 None => add(),
             };

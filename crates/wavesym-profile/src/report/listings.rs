@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Function, Place, Report, Site, Tally};
+use super::{CodePlace, Function, Report, Site, Tally};
 use crate::intern::{Id, Map};
 
 /// The instructions of one function, in the order of their addresses.
@@ -63,7 +63,7 @@ impl Report {
         // They were added in a few sorted runs, which a stable sort merges.
         ids.sort_by_key(|id| site(id).place);
 
-        let instruction = |id: &Id| Place {
+        let instruction = |id: &Id| CodePlace {
             kernel: None,
             inferred: false,
             function_inferred: false,

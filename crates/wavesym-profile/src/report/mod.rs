@@ -19,10 +19,10 @@ pub use activity::{Activity, Stall};
 pub use cells::{Cell, Columns};
 pub use listings::Listing;
 pub use notes::{Note, Object, Origin, Unresolved};
+pub(crate) use site::Level;
 pub use site::{Frame, Function, Site};
-pub(crate) use site::{Level, LevelKey};
 pub use sources::SampledFile;
-pub(crate) use tables::{Call, Place, Tables};
+pub(crate) use tables::{Call, CodePlace, Tables};
 pub use tally::{Tally, Traced};
 pub use totals::{By, Rank, Subject, Top, Total};
 
@@ -119,6 +119,10 @@ impl Report {
     /// An instruction of a device function is one site for each kernel that called it.
     pub fn sites(&self) -> impl ExactSizeIterator<Item = (Site<'_>, &Tally)> {
         self.tables.sites.iter().map(|(place, tally)| (Site { tables: &self.tables, place }, tally))
+    }
+
+    pub(crate) fn sampled_sites(&self) -> impl Iterator<Item = (Site<'_>, &Tally)> {
+        self.sites().filter(|(_, tally)| tally.weight() > 0)
     }
 
     /// Forgets all samples but those of the kernels that `keep` accepts.

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 
 use wavesym::ElfAddress;
 
-use super::{Call, Object, Place, Tables, Unresolved};
-use crate::intern::{Address, Id};
+use super::{Call, CodePlace, Object, Tables, Unresolved};
+use crate::intern::Id;
 
 /// A kernel or another function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,28 +48,20 @@ pub struct Frame<'r> {
     pub line: u32,
 }
 
-/// One function in a [stack](Site::stack), which displays as exports name it.
-#[derive(Clone, Copy)]
-pub(crate) struct Level<'r> {
-    pub(crate) function: Result<Function<'r>, Unresolved>,
-    pub(crate) inferred: bool,
+/// One function in a [stack](Site::stack), or the reason why it is unknown.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Level {
+    pub(crate) function: Result<Id, Unresolved>,
+    inferred: bool,
 }
 
-/// Equal for levels of one report that display alike, and quick to hash.
-pub(crate) type LevelKey = (Result<Address, Unresolved>, bool);
-
-impl Level<'_> {
-    pub(crate) fn key(self) -> LevelKey {
-        (self.function.map(|function| Address::of(function.symbol)), self.inferred)
-    }
-}
-
-impl fmt::Display for Level<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.function {
-            Ok(function) if self.inferred => write!(f, "{} (inferred)", function.name),
-            Ok(function) => f.write_str(function.name),
-            Err(why) => write!(f, "[{why}]"),
+impl Level {
+    /// What exports call it.
+    pub(crate) fn name(self, tables: &Tables) -> String {
+        match self.function.map(|id| tables.function(id).name) {
+            Ok(name) if self.inferred => format!("{name} (inferred)"),
+            Ok(name) => name.into(),
+            Err(why) => format!("[{why}]"),
         }
     }
 }
@@ -77,8 +69,8 @@ impl fmt::Display for Level<'_> {
 /// An instruction in a report, with as much as is known about it.
 #[derive(Clone, Copy)]
 pub struct Site<'r> {
-    pub(super) tables: &'r Tables,
-    pub(super) place: &'r Place,
+    pub(crate) tables: &'r Tables,
+    pub(crate) place: &'r CodePlace,
 }
 
 impl<'r> Site<'r> {
@@ -119,8 +111,8 @@ impl<'r> Site<'r> {
 
     /// The inline stack, innermost first. It is empty without line information.
     pub fn frames(self) -> impl Iterator<Item = Frame<'r>> + Clone {
-        self.tables.calls(self.place.stack).map(move |call| Frame {
-            function: self.function_of(call).map(|id| self.tables.function(id)),
+        self.calls().map(move |call| Frame {
+            function: call.function.map(|id| self.tables.function(id)),
             file: call.file.map(|id| &self.tables.strings[id]),
             line: call.line,
         })
@@ -155,10 +147,8 @@ impl<'r> Site<'r> {
 
     /// What was running, outermost first: the kernel, the device function if the instruction is in
     /// one, and the functions inlined there. The last is unknown if the site is in no function.
-    pub(crate) fn stack(self) -> Vec<Level<'r>> {
-        let mut stack = Vec::from_iter(
-            self.function_ids().map(|id| self.level(Some(self.tables.function(id)))),
-        );
+    pub(crate) fn stack(self) -> Vec<Level> {
+        let mut stack = Vec::from_iter(self.function_ids().map(|id| self.level(Some(id))));
         if stack.is_empty() {
             stack.push(self.level(None));
         }
@@ -168,21 +158,21 @@ impl<'r> Site<'r> {
     }
 
     /// One of this site's functions, or the reason that it has none.
-    pub(crate) fn level(self, function: Option<Function<'r>>) -> Level<'r> {
+    pub(crate) fn level(self, function: Option<Id>) -> Level {
         let inferred = function.is_some() && self.is_function_inferred();
         Level { function: function.ok_or(self.unresolved(Unresolved::NoSymbol)), inferred }
     }
 
-    /// The kernel, unless the instruction is its own.
-    pub(crate) fn caller(self) -> Option<Level<'r>> {
-        let kernel = self.kernel().filter(|_| self.place.kernel != self.place.function)?;
+    /// The kernel, if the instruction is in a device function that it called.
+    pub(crate) fn caller(self) -> Option<Level> {
+        let kernel = self.place.kernel.filter(|&kernel| Some(kernel) != self.place.function)?;
         Some(Level { function: Ok(kernel), inferred: self.is_inferred() })
     }
 
     /// Equal for sites that differ only in their instruction. Names are long and sites many, so
     /// exports work out each such stack once.
-    pub(crate) fn stack_key(self) -> Place {
-        Place { address: None, text: None, class: None, ..*self.place }
+    pub(crate) fn stack_key(self) -> CodePlace {
+        CodePlace { address: None, text: None, class: None, ..*self.place }
     }
 
     /// Sorts sites by their object and function.
@@ -192,14 +182,17 @@ impl<'r> Site<'r> {
 
     /// The functions of the inline stack that have names, innermost first, or else the symbol's.
     pub(super) fn function_ids(self) -> impl Iterator<Item = Id> + 'r {
-        let calls = self.tables.calls(self.place.stack);
-        let mut named = calls.filter_map(move |call| self.function_of(call));
+        let mut named = self.calls().filter_map(|call| call.function);
         named.next().or(self.place.function).into_iter().chain(named)
     }
 
-    /// A profile's stacks name no function, so that all functions can share them.
-    fn function_of(self, call: &Call) -> Option<Id> {
-        call.function.or(self.place.function.filter(|_| call.caller.is_none()))
+    /// The inline stack, innermost first. A stack from a profile's text names no function, so that
+    /// all functions can share it, and its outermost call gets the site's function here.
+    pub(crate) fn calls(self) -> impl Iterator<Item = Call> + Clone + 'r {
+        self.tables.calls(self.place.stack).map(move |&call| match call.caller {
+            None => Call { function: call.function.or(self.place.function), ..call },
+            Some(_) => call,
+        })
     }
 }
 

@@ -119,7 +119,7 @@ impl Report {
     }
 
     pub(super) fn sampled_files(&self) -> BTreeMap<&str, Id> {
-        let sampled = self.sites().filter(|(_, tally)| tally.weight() > 0);
+        let sampled = self.sampled_sites();
         let calls = sampled.flat_map(|(site, _)| self.tables.calls(site.place.stack));
         let ids: Set<_> = calls.filter_map(|call| call.file).collect();
         ids.into_iter().map(|id| (&self.tables.strings[id], id)).collect()

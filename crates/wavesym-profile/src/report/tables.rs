@@ -13,7 +13,7 @@ use crate::intern::{Id, Map, Set, Strings};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
-pub(crate) struct Place {
+pub(crate) struct CodePlace {
     pub(crate) object: Option<Id>,
     /// The function whose symbol covers the address.
     pub(crate) function: Option<Id>,
@@ -54,9 +54,9 @@ pub(crate) struct Tables {
     pub(crate) compiled: Map<Id, Option<[u8; 16]>>,
     /// By a hash of their bytes, or of what the profile says of those that were not found.
     #[serde(with = "serde_seq")]
-    pub(super) objects: Map<u64, Object>,
+    pub(crate) objects: Map<u64, Object>,
     #[serde(with = "serde_seq")]
-    pub(super) sites: Map<Place, Tally>,
+    pub(super) sites: Map<CodePlace, Tally>,
 }
 
 impl Tables {
@@ -80,7 +80,7 @@ impl Tables {
         id
     }
 
-    pub(crate) fn add_site(&mut self, place: Place, tally: Tally) {
+    pub(crate) fn add_site(&mut self, place: CodePlace, tally: Tally) {
         self.sites.entry(place).and_modify(|sum| *sum += &tally).or_insert(tally);
     }
 
@@ -88,16 +88,16 @@ impl Tables {
         self.sites.reserve_exact(count);
     }
 
-    pub(super) fn function(&self, id: Id) -> Function<'_> {
+    pub(crate) fn function(&self, id: Id) -> Function<'_> {
         let (symbol, name) = self.functions.get_index(id.index()).expect("ids are checked");
         Function { name, symbol }
     }
 
-    pub(super) fn place(&self, id: Id) -> &Place {
+    pub(super) fn place(&self, id: Id) -> &CodePlace {
         self.sites.get_index(id.index()).expect("ids are checked").0
     }
 
-    pub(super) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+    pub(crate) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
         self.functions.iter().map(|(symbol, name)| Function { name, symbol })
     }
 
@@ -127,7 +127,7 @@ impl Tables {
             }));
         }
         for (place, tally) in other.sites {
-            let place = Place {
+            let place = CodePlace {
                 object: ours(&objects, place.object),
                 function: ours(&functions, place.function),
                 text: ours(&strings, place.text),

@@ -248,7 +248,7 @@ impl Report {
     pub fn top(&self, by: By, rank: Rank, count: usize) -> Top<'_> {
         let mut sums = Sums { report: self, by, totals: Map::default(), turn: 0 };
         let mut top = Top::default();
-        let sampled = self.sites().filter(|(_, tally)| tally.weight() > 0);
+        let sampled = self.sampled_sites();
         if by == By::Instruction {
             let room = count.saturating_mul(2).saturating_add(16);
             self.for_each_instruction(

@@ -105,7 +105,7 @@ impl<'r> Counts<'r> {
         let mut counts = Self { by_address: Map::default(), by_text: Map::default() };
         // A listing has its unresolved samples in rows such as `[in no known code object]`.
         let text = |site: Site<'r>| site.text().filter(|text| !text.starts_with('['));
-        for (site, tally) in report.sites().filter(|(_, tally)| tally.weight() > 0) {
+        for (site, tally) in report.sampled_sites() {
             let Some(text) = text(site) else { continue };
             let add = |sum: &mut u64| *sum = sum.saturating_add(tally.weight());
             add(counts.by_text.entry(text).or_default());

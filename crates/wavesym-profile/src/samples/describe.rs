@@ -2,23 +2,28 @@
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use wavesym::Site;
 use wavesym::isa::TEXT_CAPACITY;
 use wavesym::source::Remap;
-use wavesym::{Frame, Site};
 
-use super::profile::Spot;
-use crate::intern::{Address, Id, Strings};
+use super::profile::RawSite;
+use crate::intern::{Id, Strings};
 use crate::objects::Search;
-use crate::report::{Call, Note, Place, Report, Unresolved};
+use crate::report::{Call, CodePlace, Note, Report, Unresolved};
 use crate::spelling;
 
-/// A frame's function, file and line.
-type Named<'a> = (Option<&'a str>, Option<&'a str>, u32);
+/// A longer symbol is cut, since it is hashed again for each instruction of its function.
+const LONGEST_SYMBOL: usize = 64 << 10;
 
-/// Equal for the same frame, without reading its names.
-fn key(&(function, file, line): &Named<'_>) -> (Option<Address>, Option<Address>, u32) {
-    (function.map(Address::of), file.map(Address::of), line)
+/// A frame of an inline stack, from debug info or from a profile's text.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct RawFrame<'a> {
+    symbol: Option<&'a str>,
+    file: Option<&'a str>,
+    line: u32,
+    /// This is set if debug info names the file, and then holds the MD5 that it gives, if any.
+    compiled: Option<Option<[u8; 16]>>,
 }
 
 /// Describes the places of one profile, which come in the order of their objects and addresses.
@@ -27,41 +32,29 @@ pub(super) struct Describer<'a> {
     /// The profile's strings.
     strings: &'a Strings,
     search: &'a Search,
-    /// Mangled names are long, so each is only hashed once for each place that it is stored in.
-    functions: HashMap<Address, Id>,
+    /// The report's id of each path, after remapping.
     files: HashMap<&'a str, Id>,
-    /// Where the debug info's paths that have been entered are stored.
-    compiled: HashSet<*const u8>,
     /// The stack for each of the profile's source strings.
-    told_stacks: HashMap<Id, Option<Id>>,
-    /// The last stack, outermost first, with the id of each call.
-    last: Vec<(Named<'a>, Id)>,
-    frames: Vec<Named<'a>>,
-    /// The last object of whose debug info something has been said. Once is enough.
+    parsed_stacks: HashMap<Id, Option<Id>>,
+    /// The previous stack, outermost first, with the id of each call. Neighbours share most of it.
+    last: Vec<(RawFrame<'a>, Id)>,
+    /// The stack that is being entered, innermost first.
+    frames: Vec<RawFrame<'a>>,
+    /// The last object that got a note about its debug info. One note an object is enough.
     noted: Option<Id>,
 }
 
 impl<'a> Describer<'a> {
     pub(super) fn new(report: &'a mut Report, strings: &'a Strings, search: &'a Search) -> Self {
-        Self {
-            report,
-            strings,
-            search,
-            functions: HashMap::default(),
-            files: HashMap::default(),
-            compiled: HashSet::default(),
-            told_stacks: HashMap::default(),
-            last: Vec::new(),
-            frames: Vec::new(),
-            noted: None,
-        }
+        let (files, parsed_stacks, last, frames) = Default::default();
+        Self { report, strings, search, files, parsed_stacks, last, frames, noted: None }
     }
 
     /// Fills in `base` with what the object in the file `source` says of `site`.
-    pub(super) fn describe(&mut self, site: Site<'a>, base: Place, source: &str) -> Place {
+    pub(super) fn describe(&mut self, site: Site<'a>, base: CodePlace, source: &str) -> CodePlace {
         let function = site.function().map(|function| self.function(function.symbol()));
         let mut place =
-            Place { address: Some(site.address().0), function, kernel: function, ..base };
+            CodePlace { address: Some(site.address().0), function, kernel: function, ..base };
 
         if let Ok(decoded) = site.instruction() {
             let (strings, mut text) = (&mut self.report.tables.strings, [0; TEXT_CAPACITY]);
@@ -77,7 +70,12 @@ impl<'a> Describer<'a> {
                     place.function_inferred = true;
                     self.note(base, || Note::NoSplitUnit(source.into()));
                 }
-                frames.for_each(|frame| self.push(frame));
+                self.frames.extend(frames.map(|frame| RawFrame {
+                    symbol: frame.linkage_name().map(clipped),
+                    file: frame.file(),
+                    line: frame.line(),
+                    compiled: Some(frame.source_md5()),
+                }));
             }
             Err(error) => self.note(base, || Note::Unreadable(format!("{source}: {error}"))),
         }
@@ -85,48 +83,43 @@ impl<'a> Describer<'a> {
         place
     }
 
-    /// Adds a spot's samples at `place`. The profile's text stands in if the place's instruction
-    /// was not decoded, and its lines if they are wanted.
-    pub(super) fn add(&mut self, mut place: Place, spot: Spot, needs_lines: bool) {
-        if let Some(text) = spot.text.filter(|_| place.class.is_none()) {
+    /// Adds the samples of `raw` at `place`. The profile's text is used if the instruction was not
+    /// decoded, and its source lines if `needs_lines` is set.
+    pub(super) fn add(&mut self, mut place: CodePlace, raw: RawSite, needs_lines: bool) {
+        if let Some(text) = raw.text
+            && place.class.is_none()
+        {
             let text = spelling::clipped(&self.strings[text]);
             let strings = &mut self.report.tables.strings;
             place.text = Some(strings.add(text));
             place.class = spelling::class(text).map(|class| strings.add(class.name()));
         }
-        if let Some(source) = spot.source.filter(|_| needs_lines) {
-            place.stack = self.told_stack(source);
+        if let Some(source) = raw.source
+            && needs_lines
+        {
+            place.stack = self.parsed_stack(source);
         }
-        self.report.tables.add_site(place, spot.tally);
+        self.report.tables.add_site(place, raw.tally);
     }
 
-    pub(super) fn add_outside(&mut self, spot: Spot) {
-        let place = Place { problem: Some(Unresolved::OutsideCode), ..Place::default() };
-        self.report.tables.add_site(place, spot.tally);
+    pub(super) fn add_outside(&mut self, raw: RawSite) {
+        let place = CodePlace { problem: Some(Unresolved::OutsideCode), ..CodePlace::default() };
+        self.report.tables.add_site(place, raw.tally);
     }
 
-    /// The kernel of a spot's dispatch.
-    pub(super) fn dispatched(&mut self, spot: &Spot) -> Option<Id> {
+    /// The kernel of the samples' dispatch.
+    pub(super) fn dispatched(&mut self, raw: &RawSite) -> Option<Id> {
         let strings = self.strings;
-        spot.kernel.map(|name| self.function(&strings[name]))
+        raw.kernel.map(|name| self.function(&strings[name]))
     }
 
-    pub(super) fn function(&mut self, symbol: &'a str) -> Id {
-        let add = || self.report.tables.add_function(symbol);
-        *self.functions.entry(Address::of(symbol)).or_insert_with(add)
+    pub(super) fn function(&mut self, symbol: &str) -> Id {
+        self.report.tables.add_function(clipped(symbol))
     }
 
-    fn note(&mut self, place: Place, note: impl FnOnce() -> Note) {
+    fn note(&mut self, place: CodePlace, note: impl FnOnce() -> Note) {
         if std::mem::replace(&mut self.noted, place.object) != place.object {
             self.report.note(note());
-        }
-    }
-
-    fn push(&mut self, frame: Frame<'a>) {
-        self.frames.push((frame.linkage_name(), frame.file(), frame.line()));
-        if let Some(path) = frame.file().filter(|path| self.compiled.insert(path.as_ptr())) {
-            let file = self.file(path);
-            self.report.tables.compiled.insert(file, frame.source_md5());
         }
     }
 
@@ -136,38 +129,44 @@ impl<'a> Describer<'a> {
         *self.files.entry(path).or_insert_with(add)
     }
 
-    fn told_stack(&mut self, source: Id) -> Option<Id> {
-        if let Some(&stack) = self.told_stacks.get(&source) {
+    fn parsed_stack(&mut self, source: Id) -> Option<Id> {
+        if let Some(&stack) = self.parsed_stacks.get(&source) {
             return stack;
         }
         let strings = self.strings;
         self.frames.clear();
         let depth = self.search.limits.debug_info.inline_depth as usize;
-        self.frames.extend(strings[source].split(" -> ").take(depth).map(told_frame));
+        self.frames.extend(strings[source].split(" -> ").take(depth).map(parse_frame));
         let stack = self.stack();
-        self.told_stacks.insert(source, stack);
+        self.parsed_stacks.insert(source, stack);
         stack
     }
 
-    /// Enters `self.frames`.
+    /// Enters `self.frames` into the report, and gives the id of the innermost call.
     fn stack(&mut self) -> Option<Id> {
         let same = self.last.iter().zip(self.frames.iter().rev());
-        let shared = same.take_while(|((last, _), frame)| key(last) == key(frame)).count();
+        let shared = same.take_while(|((last, _), frame)| last == *frame).count();
         self.last.truncate(shared);
         for index in (0..self.frames.len() - shared).rev() {
-            let frame @ (name, file, line) = self.frames[index];
+            let frame = self.frames[index];
+            let file = frame.file.map(|path| self.file(path));
+            self.report.tables.compiled.extend(file.zip(frame.compiled));
+            let function = frame.symbol.map(|symbol| self.function(symbol));
             let caller = self.last.last().map(|&(_, id)| id);
-            let function = name.map(|name| self.function(name));
-            let call = Call { function, file: file.map(|path| self.file(path)), line, caller };
+            let call = Call { function, file, line: frame.line, caller };
             self.last.push((frame, self.report.tables.add_call(call)));
         }
         self.last.last().map(|&(_, id)| id)
     }
 }
 
+fn clipped(symbol: &str) -> &str {
+    &symbol[..symbol.floor_char_boundary(LONGEST_SYMBOL)]
+}
+
 /// Reads AMD's `file:line`. Until 2025 it joined the rows of one address with spaces, and the
 /// last of them is the one in force.
-fn told_frame(text: &str) -> Named<'_> {
+fn parse_frame(text: &str) -> RawFrame<'_> {
     let split = |text| {
         let (file, line) = str::rsplit_once(text, ':')?;
         Some((file, if line == "?" { 0 } else { line.parse().ok()? }))
@@ -178,5 +177,6 @@ fn told_frame(text: &str) -> Named<'_> {
     });
     let text = rows.map_or(text, |(at, _)| &text[at + 1..]).trim();
     let (file, line) = split(text).unwrap_or((text, 0));
-    (None, Some(file).filter(|file| !["", "??"].contains(file)), line)
+    let file = Some(file).filter(|file| !["", "??"].contains(file));
+    RawFrame { file, line, ..RawFrame::default() }
 }

@@ -3,7 +3,7 @@
 
 use wavesym::ElfAddress;
 
-use super::profile::{Profile, Spot};
+use super::profile::{Profile, RawSite};
 use crate::objects::Landmark;
 use crate::read::{Result, Text, csv, json};
 use crate::report::{Activity, Stall, Tally, Traced, Unit};
@@ -34,7 +34,7 @@ struct Row {
 pub(super) struct Listing {
     /// As if the listing counted samples.
     profile: Profile,
-    /// The spots that have a trace's counts, by their position.
+    /// The raw_sites that have a trace's counts, by their position.
     traced: Vec<(usize, Tally)>,
 }
 
@@ -106,16 +106,16 @@ impl Listing {
             let (symbol, address) = (kernel_name(label.trim()).into(), ElfAddress(row.address));
             return loaded.wanted.landmarks.push(Landmark { symbol, address: Some(address) });
         }
-        let Profile { strings, spots, .. } = &mut self.profile;
+        let Profile { strings, raw_sites, .. } = &mut self.profile;
         let traced = Tally::of_trace(row.latency, row.traced);
-        self.traced.extend((traced != Tally::default()).then_some((spots.len(), traced)));
-        spots.push(Spot {
+        self.traced.extend((traced != Tally::default()).then_some((raw_sites.len(), traced)));
+        raw_sites.push(RawSite {
             object: Some(object),
             address: row.address,
             text: strings.add_known(row.text.trim()),
             source: strings.add_known(row.source.trim()),
             tally: row.samples(),
-            ..Spot::default()
+            ..RawSite::default()
         });
     }
 
@@ -123,8 +123,8 @@ impl Listing {
         let Self { mut profile, traced } = self;
         if traced.iter().any(|(_, tally)| tally.weight() > 0) {
             profile.unit = Unit::Cycles;
-            profile.spots.iter_mut().for_each(|spot| spot.tally = Tally::default());
-            traced.into_iter().for_each(|(index, tally)| profile.spots[index].tally = tally);
+            profile.raw_sites.iter_mut().for_each(|raw| raw.tally = Tally::default());
+            traced.into_iter().for_each(|(index, tally)| profile.raw_sites[index].tally = tally);
         }
         profile
     }

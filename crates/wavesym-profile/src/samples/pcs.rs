@@ -1,9 +1,8 @@
 //! A plain list of PCs, one a line, which a saved recording explains.
 
-use foldhash::HashMap;
-use wavesym::{Load, Recording, ResolveError, Sample, TranslateError};
+use wavesym::{ObjectId, Recording, ResolveError, RuntimeAddress, Sample, TranslateError};
 
-use super::profile::{Profile, Spot};
+use super::profile::{Profile, RawSite};
 use crate::intern::{Id, Map, Set};
 use crate::read::{Lines, Result, Text};
 use crate::report::{Tally, Unresolved};
@@ -24,66 +23,65 @@ fn parse(line: &[u8]) -> Option<Sample> {
     str::from_utf8(line).ok()?.parse().ok()
 }
 
-/// An object and an address in it.
-type Place = std::result::Result<(Id, u64), Unresolved>;
-
 /// A list, as far as it has been read.
 pub(super) struct List<'a> {
     recording: &'a Recording,
     profile: Profile,
-    counts: Map<Place, Tally>,
-    /// Why each object that has PCs is not to be had.
+    /// The id, base and time of each load that has PCs. An id alone may have been used twice.
+    loads: Set<(ObjectId, RuntimeAddress, u64)>,
+    /// The samples at each object and ELF address.
+    counts: Map<std::result::Result<(Id, u64), Unresolved>, Tally>,
+    /// A message for each object that has PCs and cannot be read.
     pub(super) unreadable: Set<String>,
 }
 
 impl<'a> List<'a> {
     pub(super) fn new(recording: &'a Recording) -> Self {
-        let (profile, counts, unreadable) = Default::default();
-        Self { recording, profile, counts, unreadable }
+        let (profile, loads, counts, unreadable) = Default::default();
+        Self { recording, profile, loads, counts, unreadable }
     }
 
     pub(super) fn read(&mut self, text: Text<'_>) -> Result<()> {
-        let Self { recording, profile, counts, unreadable } = self;
-        // An id may have been loaded twice, so loads are told apart by where they are stored.
-        let records: HashMap<*const Load, _> = (0..)
-            .zip(recording.records())
-            .map(|(n, record)| (record.load() as _, (n, record)))
-            .collect();
-
         let mut lines = Lines::new(text);
         while let Some(line) = lines.next_line()? {
             let Some(line) = content(line) else { continue };
-            let Some(Sample { pc, time }) = parse(line) else {
+            let Some(sample) = parse(line) else {
                 let found = String::from_utf8_lossy(line).into_owned();
                 return Err(lines.error(format!(
                     "\"{found:.60}\" is not a PC; write ADDRESS or ID:OFFSET, one a line"
                 )));
             };
-            let place = recording.resolve(pc, time).map_err(|error| why(&error, unreadable));
-            let place = place.and_then(|resolved| {
-                let site = resolved.gpu().ok_or(Unresolved::UnknownObject)?;
-                let (number, record) = records[&std::ptr::from_ref(resolved.load())];
-                let (object, loaded) = profile.object(number);
-                if loaded.recorded.is_none() {
-                    loaded.recorded = record.module().ok().cloned();
-                    loaded.wanted.id = Some(record.load().id().0);
-                    loaded.wanted.uri = Some(record.uri().to_owned()).filter(|uri| !uri.is_empty());
-                }
-                Ok((object, site.address().0))
-            });
-            counts.entry(place).or_default().add_samples(1, None, None);
+            let place = self.locate(sample).map_err(|error| why(&error, &mut self.unreadable));
+            self.counts.entry(place).or_default().add_samples(1, None, None);
         }
         Ok(())
     }
 
+    /// The sample's object, which is added to the profile if it is new, and its ELF address.
+    fn locate(&mut self, sample: Sample) -> std::result::Result<(Id, u64), ResolveError> {
+        let (record, address) = self.recording.record_at(sample.pc, sample.time)?;
+        let module = record.module()?;
+        let load = record.load();
+        let address = load.elf_address(address);
+        module.lookup(address).map_err(|cause| ResolveError::NotCode { id: load.id(), cause })?;
+        let (number, is_new) = self.loads.insert_full((load.id(), load.base(), record.loaded_at()));
+        let (object, loaded) = self.profile.object(number as u64);
+        if is_new {
+            loaded.recorded = Some(module.clone());
+            loaded.wanted.id = Some(load.id().0);
+            loaded.wanted.uri = Some(record.uri().to_owned()).filter(|uri| !uri.is_empty());
+        }
+        Ok((object, address.0))
+    }
+
     pub(super) fn into_profile(self) -> Profile {
-        let spot = |(place, tally): (Place, Tally)| match place {
+        let raw_sites = self.counts.into_iter().map(|(place, tally)| match place {
             Ok((object, address)) => {
-                Spot { object: Some(object), address, tally, ..Spot::default() }
+                RawSite { object: Some(object), address, tally, ..RawSite::default() }
             }
-            Err(problem) => Spot { problem: Some(problem), tally, ..Spot::default() },
-        };
-        Profile { spots: self.counts.into_iter().map(spot).collect(), ..self.profile }
+            Err(problem) => RawSite::unresolved(problem, tally),
+        });
+        Profile { raw_sites: raw_sites.collect(), ..self.profile }
     }
 }
 

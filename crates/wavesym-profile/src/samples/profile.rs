@@ -12,7 +12,7 @@ pub(super) struct Profile {
     pub(super) unit: Unit,
     pub(super) objects: Map<u64, Loaded>,
     pub(super) strings: Strings,
-    pub(super) spots: Vec<Spot>,
+    pub(super) raw_sites: Vec<RawSite>,
     /// Whether some execution mask has lost digits, to a tool that keeps numbers as floats.
     pub(super) rounded: bool,
 }
@@ -30,9 +30,9 @@ pub(super) struct Loaded {
     pub(super) recorded: Option<Module>,
 }
 
-/// Samples at one place, and what the profiler itself made of it.
+/// The samples at one place, with what the profiler says of it, before it is looked up.
 #[derive(Default)]
-pub(super) struct Spot {
+pub(super) struct RawSite {
     /// The object's position among the profile's.
     pub(super) object: Option<Id>,
     /// The ELF address; only meaningful with an object.
@@ -46,6 +46,12 @@ pub(super) struct Spot {
     pub(super) tally: Tally,
 }
 
+impl RawSite {
+    pub(super) fn unresolved(problem: Unresolved, tally: Tally) -> Self {
+        Self { problem: Some(problem), tally, ..Self::default() }
+    }
+}
+
 impl Profile {
     /// The object with this id, which is added if it is new, and its position.
     pub(super) fn object(&mut self, id: u64) -> (Id, &mut Loaded) {
@@ -54,6 +60,6 @@ impl Profile {
     }
 
     pub(super) fn has_samples(&self) -> bool {
-        self.spots.iter().any(|spot| spot.tally.weight() > 0)
+        self.raw_sites.iter().any(|raw| raw.tally.weight() > 0)
     }
 }

@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
             }
             // The masks that survived are those with few lanes, so their mean would mislead.
             if profile.rounded {
-                profile.spots.iter_mut().for_each(|spot| spot.tally.forget_lanes());
+                profile.raw_sites.iter_mut().for_each(|raw| raw.tally.forget_lanes());
                 report.note(Note::RoundedMasks(path.into()));
             }
             report.merge(symbolize::report(profile, &self.finder, self.options))?;

@@ -6,26 +6,25 @@ use wavesym_ranges::IntervalIndex;
 
 use super::Options;
 use super::describe::Describer;
-use super::profile::{Loaded, Profile, Spot};
-use crate::drain;
+use super::profile::{Loaded, Profile, RawSite};
 use crate::intern::{Id, Strings};
 use crate::objects::{Finder, Found};
-use crate::report::{Note, Object, Origin, Place, Report, Tally, Unresolved};
+use crate::report::{CodePlace, Note, Object, Origin, Report, Tally, Unresolved};
 use crate::spelling;
 
 pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -> Report {
-    let Profile { unit, objects, strings, mut spots, .. } = profile;
+    let Profile { unit, objects, strings, mut raw_sites, .. } = profile;
     // In the order of addresses, neighbours share their function and most of their stack.
-    spots.sort_unstable_by_key(|spot| (spot.object, spot.address));
+    raw_sites.sort_unstable_by_key(|raw| (raw.object, raw.address));
     let mut report = Report { unit, ..Report::default() };
-    report.tables.reserve_sites(spots.len());
+    report.tables.reserve_sites(raw_sites.len());
 
     let sought = objects.values().enumerate().filter(|(_, loaded)| loaded.recorded.is_none());
     let (ids, wanted): (Vec<_>, Vec<_>) =
         sought.map(|(index, loaded)| (Some(Id::new(index)), &loaded.wanted)).unzip();
     let difference = |index: usize, module: &Module| {
-        let rest = &spots[spots.partition_point(|spot| spot.object < ids[index])..];
-        let own = &rest[..rest.partition_point(|spot| spot.object == ids[index])];
+        let rest = &raw_sites[raw_sites.partition_point(|raw| raw.object < ids[index])..];
+        let own = &rest[..rest.partition_point(|raw| raw.object == ids[index])];
         other_instruction(module, own, &strings)
     };
     let mut sought = finder.find_verified(wanted, difference).into_iter();
@@ -35,28 +34,36 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
     };
     let outcomes: Vec<_> = objects.values().filter_map(find).collect();
 
-    spots.reverse();
-    let mut rest = drain::vector(spots).peekable();
+    let mut rest = raw_sites.into_iter().peekable();
     let mut describer = Describer::new(&mut report, &strings, &options.search);
-    while let Some(object) = rest.peek().map(|spot| spot.object) {
-        let spots = std::iter::from_fn(|| rest.next_if(|spot| spot.object == object));
+    while let Some(object) = rest.peek().map(|raw| raw.object) {
+        let raw_sites = std::iter::from_fn(|| rest.next_if(|raw| raw.object == object));
         match object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
-            None => add_without_address(&mut describer, spots),
-            Some((loaded, Ok(found))) => add_found(&mut describer, loaded, found, spots, options),
-            Some((loaded, Err(why))) => add_missing(&mut describer, loaded, why.to_string(), spots),
+            None => add_without_address(&mut describer, raw_sites),
+            Some((loaded, Ok(found))) => {
+                add_found(&mut describer, loaded, found, raw_sites, options)
+            }
+            Some((loaded, Err(why))) => {
+                add_missing(&mut describer, loaded, why.to_string(), raw_sites)
+            }
         }
     }
     report
 }
 
 /// Rows of a CSV file, and samples in no object.
-fn add_without_address(describer: &mut Describer<'_>, spots: impl Iterator<Item = Spot>) {
-    for spot in spots {
-        let kernel = describer.dispatched(&spot);
-        let (problem, function_inferred) = (spot.problem, kernel.is_some());
-        let place =
-            Place { function: kernel, kernel, problem, function_inferred, ..Place::default() };
-        describer.add(place, spot, true);
+fn add_without_address(describer: &mut Describer<'_>, raw_sites: impl Iterator<Item = RawSite>) {
+    for raw in raw_sites {
+        let kernel = describer.dispatched(&raw);
+        let (problem, function_inferred) = (raw.problem, kernel.is_some());
+        let place = CodePlace {
+            function: kernel,
+            kernel,
+            problem,
+            function_inferred,
+            ..CodePlace::default()
+        };
+        describer.add(place, raw, true);
     }
 }
 
@@ -64,7 +71,7 @@ fn add_missing<'a>(
     describer: &mut Describer<'a>,
     loaded: &'a Loaded,
     why: String,
-    spots: impl Iterator<Item = Spot>,
+    raw_sites: impl Iterator<Item = RawSite>,
 ) {
     let wanted = &loaded.wanted;
     let generation = wanted.processor.and_then(generation);
@@ -80,25 +87,25 @@ fn add_missing<'a>(
     let entries: IntervalIndex<_> =
         entries.iter().zip(ends).map(|(&(start, symbol), end)| (start..end, symbol)).collect();
 
-    let mut rest = spots.peekable();
-    while let Some(address) = rest.peek().map(|spot| spot.address) {
-        let spots =
-            Vec::from_iter(std::iter::from_fn(|| rest.next_if(|spot| spot.address == address)));
+    let mut rest = raw_sites.peekable();
+    while let Some(address) = rest.peek().map(|raw| raw.address) {
+        let raw_sites =
+            Vec::from_iter(std::iter::from_fn(|| rest.next_if(|raw| raw.address == address)));
         let nearest = entries.get(address).map(|symbol| describer.function(symbol));
         // If several kernels came here, or another than the nearest, it is a device function.
-        let dispatched = spots.iter().filter_map(|spot| describer.dispatched(spot));
+        let dispatched = raw_sites.iter().filter_map(|raw| describer.dispatched(raw));
         let mut claims = nearest.into_iter().chain(dispatched);
         let function = claims.next().filter(|&first| claims.all(|other| other == first));
         // So is code that comes before every kernel.
         let function = function.filter(|_| nearest.is_some() || first_entry.is_none());
 
-        for spot in spots {
-            if spot.text.is_none() && loaded.end.is_some_and(|end| address >= end) {
-                describer.add_outside(spot);
+        for raw in raw_sites {
+            if raw.text.is_none() && loaded.end.is_some_and(|end| address >= end) {
+                describer.add_outside(raw);
                 continue;
             }
-            let dispatched = describer.dispatched(&spot);
-            let place = Place {
+            let dispatched = describer.dispatched(&raw);
+            let place = CodePlace {
                 object,
                 address: Some(address),
                 function,
@@ -107,9 +114,9 @@ fn add_missing<'a>(
                 // It may as well be a device function that lies after its only caller.
                 function_inferred: function.is_some() && !loaded.labelled,
                 problem: Some(Unresolved::ObjectMissing),
-                ..Place::default()
+                ..CodePlace::default()
             };
-            describer.add(place, spot, true);
+            describer.add(place, raw, true);
         }
     }
 }
@@ -118,7 +125,7 @@ fn add_found<'a>(
     describer: &mut Describer<'a>,
     loaded: &'a Loaded,
     found: &'a Found,
-    spots: impl Iterator<Item = Spot>,
+    raw_sites: impl Iterator<Item = RawSite>,
     options: &Options<'_>,
 ) {
     let Found { module, source, inferred, passed_over, content } = found;
@@ -129,25 +136,25 @@ fn add_found<'a>(
     let generation = generation(module.object().target().processor);
     let object = Object { name: loaded.wanted.name(), origin, generation };
     let object = Some(describer.report.tables.add_object(*content, object));
-    let base = Place { object, inferred: *inferred, ..Place::default() };
+    let base = CodePlace { object, inferred: *inferred, ..CodePlace::default() };
 
     // The profiler's lines spill over into code that has none, so they are only a last resort.
     let needs_lines = !module.object().has_debug_info();
     let (mut sampled, mut added) = (Vec::new(), Vec::new());
-    for spot in spots {
-        let Ok(site) = module.lookup(ElfAddress(spot.address)) else {
-            describer.add_outside(spot);
+    for raw in raw_sites {
+        let Ok(site) = module.lookup(ElfAddress(raw.address)) else {
+            describer.add_outside(raw);
             continue;
         };
         let mut place = describer.describe(site, base, source);
         if site.function().is_none_or(|function| !function.is_kernel()) {
-            place.kernel = describer.dispatched(&spot).or(place.kernel);
+            place.kernel = describer.dispatched(&raw).or(place.kernel);
         }
-        if spot.tally.weight() > 0 && sampled.last() != site.function().as_ref() {
+        if raw.tally.weight() > 0 && sampled.last() != site.function().as_ref() {
             sampled.extend(site.function());
         }
         added.extend(options.unsampled.then_some(site.address()));
-        describer.add(place, spot, needs_lines);
+        describer.add(place, raw, needs_lines);
     }
 
     let listed = sampled.iter().filter(|_| options.unsampled);
@@ -162,10 +169,10 @@ fn add_found<'a>(
 }
 
 /// Where `module` has another instruction than the profile, if anywhere.
-fn other_instruction(module: &Module, spots: &[Spot], strings: &Strings) -> Option<String> {
-    spots.iter().find_map(|spot| {
-        let told = &strings[spot.text?];
-        spelling::difference(module.lookup(ElfAddress(spot.address)).ok()?, told)
+fn other_instruction(module: &Module, raw_sites: &[RawSite], strings: &Strings) -> Option<String> {
+    raw_sites.iter().find_map(|raw| {
+        let told = &strings[raw.text?];
+        spelling::difference(module.lookup(ElfAddress(raw.address)).ok()?, told)
     })
 }
 

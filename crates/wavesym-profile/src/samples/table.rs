@@ -4,7 +4,7 @@
 
 use foldhash::HashMap;
 
-use super::profile::{Profile, Spot};
+use super::profile::{Profile, RawSite};
 use crate::intern::{Id, Map};
 use crate::read::csv::Reader;
 use crate::read::{Result, Text};
@@ -58,16 +58,16 @@ impl Table {
     }
 
     pub(super) fn into_profile(mut self) -> Profile {
-        let spot = |(key, tally): (Option<[Option<Id>; 3]>, Tally)| {
+        let raw = |(key, tally): (Option<[Option<Id>; 3]>, Tally)| {
             let [kernel, text, source] = key.unwrap_or_default();
             let problem = match key {
                 None => Some(Unresolved::UnknownObject),
                 Some(_) => kernel.is_none().then_some(Unresolved::UnknownDispatch),
             };
-            Spot { kernel, text, source, problem, tally, ..Spot::default() }
+            RawSite { kernel, text, source, problem, tally, ..RawSite::default() }
         };
         self.profile.rounded = self.masks.are_rounded();
-        self.profile.spots = self.counts.into_iter().map(spot).collect();
+        self.profile.raw_sites = self.counts.into_iter().map(raw).collect();
         self.profile
     }
 }

@@ -73,7 +73,7 @@ fn write_texts<'f>(
         let plain = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._+-".contains(c), "_");
         let end = &plain[plain.len().saturating_sub(NAME_LENGTH)..];
         let fresh = format!("{COPY_PREFIX}{}_{end}", copies.len());
-        let copy = copies.entry(Arc::as_ptr(&source)).or_insert_with(|| fresh.clone());
+        let copy = copies.entry(source.md5()).or_insert_with(|| fresh.clone());
         if *copy == fresh {
             OutputFile::write_whole(folder.join(fresh), inputs, source.text().as_bytes())?;
         }

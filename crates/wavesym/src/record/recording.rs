@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::timeline::Timeline;
 use super::{Record, Sample, folder};
 use crate::source::Remap;
-use crate::{AddressSpace, Error, Limits, Pc, ResolveError, Resolved};
+use crate::{AddressSpace, Error, Limits, Pc, ResolveError, Resolved, RuntimeAddress};
 
 /// What a [`Recorder`](crate::Recorder) recorded: an address space with a history, which never
 /// changes.
@@ -66,14 +66,24 @@ impl Recording {
         pc: impl Into<Pc>,
         time: Option<u64>,
     ) -> Result<Resolved<'_>, ResolveError> {
-        let (record, address) = match pc.into().normalized() {
-            Pc::Loaded(address) => (self.0.holder(address, time)?, address),
+        let (record, address) = self.record_at(pc.into(), time)?;
+        Resolved::in_module(&record.load, record.module()?, address)
+    }
+
+    /// The load that held `pc` at `time`, and the PC as a run-time address. No object is opened.
+    #[inline]
+    pub fn record_at(
+        &self,
+        pc: Pc,
+        time: Option<u64>,
+    ) -> Result<(&Record, RuntimeAddress), ResolveError> {
+        match pc.normalized() {
+            Pc::Loaded(address) => Ok((self.0.holder(address, time)?, address)),
             Pc::InObject { id, offset } => {
                 let record = self.0.with_id(id, time)?;
-                (record, record.load.address_at(offset)?)
+                Ok((record, record.load.address_at(offset)?))
             }
-        };
-        Resolved::in_module(&record.load, record.module()?, address)
+        }
     }
 
     /// An answer for each sample, in order. A failure does not affect the others.

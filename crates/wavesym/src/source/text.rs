@@ -37,6 +37,11 @@ impl SourceFile {
         digest == self.digest || self.other_digests.get_or_init(others).contains(&digest)
     }
 
+    /// The MD5 digest of its bytes.
+    pub fn md5(&self) -> [u8; 16] {
+        self.digest
+    }
+
     /// All of it, with LF for line ends.
     pub fn text(&self) -> &str {
         &self.text

@@ -1,14 +1,13 @@
 //! The report as the page's `model.js` reads it: rows as arrays, and each string and stack once.
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 
 use serde::Serialize;
 use wavesym::kernels::short_symbols;
 use wavesym::source::Sources;
 
-use crate::intern::{Address, Map, Set, Strings};
-use crate::report::{Activity, Frame, Function, Level, Origin, Place, Report, Site, Tally, Unit};
+use crate::intern::{Id, Map, Set, Strings};
+use crate::report::{Activity, CodePlace, Origin, Report, Site, Tally, Unit, Unresolved};
 
 type Index = usize;
 /// A frame's function, file and line, and its caller.
@@ -16,11 +15,11 @@ type Call = (Option<Index>, Option<Index>, u32, Option<Index>);
 /// A node of the flame graph: its short and its full name, and its parent.
 type Node = (Index, Index, Option<Index>);
 /// A function's name, its object's, and its instructions by address.
-type Listing = (Index, Option<Index>, Vec<Row>);
+type Listing = (Index, Option<Index>, Vec<PageRow>);
 
 /// One instruction in one kernel.
 #[derive(Serialize)]
-struct Row(
+struct PageRow(
     /// Its address, in hex.
     Option<String>,
     /// Its text.
@@ -60,9 +59,14 @@ pub(super) struct Tables {
 impl Tables {
     /// The tables, and the paths of the source files in them.
     pub(super) fn of<'r>(report: &'r Report, sources: Option<&Sources>) -> (Self, Vec<&'r str>) {
-        let (tables, unit, labels) = (Self::headings(report), report.unit(), labels(report));
-        let (entered, stacks) = Default::default();
-        let mut builder = Builder { tables, labels: &labels, entered, stacks, unit };
+        let symbols = Vec::from_iter(report.tables.functions().map(|function| function.symbol));
+        let mut builder = Builder {
+            report,
+            tables: Self::headings(report),
+            short_names: short_symbols(&symbols, NonZeroUsize::MIN),
+            indexes: Map::default(),
+            stacks: Map::default(),
+        };
         let mut sites: Vec<_> = report.sites().collect();
         sites.sort_by_key(|(site, _)| (site.listing_key(), site.address()));
         let listings = sites.chunk_by(|(a, _), (b, _)| a.listing_key() == b.listing_key());
@@ -73,9 +77,9 @@ impl Tables {
         // One file can have any number of spellings.
         let (mut embedded, mut texts) = (Vec::new(), Map::default());
         for (sampled, file) in sources.into_iter().flat_map(|all| report.exported_sources(all)) {
-            let path = builder.string(sampled.path);
+            let path = builder.tables.strings.add(sampled.path).index();
             let add = || builder.tables.strings.add(file.text().trim_end()).index();
-            let text = *texts.entry(Arc::as_ptr(&file)).or_insert_with(add);
+            let text = *texts.entry(file.md5()).or_insert_with(add);
             builder.tables.sources.push((path, text, sampled.differs_from(&file)));
             embedded.push(sampled.path);
         }
@@ -101,43 +105,57 @@ impl Tables {
     }
 }
 
+/// One of the report's strings, by its id.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum StringId {
+    Plain(Id),
+    ShortName(Id),
+    FullName(Id),
+    Object(Id),
+    Unresolved(Unresolved),
+}
+
 struct Builder<'r> {
+    report: &'r Report,
     tables: Tables,
-    /// Each function's short name, by its symbol.
-    labels: &'r Map<Address, String>,
-    /// Where each string went. Names are long, and every frame of every stack has one.
-    entered: Map<Address, Index>,
+    /// The short name of each of the report's functions.
+    short_names: Vec<String>,
+    /// The page's index of each string. Names are long, so each is only hashed once.
+    indexes: Map<StringId, Index>,
     /// The call and the node of each stack of this listing, with and without weight.
-    stacks: Map<(Place, bool), [Option<Index>; 2]>,
-    unit: Unit,
+    stacks: Map<(CodePlace, bool), [Option<Index>; 2]>,
 }
 
 impl<'r> Builder<'r> {
-    fn string(&mut self, text: &'r str) -> Index {
-        let add = || self.tables.strings.add(text).index();
-        *self.entered.entry(Address::of(text)).or_insert_with(add)
-    }
-
-    fn label(&mut self, function: Function<'r>) -> Index {
-        let label = self.labels.get(&Address::of(function.symbol));
-        self.string(label.map_or(function.name, String::as_str))
+    fn string(&mut self, id: StringId) -> Index {
+        let tables = &self.report.tables;
+        *self.indexes.entry(id).or_insert_with(|| {
+            let text: &str = match id {
+                StringId::Plain(id) => &tables.strings[id],
+                StringId::ShortName(id) => &self.short_names[id.index()],
+                StringId::FullName(id) => tables.function(id).name,
+                StringId::Object(id) => &tables.objects[id.index()].name,
+                StringId::Unresolved(why) => &format!("[{why}]"),
+            };
+            self.tables.strings.add(text).index()
+        })
     }
 
     fn add_listing(&mut self, sites: &[(Site<'r>, &Tally)]) {
         self.stacks.clear();
-        let first = sites[0].0;
-        let label = match first.function() {
-            Some(function) => self.label(function),
-            None => self.string("[unknown function]"),
+        let CodePlace { object, function, .. } = *sites[0].0.place;
+        let name = match function {
+            Some(id) => self.string(StringId::ShortName(id)),
+            None => self.tables.strings.add("[unknown function]").index(),
         };
-        let object = first.object().map(|object| self.string(&object.name));
+        let object = object.map(|id| self.string(StringId::Object(id)));
         let rows = sites.iter().map(|&(site, tally)| self.row(site, tally)).collect();
-        self.tables.listings.push((label, object, rows));
+        self.tables.listings.push((name, object, rows));
     }
 
-    fn row(&mut self, site: Site<'r>, tally: &Tally) -> Row {
+    fn row(&mut self, site: Site<'r>, tally: &Tally) -> PageRow {
         let (weight, traced) = (tally.weight(), tally.traced());
-        let (parts, facts): (Vec<_>, _) = match self.unit {
+        let (parts, facts): (Vec<_>, _) = match self.report.unit {
             Unit::Cycles => (
                 vec![weight.saturating_sub(traced.stall), traced.stall.min(weight)],
                 vec![Some(traced.hits as f64), Some(traced.idle as f64)],
@@ -157,9 +175,9 @@ impl<'r> Builder<'r> {
             self.stacks.insert(key, new);
             new
         });
-        Row(
+        PageRow(
             site.address().map(|address| format!("{:#x}", address.0)),
-            site.text().map(|text| self.string(text)),
+            site.place.text.map(|id| self.string(StringId::Plain(id))),
             call,
             node,
             weight,
@@ -170,37 +188,21 @@ impl<'r> Builder<'r> {
     }
 
     fn call(&mut self, site: Site<'r>) -> Option<Index> {
-        let frames: Vec<_> = site.frames().collect();
-        frames.into_iter().rev().fold(None, |caller, Frame { function, file, line, .. }| {
-            let call =
-                (function.map(|f| self.label(f)), file.map(|f| self.string(f)), line, caller);
-            Some(self.tables.calls.insert_full(call).0)
+        Vec::from_iter(site.calls()).into_iter().rev().fold(None, |caller, call| {
+            let function = call.function.map(|id| self.string(StringId::ShortName(id)));
+            let file = call.file.map(|id| self.string(StringId::Plain(id)));
+            Some(self.tables.calls.insert_full((function, file, call.line, caller)).0)
         })
     }
 
     /// The roots are the kernels, so that they have the totals that the other outputs give them.
     fn node(&mut self, site: Site<'r>) -> Option<Index> {
-        let root = site.level(site.kernel());
+        let root = site.level(site.place.kernel);
         let below = site.stack().into_iter().skip_while(|level| level.function == root.function);
-        std::iter::once(root).chain(below).fold(None, |parent, level: Level<'r>| {
-            let (label, name) = match level.function {
-                Ok(function) => (self.label(function), self.string(function.name)),
-                Err(_) => [self.tables.strings.add(&level.to_string()).index(); 2].into(),
-            };
-            Some(self.tables.nodes.insert_full((label, name, parent)).0)
+        std::iter::once(root).chain(below).fold(None, |parent, level| {
+            let [short, full] = [StringId::ShortName, StringId::FullName]
+                .map(|name| self.string(level.function.map_or_else(StringId::Unresolved, name)));
+            Some(self.tables.nodes.insert_full((short, full, parent)).0)
         })
     }
-}
-
-fn labels(report: &Report) -> Map<Address, String> {
-    // Neighbours mostly share their stack.
-    let mut last = None;
-    let sites = report.sites().map(|(site, _)| site);
-    let stacks = sites.filter(|site| last.replace(site.stack_key()) != Some(site.stack_key()));
-    let named = stacks.flat_map(|site| {
-        site.stack().into_iter().filter_map(|level| level.function.ok()).chain(site.function())
-    });
-    let symbols: Map<_, _> = named.map(|f| (Address::of(f.symbol), f.symbol)).collect();
-    let labels = short_symbols(&Vec::from_iter(symbols.values().copied()), NonZeroUsize::MIN);
-    symbols.into_keys().zip(labels).collect()
 }

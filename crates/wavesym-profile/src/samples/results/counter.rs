@@ -13,9 +13,6 @@ use crate::report::{Activity, Stall, Tally};
 /// How many bytes of waiting samples are kept in memory before they move to a temporary file.
 const WAITING_IN_MEMORY: usize = 16 << 20;
 
-/// How many samples are counted in one go. Their cache misses then overlap.
-const BATCH: usize = 512;
-
 const FIELDS: [&str; 7] = [
     "record.pc.code_object_id",
     "record.pc.code_object_offset",
@@ -52,7 +49,6 @@ pub(super) struct Counter {
     waiting: Option<(BufWriter<SpooledTempFile>, u64)>,
     /// Whether some execution mask is no 64-bit number.
     pub(super) rounded: bool,
-    batch: Vec<Sample>,
     counts: Map<Key, Count>,
 }
 
@@ -85,32 +81,22 @@ impl Counter {
 
     #[inline]
     fn count(&mut self, sample: Sample) {
-        self.batch.push(sample);
-        if self.batch.len() == BATCH {
-            self.count_batch();
-        }
-    }
-
-    fn count_batch(&mut self) {
-        for sample in self.batch.drain(..) {
-            let key = match sample.object {
-                // The offset is then an address that nothing can explain, so one count will do.
-                0 => Key { object: 0, offset: 0, kernel: None },
-                object => {
-                    let kernel = self.kernels.as_ref().and_then(|all| all.get(&sample.dispatch));
-                    Key { object, offset: sample.offset, kernel: kernel.copied() }
-                }
-            };
-            let count = self.counts.entry(key).or_default();
-            count.decoded = count.decoded.or(sample.decoded);
-            count.tally.add_samples(1, sample.lanes, sample.activity);
-        }
+        let key = match sample.object {
+            // The offset is then an address that nothing can explain, so one count will do.
+            0 => Key { object: 0, offset: 0, kernel: None },
+            object => {
+                let kernel = self.kernels.as_ref().and_then(|all| all.get(&sample.dispatch));
+                Key { object, offset: sample.offset, kernel: kernel.copied() }
+            }
+        };
+        let count = self.counts.entry(key).or_default();
+        count.decoded = count.decoded.or(sample.decoded);
+        count.tally.add_samples(1, sample.lanes, sample.activity);
     }
 
     /// The counts, and the ids of the kernels that were dispatched.
     pub(super) fn finish(mut self) -> Result<(Map<Key, Count>, Set<u64>)> {
         self.count_waiting().map_err(spool_error)?;
-        self.count_batch();
         Ok((self.counts, self.dispatched))
     }
 

@@ -7,8 +7,7 @@ mod counter;
 
 use wavesym::{ElfAddress, Processor, Uri};
 
-use super::profile::{Profile, Spot};
-use crate::drain;
+use super::profile::{Profile, RawSite};
 use crate::intern::{Id, Map};
 use crate::objects::Landmark;
 use crate::read::Result;
@@ -158,29 +157,25 @@ impl Process {
         let nth = |list: &[Option<Id>], index: u64| *list.get(usize::try_from(index).ok()?)?;
 
         let (counts, dispatched) = counter.finish()?;
-        let spot = |(key, count): (counter::Key, counter::Count)| {
-            let mut spot = Spot { tally: count.tally, ..Spot::default() };
+        for (key, count) in counts {
             let object = objects.get(&key.object);
-            if key.object == 0 {
-                spot.problem = Some(Unresolved::UnknownObject);
-            } else {
-                let base = object.map_or(0, CodeObject::start);
-                let kernel = key.kernel.and_then(|id| kernels.get(&dispatched[id.index()]));
-                spot.address = base.wrapping_add(key.offset);
-                spot.kernel = kernel.filter(|k| k.object == key.object).map(|k| k.name);
-                spot.text = count.decoded.and_then(|index| nth(&texts, index.into()));
-                spot.source = count.decoded.and_then(|index| nth(&sources, index.into()));
-                if object.is_none() && spot.text.is_none() {
-                    spot.problem = Some(Unresolved::UnknownObject);
-                } else {
-                    spot.object = Some(profile.object(key.object).0);
-                }
+            let text = count.decoded.and_then(|index| nth(&texts, index.into()));
+            if key.object == 0 || object.is_none() && text.is_none() {
+                profile.raw_sites.push(RawSite::unresolved(Unresolved::UnknownObject, count.tally));
+                continue;
             }
-            spot
-        };
-        let mut spots = Vec::with_capacity(counts.len());
-        spots.extend(drain::map(counts).map(spot));
-        profile.spots = spots;
+            let kernel = key.kernel.and_then(|id| kernels.get(&dispatched[id.index()]));
+            let raw = RawSite {
+                object: Some(profile.object(key.object).0),
+                address: object.map_or(0, CodeObject::start).wrapping_add(key.offset),
+                kernel: kernel.filter(|k| k.object == key.object).map(|k| k.name),
+                text,
+                source: count.decoded.and_then(|index| nth(&sources, index.into())),
+                problem: None,
+                tally: count.tally,
+            };
+            profile.raw_sites.push(raw);
+        }
 
         for (&id, loaded) in &mut profile.objects {
             let wanted = &mut loaded.wanted;
