@@ -58,6 +58,15 @@ test("kernels and lines have the totals that the command prints", () =>
     assert.match(await hottest.textContent(), new RegExp(`^${line.file.split("/").at(-1)}:${line.line}.*${share(line.samples, kernels[0].samples)}$`));
   }));
 
+test("a loop has its label and a branch names it, without the object too", () => {
+  const code = ["s_mov_b32 s0, 0", "s_add_i32 s0, s0, 1", "s_cbranch_scc1 65534", "s_endpgm"];
+  return withReport(traceStatistics("loop.csv", "kernel", code.map((text) => [text, "", 4])), async (page) => {
+    const expected = [code[0], ".L0:  ; loop", code[1], "s_cbranch_scc1 .L0", code[3]];
+    assert.deepEqual(await texts(page, "#code .row .code, #code .code-label"), expected);
+    await page.locator("#code .code-label").click();
+  });
+});
+
 test("a click on one side marks the other", () =>
   withReport(attention, async (page) => {
     await page.locator("#source .row", { hasText: "scale * dot(query" }).click();

@@ -221,3 +221,36 @@ fn an_export_never_replaces_a_profilers_file() {
         wavesym(["report", &path(""), "-o", &path("1_line_stats.csv")]).exits(0);
     }
 }
+
+/// LLVM has `s_cbranch_scc0 65522` at 0x2160, which goes back to the start of a loop at 0x212c.
+#[test]
+fn every_listing_shows_a_branch_and_its_loop_alike() {
+    const OBJECT: &str = "fixtures/objects/image-gfx942.co";
+    let log = format!(
+        "wave_1: pc=0x2160 (stopped, reason: ASSERT_TRAP)\nDisassembly:\n\
+         code object: file://{OBJECT}\nloaded at: [0x0-0x5000]\nEnd of disassembly.\n"
+    );
+    let code_json = report(&["--format=code-json"]).exits(0).stdout;
+    assert!(code_json.contains("\"s_cbranch_scc0 65522\""));
+    for run in [
+        wavesym(["disasm", OBJECT, "--kernel=blur"]),
+        wavesym(["lookup", OBJECT, "0x2160", "--context=20"]),
+        wavesym_with_stdin(["fault", "-", "--context=20"], log),
+        report(&["--annotate", "--kernel=blur"]),
+        piped(&code_json, &["--annotate", "--kernel=blur"]),
+    ] {
+        let listing = run.exits(0).stdout;
+        let (_, body) = listing.split_once("\n.L0:  ; loop\n").expect(&listing);
+        let first = body.lines().find(|line| !line.trim_start().starts_with(';')).unwrap();
+        assert!(first.contains(" 212c  v_add_u32_e32"), "{listing}");
+        assert!(body.contains(" 2160  s_cbranch_scc0 .L0"), "{listing}");
+    }
+}
+
+#[test]
+fn a_function_with_holes_has_branch_targets_and_no_loops() {
+    let stats = "CodeObj,Vaddr,Instruction,Latency\n1,4096,; k,0\n1,4096,s_nop 0,4\n\
+                 1,4196,s_cbranch_scc1 65510,4\n";
+    let listing = piped(stats, &["--annotate"]).exits(0).stdout;
+    assert!(listing.contains("1064  s_cbranch_scc1 0x1000\n") && !listing.contains("loop"));
+}

@@ -63,6 +63,12 @@ pub struct Destination<'a> {
     pub label: Option<&'a str>,
 }
 
+impl From<ElfAddress> for Destination<'_> {
+    fn from(address: ElfAddress) -> Self {
+        Self { address, label: None }
+    }
+}
+
 impl Line<'_> {
     /// Prints the instruction at the start of `out`, up to the operand that [`branch`](Self::branch)
     /// stands for, and gives the length. A profile's text is as the profile has it, cut to fit.

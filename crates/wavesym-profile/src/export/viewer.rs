@@ -8,8 +8,8 @@ use wavesym::file::{InputFile, OutputFile};
 
 use crate::Error;
 use crate::intern::Set;
-use crate::report::{Activity, By, Rank, Report, Stall, Subject, Tally, Traced, Unit, Unresolved};
-use crate::viewer::{CodeJson, Counts, Samples};
+use crate::report::{By, CountedLine, Rank, Report, Subject, Unit, Unresolved};
+use crate::viewer::CodeJson;
 
 /// What marks a folder as one that may be written again.
 const GENERATOR: &str = "wavesym";
@@ -26,33 +26,30 @@ impl Report {
     /// The viewer has no column for samples that do not tell whether their wave issued. They are
     /// among those that are not stalled, and a last cell says how many. Objects are numbered from 1.
     pub fn write_code_json(&self, out: impl Write) -> io::Result<()> {
-        let out = io::BufWriter::new(out);
-        let mut code = match self.unit() {
-            Unit::Samples => CodeJson::for_samples(out),
-            Unit::Cycles => CodeJson::for_trace(out),
-        }?;
+        let mut code = CodeJson::new(io::BufWriter::new(out), self.unit())?;
         for listing in self.listings() {
-            for (index, (site, tally)) in listing.instructions.iter().enumerate() {
+            let mut heading = listing.function;
+            // The viewer needs a branch's number, so it gets each site's own text.
+            for CountedLine { site, tally, .. } in listing.lines() {
                 let object = site.object_index().map_or(0, |index| index as u64 + 1);
                 let address = site.address().unwrap_or(ElfAddress(0));
-                if let Some(function) = listing.function.filter(|_| index == 0) {
+                if let Some(function) = heading.take() {
                     code.label(object, address, function.symbol, function.name)?;
                 }
                 let unknown = || format!("[{}]", site.unresolved(Unresolved::Undecoded));
                 let text = site.text().map_or_else(unknown, String::from);
-                let source = site.source().unwrap_or_default();
-                code.instruction(object, address, &text, &source, &self.counts(tally))?;
+                code.instruction(
+                    object,
+                    address,
+                    &text,
+                    &site.source().unwrap_or_default(),
+                    &tally,
+                )?;
             }
         }
-        for total in self.totals(By::Instruction, Rank::Own) {
+        for total in self.top(By::Instruction, Rank::Own, 0).rows {
             if let Subject::Unresolved(why) = total.subject {
-                code.instruction(
-                    0,
-                    ElfAddress(0),
-                    &format!("[{why}]"),
-                    "",
-                    &self.counts(&total.own),
-                )?;
+                code.instruction(0, ElfAddress(0), &format!("[{why}]"), "", &total.own)?;
             }
         }
         code.finish()?.flush()
@@ -88,18 +85,5 @@ impl Report {
             index["gfxv"] = if generation > 9 { "navi" } else { "vega" }.into();
         }
         Ok(OutputFile::write_whole(index_path, inputs, index.to_string().as_bytes())?)
-    }
-
-    fn counts(&self, tally: &Tally) -> Counts {
-        let (Traced { hits, stall, idle }, issued) =
-            (tally.traced(), tally.count(Activity::Issued));
-        let reasons = std::array::from_fn(|n| tally.count(Activity::Stalled(Stall::ALL[n])));
-        let latency = if self.unit() == Unit::Cycles { tally.weight() } else { 0 };
-        let (stalled, untold) =
-            (tally.stochastic() - issued, tally.weight().saturating_sub(tally.stochastic()));
-        Counts {
-            traced: [hits, latency, stall, idle],
-            samples: Samples { issued, stalled, reasons, untold },
-        }
     }
 }

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use activity::{Activity, Stall};
 pub use cells::{Cell, Columns};
-pub use listings::Listing;
+pub use listings::{CountedLine, Listing};
 pub use notes::{Note, Object, Origin, Unresolved};
 pub(crate) use site::Level;
 pub use site::{Frame, Function, Site};

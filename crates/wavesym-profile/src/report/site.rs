@@ -175,11 +175,6 @@ impl<'r> Site<'r> {
         CodePlace { address: None, text: None, class: None, ..*self.place }
     }
 
-    /// Sorts sites by their object and function.
-    pub(crate) fn listing_key(self) -> [Option<Id>; 2] {
-        [self.place.object, self.place.function]
-    }
-
     /// The functions of the inline stack that have names, innermost first, or else the symbol's.
     pub(super) fn function_ids(self) -> impl Iterator<Item = Id> + 'r {
         let mut named = self.calls().filter_map(|call| call.function);

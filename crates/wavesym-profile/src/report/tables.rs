@@ -2,6 +2,7 @@
 
 use indexmap::map::serde_seq;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use wavesym::listing::Outline;
 
 use super::{Function, Object, Tally, Unresolved};
 use crate::intern::{Id, Map, Set, Strings};
@@ -28,6 +29,15 @@ pub(crate) struct CodePlace {
     pub(crate) inferred: bool,
     /// Whether `function` stands for code that it called or inlined, which is not known apart.
     pub(crate) function_inferred: bool,
+}
+
+/// The object and the function of a listing.
+type ListingKey = (Option<Id>, Option<Id>);
+
+impl CodePlace {
+    pub(crate) fn listing(&self) -> ListingKey {
+        (self.object, self.function)
+    }
 }
 
 /// One frame of an inline stack. Stacks with the same callers share them.
@@ -57,6 +67,12 @@ pub(crate) struct Tables {
     pub(crate) objects: Map<u64, Object>,
     #[serde(with = "serde_seq")]
     pub(super) sites: Map<CodePlace, Tally>,
+    /// The labels, loops and branches of each function whose instructions are all among the sites.
+    #[serde(with = "serde_seq")]
+    pub(crate) outlines: Map<ListingKey, Outline>,
+    /// The functions that the outlines refer to, by object and address.
+    #[serde(with = "serde_seq")]
+    pub(crate) callees: Map<(Id, u64), Id>,
 }
 
 impl Tables {
@@ -93,10 +109,6 @@ impl Tables {
         Function { name, symbol }
     }
 
-    pub(super) fn place(&self, id: Id) -> &CodePlace {
-        self.sites.get_index(id.index()).expect("ids are checked").0
-    }
-
     pub(crate) fn functions(&self) -> impl Iterator<Item = Function<'_>> {
         self.functions.iter().map(|(symbol, name)| Function { name, symbol })
     }
@@ -126,6 +138,13 @@ impl Tables {
                 caller: ours(&calls, call.caller),
             }));
         }
+        for ((object, function), outline) in other.outlines {
+            let listing = (ours(&objects, object), ours(&functions, function));
+            self.outlines.entry(listing).or_insert(outline);
+        }
+        for ((object, address), callee) in other.callees {
+            self.callees.insert((objects[object.index()], address), functions[callee.index()]);
+        }
         for (place, tally) in other.sites {
             let place = CodePlace {
                 object: ours(&objects, place.object),
@@ -142,20 +161,24 @@ impl Tables {
 
     /// Whether every id is in its table, and every stack ends.
     fn is_sound(&self) -> bool {
-        let within =
-            |length, ids: &[Option<Id>]| ids.iter().flatten().all(|id| id.index() < length);
-        let (strings, functions) = (self.strings.len(), self.functions.len());
-        self.calls.iter().enumerate().all(|(index, call)| {
-            within(functions, &[call.function])
-                && within(strings, &[call.file])
-                && within(index, &[call.caller])
-        }) && self.compiled.keys().all(|id| id.index() < strings)
-            && self.sites.keys().all(|place| {
-                within(self.objects.len(), &[place.object])
-                    && within(functions, &[place.function, place.kernel])
-                    && within(strings, &[place.text, place.class])
-                    && within(self.calls.len(), &[place.stack])
-            })
+        let within = |length: usize| move |id: Option<Id>| id.is_none_or(|id| id.index() < length);
+        let string = within(self.strings.len());
+        let function = within(self.functions.len());
+        let object = within(self.objects.len());
+        let is_sound_call = |(index, call): (usize, &Call)| {
+            function(call.function) && string(call.file) && within(index)(call.caller)
+        };
+        let is_sound_place = |place: &CodePlace| {
+            object(place.object)
+                && [place.function, place.kernel].into_iter().all(function)
+                && [place.text, place.class].into_iter().all(string)
+                && within(self.calls.len())(place.stack)
+        };
+        self.calls.iter().enumerate().all(is_sound_call)
+            && self.sites.keys().all(is_sound_place)
+            && self.compiled.keys().all(|&id| string(Some(id)))
+            && self.outlines.keys().all(|key| object(key.0) && function(key.1))
+            && self.callees.iter().all(|(key, &id)| object(Some(key.0)) && function(Some(id)))
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::listings::is_listed;
 use super::site::compare;
 use super::tally::add;
-use super::{Activity, Function, Report, Site, Tally, Unresolved};
+use super::{Activity, Function, Listing, Report, Site, Tally, Unresolved};
 use crate::intern::{Id, Map};
 
 /// What to total by.
@@ -248,23 +247,20 @@ impl Report {
     pub fn top(&self, by: By, rank: Rank, count: usize) -> Top<'_> {
         let mut sums = Sums { report: self, by, totals: Map::default(), turn: 0 };
         let mut top = Top::default();
-        let sampled = self.sampled_sites();
-        if by == By::Instruction {
-            let room = count.saturating_mul(2).saturating_add(16);
-            self.for_each_instruction(
-                |tally| tally.weight() > 0,
-                |site, own, inferred| {
-                    let subject = Subject::Instruction(site);
-                    top.rows.push(Total { subject, inclusive: own.weight(), own, inferred });
-                    if top.rows.len() == room {
-                        top.keep_largest(rank, count);
-                    }
-                },
-            );
-            let unknown = sampled.filter(|(site, _)| !is_listed(*site));
-            unknown.for_each(|(site, tally)| sums.add_site(site, tally));
-        } else {
-            sampled.for_each(|(site, tally)| sums.add_site(site, tally));
+        let has_own_row = |site: Site<'_>| by == By::Instruction && site.is_instruction();
+        for (site, tally) in self.sampled_sites().filter(|(site, _)| !has_own_row(*site)) {
+            sums.add_site(site, tally);
+        }
+        // Rows are dropped in batches, so that sorting them costs little and few are held.
+        let room = count.saturating_mul(2).saturating_add(16);
+        let listings =
+            self.listings_of(self.sampled_sites().filter(|(site, _)| has_own_row(*site)));
+        for (site, own, inferred) in listings.iter().flat_map(Listing::instructions) {
+            let subject = Subject::Instruction(site);
+            top.rows.push(Total { subject, inclusive: own.weight(), own, inferred });
+            if top.rows.len() == room {
+                top.keep_largest(rank, count);
+            }
         }
         top.rows.extend(sums.totals.into_values().map(|(total, _)| total));
 

@@ -30,7 +30,7 @@ struct RawFrame<'a> {
 pub(super) struct Describer<'a> {
     pub(super) report: &'a mut Report,
     /// The profile's strings.
-    strings: &'a Strings,
+    pub(super) strings: &'a Strings,
     search: &'a Search,
     /// The report's id of each path, after remapping.
     files: HashMap<&'a str, Id>,
@@ -85,7 +85,7 @@ impl<'a> Describer<'a> {
 
     /// Adds the samples of `raw` at `place`. The profile's text is used if the instruction was not
     /// decoded, and its source lines if `needs_lines` is set.
-    pub(super) fn add(&mut self, mut place: CodePlace, raw: RawSite, needs_lines: bool) {
+    pub(super) fn add(&mut self, mut place: CodePlace, raw: &RawSite, needs_lines: bool) {
         if let Some(text) = raw.text
             && place.class.is_none()
         {
@@ -99,12 +99,12 @@ impl<'a> Describer<'a> {
         {
             place.stack = self.parsed_stack(source);
         }
-        self.report.tables.add_site(place, raw.tally);
+        self.report.tables.add_site(place, raw.tally.clone());
     }
 
-    pub(super) fn add_outside(&mut self, raw: RawSite) {
+    pub(super) fn add_outside(&mut self, raw: &RawSite) {
         let place = CodePlace { problem: Some(Unresolved::OutsideCode), ..CodePlace::default() };
-        self.report.tables.add_site(place, raw.tally);
+        self.report.tables.add_site(place, raw.tally.clone());
     }
 
     /// The kernel of the samples' dispatch.

@@ -8,7 +8,7 @@ use crate::objects::Landmark;
 use crate::read::{Result, Text, csv, json};
 use crate::report::{Activity, Stall, Tally, Traced, Unit};
 use crate::spelling::kernel_name;
-use crate::viewer::UNTOLD;
+use crate::viewer::NOT_STOCHASTIC;
 
 /// The key of `code.json`'s rows.
 pub(super) const KEY: &str = "code";
@@ -25,7 +25,7 @@ struct Row {
     issued: u64,
     stalled: u64,
     /// How many of `issued` are only there for want of a column of their own.
-    untold: u64,
+    not_stochastic: u64,
     reasons: [u64; Stall::ALL.len() - 1],
 }
 
@@ -83,7 +83,9 @@ impl Listing {
                         })?;
                     }
                     13 if json.peek()? == b'{' => json.object(|json, key| match key {
-                        UNTOLD => json.u64().map(|untold| row.untold = untold),
+                        NOT_STOCHASTIC => {
+                            json.u64().map(|not_stochastic| row.not_stochastic = not_stochastic)
+                        }
                         _ => json.skip(),
                     })?,
                     _ => json.skip()?,
@@ -134,9 +136,9 @@ impl Row {
     /// Stalled samples that no reason accounts for may be those of host-trap sampling.
     fn samples(&self) -> Tally {
         let mut tally = Tally::default();
-        let untold = self.untold.min(self.issued);
-        tally.add_samples(untold, None, None);
-        tally.add_samples(self.issued - untold, None, Some(Activity::Issued));
+        let not_stochastic = self.not_stochastic.min(self.issued);
+        tally.add_samples(not_stochastic, None, None);
+        tally.add_samples(self.issued - not_stochastic, None, Some(Activity::Issued));
         let mut left = self.stalled;
         for (stall, count) in Stall::ALL.into_iter().zip(self.reasons) {
             tally.add_samples(count.min(left), None, Some(Activity::Stalled(stall)));

@@ -9,6 +9,7 @@ mod folder;
 mod format;
 mod listing;
 mod names;
+mod outlines;
 mod pcs;
 mod pipes;
 mod plan;
@@ -39,7 +40,7 @@ use sum::Sum;
 pub struct Options<'a> {
     /// Where to look for code objects. Its limits and threads apply to the profiles too.
     pub search: Search,
-    /// Whether to add the instructions without samples of each function that has some, for
+    /// Whether to add all instructions of each sampled function, with its labels and loops, for
     /// [`Report::listings`].
     pub unsampled: bool,
     /// Is told now and then how many bytes have been read, and how many there are in all.

@@ -1,6 +1,7 @@
 //! What a profile says of one process, before any code object is opened.
 
 use wavesym::Module;
+use wavesym_ranges::IntervalIndex;
 
 use crate::intern::{Id, Map, Strings};
 use crate::objects::Wanted;
@@ -44,6 +45,19 @@ pub(super) struct RawSite {
     pub(super) source: Option<Id>,
     pub(super) problem: Option<Unresolved>,
     pub(super) tally: Tally,
+}
+
+impl Loaded {
+    /// The start and the symbol of each function that the profile names. Profiles give no sizes, so
+    /// each reaches to the next.
+    pub(super) fn functions(&self) -> IntervalIndex<(u64, &str)> {
+        let landmarks = self.wanted.landmarks.iter();
+        let mut starts =
+            Vec::from_iter(landmarks.filter_map(|it| Some((it.address?.0, &*it.symbol))));
+        starts.sort_unstable();
+        let ends = starts.iter().skip(1).map(|&(next, _)| next).chain([u64::MAX]);
+        starts.iter().zip(ends).map(|(&start, end)| (start.0..end, start)).collect()
+    }
 }
 
 impl RawSite {

@@ -2,12 +2,11 @@
 //! or failing that from what the profile says.
 
 use wavesym::{ElfAddress, Module, Processor};
-use wavesym_ranges::IntervalIndex;
 
 use super::Options;
 use super::describe::Describer;
 use super::profile::{Loaded, Profile, RawSite};
-use crate::intern::{Id, Strings};
+use crate::intern::{Id, Map, Strings};
 use crate::objects::{Finder, Found};
 use crate::report::{CodePlace, Note, Object, Origin, Report, Tally, Unresolved};
 use crate::spelling;
@@ -34,79 +33,71 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
     };
     let outcomes: Vec<_> = objects.values().filter_map(find).collect();
 
-    let mut rest = raw_sites.into_iter().peekable();
     let mut describer = Describer::new(&mut report, &strings, &options.search);
-    while let Some(object) = rest.peek().map(|raw| raw.object) {
-        let raw_sites = std::iter::from_fn(|| rest.next_if(|raw| raw.object == object));
-        match object.map(|id| (&objects[id.index()], &outcomes[id.index()])) {
-            None => add_without_address(&mut describer, raw_sites),
-            Some((loaded, Ok(found))) => {
-                add_found(&mut describer, loaded, found, raw_sites, options)
-            }
-            Some((loaded, Err(why))) => {
-                add_missing(&mut describer, loaded, why.to_string(), raw_sites)
-            }
+    for raw_sites in raw_sites.chunk_by(|a, b| a.object == b.object) {
+        let Some(index) = raw_sites[0].object.map(Id::index) else {
+            add_without_address(&mut describer, raw_sites);
+            continue;
+        };
+        let loaded = &objects[index];
+        let object = match &outcomes[index] {
+            Ok(found) => add_found(&mut describer, loaded, found, raw_sites, options),
+            Err(why) => add_missing(&mut describer, loaded, why.to_string(), raw_sites),
+        };
+        if loaded.labelled {
+            describer.outline_text(object, raw_sites, &loaded.functions());
         }
     }
     report
 }
 
-/// Rows of a CSV file, and samples in no object.
-fn add_without_address(describer: &mut Describer<'_>, raw_sites: impl Iterator<Item = RawSite>) {
+/// Adds the rows of a CSV file, and samples that are in no object.
+fn add_without_address(describer: &mut Describer<'_>, raw_sites: &[RawSite]) {
     for raw in raw_sites {
-        let kernel = describer.dispatched(&raw);
-        let (problem, function_inferred) = (raw.problem, kernel.is_some());
+        let kernel = describer.dispatched(raw);
         let place = CodePlace {
             function: kernel,
             kernel,
-            problem,
-            function_inferred,
+            problem: raw.problem,
+            function_inferred: kernel.is_some(),
             ..CodePlace::default()
         };
         describer.add(place, raw, true);
     }
 }
 
-fn add_missing<'a>(
-    describer: &mut Describer<'a>,
-    loaded: &'a Loaded,
+/// Adds the sites of an object that was not found, as the profile describes them.
+fn add_missing(
+    describer: &mut Describer<'_>,
+    loaded: &Loaded,
     why: String,
-    raw_sites: impl Iterator<Item = RawSite>,
-) {
+    raw_sites: &[RawSite],
+) -> Id {
     let wanted = &loaded.wanted;
     let generation = wanted.processor.and_then(generation);
     let object = Object { name: wanted.name(), origin: Origin::Missing(why), generation };
-    let object = Some(describer.report.tables.add_object(wanted.fingerprint(), object));
+    let object = describer.report.tables.add_object(wanted.fingerprint(), object);
 
-    // Profiles give no sizes, so each function reaches to the next.
-    let entries = wanted.landmarks.iter().filter_map(|mark| Some((mark.address?.0, &*mark.symbol)));
-    let mut entries: Vec<_> = entries.collect();
-    entries.sort_unstable();
-    let first_entry = entries.first().copied();
-    let ends = entries.iter().skip(1).map(|&(next, _)| next).chain([u64::MAX]);
-    let entries: IntervalIndex<_> =
-        entries.iter().zip(ends).map(|(&(start, symbol), end)| (start..end, symbol)).collect();
+    let functions = loaded.functions();
+    let has_addresses = wanted.landmarks.iter().any(|landmark| landmark.address.is_some());
+    for same_address in raw_sites.chunk_by(|a, b| a.address == b.address) {
+        let address = same_address[0].address;
+        let nearest = functions.get(address).map(|(_, symbol)| describer.function(symbol));
+        // Code is in a device function if several kernels came here, or another than the nearest,
+        // or if it lies before every kernel.
+        let dispatched = same_address.iter().filter_map(|raw| describer.dispatched(raw));
+        let mut kernels = nearest.into_iter().chain(dispatched);
+        let first = if has_addresses { kernels.next().and(nearest) } else { kernels.next() };
+        let function = first.filter(|&first| kernels.all(|other| other == first));
 
-    let mut rest = raw_sites.peekable();
-    while let Some(address) = rest.peek().map(|raw| raw.address) {
-        let raw_sites =
-            Vec::from_iter(std::iter::from_fn(|| rest.next_if(|raw| raw.address == address)));
-        let nearest = entries.get(address).map(|symbol| describer.function(symbol));
-        // If several kernels came here, or another than the nearest, it is a device function.
-        let dispatched = raw_sites.iter().filter_map(|raw| describer.dispatched(raw));
-        let mut claims = nearest.into_iter().chain(dispatched);
-        let function = claims.next().filter(|&first| claims.all(|other| other == first));
-        // So is code that comes before every kernel.
-        let function = function.filter(|_| nearest.is_some() || first_entry.is_none());
-
-        for raw in raw_sites {
+        for raw in same_address {
             if raw.text.is_none() && loaded.end.is_some_and(|end| address >= end) {
                 describer.add_outside(raw);
                 continue;
             }
-            let dispatched = describer.dispatched(&raw);
+            let dispatched = describer.dispatched(raw);
             let place = CodePlace {
-                object,
+                object: Some(object),
                 address: Some(address),
                 function,
                 kernel: dispatched.or(nearest),
@@ -119,15 +110,17 @@ fn add_missing<'a>(
             describer.add(place, raw, true);
         }
     }
+    object
 }
 
+/// Adds the sites of an object that was found, as the object describes them.
 fn add_found<'a>(
     describer: &mut Describer<'a>,
-    loaded: &'a Loaded,
+    loaded: &Loaded,
     found: &'a Found,
-    raw_sites: impl Iterator<Item = RawSite>,
+    raw_sites: &[RawSite],
     options: &Options<'_>,
-) {
+) -> Id {
     let Found { module, source, inferred, passed_over, content } = found;
     if let Some(rebuilt) = passed_over {
         describer.report.note(Note::Unreadable(rebuilt.to_string()));
@@ -135,12 +128,12 @@ fn add_found<'a>(
     let origin = if *inferred { Origin::Inferred } else { Origin::Named }(source.clone());
     let generation = generation(module.object().target().processor);
     let object = Object { name: loaded.wanted.name(), origin, generation };
-    let object = Some(describer.report.tables.add_object(*content, object));
-    let base = CodePlace { object, inferred: *inferred, ..CodePlace::default() };
+    let object = describer.report.tables.add_object(*content, object);
+    let base = CodePlace { object: Some(object), inferred: *inferred, ..CodePlace::default() };
 
     // The profiler's lines spill over into code that has none, so they are only a last resort.
     let needs_lines = !module.object().has_debug_info();
-    let (mut sampled, mut added) = (Vec::new(), Vec::new());
+    let mut listed = Map::default();
     for raw in raw_sites {
         let Ok(site) = module.lookup(ElfAddress(raw.address)) else {
             describer.add_outside(raw);
@@ -148,24 +141,26 @@ fn add_found<'a>(
         };
         let mut place = describer.describe(site, base, source);
         if site.function().is_none_or(|function| !function.is_kernel()) {
-            place.kernel = describer.dispatched(&raw).or(place.kernel);
+            place.kernel = describer.dispatched(raw).or(place.kernel);
         }
-        if raw.tally.weight() > 0 && sampled.last() != site.function().as_ref() {
-            sampled.extend(site.function());
+        if options.unsampled && raw.tally.weight() > 0 {
+            listed.extend(site.function().map(|function| (function.address(), function)));
         }
-        added.extend(options.unsampled.then_some(site.address()));
         describer.add(place, raw, needs_lines);
     }
 
-    let listed = sampled.iter().filter(|_| options.unsampled);
-    for decoded in listed.flat_map(|function| function.instructions()).flatten() {
-        if added.binary_search(&decoded.address).is_err()
-            && let Ok(site) = module.lookup(decoded.address)
-        {
-            let place = describer.describe(site, base, source);
-            describer.report.tables.add_site(place, Tally::default());
+    for function in listed.into_values() {
+        describer.outline_function(object, function);
+        for decoded in function.instructions().into_iter().flatten() {
+            if raw_sites.binary_search_by_key(&decoded.address.0, |raw| raw.address).is_err()
+                && let Ok(site) = module.lookup(decoded.address)
+            {
+                let place = describer.describe(site, base, source);
+                describer.report.tables.add_site(place, Tally::default());
+            }
         }
     }
+    object
 }
 
 /// Where `module` has another instruction than the profile, if anywhere.

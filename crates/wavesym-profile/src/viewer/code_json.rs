@@ -4,47 +4,28 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use wavesym::funcmap::Funcmap;
+use wavesym::listing::Outline;
 use wavesym::source::Sources;
 use wavesym::{CodeObject, ElfAddress, Frame, Function};
 
 use crate::export::json;
+use crate::report::{Activity, Stall, Tally, Traced, Unit};
 
 /// The version of rocprofv3's files that have this layout.
 const VERSION: &str = "3.0.0";
 const COLUMNS: [&str; 10] =
     ["ISA", "_", "LineNumber", "Source", "Codeobj", "Vaddr", "Hit", "Latency", "Stall", "Idle"];
 const SAMPLE_COLUMNS: [&str; 3] = ["PC_Issued", "PC_Stalled", "Stall_Reasons"];
-/// The key in the cell that ends a row with [`Samples::untold`].
-pub(crate) const UNTOLD: &str = "untold";
-
-/// What was measured at one instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Counts {
-    /// A trace's hits, and its cycles of latency, stall and idling.
-    pub(crate) traced: [u64; 4],
-    /// The PC samples, which only [`CodeJson::for_samples`] writes.
-    pub(crate) samples: Samples,
-}
-
-/// The PC samples at one instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Samples {
-    /// Those that found it issuing.
-    pub(crate) issued: u64,
-    /// Those that found it stalled.
-    pub(crate) stalled: u64,
-    /// The stalled ones by reason, in rocprofiler-sdk's order.
-    pub(crate) reasons: [u64; 10],
-    /// Those that do not tell which, as with host-trap sampling.
-    pub(crate) untold: u64,
-}
+/// The key in a row's last cell that counts the samples which do not record whether their wave
+/// issued, as with host-trap sampling. The viewer has no column for them.
+pub(crate) const NOT_STOCHASTIC: &str = "untold";
 
 /// Writes a `code.json` row by row.
 pub struct CodeJson<W> {
     out: W,
-    has_samples: bool,
+    unit: Unit,
     rows: u64,
     /// The row being written, so that `out` is called once for each.
     line: Vec<u8>,
@@ -56,18 +37,13 @@ pub struct CodeJson<W> {
 impl<W: Write> CodeJson<W> {
     /// Starts the listing for a thread trace.
     pub fn for_trace(out: W) -> io::Result<Self> {
-        Self::new(out, false)
+        Self::new(out, Unit::Cycles)
     }
 
-    /// Starts a listing of PC samples.
-    pub(crate) fn for_samples(out: W) -> io::Result<Self> {
-        Self::new(out, true)
-    }
-
-    fn new(mut out: W, has_samples: bool) -> io::Result<Self> {
+    pub(crate) fn new(mut out: W, unit: Unit) -> io::Result<Self> {
         out.write_all(br#"{"code":["#)?;
         let (line, tables, source_files) = Default::default();
-        Ok(Self { out, has_samples, rows: 0, line, tables, source_files })
+        Ok(Self { out, unit, rows: 0, line, tables, source_files })
     }
 
     /// Lists the code of those functions that `keep` accepts, and copies the object's funcmap.
@@ -82,15 +58,18 @@ impl<W: Write> CodeJson<W> {
         sources: Option<&Sources>,
         mut keep: impl FnMut(Option<Function<'_>>) -> bool,
     ) -> io::Result<Vec<String>> {
-        let (mut text, mut source) = ([0; wavesym::isa::TEXT_CAPACITY], String::new());
-        let (mut last_frames, mut damage) = (Vec::new(), None);
+        let mut text = [0; wavesym::isa::TEXT_CAPACITY];
+        let mut source = String::new();
+        let mut last_frames = Vec::new();
+        let mut damage = None;
         for span in object.spans().filter(|span| keep(span.function())) {
             let start = span.range().start;
             if let Some(function) = span.function().filter(|f| f.code_range().start == start) {
                 self.label(id, start, function.symbol(), function.name())?;
             }
-            for decoded in span.instructions().map_err(io::Error::other)? {
-                let frames = object.frames(decoded.address).map_err(|e| damage = Some(e)).ok();
+            // The viewer needs a branch's number, and not its label.
+            for line in Outline::EMPTY.lines(&span).map_err(io::Error::other)? {
+                let frames = object.frames(line.address).map_err(|e| damage = Some(e)).ok();
                 let each_frame = || frames.clone().into_iter().flatten();
                 let places = each_frame().map(|frame| (frame.file(), frame.line()));
                 // Most instructions are from the line of the one before.
@@ -101,9 +80,9 @@ impl<W: Write> CodeJson<W> {
                     _ = frames.iter().try_for_each(|frames| write!(source, "{frames}"));
                     each_frame().for_each(|frame| self.note_source(&frame, sources));
                 }
-                let length = decoded.write(&mut text);
+                let length = line.write(&mut text);
                 let text = str::from_utf8(&text[..length]).unwrap_or_default();
-                self.instruction(id, decoded.address, text, &source, &Counts::default())?;
+                self.instruction(id, line.address, text, &source, &Tally::default())?;
             }
         }
         let lines = damage.map(|cause| format!("source lines are left out: {cause}"));
@@ -120,9 +99,9 @@ impl<W: Write> CodeJson<W> {
         symbol: &str,
         name: &str,
     ) -> io::Result<()> {
-        let kernel = serde_json::json!({"address": at.0, "codeobj": object, "name": symbol, "demangled": name});
+        let kernel = json!({"address": at.0, "codeobj": object, "name": symbol, "demangled": name});
         self.append("kernels", kernel);
-        self.instruction(object, at, &format!("; {symbol}"), name, &Counts::default())
+        self.instruction(object, at, &format!("; {symbol}"), name, &Tally::default())
     }
 
     /// Adds an instruction's row. `source` is its inline stack, as `a.h:2 -> k.hip:9`.
@@ -132,28 +111,29 @@ impl<W: Write> CodeJson<W> {
         at: ElfAddress,
         text: &str,
         source: &str,
-        counts: &Counts,
+        tally: &Tally,
     ) -> io::Result<()> {
         let line = &mut self.line;
         line.clear();
         line.extend_from_slice(if self.rows == 0 { b"\n" } else { b",\n" });
-        let ([hits, latency, stall, idle], row) = (counts.traced, self.rows);
-        let Samples { issued, stalled, reasons, untold } = counts.samples;
-        if self.has_samples {
+        let Traced { hits, stall, idle } = tally.traced();
+        let latency = if self.unit == Unit::Cycles { tally.weight() } else { 0 };
+        json::write(
+            &mut *line,
+            &(text, 0, self.rows, source, object, at.0, hits, latency, stall, idle),
+        )?;
+        if self.unit == Unit::Samples {
+            let [reasons @ .., _unknown] =
+                Stall::ALL.map(|stall| tally.count(Activity::Stalled(stall)));
             // The viewer shows the sum of its two columns as samples, and the second as stalls.
-            let issued = issued.saturating_add(untold);
-            let row = (
-                text, 0, row, source, object, at.0, hits, latency, stall, idle, issued, stalled,
-                reasons,
-            );
-            json::write(&mut *line, &row)?;
-            if untold > 0 {
-                line.pop();
-                write!(line, ",{{\"{UNTOLD}\":{untold}}}]")?;
+            let stalled = tally.stochastic() - tally.count(Activity::Issued);
+            line.pop();
+            write!(line, ",{},{stalled},", tally.weight().saturating_sub(stalled))?;
+            json::write(&mut *line, &reasons)?;
+            if let count @ 1.. = tally.weight().saturating_sub(tally.stochastic()) {
+                write!(line, ",{{\"{NOT_STOCHASTIC}\":{count}}}")?;
             }
-        } else {
-            let row = (text, 0, row, source, object, at.0, hits, latency, stall, idle);
-            json::write(&mut *line, &row)?;
+            line.push(b']');
         }
         self.rows += 1;
         self.out.write_all(line)
@@ -164,26 +144,20 @@ impl<W: Write> CodeJson<W> {
         for entry in funcmap.entries() {
             let (id, address) = (entry.id.unwrap_or(0), entry.address.map_or(0, |at| at.0));
             let (name, location) = (text(entry.name), text(entry.location.unwrap_or_default()));
-            let row = serde_json::json!([object, id, entry.kind.letter(), name, location, address]);
+            let row = json!([object, id, entry.kind.letter(), name, location, address]);
             self.append("sqtt_funcmap", row);
             if entry.payload > 0 {
-                self.append(
-                    "sqtt_funcmap_payloads",
-                    serde_json::json!([object, id, entry.payload]),
-                );
+                self.append("sqtt_funcmap_payloads", json!([object, id, entry.payload]));
             }
         }
         let clock = funcmap.clock();
         if clock.bits() > 0 {
-            self.append(
-                "sqtt_funcmap_layout",
-                serde_json::json!([object, clock.bits(), clock.shift()]),
-            );
+            self.append("sqtt_funcmap_layout", json!([object, clock.bits(), clock.shift()]));
         }
     }
 
     fn append(&mut self, table: &str, row: Value) {
-        if let Value::Array(rows) = self.tables.entry(table).or_insert(serde_json::json!([])) {
+        if let Value::Array(rows) = self.tables.entry(table).or_insert(json!([])) {
             rows.push(row);
         }
     }
@@ -203,9 +177,9 @@ impl<W: Write> CodeJson<W> {
     /// Ends the file, and gives back the writer.
     pub fn finish(mut self) -> io::Result<W> {
         // The viewer tells the two layouts apart by the header's type.
-        let header = match self.has_samples {
-            true => serde_json::json!([&COLUMNS[..], &SAMPLE_COLUMNS].concat()),
-            false => serde_json::json!(COLUMNS.join(", ")),
+        let header = match self.unit {
+            Unit::Samples => json!([&COLUMNS[..], &SAMPLE_COLUMNS].concat()),
+            Unit::Cycles => json!(COLUMNS.join(", ")),
         };
         write!(self.out, "\n],\n\"header\":{header},\n\"version\":\"{VERSION}\"")?;
         for (name, rows) in &self.tables {

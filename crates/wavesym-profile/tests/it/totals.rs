@@ -181,12 +181,29 @@ fn a_listing_has_every_instruction_of_a_sampled_function() {
     assert_eq!(report.listings().len(), 4);
     for listing in report.listings() {
         let expected = llvm.iter().filter(|row| row[2] == listing.function.unwrap().symbol);
-        let listed = listing
-            .instructions
-            .iter()
-            .map(|(site, _)| (site.address().unwrap().to_string(), site.text()));
+        let listed =
+            listing.lines().map(|it| (it.site.address().unwrap().to_string(), it.site.text()));
         assert!(listed.eq(expected.map(|row| (row[0].into(), Some(row[4])))));
     }
+}
+
+#[test]
+fn labels_and_loops_survive_serde_and_a_merge() {
+    let mut options = Options::default();
+    options.unsampled = true;
+    let json = serde_json::to_string(&read(&process(), &options)).unwrap();
+    // This other object and function come first, so that the ids change in the merge.
+    let other = r#"{"code":[["; k",0,0,"",1,256,0,0,0,0],["s_endpgm",0,1,"",1,256,0,0,0,0,1,0]]}"#;
+    let mut report = Report::from_reader("code.json", other.as_bytes(), &options).unwrap();
+    report.merge(serde_json::from_str(&json).unwrap()).unwrap();
+
+    let listings = report.listings();
+    let blur = listings.iter().find(|it| it.function.unwrap().name.contains("blur")).unwrap();
+    let line_at = |at| blur.lines().filter_map(|it| it.line).find(|it| it.address.0 == at).unwrap();
+    // LLVM has `s_cbranch_scc0 65522` at 0x2160, which goes 14 words back from 0x2164.
+    let label = line_at(0x212c).label.unwrap();
+    assert_eq!(label.heads.unwrap().depth, 1);
+    assert_eq!(line_at(0x2160).branch.unwrap().label, Some(label.name));
 }
 
 #[test]

@@ -4,18 +4,18 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 
-use wavesym::listing::SourceLine;
+use wavesym::listing::{Printer, SourceLine};
 use wavesym::source::{SourceFile, Sources};
-use wavesym_profile::report::{Listing, Report, SampledFile, Site, Tally, Unresolved};
+use wavesym_profile::report::{CountedLine, Listing, Report, SampledFile, Site, Unresolved};
 
 use super::table::{Share, top_stall};
 use crate::console::Console;
-use crate::output::Style;
+use crate::output::{Style, Text};
 
 /// From this share of its function on, in percent, an instruction stands out.
 const HOT: u64 = 5;
-/// The stall reasons stand in a column after most instructions.
-const TEXT_WIDTH: usize = 52;
+/// The stall reasons stand in a column this far in, which clears most instructions.
+const TEXT_WIDTH: usize = 60;
 const SHARE_WIDTH: usize = "100.0%".len();
 
 /// The source files to show, each with whether it has been edited since the build.
@@ -27,7 +27,8 @@ pub(super) fn print<'r>(
     sources: Option<&Sources>,
     console: &mut Console,
 ) -> io::Result<()> {
-    let (whole, unit) = (report.total().weight(), report.unit().name());
+    let whole = report.total().weight();
+    let unit = report.unit().name();
     let read = |sampled: SampledFile<'r>| {
         let file = sampled.read(sources?)?;
         let edited = sampled.differs_from(&file);
@@ -59,7 +60,10 @@ fn instructions(listing: &Listing<'_>, files: &Files<'_>, console: &mut Console)
     let digits = whole.to_string().len();
     let margin = SHARE_WIDTH + digits + 4;
     let mut last: Option<Site<'_>> = None;
-    for &(site, ref tally) in &listing.instructions {
+    let printer = listing.printer();
+    for counted in listing.lines() {
+        let CountedLine { line, site, ref tally, .. } = counted;
+        console.label(line.and_then(|line| line.label));
         if last.is_none_or(|last| !last.frames().eq(site.frames())) {
             heading(site, files, margin, console);
         }
@@ -74,7 +78,14 @@ fn instructions(listing: &Listing<'_>, files: &Files<'_>, console: &mut Console)
                 console.styled(style, format_args!("{share:SHARE_WIDTH$}  {weight:digits$}  "))
             }
         };
-        instruction(site, tally, console);
+        instruction(&counted, &printer, console);
+        if let Some(stall) = top_stall(tally) {
+            let mut plain = Text::new(false);
+            instruction(&counted, &printer, &mut plain);
+            console.spaces(TEXT_WIDTH.saturating_sub(plain.as_bytes().len()) + 1);
+            console.styled(Style::Faint, stall);
+        }
+        console.push("\n");
         console.spill()?;
     }
     Ok(())
@@ -93,19 +104,14 @@ fn heading(site: Site<'_>, files: &Files<'_>, margin: usize, console: &mut Conso
     console.spaces(margin).source_stack(frames, source.as_ref()).push("\n");
 }
 
-fn instruction(site: Site<'_>, tally: &Tally, console: &mut Console) {
-    console.spaces(2);
-    if let Some(address) = site.address() {
-        console.style(Style::Address).hex(address.0).style(Style::Plain).spaces(2);
+fn instruction(counted: &CountedLine<'_>, printer: &Printer<'_>, text: &mut Text) {
+    let CountedLine { line, site, .. } = counted;
+    text.spaces(2);
+    match line {
+        Some(line) => printer.instruction(line, text),
+        None => _ = text.name(site.text().unwrap_or_default()),
     }
-    match site.text() {
-        Some(text) => console.name(text),
-        None => console
-            .styled(Style::Warning, format_args!("[{}]", site.unresolved(Unresolved::Undecoded))),
-    };
-    if let Some(stall) = top_stall(tally) {
-        console.spaces(TEXT_WIDTH.saturating_sub(site.text().map_or(0, str::len)) + 1);
-        console.styled(Style::Faint, stall);
+    if site.text().is_none() {
+        text.styled(Style::Warning, format_args!("[{}]", site.unresolved(Unresolved::Undecoded)));
     }
-    console.push("\n");
 }

@@ -39,8 +39,8 @@ for (const [label, name, parent] of data.nodes) {
 
 for (const [label, object, rows] of data.listings) {
   const listing = { label: string(label), object: string(object) };
-  listing.sites = rows.map(([address, text, call, node, weight, pairs, facts, inferred]) => {
-    const site = { address, text: string(text), call: calls[call], node: nodes[node], weight, parts: [], facts };
+  listing.sites = rows.map(([address, text, codeLabel, call, node, weight, pairs, facts, inferred]) => {
+    const site = { address, text: string(text), codeLabel: string(codeLabel), call: calls[call], node: nodes[node], weight, parts: [], facts };
     for (let at = 0; at < pairs.length; at += 2) site.parts[pairs[at]] = pairs[at + 1];
     if (site.node) {
       const { kernel } = site.node;

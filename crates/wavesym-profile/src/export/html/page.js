@@ -51,7 +51,7 @@ function lineGrade(line) {
   return selection.calls?.some((call) => isAt(call, line)) ? "related" : "";
 }
 
-const siteGrade = (site) => (site === selection.site ? "selected" : site.sites ? "" : selection.grade(site));
+const siteGrade = (site) => (site === selection.site ? "selected" : site.sites || site.isLabel ? "" : selection.grade(site));
 
 const kernelList = new List($("#kernels .list"), {
   height: 28,
@@ -92,9 +92,10 @@ const sourceList = new List($("#source .list"), {
 const codeList = new List($("#code .list"), {
   height: 20,
   map: siteGrade,
-  pick: (site) => site.sites || selectSite(site),
+  pick: (site) => site.sites || site.isLabel || selectSite(site),
   row(site, above) {
     if (site.sites) return el("div.row.heading", { title: site.object ?? "" }, el(".label", {}, marked(site.label, site.inferred)));
+    if (site.isLabel) return el("div.row.code-label", {}, el(".label", {}, site.text));
     const isNewLine = site.call?.file && !(above?.call?.file === site.call.file && above.call.line === site.call.line);
     const [, mnemonic, operands] = /^(\S*)(.*)/s.exec(site.text ?? " (not decoded)");
     return el(
@@ -147,7 +148,8 @@ function showFile(newPath) {
 
 function showCode() {
   const shown = (sites) => ($("#sampled-only").checked ? sites.filter((site) => site.weight) : sites);
-  const headed = ({ label, object, inferred, sites }) => [{ label, object, inferred, sites }].concat(shown(sites));
+  const labelled = (site) => (site.codeLabel === null ? [] : [{ isLabel: true, text: site.codeLabel }]).concat(shown([site]));
+  const headed = ({ label, object, inferred, sites }) => [{ label, object, inferred, sites }].concat(sites.flatMap(labelled));
   codeList.show($("#hottest-first").checked ? shown(view.sites).toSorted(byWeight) : view.listings.flatMap(headed));
 }
 

@@ -4,10 +4,12 @@ use std::num::NonZeroUsize;
 
 use serde::Serialize;
 use wavesym::kernels::short_symbols;
+use wavesym::listing::Printer;
 use wavesym::source::Sources;
+use wavesym::text::Text;
 
 use crate::intern::{Id, Map, Set, Strings};
-use crate::report::{Activity, CodePlace, Origin, Report, Site, Tally, Unit, Unresolved};
+use crate::report::{Activity, CodePlace, Listing, Origin, Report, Site, Tally, Unit, Unresolved};
 
 type Index = usize;
 /// A frame's function, file and line, and its caller.
@@ -15,7 +17,7 @@ type Call = (Option<Index>, Option<Index>, u32, Option<Index>);
 /// A node of the flame graph: its short and its full name, and its parent.
 type Node = (Index, Index, Option<Index>);
 /// A function's name, its object's, and its instructions by address.
-type Listing = (Index, Option<Index>, Vec<PageRow>);
+type PageListing = (Index, Option<Index>, Vec<PageRow>);
 
 /// One instruction in one kernel.
 #[derive(Serialize)]
@@ -23,6 +25,8 @@ struct PageRow(
     /// Its address, in hex.
     Option<String>,
     /// Its text.
+    Option<Index>,
+    /// The label that stands before it.
     Option<Index>,
     /// Its innermost call.
     Option<Index>,
@@ -51,7 +55,7 @@ pub(super) struct Tables {
     strings: Strings,
     calls: Set<Call>,
     nodes: Set<Node>,
-    listings: Vec<Listing>,
+    listings: Vec<PageListing>,
     /// Each embedded file's path and text, and whether it has changed since it was compiled.
     sources: Vec<(Index, Index, bool)>,
 }
@@ -67,11 +71,8 @@ impl Tables {
             indexes: Map::default(),
             stacks: Map::default(),
         };
-        let mut sites: Vec<_> = report.sites().collect();
-        sites.sort_by_key(|(site, _)| (site.listing_key(), site.address()));
-        let listings = sites.chunk_by(|(a, _), (b, _)| a.listing_key() == b.listing_key());
-        for sites in listings.filter(|sites| sites.iter().any(|(_, tally)| tally.weight() > 0)) {
-            builder.add_listing(sites);
+        for listing in report.listings_of(report.sites()) {
+            builder.add_listing(&listing);
         }
 
         // One file can have any number of spellings.
@@ -141,20 +142,23 @@ impl<'r> Builder<'r> {
         })
     }
 
-    fn add_listing(&mut self, sites: &[(Site<'r>, &Tally)]) {
+    fn add_listing(&mut self, listing: &Listing<'r>) {
         self.stacks.clear();
-        let CodePlace { object, function, .. } = *sites[0].0.place;
+        let CodePlace { object, function, .. } = *listing.sites[0].0.place;
         let name = match function {
             Some(id) => self.string(StringId::ShortName(id)),
             None => self.tables.strings.add("[unknown function]").index(),
         };
         let object = object.map(|id| self.string(StringId::Object(id)));
-        let rows = sites.iter().map(|&(site, tally)| self.row(site, tally)).collect();
+        let printer = listing.printer();
+        let rows =
+            listing.sites.iter().map(|&(site, tally)| self.row(site, tally, &printer)).collect();
         self.tables.listings.push((name, object, rows));
     }
 
-    fn row(&mut self, site: Site<'r>, tally: &Tally) -> PageRow {
-        let (weight, traced) = (tally.weight(), tally.traced());
+    fn row(&mut self, site: Site<'r>, tally: &Tally, printer: &Printer<'_>) -> PageRow {
+        let weight = tally.weight();
+        let traced = tally.traced();
         let (parts, facts): (Vec<_>, _) = match self.report.unit {
             Unit::Cycles => (
                 vec![weight.saturating_sub(traced.stall), traced.stall.min(weight)],
@@ -162,11 +166,7 @@ impl<'r> Builder<'r> {
             ),
             Unit::Samples => (
                 Activity::all().map(|activity| tally.count(activity)).collect(),
-                tally
-                    .mean_lanes()
-                    .map(|lanes| Some((lanes * 10.0).round() / 10.0))
-                    .into_iter()
-                    .collect(),
+                Vec::from_iter(tally.mean_lanes().map(|lanes| Some((lanes * 10.0).round() / 10.0))),
             ),
         };
         let key = (site.stack_key(), weight > 0);
@@ -175,9 +175,19 @@ impl<'r> Builder<'r> {
             self.stacks.insert(key, new);
             new
         });
+        let line = site.line();
+        let text =
+            match line.filter(|line| line.branch.or(line.computes).is_some()) {
+                Some(line) => Some(self.printed(printer.address_column_width(), |text| {
+                    printer.instruction(&line, text)
+                })),
+                None => site.place.text.map(|id| self.string(StringId::Plain(id))),
+            };
+        let label = line.and_then(|line| line.label);
         PageRow(
             site.address().map(|address| format!("{:#x}", address.0)),
-            site.place.text.map(|id| self.string(StringId::Plain(id))),
+            text,
+            label.map(|label| self.printed(0, |text| _ = text.label(Some(label)))),
             call,
             node,
             weight,
@@ -185,6 +195,13 @@ impl<'r> Builder<'r> {
             facts,
             u8::from(site.is_function_inferred()) + u8::from(site.is_inferred()),
         )
+    }
+
+    /// Adds what `print` writes, but for its first `skipped` bytes and its line end.
+    fn printed(&mut self, skipped: usize, print: impl FnOnce(&mut Text)) -> Index {
+        let mut text = Text::new(false);
+        print(&mut text);
+        self.tables.strings.add(text.to_string()[skipped..].trim_end()).index()
     }
 
     fn call(&mut self, site: Site<'r>) -> Option<Index> {
