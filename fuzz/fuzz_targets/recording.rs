@@ -13,7 +13,7 @@ const SOME: usize = 6;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let folder = Folder::unpack(input);
-    let open = || Recording::open_with(folder.path(), &confinement(), &folder.limits);
+    let open = || Recording::open_with(folder.path(), &confinement(), &folder.limits.files);
     let Some(recording) = or_explained(open()) else { return };
     assert!(recording.records().is_sorted_by_key(|record| record.loaded_at()));
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use wavesym::Limits;
+use wavesym_profile::Limits;
 
 const MOST_FILES: usize = 12;
 const MOST_LEVELS: usize = 3;
@@ -26,7 +26,8 @@ impl Folder {
     pub fn empty() -> Self {
         // One level down, since readers also look beside the folder that they are given.
         let root = tempfile::tempdir().unwrap();
-        let folder = Self { root, files: Vec::new(), limits: crate::quick_limits() };
+        let mut folder = Self { root, files: Vec::new(), limits: Limits::default() };
+        folder.limits.files = crate::quick_limits();
         fs::create_dir(folder.path()).unwrap();
         folder
     }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use wavesym::file::Access;
 use wavesym::kernels::Launch;
-use wavesym::{Limits, WaveSize, host};
+use wavesym::{WaveSize, host};
+use wavesym_profile::Limits;
 use wavesym_ranges::{Pc, RuntimeAddress};
 
 use crate::console::Console;
@@ -75,8 +76,8 @@ pub(crate) fn address(text: &str) -> Result<u64, &'static str> {
 /// `NAME=NUMBER`, for a limit that exists.
 pub(crate) fn limit(text: &str) -> Result<(String, u64), String> {
     let (name, number) = text.split_once('=').ok_or("expected NAME=NUMBER")?;
-    if !Limits::NAMES.contains(&name) {
-        return Err(format!("the limits are {}", Limits::NAMES.join(", ")));
+    if !Limits::names().contains(&name) {
+        return Err(format!("the limits are {}", Limits::names().join(", ")));
     }
     Ok((name.into(), number.parse().map_err(|_| format!("'{number}' is not a whole number"))?))
 }

@@ -11,7 +11,8 @@ use anstream::stream::RawStream;
 use anyhow::Result;
 use clap::ColorChoice;
 use wavesym::source::Sources;
-use wavesym::{Limits, Printable, parallel};
+use wavesym::{Printable, parallel};
+use wavesym_profile::Limits;
 
 use crate::Options;
 use crate::advice;
@@ -66,8 +67,13 @@ impl Console {
         self.options.json
     }
 
-    /// The limits on input, with the user's changes.
-    pub(crate) fn limits(&self) -> Limits {
+    /// The limits on code objects and source files, with the user's changes.
+    pub(crate) fn limits(&self) -> wavesym::Limits {
+        self.all_limits().files
+    }
+
+    /// Those, and the limits on profiles, logs and standard input.
+    pub(crate) fn all_limits(&self) -> Limits {
         let mut limits = Limits::default();
         for (name, number) in &self.options.limits {
             limits.set(name, *number).expect("the name was checked as an argument");

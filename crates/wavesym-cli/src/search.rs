@@ -24,7 +24,7 @@ impl SearchArgs {
         search.paths.clone_from(&self.code_objects);
         search.remap.clone_from(&self.remap);
         search.access = Access::Map;
-        search.limits = console.limits();
+        search.limits = console.all_limits();
         search.threads = console.threads();
         search
     }

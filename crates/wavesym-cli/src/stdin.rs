@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use wavesym::Limits;
+use wavesym_profile::Limits;
 
 /// Enough for every core to have work, and small enough to stay in a cache.
 const READ_SIZE: usize = 256 << 10;

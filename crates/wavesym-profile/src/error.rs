@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::Limits;
+
 /// Why there is no result.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -38,6 +40,9 @@ pub enum Error {
     /// An output would replace a file that a profiler wrote.
     #[error("{} is a profiler's file; choose another name for the output", .0.display())]
     ProfilersFile(PathBuf),
+    /// No limit has this name.
+    #[error("there is no limit called {0}; the limits are {names}", names = Limits::names().join(", "))]
+    UnknownLimit(String),
 }
 
 /// What is wrong with a file of text, CSV or JSON.
@@ -80,7 +85,7 @@ pub enum ReadError {
     /// It is readable, but is not what was asked for.
     #[error("{0}")]
     Content(String),
-    /// It goes past one of the [`Limits`](crate::Limits).
+    /// It goes past one of the [`Limits`].
     #[error("the file goes past the limit `{name}` of {limit}")]
     Limit {
         /// The limit's field.

@@ -21,6 +21,7 @@ mod error;
 mod export;
 pub mod fault;
 mod intern;
+mod limits;
 pub mod markers;
 pub mod objects;
 mod output;
@@ -32,6 +33,6 @@ mod spelling;
 pub mod viewer;
 
 pub use error::{Error, ReadError};
+pub use limits::Limits;
 pub use output::create_output;
 pub use samples::Options;
-pub use wavesym::Limits;

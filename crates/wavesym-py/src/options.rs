@@ -51,7 +51,12 @@ impl Options {
 }
 
 pub(crate) fn limits(changes: Option<&Changes>) -> PyResult<Limits> {
-    let mut limits = Limits::default();
+    Ok(all_limits(changes)?.files)
+}
+
+/// Those, and the limits on profiles.
+pub(crate) fn all_limits(changes: Option<&Changes>) -> PyResult<wavesym_profile::Limits> {
+    let mut limits = wavesym_profile::Limits::default();
     for (name, &value) in changes.into_iter().flatten() {
         limits.set(name, value).map_err(invalid)?;
     }

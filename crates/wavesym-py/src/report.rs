@@ -32,13 +32,16 @@ pub(crate) fn report(
     if paths.is_empty() {
         return Err(invalid("there are no profiles to read"));
     }
-    let (given, mut options) =
-        (Options::new(options)?.catalog()?, wavesym_profile::Options::default());
+    let keywords = Options::new(options)?;
+    let given = keywords.catalog()?;
+    let mut options = wavesym_profile::Options::default();
     options.unsampled = unsampled;
     let search = &mut options.search;
     search.paths = code_objects.map(options::paths).transpose()?.unwrap_or_default();
     search.remap = options::remap(remap)?;
-    (search.access, search.limits, search.threads) = (given.access, given.limits, given.threads);
+    search.limits = options::all_limits(Some(&keywords.changes))?;
+    search.access = given.access;
+    search.threads = given.threads;
     let report =
         Report(py.detach(|| profile::Report::read(&paths, &options)).map_err(raised_by_profile)?);
     warn(py, report.notes())?;

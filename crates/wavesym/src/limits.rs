@@ -1,4 +1,4 @@
-//! Every limit on input, in one place.
+//! The limits on code objects, containers and source files.
 
 /// How much input may ask for before it is refused. Each default is above what real files need.
 ///
@@ -18,14 +18,6 @@ pub struct Limits {
     pub source_size: u64,
     /// How many times its own size one file may inflate to in all, once that is over 1 GiB.
     pub inflation_ratio: u64,
-    /// The most bytes of one line, CSV row or JSON string in a profile or a log.
-    pub line_bytes: usize,
-    /// How deeply the arrays and objects of a profile's JSON may nest.
-    pub json_depth: usize,
-    /// How deeply the scopes of a thread trace's markers may nest.
-    pub marker_depth: usize,
-    /// How many different prefixes, loads and PCs one fault log may have.
-    pub log_places: usize,
     /// How many times over the same code may be covered: by the functions that are compared or
     /// listed with their lines, or by the objects that an input names in one file.
     pub shared_code: u64,
@@ -41,10 +33,6 @@ impl Default for Limits {
             read_size: 8 << 30,
             source_size: 256 << 20,
             inflation_ratio: 1000,
-            line_bytes: 16 << 20,
-            json_depth: 256,
-            marker_depth: 1024,
-            log_places: 1 << 19,
             shared_code: 64,
             containers: Default::default(),
             debug_info: Default::default(),
@@ -79,10 +67,6 @@ macro_rules! named {
 named! {
     "read_size" => read_size: u64,
     "source_size" => source_size: u64,
-    "line_bytes" => line_bytes: usize,
-    "json_depth" => json_depth: usize,
-    "marker_depth" => marker_depth: usize,
-    "log_places" => log_places: usize,
     "shared_code" => shared_code: u64,
     "inflated_size" => containers.inflated_size: u64,
     "debug_section_size" => debug_info.debug_section_size: u64,

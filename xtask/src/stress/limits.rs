@@ -122,7 +122,7 @@ const CASES: &[Case] = &[
 pub(crate) fn run(args: &Args) -> Result<()> {
     let wavesym = args.binary.or_build("release")?;
     cap_memory(2_000_000_000)?;
-    for name in wavesym::Limits::NAMES {
+    for name in &wavesym_profile::Limits::names() {
         ensure!(CASES.iter().any(|(limit, ..)| limit == name), "no case passes `{name}`");
     }
     println!("| limit | command | CPU | memory |\n|---|---|--:|--:|");

@@ -30,7 +30,7 @@ pub(crate) struct Args {
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let processor = args.arch.processor;
     let decoder = Decoder::new(processor, args.wave.unwrap_or(processor.default_wave_size()))?;
-    let limits = console.limits();
+    let limits = console.all_limits();
     let (mut number, mut bytes) = (0, Vec::new());
     let mut decode_lines = |batch: &str| {
         for line in stdin::lines(batch) {

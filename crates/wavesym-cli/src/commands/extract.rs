@@ -92,7 +92,7 @@ fn stdin_has_code() -> Result<bool> {
 /// The inputs that a list of objects names.
 fn listed_on_stdin(console: &mut Console) -> Result<Vec<PathBuf>> {
     let (mut inputs, mut compressed) = (Vec::new(), 0);
-    stdin::for_each_batch(console.limits(), |batch| {
+    stdin::for_each_batch(console.all_limits(), |batch| {
         for location in stdin::lines(batch).filter_map(Location::in_line) {
             match location {
                 Location::Input(input) => inputs.push(input.into()),

@@ -50,7 +50,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         let progress = Progress::new("reading");
         Diagnosis::read(&args.logs, &search, processor, &|done, total| progress.set(done, total))?
     };
-    let sources = args.source.then(|| Sources::new(search.remap.clone(), &search.limits));
+    let sources = args.source.then(|| Sources::new(search.remap.clone(), &search.limits.files));
     let printer = Printer { context: args.context, sources: sources.as_ref() };
     if !diagnosis.is_complete() {
         console.raise(Status::Failed);

@@ -59,7 +59,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
 
     let mut options = Options::default();
     (options.correct_clock, options.threads) = (args.correct_clock, console.threads());
-    (options.access, options.limits) = (Access::Map, console.limits());
+    (options.access, options.limits) = (Access::Map, console.all_limits());
     let folder = TraceFolder::open(&args.trace_dir, &options)?;
     let (mut given, mut inputs) = (Funcmaps::default(), Vec::from_iter(folder.files()));
     for path in &args.code_objects {

@@ -53,6 +53,6 @@ fn the_table_of_limits_has_just_those_that_can_be_changed() {
         .lines()
         .take_while(|line| !line.starts_with("## "))
         .filter_map(|line| line.strip_prefix("| `")?.split('`').next());
-    let names = wavesym::Limits::NAMES.iter().copied();
+    let names = wavesym_profile::Limits::names();
     assert_eq!(BTreeSet::from_iter(rows), BTreeSet::from_iter(names));
 }

@@ -41,8 +41,8 @@ fn each_limit_refuses_by_name_within_a_second_until_it_is_raised() {
         ("inline_depth", 1, &["lookup", OBJECT, "0x1b60"]),
         ("demangled_length", 10, &["lookup", OBJECT, "0x1b60"]),
     ];
-    let tested = BTreeSet::from_iter(cases.iter().map(|(limit, ..)| limit));
-    assert_eq!(tested, BTreeSet::from_iter(wavesym::Limits::NAMES));
+    let tested = BTreeSet::from_iter(cases.iter().map(|(limit, ..)| *limit));
+    assert_eq!(tested, BTreeSet::from_iter(wavesym_profile::Limits::names()));
 
     for &(limit, too_low, args) in cases {
         // A name is no reason to refuse a file, so it is shown as it is.

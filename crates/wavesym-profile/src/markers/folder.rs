@@ -130,7 +130,7 @@ impl TraceFolder {
     fn open_dumps(&self, dumps: &[PathBuf], tally: &mut Tally) -> Funcmaps {
         let (Options { access, limits, .. }, mut saved) = (&self.options, Funcmaps::default());
         for dump in dumps {
-            let added = Module::open_with(dump, *access, limits)
+            let added = Module::open_with(dump, *access, &limits.files)
                 .and_then(|module| saved.add_module(dump.display().to_string(), dump, &module));
             tally.damaged_files.extend(added.err().map(|error| error.to_string()));
         }

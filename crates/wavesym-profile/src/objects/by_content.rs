@@ -66,7 +66,7 @@ impl Finder {
         let catalogs = self.catalogs.get_or_init(|| {
             let mut options = catalog::Options::default();
             let Search { access, limits, threads, .. } = self.search;
-            (options.access, options.limits, options.threads) = (access, limits, threads);
+            (options.access, options.limits, options.threads) = (access, limits.files, threads);
             options.pipes = true;
             self.search.paths.iter().map(|path| Catalog::open_with(path, &options)).collect()
         });

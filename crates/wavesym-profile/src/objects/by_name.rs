@@ -44,7 +44,7 @@ impl Finder {
     fn distinct(&self, dumps: &[PathBuf]) -> Vec<Outcome> {
         let open = |path: &PathBuf| {
             lock(&self.tried).insert(path.into());
-            let module = Module::open_with(path, self.search.access, &self.search.limits);
+            let module = Module::open_with(path, self.search.access, &self.search.limits.files);
             let module = module.map_err(|error| Missing::Unreadable(error.to_string()))?;
             Ok(self.share(Found::new(module, path.display().to_string())))
         };
@@ -75,8 +75,9 @@ impl Finder {
 
     fn open(&self, uri: FileUri<'_>, file: String) -> Outcome {
         let (offset, Search { access, limits, .. }) = (uri.offset, &self.search);
-        let claimed = self.reads.claim(uri, limits);
-        let opened = claimed.and_then(|()| Module::from_uri_with(uri.to_string(), *access, limits));
+        let claimed = self.reads.claim(uri, &limits.files);
+        let opened =
+            claimed.and_then(|()| Module::from_uri_with(uri.to_string(), *access, &limits.files));
         let difference = match opened {
             Ok(module) if uri.size.is_some() && ends_early(&module) => {
                 format!("the object at offset {offset} is smaller than it was")

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use wavesym::catalog::{self, Catalog};
+use wavesym::catalog::Catalog;
 use wavesym::file::{Access, Reads, RealUri, is_pipe};
 use wavesym::source::Remap;
 use wavesym::{Module, Uri};
@@ -36,16 +36,16 @@ pub struct Search {
     pub remap: Vec<Remap>,
     /// How the objects' files are reached.
     pub access: Access,
-    /// How much an object or a container may ask for.
-    pub limits: wavesym::Limits,
+    /// How much a profile, a log or an object may ask for.
+    pub limits: crate::Limits,
     /// How many threads may work at once. One, the default, starts none.
     pub threads: NonZeroUsize,
 }
 
 impl Default for Search {
     fn default() -> Self {
-        let catalog::Options { access, limits, threads, .. } = catalog::Options::default();
-        Self { paths: Vec::new(), remap: Vec::new(), access, limits, threads }
+        let (paths, remap, access, limits) = Default::default();
+        Self { paths, remap, access, limits, threads: NonZeroUsize::MIN }
     }
 }
 

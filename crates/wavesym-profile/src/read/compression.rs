@@ -42,7 +42,13 @@ pub(crate) fn decompressed<'a>(
         }
         _ => return Ok(Box::new(source)),
     };
-    Ok(Box::new(Inflating { format, decoder, taken, given: 0, ratio: limits.inflation_ratio }))
+    Ok(Box::new(Inflating {
+        format,
+        decoder,
+        taken,
+        given: 0,
+        ratio: limits.files.inflation_ratio,
+    }))
 }
 
 /// Counts the compressed bytes, since a pipe has no size to ask for.

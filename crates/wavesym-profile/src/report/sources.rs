@@ -7,7 +7,6 @@ use std::sync::Arc;
 use wavesym::source::{Remap, SourceFile, Sources};
 
 use super::{Note, Report};
-use crate::Limits;
 use crate::intern::{Id, Map, Set};
 use crate::objects::Search;
 use crate::viewer::read_snapshots;
@@ -87,7 +86,7 @@ impl Report {
     /// that only a profile names, and none that has neither the compiler's digest nor a source
     /// file's extension.
     pub fn withheld_sources(&self) -> impl Iterator<Item = &str> {
-        let sources = Sources::new(Vec::new(), &Limits::default());
+        let sources = Sources::new(Vec::new(), &wavesym::Limits::default());
         let is_file = |path: &str| Path::new(path).is_file();
         let is_withheld = move |&(path, id): &(&str, Id)| match self.source_file(path, id) {
             _ if self.allows_withheld_sources => false,

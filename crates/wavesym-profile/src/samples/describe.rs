@@ -135,7 +135,7 @@ impl<'a> Describer<'a> {
         }
         let strings = self.strings;
         self.frames.clear();
-        let depth = self.search.limits.debug_info.inline_depth as usize;
+        let depth = self.search.limits.files.debug_info.inline_depth as usize;
         self.frames.extend(strings[source].split(" -> ").take(depth).map(parse_frame));
         let stack = self.stack();
         self.parsed_stacks.insert(source, stack);

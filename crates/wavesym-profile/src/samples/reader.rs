@@ -193,7 +193,7 @@ impl<'a> Reader<'a> {
             return Err(ReadError::Content(advice.into()).in_file(list));
         };
         let Search { remap, limits, .. } = &self.options.search;
-        let recording = Recording::open_with(path, remap, limits)?;
+        let recording = Recording::open_with(path, remap, &limits.files)?;
         files.push(Recording::manifest_path(path));
         files.extend(recording.records().iter().filter_map(Record::file).collect::<Set<_>>());
         Ok(recording)

@@ -107,8 +107,8 @@ fn answer_all(
     console: &mut Console,
     lookup: impl Lookup,
 ) -> Result<()> {
-    let (json, limits) = (console.json(), console.limits());
-    let sources = Sources::new(args.remap.clone(), &limits);
+    let (json, limits) = (console.json(), console.all_limits());
+    let sources = Sources::new(args.remap.clone(), &limits.files);
     let context = args.context.map(|count| (count, &sources));
     // Output in memory stays about the same size, however long the listings are.
     let lines_per_answer = args.context.unwrap_or(0).max(1) as u64;
