@@ -10,13 +10,19 @@ use crate::module::{DebugReach, WeakModule};
 use crate::parallel::lock;
 use crate::{Error, FileUri, Limits, Module, Uri, UriPath};
 
-/// Tells images apart. It guards against accidents, not forgery.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Checksum(pub(crate) u128);
+/// The hash of a code object's bytes, which tells objects apart in any process. It guards against
+/// accidents, not forgery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Checksum(pub(crate) u128);
 
 impl Checksum {
     pub(crate) fn of(bytes: &[u8]) -> Self {
         Self(twox_hash::XxHash3_128::oneshot(bytes))
+    }
+
+    /// Its 128 bits.
+    pub fn to_bytes(self) -> [u8; 16] {
+        self.0.to_be_bytes()
     }
 }
 
@@ -32,7 +38,8 @@ impl fmt::Display for Checksum {
 pub(crate) struct ModuleCache {
     modules: Mutex<HashMap<Checksum, WeakModule>>,
     pub(crate) limits: Limits,
-    /// Only for a saved recording. What a live process loads is not limited.
+    pub(crate) access: Access,
+    /// This limits the files that an input names. What a live process loads is not limited.
     reads: Option<Reads>,
 }
 
@@ -41,7 +48,7 @@ impl ModuleCache {
         Self { limits, ..Self::default() }
     }
 
-    /// For the files that a manifest names.
+    /// A cache for the files that a saved recording, a profile or a log names.
     pub(crate) fn for_manifest(limits: Limits) -> Self {
         Self { reads: Some(Reads::default()), ..Self::new(limits) }
     }
@@ -55,21 +62,21 @@ impl ModuleCache {
     pub(crate) fn open(&self, path: &Path) -> Result<(Module, Checksum), Error> {
         let whole = UriPath::new(path.as_os_str().as_encoded_bytes());
         self.claim(FileUri { path: whole, offset: 0, size: None })?;
-        self.share(&Module::open_with(path, Access::Read, &self.limits)?)
+        self.share(&Module::open_with(path, self.access, &self.limits)?)
     }
 
     pub(crate) fn open_uri(&self, uri: &[u8]) -> Result<(Module, Checksum), Error> {
         if let Ok(Uri::File(file)) = Uri::parse(uri) {
             self.claim(file)?;
         }
-        self.share(&Module::from_uri_with(uri, Access::Read, &self.limits)?)
+        self.share(&Module::from_uri_with(uri, self.access, &self.limits)?)
     }
 
     fn claim(&self, uri: FileUri<'_>) -> Result<(), Error> {
         self.reads.iter().try_for_each(|reads| reads.claim(uri, &self.limits))
     }
 
-    fn share(&self, module: &Module) -> Result<(Module, Checksum), Error> {
+    pub(crate) fn share(&self, module: &Module) -> Result<(Module, Checksum), Error> {
         self.find_or(module.bytes(), module.debug_reach(), || Ok(module.clone()))
     }
 

@@ -22,6 +22,7 @@
 //! | resolve them later, or on another machine | [`Recorder`], [`Recording`] |
 //! | get the answers for millions of them as a table | [`columns`] |
 //! | find the code objects in a library, bundle, wheel or folder | [`catalog`] |
+//! | find the object that a profile or a log names | [`find`] |
 //! | list kernels' resources, or compare two builds | [`kernels`] |
 //! | ask the same of the CPU's code | [`host`] |
 //! | list code with its labels and loops | [`listing`], [`flow`] |
@@ -38,6 +39,7 @@ pub mod catalog;
 pub mod columns;
 mod error;
 pub mod file;
+pub mod find;
 pub mod host;
 pub mod kernels;
 mod limits;

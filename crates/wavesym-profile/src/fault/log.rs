@@ -12,11 +12,11 @@ use wavesym::ElfAddress;
 use wavesym_ranges::IntervalMap;
 
 use super::Event;
+use super::clue::Clue;
 use super::line::{Line, Parser};
 use super::process::{Listings, Load, Process, Processes, Wave};
 use super::progress::Progress;
 use crate::intern::{Id, Set, Strings};
-use crate::objects::Clue;
 use crate::read::Text;
 use crate::{Limits, ReadError};
 

@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod clue;
 mod line;
 mod log;
 mod process;
@@ -26,12 +27,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use wavesym::{Processor, parallel};
+use wavesym::find::{Checksum, Finder, Found, Missing, Wanted};
+use wavesym::{ElfAddress, Processor, Uri, parallel};
 
+use self::clue::Clue;
 use self::log::Contents;
 pub use self::stop::{MemoryAccess, Stop, Unresolved};
 use crate::intern::{Id, Set};
-use crate::objects::{Clue, Finder, Found, Missing, Search, Wanted};
+use crate::objects::Search;
 use crate::read::{Text, input};
 use crate::{Error, ReadError};
 
@@ -76,8 +79,9 @@ impl Diagnosis {
         processor: Option<Processor>,
         progress: &dyn Fn(u64, u64),
     ) -> Result<Self, Error> {
-        let finder = Finder::new(search)?;
-        let (limits, mut contents) = (&search.limits, Vec::new());
+        let finder = search.finder()?;
+        let limits = &search.limits;
+        let mut contents = Vec::new();
         let logs = Vec::from_iter(Set::from_iter(logs));
         let read = |path: &&PathBuf| log::read(Text::new(input::open(path)?, limits), limits);
         parallel::in_order(&logs, search.threads, read, |path, log: Result<_, ReadError>| {
@@ -97,7 +101,8 @@ impl Diagnosis {
         search: &Search,
         processor: Option<Processor>,
     ) -> Result<Self, Error> {
-        let (finder, limits) = (Finder::new(search)?, &search.limits);
+        let finder = search.finder()?;
+        let limits = &search.limits;
         let contents = log::read(Text::new(log, limits), limits).map_err(|e| e.in_file(name))?;
         Ok(Self::of(vec![(name, contents)], &finder, processor))
     }
@@ -116,8 +121,17 @@ impl Diagnosis {
                 wanted.entry((number, load.uri)).or_insert_with(describe);
             }
         }
-        let found = finder.find(wanted.values());
-        let objects = wanted.into_iter().zip(found).map(|((key, wanted), found)| {
+        let (all, clues): (Vec<_>, Vec<_>) =
+            wanted.values().map(|(one, clues)| (one, clues)).unzip();
+        let found = finder.find(&all, |index, found| {
+            // A dump that is named after a process's memory cannot have been rebuilt.
+            let uri = all[index].uri.as_ref().map(|uri| Uri::parse(uri.as_bytes()));
+            if !found.inferred && matches!(uri, Some(Ok(Uri::Memory(_)))) {
+                return None;
+            }
+            clues[index].iter().find_map(|clue| clue.difference(&found.module))
+        });
+        let objects = wanted.into_iter().zip(found).map(|((key, (wanted, _)), found)| {
             (key, Arc::new(Object { size: wanted.image_size(), uri: wanted.name(), found }))
         });
         let objects = BTreeMap::from_iter(objects);
@@ -134,7 +148,7 @@ impl Diagnosis {
                 let shown = load.and_then(|load| log.shown.get(&(load.uri, pc - load.start)));
                 let shown = shown.map(|clue| &**clue);
                 let place = within.map_or(Place::Nowhere(pc), |(object, at)| match &object.found {
-                    Ok(found) => Place::In(found.content, at),
+                    Ok(found) => Place::In(found.checksum, at),
                     Err(_) => Place::Like(object.size, at, shown),
                 });
                 let stop = stops.entry(place).or_insert_with(|| Stop::new(pc, within, shown));
@@ -152,7 +166,7 @@ impl Diagnosis {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Place<'a> {
     /// An address in the object with this content.
-    In(u64, u64),
+    In(Checksum, u64),
     /// An address in a missing object of this size, where the log shows the same instruction.
     Like(Option<u64>, u64, Option<&'a Clue>),
     /// A PC in no known object.
@@ -167,10 +181,20 @@ struct Object {
     found: Result<Found, Missing>,
 }
 
-/// All that a log knows about one object.
-fn describe(path: &Path, uri: Id, log: &Contents, processor: Option<Processor>) -> Wanted {
-    let shown = log.shown.range((uri, 0)..=(uri, u64::MAX));
-    let clues = shown.map(|(_, clue)| clue.clone());
-    let (mentioned_in, uri) = (Some(path.into()), Some(log.names[uri].into()));
-    Wanted { mentioned_in, uri, processor, clues: clues.collect(), ..Wanted::default() }
+/// All that a log knows about one object, and the instructions of it that the log shows.
+fn describe<'l>(
+    path: &Path,
+    uri: Id,
+    log: &'l Contents,
+    processor: Option<Processor>,
+) -> (Wanted, Vec<&'l Clue>) {
+    let clues =
+        Vec::from_iter(log.shown.range((uri, 0)..=(uri, u64::MAX)).map(|(_, clue)| &**clue));
+    let start = |clue: &&Clue| clue.address.0.checked_sub(clue.offset?).map(ElfAddress);
+    let mut wanted = Wanted::default();
+    wanted.mentioned_in = Some(path.into());
+    wanted.uri = Some(log.names[uri].into());
+    wanted.processor = processor;
+    wanted.function_starts = clues.iter().filter_map(start).collect();
+    (wanted, clues)
 }

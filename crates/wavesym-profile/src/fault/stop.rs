@@ -7,10 +7,11 @@ use std::sync::Arc;
 use wavesym::isa::{AddressSpace, Instruction, MemoryKind, VgprMsb};
 use wavesym::{Decoded, ElfAddress, LookupError, Site};
 
+use super::clue::Clue;
 use super::log::Group;
 use super::{Object, RUNNING, UNKNOWN};
 use crate::intern::Strings;
-use crate::objects::{Clue, Found, Missing};
+use crate::objects::{Found, Missing};
 
 /// How far back a memory instruction is looked for. A fault is reported long before that.
 const SEARCHED: usize = 1000;

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use wavesym::file::{InputFile, Walk};
+use wavesym::find::dumps_near;
 use wavesym::{Module, parallel};
 
 use super::files::read_file_names;
 use super::{Event, Funcmaps, Options, Stacks, Tally, Trace};
 use crate::intern::Map;
-use crate::objects::dumps_near;
 use crate::read::input::{self, plain_name, stored};
 use crate::read::json::Reader;
 use crate::read::{self, Text};

@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use wavesym::catalog::{self, Entry};
+use wavesym::find::dump_id;
 use wavesym::funcmap::{ClockPacking, Funcmap, Kind, Warning};
 use wavesym::{CodeObject, ElfAddress, Error, Module, ObjectError, demangle};
 
 use super::labels::{Label, Labels};
 use crate::spelling::kernel_name;
-use crate::viewer::object_id;
 
 /// How a trace spells the kernel of waves that it knows nothing about.
 const NO_KERNEL: &str = "0 / 0x0";
@@ -104,7 +104,7 @@ impl Funcmaps {
         file: &Path,
         module: &Module,
     ) -> Result<(), Error> {
-        let added = self.add(&name, object_id(file), module.object());
+        let added = self.add(&name, dump_id(file), module.object());
         added.map_err(|cause| Error::Object { origin: Some(name), cause })
     }
 

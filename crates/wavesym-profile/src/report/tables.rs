@@ -62,9 +62,9 @@ pub(crate) struct Tables {
     /// The files that debug info names, with the MD5 that it gives them.
     #[serde(with = "serde_seq")]
     pub(crate) compiled: Map<Id, Option<[u8; 16]>>,
-    /// By a hash of their bytes, or of what the profile says of those that were not found.
+    /// Each object by its checksum or, if it was not found, by the fingerprint of what was wanted.
     #[serde(with = "serde_seq")]
-    pub(crate) objects: Map<u64, Object>,
+    pub(crate) objects: Map<[u8; 16], Object>,
     #[serde(with = "serde_seq")]
     pub(super) sites: Map<CodePlace, Tally>,
     /// The labels, loops and branches of each function whose instructions are all among the sites.
@@ -89,7 +89,7 @@ impl Tables {
         Id::new(self.calls.insert_full(call).0)
     }
 
-    pub(crate) fn add_object(&mut self, identity: u64, object: Object) -> Id {
+    pub(crate) fn add_object(&mut self, identity: [u8; 16], object: Object) -> Id {
         let entry = self.objects.entry(identity);
         let id = Id::new(entry.index());
         entry.or_insert(object);

@@ -2,9 +2,9 @@
 //! ROCprof Compute Viewer, which has either a thread trace's cycles or PC samples.
 
 use wavesym::ElfAddress;
+use wavesym::find::Landmark;
 
 use super::profile::{Profile, RawSite};
-use crate::objects::Landmark;
 use crate::read::{Result, Text, csv, json};
 use crate::report::{Activity, Stall, Tally, Traced, Unit};
 use crate::spelling::kernel_name;

@@ -1,10 +1,10 @@
 //! What a profile says of one process, before any code object is opened.
 
 use wavesym::Module;
+use wavesym::find::Wanted;
 use wavesym_ranges::IntervalIndex;
 
 use crate::intern::{Id, Map, Strings};
-use crate::objects::Wanted;
 use crate::report::{Tally, Unit, Unresolved};
 
 /// The samples of one process. Object ids mean something only here.

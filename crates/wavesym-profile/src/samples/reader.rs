@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use wavesym::find::Finder;
 use wavesym::{Record, Recording};
 
 use super::format::{self, Format};
@@ -14,7 +15,7 @@ use super::profile::Profile;
 use super::table::Table;
 use super::{Options, names, results, symbolize};
 use crate::intern::Set;
-use crate::objects::{Finder, Search};
+use crate::objects::Search;
 use crate::read::{self, Text, json};
 use crate::report::{Note, Report};
 use crate::{Error, ReadError};
@@ -40,7 +41,7 @@ struct Contents {
 impl<'a> Reader<'a> {
     pub(super) fn new(plan: &'a Plan, options: &'a Options<'a>) -> Result<Self, Error> {
         let sizes = plan.jobs.iter().filter_map(|job| Some(job.path.metadata().ok()?.len()));
-        let finder = Finder::new(&options.search)?;
+        let finder = options.search.finder()?;
         Ok(Self { options, plan, finder, done: AtomicU64::new(0), total: sizes.sum() })
     }
 
@@ -50,7 +51,7 @@ impl<'a> Reader<'a> {
             report.note(Note::Unreadable(problem.to_string()));
         }
         report.companions.extend_from_slice(&self.options.search.paths);
-        report.companions.extend(self.finder.into_files());
+        report.companions.extend(self.finder.files());
     }
 
     pub(super) fn job(&self, job: &Job) -> Result<Report, Error> {

@@ -1,13 +1,13 @@
 //! Gives each sampled place its instruction, function and inline stack: from its code object,
 //! or failing that from what the profile says.
 
+use wavesym::find::{Finder, Found};
 use wavesym::{ElfAddress, Module, Processor};
 
 use super::Options;
 use super::describe::Describer;
 use super::profile::{Loaded, Profile, RawSite};
 use crate::intern::{Id, Map, Strings};
-use crate::objects::{Finder, Found};
 use crate::report::{CodePlace, Note, Object, Origin, Report, Tally, Unresolved};
 use crate::spelling;
 
@@ -21,12 +21,12 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
     let sought = objects.values().enumerate().filter(|(_, loaded)| loaded.recorded.is_none());
     let (ids, wanted): (Vec<_>, Vec<_>) =
         sought.map(|(index, loaded)| (Some(Id::new(index)), &loaded.wanted)).unzip();
-    let difference = |index: usize, module: &Module| {
+    let difference = |index: usize, found: &Found| {
         let rest = &raw_sites[raw_sites.partition_point(|raw| raw.object < ids[index])..];
         let own = &rest[..rest.partition_point(|raw| raw.object == ids[index])];
-        other_instruction(module, own, &strings)
+        other_instruction(&found.module, own, &strings)
     };
-    let mut sought = finder.find_verified(wanted, difference).into_iter();
+    let mut sought = finder.find(&wanted, difference).into_iter();
     let find = |loaded: &Loaded| match loaded.recorded.clone() {
         Some(module) => Some(Ok(Found::new(module, "the recording".into()))),
         None => sought.next(),
@@ -76,7 +76,7 @@ fn add_missing(
     let wanted = &loaded.wanted;
     let generation = wanted.processor.and_then(generation);
     let object = Object { name: wanted.name(), origin: Origin::Missing(why), generation };
-    let object = describer.report.tables.add_object(wanted.fingerprint(), object);
+    let object = describer.report.tables.add_object(wanted.fingerprint().to_bytes(), object);
 
     let functions = loaded.functions();
     let has_addresses = wanted.landmarks.iter().any(|landmark| landmark.address.is_some());
@@ -121,14 +121,14 @@ fn add_found<'a>(
     raw_sites: &[RawSite],
     options: &Options<'_>,
 ) -> Id {
-    let Found { module, source, inferred, passed_over, content } = found;
+    let Found { module, source, inferred, passed_over, checksum, .. } = found;
     if let Some(rebuilt) = passed_over {
         describer.report.note(Note::Unreadable(rebuilt.to_string()));
     }
     let origin = if *inferred { Origin::Inferred } else { Origin::Named }(source.clone());
     let generation = generation(module.object().target().processor);
     let object = Object { name: loaded.wanted.name(), origin, generation };
-    let object = describer.report.tables.add_object(*content, object);
+    let object = describer.report.tables.add_object(checksum.to_bytes(), object);
     let base = CodePlace { object: Some(object), inferred: *inferred, ..CodePlace::default() };
 
     // The profiler's lines spill over into code that has none, so they are only a last resort.

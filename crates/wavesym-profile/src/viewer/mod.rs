@@ -17,7 +17,6 @@ mod snapshots;
 
 pub use code_json::CodeJson;
 pub(crate) use code_json::NOT_STOCHASTIC;
-pub(crate) use names::object_id;
 pub use names::{is_listing_file, listing_path, with_ids};
 pub(crate) use snapshots::read_snapshots;
 pub use snapshots::write_snapshots;

@@ -4,22 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use wavesym::catalog::Entry;
+use wavesym::find::dump_id;
 
 use crate::Error;
 
-/// The id that the viewer gives the code object in this file: the number that ends its name, as in
-/// `77_gfx942_code_object_id_2.out` and `codeobj_2.out`.
-pub(crate) fn object_id(file: &Path) -> Option<u64> {
-    file.file_stem()?.to_str()?.rsplit_once('_')?.1.parse().ok()
-}
-
-/// Each object with the number that ends its file's name, or else with 0, in the order of those.
+/// Each object with the id that the viewer gives it, sorted by id. That is the number that ends its
+/// file's name, or else 0.
 ///
 /// A trace finds instructions by id and address, so two objects cannot share an id.
 pub fn with_ids<'c>(objects: &[&'c Entry]) -> Result<Vec<(u64, &'c Entry)>, Error> {
     let mut by_id = BTreeMap::new();
     for &object in objects {
-        let id = object_id(object.file()).unwrap_or(0);
+        let id = dump_id(object.file()).unwrap_or(0);
         if let Some(other) = by_id.insert(id, object) {
             return Err(Error::SameId { id, objects: [other.to_string(), object.to_string()] });
         }

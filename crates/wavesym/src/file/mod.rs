@@ -18,7 +18,7 @@ pub use input::{Access, InputFile, path_of};
 pub use output::OutputFile;
 pub use pipe::is_pipe;
 pub(crate) use pipe::read_pipe;
-pub use reads::{Reads, RealUri};
+pub(crate) use reads::{Reads, RealUri};
 pub(crate) use stamp::Stamp;
 pub(crate) use tables::read_tables;
 pub use walk::Walk;

@@ -10,7 +10,7 @@ use crate::{Error, FileUri, Limits};
 
 /// The part of a file that a URI names. It is equal for every spelling of the file's path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct RealUri {
+pub(crate) struct RealUri {
     path: PathBuf,
     offset: u64,
     size: Option<u64>,
@@ -18,7 +18,7 @@ pub struct RealUri {
 
 impl RealUri {
     /// Looks at the file system, and keeps a path that leads nowhere as it is.
-    pub fn of(uri: FileUri<'_>) -> Self {
+    pub(crate) fn of(uri: FileUri<'_>) -> Self {
         let path = path_of(uri.path);
         Self { path: path.canonicalize().unwrap_or(path), offset: uri.offset, size: uri.size }
     }
@@ -26,7 +26,7 @@ impl RealUri {
 
 /// The parts of each file that have been asked for, and their sizes together.
 #[derive(Debug, Default)]
-pub struct Reads(Mutex<HashMap<Stamp, (HashSet<Part>, u64)>>);
+pub(crate) struct Reads(Mutex<HashMap<Stamp, (HashSet<Part>, u64)>>);
 
 /// A path as it was spelled, an offset and a size.
 type Part = (PathBuf, u64, Option<u64>);
@@ -34,7 +34,7 @@ type Part = (PathBuf, u64, Option<u64>);
 impl Reads {
     /// Counts the part that `uri` names, unless it was counted before or is not there. Refuses it
     /// if the file's parts add up to more than [`Limits::shared_code`] times its size.
-    pub fn claim(&self, uri: FileUri<'_>, limits: &Limits) -> Result<(), Error> {
+    pub(crate) fn claim(&self, uri: FileUri<'_>, limits: &Limits) -> Result<(), Error> {
         let (path, limit) = (path_of(uri.path), limits.shared_code);
         let Some(stamp) = Stamp::at(&path) else { return Ok(()) };
         let Ok(range) = uri.range(stamp.size) else { return Ok(()) };

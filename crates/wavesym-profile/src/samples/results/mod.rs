@@ -5,11 +5,11 @@
 
 mod counter;
 
+use wavesym::find::Landmark;
 use wavesym::{ElfAddress, Processor, Uri};
 
 use super::profile::{Profile, RawSite};
 use crate::intern::{Id, Map};
-use crate::objects::Landmark;
 use crate::read::Result;
 use crate::read::json::{Reader, Record};
 use crate::report::Unresolved;

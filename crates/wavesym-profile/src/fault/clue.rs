@@ -7,15 +7,15 @@ use crate::spelling;
 
 /// An instruction that an object is known to have, as another disassembler printed it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Clue {
+pub(super) struct Clue {
     /// Where it is.
-    pub(crate) address: ElfAddress,
+    pub(super) address: ElfAddress,
     /// The demangled name of its function.
-    pub(crate) function: Option<String>,
+    pub(super) function: Option<String>,
     /// How far into that function it is.
-    pub(crate) offset: Option<u64>,
+    pub(super) offset: Option<u64>,
     /// Its text.
-    pub(crate) text: String,
+    pub(super) text: String,
 }
 
 impl Clue {
