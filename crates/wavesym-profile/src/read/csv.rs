@@ -1,12 +1,17 @@
 //! Tables as rocprofv3 writes them, and as spreadsheets save them again.
 //!
 //! rocprofv3 puts quotes around its strings but does not escape those inside, as in
-//! `swizzle(BITMASK_PERM,"01pi0")`. The `csv` crate silently drops or splits at those, and takes
-//! about twice as long to split a profile. Here a quote closes a cell only where a separator or the
-//! row's end follows, which reads both kinds of file.
+//! `swizzle(BITMASK_PERM,"01pi0")`. simd-csv leaves a cell's text as it is written, and so reads
+//! both kinds of file.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io::{self, Read};
 use std::ops::Range;
+use std::rc::Rc;
+
+use simd_csv::{ZeroCopyByteRecord, ZeroCopyReader, ZeroCopyReaderBuilder};
 
 use super::{Lines, Result, Text, decimal};
 use crate::ReadError;
@@ -20,61 +25,35 @@ const SPREADSHEET_ERRORS: [&[u8]; 7] =
 
 /// One row, split into cells.
 #[derive(Clone, Default)]
-struct Row {
+struct CsvRow {
     bytes: Vec<u8>,
     cells: Vec<Range<usize>>,
-    /// Where the text of a quoted cell starts that has not been closed yet.
-    open: Option<usize>,
 }
 
-impl Row {
-    fn clear(&mut self) {
-        self.bytes.clear();
+impl CsvRow {
+    fn fill(&mut self, record: &ZeroCopyByteRecord<'_>) {
+        record.as_slice().clone_into(&mut self.bytes);
         self.cells.clear();
-        self.open = None;
-    }
-
-    /// Adds a line: the row's first, or the next one of a cell that is still open.
-    fn push_line(&mut self, line: &[u8], separator: u8) {
-        if self.open.is_some() {
-            self.bytes.push(b'\n');
-        }
-        let mut at = self.bytes.len();
-        self.bytes.extend_from_slice(line);
-        let bytes = &self.bytes[..];
-        let after_spaces = |at: usize| at + bytes[at..].iter().take_while(|&&b| b == b' ').count();
-
-        while at <= bytes.len() {
-            if let Some(start) = self.open {
-                let Some(quote) = memchr::memchr(b'"', &bytes[at..]).map(|n| at + n) else { break };
-                let next = after_spaces(quote + 1);
-                at = quote + 1;
-                if bytes.get(at) == Some(&b'"') {
-                    at += 1;
-                } else if bytes.get(next).is_none_or(|&byte| byte == separator) {
-                    self.cells.push(start..quote);
-                    (self.open, at) = (None, next + 1);
-                }
-            } else if bytes.get(after_spaces(at)) == Some(&b'"') {
-                at = after_spaces(at) + 1;
-                self.open = Some(at);
-            } else {
-                let end = at + bytes[at..].iter().take_while(|&&byte| byte != separator).count();
-                self.cells.push(at..end);
-                at = end + 1;
-            }
+        let mut start = 0;
+        for cell in record.iter() {
+            self.cells.push(start..start + cell.len());
+            start += cell.len() + 1;
         }
     }
 
     fn cell(&self, column: usize) -> &[u8] {
-        self.cells.get(column).map_or(&[], |cell| self.bytes[cell.clone()].trim_ascii())
+        let Some(cell) = self.cells.get(column) else { return &[] };
+        match self.bytes[cell.clone()].trim_ascii() {
+            [b'"', text @ .., b'"'] => text.trim_ascii(),
+            text => text,
+        }
     }
 
     fn is_blank(&self) -> bool {
         (0..self.cells.len()).all(|column| self.cell(column).is_empty())
     }
 
-    /// Whether it starts with `#`, and is not a row of a table of this `width` all the same.
+    /// Whether it is a comment: it starts with `#`, and is no full row of a table of this `width`.
     fn is_comment(&self, width: usize) -> bool {
         let is_row = || {
             let is_filled = (1..self.cells.len()).any(|column| !self.cell(column).is_empty());
@@ -95,9 +74,56 @@ impl Row {
     fn header(line: &[u8], columns: &[&str]) -> Option<(Self, u8)> {
         SEPARATORS.into_iter().find_map(|separator| {
             let mut row = Self::default();
-            row.push_line(line, separator);
+            row.fill(&splitter(line, separator, line.len()).read_byte_record().ok()??);
             columns.iter().all(|name| row.column(name).is_some()).then_some((row, separator))
         })
+    }
+}
+
+fn splitter<R: Read>(source: R, separator: u8, capacity: usize) -> ZeroCopyReader<R> {
+    let mut builder = ZeroCopyReaderBuilder::with_capacity(capacity);
+    builder.delimiter(separator).has_headers(false).flexible(true).from_reader(source)
+}
+
+/// The lines below the header, and how many of their bytes the row being split has taken.
+struct Body<'a> {
+    lines: Lines<'a>,
+    row_bytes: usize,
+}
+
+/// Hands simd-csv one line at a time. It knows nothing of line numbers, limits or cut-off files.
+struct Feed<'a> {
+    body: Rc<RefCell<Body<'a>>>,
+    line: VecDeque<u8>,
+}
+
+impl Feed<'_> {
+    fn next_line(&mut self) -> Result<()> {
+        let Body { lines, row_bytes } = &mut *self.body.borrow_mut();
+        lines.text.check_length(*row_bytes)?;
+        let line = match lines.next_line()? {
+            None if *row_bytes > 0 => return Err(ReadError::CutOff),
+            None => return Ok(()),
+            Some(line) => line,
+        };
+        // A single quote in a comment must not swallow the rows after it.
+        let is_unpaired = || memchr::memchr_iter(b'"', line).count() % 2 == 1;
+        if *row_bytes > 0 || !(line.is_empty() || line.starts_with(b"#") && is_unpaired()) {
+            *row_bytes += line.len() + 1;
+            self.line.extend(line);
+        }
+        self.line.push_back(b'\n');
+        Ok(())
+    }
+}
+
+impl Read for Feed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.line.is_empty() {
+            self.line.clear();
+            self.next_line().map_err(io::Error::other)?;
+        }
+        self.line.read(buffer)
     }
 }
 
@@ -108,12 +134,12 @@ fn formatted_number(text: &str) -> Option<u64> {
     if let Some((mantissa, exponent)) = text.split_once(['E', 'e']) {
         let (whole, fraction) = mantissa.split_once(POINTS).unwrap_or((mantissa, ""));
         let (digits, rest) = fraction.split_at_checked(exponent.parse().ok()?)?;
-        return decimal([whole, digits].concat().as_bytes())
-            .filter(|_| rest.bytes().all(|b| b == b'0'));
+        let is_whole = rest.bytes().all(|digit| digit == b'0');
+        return if is_whole { decimal([whole, digits].concat().as_bytes()) } else { None };
     }
     let grouped = match text.rsplit_once(POINTS) {
         Some((whole, "0" | "00")) => whole,
-        // A thousand, or one with three decimals?
+        // `1.000` may be a thousand, or one with three decimals.
         Some((whole, "000")) if decimal(whole.as_bytes()).is_some() => return None,
         _ => text,
     };
@@ -121,21 +147,22 @@ fn formatted_number(text: &str) -> Option<u64> {
     let in_threes = groups[1..].iter().all(|group| group.len() == 3);
     let starts_well = groups.len() == 1
         || matches!(groups[0].as_bytes(), [b'1'..=b'9', rest @ ..] if rest.len() < 3);
-    decimal(groups.concat().as_bytes()).filter(|_| in_threes && starts_well)
+    if in_threes && starts_well { decimal(groups.concat().as_bytes()) } else { None }
 }
 
 /// Whether a file that starts with `head` is a table with all these columns.
 pub fn has_columns(head: &[u8], columns: &[&str]) -> bool {
     let lines = head.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
-    lines.take(PREAMBLE_LINES).any(|line| Row::header(line, columns).is_some())
+    lines.take(PREAMBLE_LINES).any(|line| CsvRow::header(line, columns).is_some())
 }
 
 /// Reads a table a row at a time.
 pub struct Reader<'a> {
-    lines: Lines<'a>,
+    body: Rc<RefCell<Body<'a>>>,
+    splitter: ZeroCopyReader<Feed<'a>>,
     separator: u8,
-    header: Row,
-    row: Row,
+    header: CsvRow,
+    row: CsvRow,
 }
 
 impl<'a> Reader<'a> {
@@ -143,11 +170,14 @@ impl<'a> Reader<'a> {
     pub fn new(text: Text<'a>, columns: &[&str]) -> Result<Self> {
         let mut lines = Lines::new(text);
         while let Some(line) = lines.next_line()? {
-            if let Some((mut header, separator)) = Row::header(line, columns) {
+            if let Some((mut header, separator)) = CsvRow::header(line, columns) {
                 while header.cell(header.cells.len() - 1).is_empty() {
                     header.cells.pop();
                 }
-                return Ok(Self { lines, separator, header, row: Row::default() });
+                let body = Rc::new(RefCell::new(Body { lines, row_bytes: 0 }));
+                let feed = Feed { body: body.clone(), line: VecDeque::new() };
+                let splitter = splitter(feed, separator, 8 << 10);
+                return Ok(Self { body, splitter, separator, header, row: CsvRow::default() });
             }
         }
         Err(ReadError::Content(format!("no header names the columns {}", columns.join(", "))))
@@ -165,7 +195,7 @@ impl<'a> Reader<'a> {
 
     /// Moves to the next row, past blank lines, comments and repeats of the header.
     pub fn next_row(&mut self) -> Result<bool> {
-        while self.next_line()? {
+        while self.split_row()? {
             let columns = 0..self.header.cells.len();
             if self.row.is_blank()
                 || self.row.is_comment(columns.end)
@@ -173,12 +203,13 @@ impl<'a> Reader<'a> {
             {
                 continue;
             }
-            let (found, wanted) = (self.row.cells.len(), columns.end);
-            // The profiler, known by its quoted header, leaves no cell empty without quotes.
+            let found = self.row.cells.len();
+            let wanted = columns.end;
+            // The profiler quotes its header and its empty cells, so its rows never end in a separator.
             let lacks_last = self.header.bytes.starts_with(b"\"")
                 && self.header.bytes.ends_with(b"\"")
                 && self.row.bytes.ends_with(&[self.separator]);
-            if (found < wanted || lacks_last) && !self.lines.terminated() {
+            if (found < wanted || lacks_last) && !self.body.borrow().lines.terminated() {
                 return Err(ReadError::CutOff);
             }
             if found < wanted || (wanted..found).any(|column| !self.row.cell(column).is_empty()) {
@@ -191,16 +222,13 @@ impl<'a> Reader<'a> {
     }
 
     /// Splits one line, or several if a quoted cell holds line breaks.
-    fn next_line(&mut self) -> Result<bool> {
-        self.row.clear();
-        while let Some(line) = self.lines.next_line()? {
-            self.row.push_line(line, self.separator);
-            if self.row.open.is_none() {
-                return Ok(true);
-            }
-            self.lines.text.check_length(self.row.bytes.len())?;
-        }
-        if self.row.open.is_some() { Err(ReadError::CutOff) } else { Ok(false) }
+    fn split_row(&mut self) -> Result<bool> {
+        self.body.borrow_mut().row_bytes = 0;
+        let record = self.splitter.read_byte_record().map_err(|error| match error.into_kind() {
+            simd_csv::ErrorKind::Io(error) => ReadError::from(error),
+            other => ReadError::Content(format!("{other:?}")),
+        })?;
+        Ok(record.map(|record| self.row.fill(&record)).is_some())
     }
 
     /// A cell as it is written, without the quotes and spaces around it.
@@ -220,7 +248,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A cell's whole number, unless it is none, has lost digits or could be either of two.
+    /// A cell's whole number. There is none if it has lost digits, or can be read in two ways.
     #[inline]
     pub fn try_number(&self, column: usize) -> Option<u64> {
         decimal(self.bytes(column)).or_else(|| formatted_number(&self.text(column)))
@@ -244,6 +272,6 @@ impl<'a> Reader<'a> {
     }
 
     fn error(&self, problem: String) -> ReadError {
-        self.lines.error(problem)
+        self.body.borrow().lines.error(problem)
     }
 }
