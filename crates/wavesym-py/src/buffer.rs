@@ -73,7 +73,7 @@ impl Integers {
     }
 
     /// Another argument, which must have a number for each of these.
-    pub(crate) fn beside(&self, name: &str, other: &Bound<'_, PyAny>) -> PyResult<Self> {
+    pub(crate) fn same_length(&self, name: &str, other: &Bound<'_, PyAny>) -> PyResult<Self> {
         let other = Self::new(other)?;
         match (self.cells().len(), other.cells().len()) {
             (wanted, found) if wanted == found => Ok(other),
@@ -133,7 +133,8 @@ impl Memory {
         flags: c_int,
     ) -> PyResult<()> {
         let bytes = &this.get().0;
-        let (start, size) = (bytes.as_ptr().cast_mut().cast(), bytes.len().cast_signed());
+        let start = bytes.as_ptr().cast_mut().cast();
+        let size = bytes.len().cast_signed();
         // SAFETY: the view is read-only, and keeps alive this object, whose bytes never change.
         match unsafe { ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, size, 1, flags) } {
             0 => Ok(()),

@@ -12,9 +12,9 @@ use wavesym::catalog::{self, Catalog, Summary};
 use wavesym::file::Bytes;
 use wavesym::kernels::{self as inventory, Inventory};
 
-use crate::error::{invalid, raised, warn};
+use crate::error::{exception, invalid, warn};
 use crate::module::{Module, Origin};
-use crate::options::{Changes, Options, choice, launch};
+use crate::options::{LimitChanges, Options, choice, launch};
 use crate::{buffer, records};
 
 /// A path or URI, or the content of a file.
@@ -37,7 +37,7 @@ impl Source {
             Self::Path(path) => Catalog::open_with(path, options),
             Self::Content(bytes) => Catalog::from_bytes("<bytes>", bytes, options),
         });
-        let catalog = opened.map_err(raised)?;
+        let catalog = opened.map_err(exception)?;
         warn(py, catalog.problems())?;
         Ok(catalog)
     }
@@ -57,9 +57,11 @@ pub(crate) fn open(
     wave_size: Option<u32>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Module> {
-    let (py, choice, options) = (source.py(), choice(arch, object)?, Options::new(options)?);
+    let py = source.py();
+    let choice = choice(arch, object)?;
+    let options = Options::new(options)?;
     let catalog = Source::new(source)?.catalog(py, &options.catalog()?)?;
-    let entry = catalog.one(choice).map_err(raised)?.clone();
+    let entry = catalog.one(choice).map_err(exception)?.clone();
     Entry { entry, summary: None, changes: options.changes }.open(py, wave_size)
 }
 
@@ -72,13 +74,16 @@ pub(crate) fn ls(
     object: Option<usize>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Vec<Entry>> {
-    let (py, choice, options) = (source.py(), choice(arch, object)?, Options::new(options)?);
+    let py = source.py();
+    let choice = choice(arch, object)?;
+    let options = Options::new(options)?;
     let mut reading = options.catalog()?;
     reading.summaries = true;
     let catalog = Source::new(source)?.catalog(py, &reading)?;
-    let chosen = catalog.select(choice).map_err(raised)?;
+    let chosen = catalog.select(choice).map_err(exception)?;
 
-    let (mut entries, mut problems) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut problems = Vec::new();
     py.detach(|| {
         catalog::for_each(&chosen, reading.threads, catalog::Entry::summary, |entry, summary| {
             let summary = summary.map_err(|error| problems.push(error)).unwrap_or(None);
@@ -108,14 +113,16 @@ pub(crate) fn kernels<'py>(
     arguments: bool,
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-    let (py, choice) = (source.py(), choice(arch, object)?);
+    let py = source.py();
+    let choice = choice(arch, object)?;
     let pattern: Option<NamePattern> = kernel.map(str::parse).transpose().map_err(invalid)?;
     let reading = Options::new(options)?.catalog()?;
     let catalog = Source::new(source)?.catalog(py, &reading)?;
-    let chosen = catalog.objects(choice).map_err(raised)?;
+    let chosen = catalog.objects(choice).map_err(exception)?;
 
     let mut options = inventory::Options::default();
-    (options.pattern, options.arguments) = (pattern.as_ref(), arguments);
+    options.pattern = pattern.as_ref();
+    options.arguments = arguments;
     options.launch = launch(dynamic_lds, workgroup);
     options.threads = reading.threads;
     let mut found = py.detach(|| {
@@ -125,7 +132,7 @@ pub(crate) fn kernels<'py>(
         found
     });
     if found.kernels.is_empty() && found.problems.len() == chosen.len() {
-        return Err(raised(found.problems.swap_remove(0)));
+        return Err(exception(found.problems.swap_remove(0)));
     }
     warn(py, &found.problems)?;
     let records = found.kernels.iter().map(|kernel| {
@@ -149,7 +156,7 @@ pub(crate) fn kernels<'py>(
 pub(crate) struct Entry {
     entry: catalog::Entry,
     summary: Option<Summary>,
-    changes: Changes,
+    changes: LimitChanges,
 }
 
 #[pymethods]
@@ -210,7 +217,7 @@ impl Entry {
 
     /// Its bytes, inflated.
     fn read<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = py.detach(|| self.entry.bytes()).map_err(raised)?;
+        let bytes = py.detach(|| self.entry.bytes()).map_err(exception)?;
         Ok(PyBytes::new(py, &bytes))
     }
 
@@ -223,7 +230,7 @@ impl Entry {
             wave_size,
             limits: self.changes.clone(),
         };
-        Module::new(py.detach(|| self.entry.open()).map_err(raised)?, origin)
+        Module::new(py.detach(|| self.entry.open()).map_err(exception)?, origin)
     }
 
     fn __repr__(&self) -> String {

@@ -16,23 +16,23 @@ pyo3::import_exception!(wavesym._errors, InputWarning);
 /// How many warnings one call gives of one kind. A damaged file can have thousands.
 const WARNINGS: usize = 5;
 
-/// For an input that cannot be used.
+/// The exception for an input that cannot be used.
 pub(crate) fn unusable(cause: impl Display) -> PyErr {
     Error::new_err(Printable(cause).to_string())
 }
 
-/// For a PC without an answer.
-pub(crate) fn unanswered(cause: impl Display) -> PyErr {
+/// The exception for a PC without an answer.
+pub(crate) fn address_error(cause: impl Display) -> PyErr {
     AddressError::new_err(Printable(cause).to_string())
 }
 
-/// For an argument that makes no sense.
+/// The exception for an argument with a wrong value.
 pub(crate) fn invalid(cause: impl Display) -> PyErr {
     PyValueError::new_err(Printable(cause).to_string())
 }
 
 /// What the system refused becomes the `OSError` that Python's own `open` would raise.
-pub(crate) fn raised(error: wavesym::Error) -> PyErr {
+pub(crate) fn exception(error: wavesym::Error) -> PyErr {
     use wavesym::Error::{Read, Write};
     match &error {
         Read { path, cause } | Write { path, cause } => os_error(path, cause),
@@ -41,11 +41,11 @@ pub(crate) fn raised(error: wavesym::Error) -> PyErr {
     .unwrap_or_else(|| unusable(error))
 }
 
-/// Like [`raised`], for profiles.
-pub(crate) fn raised_by_profile(error: wavesym_profile::Error) -> PyErr {
+/// Like [`exception`], for profiles.
+pub(crate) fn profile_exception(error: wavesym_profile::Error) -> PyErr {
     use wavesym_profile::Error::{File, Read};
     match error {
-        File(error) => raised(error),
+        File(error) => exception(error),
         Read { ref path, cause: ReadError::Io(ref cause) } => {
             os_error(path, cause).unwrap_or_else(|| unusable(&error))
         }
@@ -54,7 +54,8 @@ pub(crate) fn raised_by_profile(error: wavesym_profile::Error) -> PyErr {
 }
 
 fn os_error(path: &Path, cause: &io::Error) -> Option<PyErr> {
-    let (number, text) = (cause.raw_os_error()?, cause.to_string());
+    let number = cause.raw_os_error()?;
+    let text = cause.to_string();
     let text = text.split(" (os error").next()?.to_owned();
     Some(PyOSError::new_err((number, text, path.as_os_str().to_owned())))
 }

@@ -10,10 +10,10 @@ use wavesym::{ElfAddress, Function};
 
 use crate::buffer::{self, Integers};
 use crate::columns;
-use crate::error::{raised, unanswered, unusable, warn};
+use crate::error::{address_error, exception, unusable, warn};
 use crate::funcmap::Funcmap;
 use crate::instruction::Instructions;
-use crate::options::{self, Changes};
+use crate::options::{self, LimitChanges};
 use crate::records::{self, Made, Reduced};
 
 /// A code object, from `wavesym.open`. Its addresses are those of its ELF symbols.
@@ -32,13 +32,13 @@ pub(crate) struct Origin {
     pub(crate) file: String,
     pub(crate) object: usize,
     pub(crate) wave_size: Option<u32>,
-    pub(crate) limits: Changes,
+    pub(crate) limits: LimitChanges,
 }
 
 impl Module {
     pub(crate) fn new(mut module: wavesym::Module, origin: Origin) -> PyResult<Self> {
         if let Some(size) = options::wave_size(origin.wave_size)? {
-            module = module.with_wave_size(size).map_err(raised)?;
+            module = module.with_wave_size(size).map_err(exception)?;
         }
         Ok(Self { module, origin })
     }
@@ -65,7 +65,7 @@ impl Module {
 
     /// What lies at an ELF address. Raises `AddressError` if that is not code.
     fn lookup<'py>(&self, py: Python<'py>, pc: u64) -> Made<'py> {
-        records::site(py, self.module.lookup(ElfAddress(pc)).map_err(unanswered)?)
+        records::site(py, self.module.lookup(ElfAddress(pc)).map_err(address_error)?)
     }
 
     /// Look up an array, buffer or iterable of ELF addresses, without the interpreter lock.
@@ -98,7 +98,8 @@ impl Module {
         workgroup: Option<NonZeroU64>,
         arguments: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let (object, file) = (self.module.object(), &self.origin.file);
+        let object = self.module.object();
+        let file = &self.origin.file;
         let launch = options::launch(dynamic_lds, workgroup);
         let ModuleKernels { kernels, config, .. } = py.detach(|| self.module.kernels(launch));
         warn(py, config.as_ref().err())?;
@@ -146,7 +147,7 @@ impl Module {
     fn _restore(_: &Bound<'_, PyType>, bytes: &Bound<'_, PyAny>, origin: Origin) -> PyResult<Self> {
         let limits = options::limits(Some(&origin.limits))?;
         let module = wavesym::Module::from_bytes_with(buffer::bytes(bytes)?, &limits);
-        Self::new(module.map_err(raised)?, origin)
+        Self::new(module.map_err(exception)?, origin)
     }
 
     fn __repr__(&self) -> String {

@@ -17,12 +17,12 @@ use crate::buffer::Integers;
 use crate::error::invalid;
 
 /// The limits that the caller has changed, by name.
-pub(crate) type Changes = BTreeMap<String, u64>;
+pub(crate) type LimitChanges = BTreeMap<String, u64>;
 
 /// The keywords of every function that reads files.
 #[derive(Clone, Default)]
 pub(crate) struct Options {
-    pub(crate) changes: Changes,
+    pub(crate) changes: LimitChanges,
     threads: Option<NonZeroUsize>,
     mmap: bool,
 }
@@ -50,12 +50,12 @@ impl Options {
     }
 }
 
-pub(crate) fn limits(changes: Option<&Changes>) -> PyResult<Limits> {
+pub(crate) fn limits(changes: Option<&LimitChanges>) -> PyResult<Limits> {
     Ok(all_limits(changes)?.files)
 }
 
 /// Those, and the limits on profiles.
-pub(crate) fn all_limits(changes: Option<&Changes>) -> PyResult<wavesym_profile::Limits> {
+pub(crate) fn all_limits(changes: Option<&LimitChanges>) -> PyResult<wavesym_profile::Limits> {
     let mut limits = wavesym_profile::Limits::default();
     for (name, &value) in changes.into_iter().flatten() {
         limits.set(name, value).map_err(invalid)?;

@@ -8,11 +8,11 @@ use wavesym::{CopyMode, ObjectId, Sample};
 
 use crate::buffer::{self, Integers};
 use crate::columns;
-use crate::error::{invalid, raised, unanswered};
-use crate::options::{self, Changes};
+use crate::error::{address_error, exception, invalid};
+use crate::options::{self, LimitChanges};
 use crate::records::{self, Made};
 
-/// Takes down a process's loads and unloads.
+/// Records a process's loads and unloads.
 ///
 /// `copy` says which objects it keeps a copy of: `"all"`, those that no file holds (`"memory"`),
 /// or `"none"`.
@@ -23,7 +23,7 @@ pub(crate) struct Recorder(wavesym::Recorder);
 impl Recorder {
     #[new]
     #[pyo3(signature = (*, copy="all", limits=None))]
-    fn new(copy: &str, limits: Option<Changes>) -> PyResult<Self> {
+    fn new(copy: &str, limits: Option<LimitChanges>) -> PyResult<Self> {
         let mode = match copy {
             "all" => CopyMode::All,
             "memory" => CopyMode::Memory,
@@ -33,7 +33,7 @@ impl Recorder {
         Ok(Self(wavesym::Recorder::new(mode).with_limits(options::limits(limits.as_ref())?)))
     }
 
-    /// Take down a load, with the numbers of `AddressSpace.load` and a time by any clock.
+    /// Record a load, with the numbers of `AddressSpace.load` and a time by any clock.
     ///
     /// `data` is the object's bytes, without which `uri` must be a `file://` URI.
     #[pyo3(signature = (uri, data=None, *, id, base, size, time, delta=None))]
@@ -49,12 +49,13 @@ impl Recorder {
         time: u64,
         delta: Option<i64>,
     ) -> PyResult<()> {
-        let (load, data) = (options::load(id, base, size, delta)?, data.map(buffer::bytes));
+        let load = options::load(id, base, size, delta)?;
+        let data = data.map(buffer::bytes);
         let data = data.transpose()?;
-        py.detach(|| self.0.load(load, uri, data.as_deref(), time)).map_err(raised)
+        py.detach(|| self.0.load(load, uri, data.as_deref(), time)).map_err(exception)
     }
 
-    /// Take down an unload. Returns the object's load, if it was loaded.
+    /// Record an unload. Returns the object's load, if it was loaded.
     #[pyo3(signature = (id, *, time))]
     fn unload<'py>(
         &self,
@@ -66,7 +67,7 @@ impl Recorder {
         load.map(|load| records::load(py, load)).transpose()
     }
 
-    /// All that it has taken down so far.
+    /// All that it has recorded so far.
     fn recording(&self, py: Python<'_>) -> Recording {
         Recording(py.detach(|| self.0.recording()))
     }
@@ -86,16 +87,17 @@ impl Recording {
         py: Python<'_>,
         folder: PathBuf,
         remap: Option<&Bound<'_, PyDict>>,
-        limits: Option<Changes>,
+        limits: Option<LimitChanges>,
     ) -> PyResult<Self> {
-        let (remap, limits) = (options::remap(remap)?, options::limits(limits.as_ref())?);
+        let remap = options::remap(remap)?;
+        let limits = options::limits(limits.as_ref())?;
         let opened = py.detach(|| wavesym::Recording::open_with(folder, &remap, &limits));
-        opened.map(Self).map_err(raised)
+        opened.map(Self).map_err(exception)
     }
 
     /// Write it into a folder, whole or not at all.
     fn save(&self, py: Python<'_>, folder: PathBuf) -> PyResult<()> {
-        py.detach(|| self.0.save(folder)).map_err(raised)
+        py.detach(|| self.0.save(folder)).map_err(exception)
     }
 
     /// What lay at a PC at `time`, as `AddressSpace.lookup` tells it.
@@ -109,7 +111,7 @@ impl Recording {
         object: Option<u64>,
         time: Option<u64>,
     ) -> Made<'py> {
-        records::resolved(py, self.0.resolve(options::pc(pc, object), time).map_err(unanswered)?)
+        records::resolved(py, self.0.resolve(options::pc(pc, object), time).map_err(address_error)?)
     }
 
     /// Look up many PCs, as `AddressSpace.lookup_all` does. `times` has a time for each.
@@ -120,9 +122,10 @@ impl Recording {
         objects: Option<&Bound<'py, PyAny>>,
         times: Option<&Bound<'py, PyAny>>,
     ) -> Made<'py> {
-        let (py, pcs) = (pcs.py(), Integers::new(pcs)?);
-        let objects = objects.map(|objects| pcs.beside("objects", objects)).transpose()?;
-        let times = times.map(|times| pcs.beside("times", times)).transpose()?;
+        let py = pcs.py();
+        let pcs = Integers::new(pcs)?;
+        let objects = objects.map(|objects| pcs.same_length("objects", objects)).transpose()?;
+        let times = times.map(|times| pcs.same_length("times", times)).transpose()?;
         let found = py.detach(|| {
             let mut times = times.as_ref().map(Integers::iter);
             let sample = |pc| Sample { pc, time: times.as_mut().and_then(Iterator::next) };

@@ -168,7 +168,8 @@ impl Kernel<'_> {
                 type: &argument.type_name,
             })
         };
-        let (resources, occupancy) = (&self.resources, self.resources.occupancy);
+        let resources = &self.resources;
+        let occupancy = self.resources.occupancy;
         let limiters = occupancy.map(|occupancy| occupancy.limiters);
         let record = record!(
             py,

@@ -11,7 +11,7 @@ use wavesym::file::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::report::{self as profile, By, Cell, Rank};
 
-use crate::error::{invalid, raised_by_profile, unusable, warn};
+use crate::error::{invalid, profile_exception, unusable, warn};
 use crate::options::{self, Options};
 use crate::records::Reduced;
 
@@ -28,7 +28,8 @@ pub(crate) fn report(
     unsampled: bool,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Report> {
-    let (py, paths) = (profiles.py(), options::paths(profiles)?);
+    let py = profiles.py();
+    let paths = options::paths(profiles)?;
     if paths.is_empty() {
         return Err(invalid("there are no profiles to read"));
     }
@@ -43,7 +44,7 @@ pub(crate) fn report(
     search.access = given.access;
     search.threads = given.threads;
     let report =
-        Report(py.detach(|| profile::Report::read(&paths, &options)).map_err(raised_by_profile)?);
+        Report(py.detach(|| profile::Report::read(&paths, &options)).map_err(profile_exception)?);
     warn(py, report.notes())?;
     Ok(report)
 }
@@ -103,7 +104,8 @@ impl Report {
         by: &str,
         inclusive: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let (by, class) = (kind(by)?, py.import("wavesym._records")?.getattr("Total")?);
+        let by = kind(by)?;
+        let class = py.import("wavesym._records")?.getattr("Total")?;
         let columns = self.0.columns(by);
         let names: Vec<_> = columns.names().map(|name| PyString::intern(py, name)).collect();
         let row = |total| {
@@ -199,10 +201,10 @@ impl Report {
 
 impl Report {
     fn add(&mut self, py: Python<'_>, other: &Self) -> PyResult<()> {
-        py.detach(|| self.0.merge(other.0.clone())).map_err(raised_by_profile)
+        py.detach(|| self.0.merge(other.0.clone())).map_err(profile_exception)
     }
 
-    /// Whole or not at all, and never over a profiler's file.
+    /// Writes a file whole or not at all, and never over a profiler's file.
     fn write<T: Send>(
         &self,
         py: Python<'_>,
@@ -214,7 +216,7 @@ impl Report {
             let result = fill(&mut file).map_err(wavesym::Error::writing(path))?;
             Ok(file.finish().map(|()| result)?)
         });
-        written.map_err(raised_by_profile)
+        written.map_err(profile_exception)
     }
 }
 

@@ -6,9 +6,9 @@ use wavesym::{Load, ObjectId, Uri, host};
 use crate::buffer::Integers;
 use crate::catalog::Source;
 use crate::columns;
-use crate::error::{raised, unanswered, warn};
+use crate::error::{address_error, exception, warn};
 use crate::module::Module;
-use crate::options::{self, Changes};
+use crate::options::{self, LimitChanges};
 use crate::records::{self, Made};
 
 /// The code loaded into a process. Any thread may load, unload and look up at any time.
@@ -22,7 +22,7 @@ pub(crate) struct AddressSpace {
 impl AddressSpace {
     #[new]
     #[pyo3(signature = (*, limits=None))]
-    fn new(limits: Option<Changes>) -> PyResult<Self> {
+    fn new(limits: Option<LimitChanges>) -> PyResult<Self> {
         let limits = options::limits(limits.as_ref())?;
         Ok(Self { space: wavesym::AddressSpace::with_limits(limits), limits })
     }
@@ -40,7 +40,8 @@ impl AddressSpace {
         size: u64,
         delta: Option<i64>,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let (py, load) = (source.py(), options::load(id, base, size, delta)?);
+        let py = source.py();
+        let load = options::load(id, base, size, delta)?;
         if let Ok(module) = source.cast::<Module>() {
             return loads(py, self.space.load(load, module.get().module.clone()));
         }
@@ -52,7 +53,7 @@ impl AddressSpace {
                 _ => self.space.load_path(load, path),
             },
         });
-        loads(py, displaced.map_err(raised)?)
+        loads(py, displaced.map_err(exception)?)
     }
 
     /// Load the program and libraries of a running Linux process.
@@ -64,7 +65,7 @@ impl AddressSpace {
             options.limits = self.limits;
             Ok(self.space.load_process(&host::Process::read(pid)?, &options))
         });
-        let (displaced, problems) = loaded.map_err(raised)?;
+        let (displaced, problems) = loaded.map_err(exception)?;
         warn(py, problems)?;
         loads(py, displaced)
     }
@@ -90,7 +91,7 @@ impl AddressSpace {
     #[pyo3(signature = (pc, *, object=None))]
     fn lookup<'py>(&self, py: Python<'py>, pc: u64, object: Option<u64>) -> Made<'py> {
         let view = self.space.snapshot();
-        records::resolved(py, view.resolve(options::pc(pc, object)).map_err(unanswered)?)
+        records::resolved(py, view.resolve(options::pc(pc, object)).map_err(address_error)?)
     }
 
     /// Look up many PCs, as `Module.lookup_all` does. `objects` has an id or 0 for each.
@@ -100,8 +101,9 @@ impl AddressSpace {
         pcs: &Bound<'py, PyAny>,
         objects: Option<&Bound<'py, PyAny>>,
     ) -> Made<'py> {
-        let (py, pcs) = (pcs.py(), Integers::new(pcs)?);
-        let objects = objects.map(|objects| pcs.beside("objects", objects)).transpose()?;
+        let py = pcs.py();
+        let pcs = Integers::new(pcs)?;
+        let objects = objects.map(|objects| pcs.same_length("objects", objects)).transpose()?;
         let resolve =
             || self.space.snapshot().resolve_columns(options::pcs(&pcs, objects.as_ref()));
         columns::export(py, py.detach(resolve), true)

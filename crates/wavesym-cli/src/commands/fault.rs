@@ -45,7 +45,8 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let (search, processor) = (args.search.search(console), args.arch.map(|arch| arch.processor));
+    let search = args.search.search(console);
+    let processor = args.arch.map(|arch| arch.processor);
     let diagnosis = {
         let progress = Progress::new("reading");
         Diagnosis::read(&args.logs, &search, processor, &|done, total| progress.set(done, total))?
@@ -71,7 +72,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     Ok(())
 }
 
-/// Says once for each cause why the answer is less than it could be.
+/// Warns once of each reason why the answer is incomplete.
 fn explain(args: &Args, diagnosis: &Diagnosis, console: &mut Console) {
     if diagnosis.stops.is_empty() {
         let logs = Vec::from_iter(args.logs.iter().map(|log| log.display().to_string())).join(", ");
@@ -240,7 +241,8 @@ fn heading(stop: &Stop, text: &mut Text) {
 
 /// What `lookup` prints.
 fn lookup(site: &Site, displacement: u64, text: &mut Text) {
-    let (decoded, frames) = (site.containing_instruction().ok(), site.frames().unwrap_or_default());
+    let decoded = site.containing_instruction().ok();
+    let frames = site.frames().unwrap_or_default();
     address(site.address().0.wrapping_add(displacement), text).site(site, decoded.as_ref(), frames);
 }
 

@@ -58,17 +58,20 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     ensure!(!is_export || !console.json(), "--json needs --format table or points");
 
     let mut options = Options::default();
-    (options.correct_clock, options.threads) = (args.correct_clock, console.threads());
-    (options.access, options.limits) = (Access::Map, console.all_limits());
+    options.correct_clock = args.correct_clock;
+    options.threads = console.threads();
+    options.access = Access::Map;
+    options.limits = console.all_limits();
     let folder = TraceFolder::open(&args.trace_dir, &options)?;
-    let (mut given, mut inputs) = (Funcmaps::default(), Vec::from_iter(folder.files()));
+    let mut given = Funcmaps::default();
+    let mut inputs = Vec::from_iter(folder.files());
     for path in &args.code_objects {
         inputs.push(path.clone());
         let added = input::open(path, console).and_then(|catalog| {
             inputs.extend(catalog.entries().iter().map(|entry| entry.file().to_owned()));
             Ok(given.add_entries(&catalog.objects(args.selection.choice())?, options.threads))
         });
-        // Other objects may name the markers. A path that is not there is a slip of the user's.
+        // Other objects may still name the markers, so only a path that does not exist is fatal.
         match added {
             Ok(problems) => problems.iter().for_each(|why| console.error(Status::Failed, why)),
             Err(why) if path.exists() => console.error(Status::Failed, why),
@@ -138,10 +141,10 @@ fn table(stacks: &Stacks, console: &mut Console) -> Result<()> {
         if stack.names.is_empty() {
             kernel_cycles = stack.total_cycles;
         }
-        let total = Some(stack.total_cycles).filter(|_| !stack.is_point);
+        let total = (!stack.is_point).then_some(stack.total_cycles);
         let share = total.map(|total| 100.0 * total as f64 / kernel_cycles.max(1) as f64);
         table.maybe(total).maybe(share.map(|share| format!("{share:.1}%")));
-        table.maybe(Some(stack.cycles).filter(|_| stack.is_scope())).cell(stack.count);
+        table.maybe(stack.is_scope().then_some(stack.cycles)).cell(stack.count);
         table.maybe(total.and_then(|total| total.checked_div(stack.count)));
     }
     Ok(table.print_with(console, "scope", stacks.tree().map(scope))?)
@@ -160,11 +163,14 @@ fn scope(stack: Stack<'_>) -> (Style, String) {
 }
 
 fn points(folder: &TraceFolder, given: &Funcmaps, console: &mut Console) -> Result<Tally> {
-    let (mut trace, mut kernel, mut slot) = (String::new(), None, None);
+    let mut trace = String::new();
+    let mut kernel = None;
+    let mut slot = None;
     folder.replay(given, |event| {
         match (event, slot) {
             (Event::Dispatch { trace: name, kernel: running }, _) => {
-                (trace, kernel) = (name.to_owned(), running.map(str::to_owned));
+                trace = name.to_owned();
+                kernel = running.map(str::to_owned);
             }
             (Event::Wave(place), _) => slot = Some(place),
             (Event::Point(point), Some(slot)) if console.json() => {

@@ -9,7 +9,8 @@ impl Report {
     ///
     /// A name that a spreadsheet would run as a formula gets an apostrophe in front.
     pub fn write_csv(&self, by: By, rank: Rank, out: impl Write) -> io::Result<()> {
-        let (columns, mut out) = (self.columns(by), io::BufWriter::new(out));
+        let columns = self.columns(by);
+        let mut out = io::BufWriter::new(out);
         writeln!(out, "{}", columns.names().collect::<Vec<_>>().join(","))?;
         for total in self.totals(by, rank) {
             for (index, cell) in columns.cells(&total).enumerate() {

@@ -1,4 +1,4 @@
-//! An instruction that a log shows, as evidence for or against a code object.
+//! An instruction that a log shows, which a code object must have too.
 
 use wavesym::{ElfAddress, Module};
 use wavesym_names::identifier;
@@ -7,7 +7,7 @@ use crate::spelling;
 
 /// An instruction that an object is known to have, as another disassembler printed it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Clue {
+pub(super) struct LoggedCode {
     /// Where it is.
     pub(super) address: ElfAddress,
     /// The demangled name of its function.
@@ -18,7 +18,7 @@ pub(super) struct Clue {
     pub(super) text: String,
 }
 
-impl Clue {
+impl LoggedCode {
     /// How `module` contradicts this, if it does. Releases of LLVM differ in how they spell names
     /// and instructions, so only what they all agree on is compared.
     pub(super) fn difference(&self, module: &Module) -> Option<String> {

@@ -17,13 +17,13 @@ const OPENINGS: [&str; 9] = [
     "System event (",
     "HSA_STATUS_ERROR_",
 ];
-/// Other output can come first on a line, but trying without end would be quadratic.
+/// Other output can come first on a line. Trying every opening in it would take quadratic time.
 const OPENINGS_TRIED: usize = 4;
 /// How a colour's code starts.
 const COLOUR: &str = "\x1b[";
 /// What changes from one line of a process to its next: dates, times of day and uptimes, and the
 /// quotes of a spreadsheet. First comes a host's address, which only looks like an uptime.
-const UNSTEADY: &str = r#"(?x) [0-9]+(?:\.[0-9]+){3}
+const CHANGING_PARTS: &str = r#"(?x) [0-9]+(?:\.[0-9]+){3}
     | [0-9]+[-/][0-9]+[-/][0-9]+
     | [0-9]{1,2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?
     | [0-9]+\.[0-9]{3,}
@@ -49,7 +49,7 @@ pub(super) enum Line<'a> {
 }
 
 impl Line<'_> {
-    /// Whether it surely lost nothing, even if the log ends before its line does.
+    /// Whether it is known to be complete, even if the log ends before the end of its line.
     pub(super) fn is_whole(&self) -> bool {
         !matches!(
             self,
@@ -120,7 +120,8 @@ fn parse_from<'a>(
     mut found: Range<usize>,
 ) -> Option<(&'a str, Line<'a>)> {
     for _ in 0..OPENINGS_TRIED {
-        let (before, rest) = (&line[..found.start], bare(&line[found.end..]));
+        let before = &line[..found.start];
+        let rest = trimmed(&line[found.end..]);
         let prefixed = |parsed: Option<_>| Some((before, parsed?));
         let parsed = match line.as_bytes()[found.start].to_ascii_lowercase() {
             b'w' => prefixed(wave(rest)),
@@ -128,7 +129,7 @@ fn parse_from<'a>(
             b'c' => prefixed(object(rest)),
             b'l' => prefixed(loaded(rest)),
             b'=' => prefixed(instruction(rest)),
-            _ => Some((before, event(bare(&line[found.start..])))),
+            _ => Some((before, event(trimmed(&line[found.start..])))),
         };
         if parsed.is_some() {
             return parsed;
@@ -139,10 +140,12 @@ fn parse_from<'a>(
 }
 
 /// The part of a prefix that is the same on all lines of one process.
-pub(super) fn steady(prefix: &str) -> String {
-    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(UNSTEADY).expect("it is valid"));
+pub(super) fn stable_prefix(prefix: &str) -> String {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(CHANGING_PARTS).expect("it is valid"));
     let is_host = |text: &[u8]| text.iter().filter(|&&byte| byte == b'.').count() == 3;
-    let (mut kept, mut at) = (String::new(), 0);
+    let mut kept = String::new();
+    let mut at = 0;
     for found in PATTERN.find_iter(prefix.as_bytes()).filter(|found| !is_host(found.as_bytes())) {
         kept += &prefix[at..found.start()];
         at = found.end();
@@ -211,7 +214,7 @@ fn event(message: &str) -> Line<'_> {
 }
 
 /// Text without the spaces, quotes and empty cells that saving it adds.
-fn bare(text: &str) -> &str {
+fn trimmed(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';'))
 }
 

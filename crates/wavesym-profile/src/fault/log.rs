@@ -12,15 +12,15 @@ use wavesym::ElfAddress;
 use wavesym_ranges::IntervalMap;
 
 use super::Event;
-use super::clue::Clue;
+use super::clue::LoggedCode;
 use super::line::{Line, Parser};
 use super::process::{Listings, Load, Process, Processes, Wave};
-use super::progress::Progress;
+use super::progress::DumpProgress;
 use crate::intern::{Id, Set, Strings};
 use crate::read::Text;
 use crate::{Limits, ReadError};
 
-/// Every rank reports its own fault, and a few tell the story.
+/// Every rank reports its own fault, so only the first few different reports are kept.
 const EVENTS_KEPT: usize = 8;
 
 /// What one log says.
@@ -30,7 +30,7 @@ pub(super) struct Contents {
     pub(super) names: Strings,
     pub(super) groups: Vec<Group>,
     /// The instructions that the agent showed, by URI and ELF address.
-    pub(super) shown: BTreeMap<(Id, u64), Arc<Clue>>,
+    pub(super) shown: BTreeMap<(Id, u64), Arc<LoggedCode>>,
     pub(super) events: Vec<Event>,
     pub(super) is_cut_off: bool,
 }
@@ -46,20 +46,21 @@ pub(super) struct Group {
 }
 
 pub(super) fn read(mut text: Text<'_>, limits: &Limits) -> Result<Contents, ReadError> {
-    let (mut parser, mut reader, mut processes) =
-        (Parser::new(), Reader::default(), Processes::default());
-    let mut ends_well = true;
+    let mut parser = Parser::new();
+    let mut reader = Reader::default();
+    let mut processes = Processes::default();
+    let mut ends_whole = true;
     while let Some(lines) = text.next_lines()? {
-        ends_well = matches!(lines, [.., b'\n' | b'\r']);
+        ends_whole = matches!(lines, [.., b'\n' | b'\r']);
         parser.parse(lines, |prefix, line| {
-            ends_well |= line.is_whole();
+            ends_whole |= line.is_whole();
             reader.progress.note(&line);
             match line {
                 Line::Event { message, address } => {
                     let event = Event { message: message.into(), address };
                     keep_event(&mut reader.contents.events, event);
                 }
-                Line::Object { .. } | Line::Instruction { .. } if !ends_well => {}
+                Line::Object { .. } | Line::Instruction { .. } if !ends_whole => {}
                 line => reader.follow(processes.with_prefix(prefix), line),
             }
             let limit = limits.log_places;
@@ -69,7 +70,7 @@ pub(super) fn read(mut text: Text<'_>, limits: &Limits) -> Result<Contents, Read
             }
         })?;
     }
-    let mut contents = reader.finish(processes, ends_well);
+    let mut contents = reader.finish(processes, ends_whole);
     contents.is_cut_off |= text.is_cut_off();
     Ok(contents)
 }
@@ -83,15 +84,15 @@ pub(super) fn keep_event(events: &mut Vec<Event>, event: Event) {
 #[derive(Default)]
 struct Reader {
     /// All listings whatever their prefix, for logs whose prefix changes with every line.
-    anyone: Listings,
-    /// The addresses at which `anyone` has had different objects.
+    all_prefixes: Listings,
+    /// The addresses at which `all_prefixes` has had different objects.
     contested: IntervalMap<()>,
     contents: Contents,
-    /// Every rank shows the same few instructions.
-    clues: Set<Arc<Clue>>,
+    /// Every rank shows the same few instructions, so each is stored once.
+    logged_code: Set<Arc<LoggedCode>>,
     /// How many different waves and loads all processes have.
     places: usize,
-    progress: Progress,
+    progress: DumpProgress,
 }
 
 impl Reader {
@@ -102,7 +103,8 @@ impl Reader {
 
     fn follow(&mut self, process: &mut Process, line: Line<'_>) {
         process.progress.note(&line);
-        let (before, own) = (process.size(), &mut process.listings);
+        let before = process.size();
+        let own = &mut process.listings;
         let mut name = |text: Option<&str>| text.map(|text| self.contents.names.add(text));
         match line {
             Line::Wave { pc, kernel, state } => {
@@ -111,31 +113,32 @@ impl Reader {
             }
             Line::Listing { function } => {
                 let function = name(function);
-                self.anyone.function.put(function);
+                self.all_prefixes.function.put(function);
                 own.function.put(function);
             }
             Line::Object { uri } => {
                 let uri = name(Some(uri));
-                self.anyone.uri.put(uri);
+                self.all_prefixes.uri.put(uri);
                 own.uri.put(uri);
             }
             Line::Loaded(range) => self.loaded(process, range),
             Line::Instruction { pc, offset, text } => {
-                let (function, anyone_s) = (own.function.take(), self.anyone.function.take());
+                let function = own.function.take();
+                let shared = self.all_prefixes.function.take();
                 let own = own.load_at(pc).map(|load| (load, function));
-                if let Some((load, function)) = own.or_else(|| Some((self.guess(pc)?, anyone_s))) {
+                if let Some((load, function)) = own.or_else(|| Some((self.guess(pc)?, shared))) {
                     let Contents { names, shown, .. } = &mut self.contents;
                     let address = pc - load.start;
                     shown.entry((load.uri, address)).or_insert_with(|| {
                         let function = function.map(|id| names[id].into());
-                        let clue = Clue {
+                        let clue = LoggedCode {
                             address: ElfAddress(address),
                             function,
                             offset,
                             text: text.into(),
                         };
-                        let (index, _) = self.clues.insert_full(clue.into());
-                        self.clues[index].clone()
+                        let (index, _) = self.logged_code.insert_full(clue.into());
+                        self.logged_code[index].clone()
                     });
                 }
             }
@@ -145,9 +148,10 @@ impl Reader {
     }
 
     fn loaded(&mut self, process: &mut Process, range: Range<u64>) {
-        let (own, anyone_s) = (process.listings.take_load(&range), self.anyone.take_load(&range));
-        if let Some(load) = own.or(anyone_s).filter(|&load| !self.anyone.has(&range, load)) {
-            let displaced = self.anyone.loads.insert(range.clone(), load);
+        let own = process.listings.take_load(&range);
+        let shared = self.all_prefixes.take_load(&range);
+        if let Some(load) = own.or(shared).filter(|&load| !self.all_prefixes.has(&range, load)) {
+            let displaced = self.all_prefixes.loads.insert(range.clone(), load);
             if displaced.iter().any(|other| other.value != load) {
                 self.contested.insert(range.clone(), ());
             }
@@ -161,19 +165,19 @@ impl Reader {
         process.place(range, load);
     }
 
-    /// The one object that any process had at `pc`.
+    /// The object at `pc`, if all processes that had one there had the same.
     fn guess(&self, pc: u64) -> Option<Load> {
-        self.anyone.load_at(pc).filter(|_| self.contested.find(pc).is_none())
+        if self.contested.find(pc).is_some() { None } else { self.all_prefixes.load_at(pc) }
     }
 
-    fn finish(mut self, processes: Processes, ends_well: bool) -> Contents {
+    fn finish(mut self, processes: Processes, ends_whole: bool) -> Contents {
         let mut processes = processes.by_prefix;
-        let expects_listing = |pc| self.anyone.load_at(pc).is_some();
+        let expects_listing = |pc| self.all_prefixes.load_at(pc).is_some();
         // One rank's dump can break off while another's ends well.
         let breaks_off = |Process { progress, .. }: &Process| {
             progress.has_dumps() && progress.is_cut_off(true, expects_listing)
         };
-        self.contents.is_cut_off = self.progress.is_cut_off(ends_well, expects_listing)
+        self.contents.is_cut_off = self.progress.is_cut_off(ends_whole, expects_listing)
             || processes.values().any(breaks_off);
 
         processes.sort_unstable_keys();
@@ -185,14 +189,10 @@ impl Reader {
             }
             let has_listings = listings.loads.iter().next().is_some();
             for (wave, count) in unplaced {
-                let guess = self.guess(wave.pc).filter(|_| !has_listings);
+                let guess = if has_listings { None } else { self.guess(wave.pc) };
                 let load = listings.load_at(wave.pc).or(guess);
-                groups.push(Group {
-                    wave,
-                    count,
-                    load,
-                    prefix: prefix.filter(|_| guess.is_none()),
-                });
+                let prefix = if guess.is_some() { None } else { prefix };
+                groups.push(Group { wave, count, load, prefix });
             }
         }
         Contents { groups, ..self.contents }

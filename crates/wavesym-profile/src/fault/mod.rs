@@ -30,7 +30,7 @@ use std::sync::Arc;
 use wavesym::find::{Checksum, Finder, Found, Missing, Wanted};
 use wavesym::{ElfAddress, Processor, Uri, parallel};
 
-use self::clue::Clue;
+use self::clue::LoggedCode;
 use self::log::Contents;
 pub use self::stop::{MemoryAccess, Stop, Unresolved};
 use crate::intern::{Id, Set};
@@ -64,7 +64,7 @@ pub struct Diagnosis {
 pub struct Event {
     /// Its text.
     pub message: String,
-    /// The address that could not be accessed. It is that of data, and never a PC.
+    /// The data address that could not be accessed. It is never a PC.
     pub address: Option<u64>,
 }
 
@@ -121,36 +121,39 @@ impl Diagnosis {
                 wanted.entry((number, load.uri)).or_insert_with(describe);
             }
         }
-        let (all, clues): (Vec<_>, Vec<_>) =
-            wanted.values().map(|(one, clues)| (one, clues)).unzip();
+        let (all, logged_code): (Vec<_>, Vec<_>) =
+            wanted.values().map(|(one, logged_code)| (one, logged_code)).unzip();
         let found = finder.find(&all, |index, found| {
             // A dump that is named after a process's memory cannot have been rebuilt.
             let uri = all[index].uri.as_ref().map(|uri| Uri::parse(uri.as_bytes()));
             if !found.inferred && matches!(uri, Some(Ok(Uri::Memory(_)))) {
                 return None;
             }
-            clues[index].iter().find_map(|clue| clue.difference(&found.module))
+            logged_code[index].iter().find_map(|clue| clue.difference(&found.module))
         });
         let objects = wanted.into_iter().zip(found).map(|((key, (wanted, _)), found)| {
             (key, Arc::new(Object { size: wanted.image_size(), uri: wanted.name(), found }))
         });
         let objects = BTreeMap::from_iter(objects);
 
-        let (mut diagnosis, mut stops) = (Self::default(), BTreeMap::new());
+        let mut diagnosis = Self::default();
+        let mut stops = BTreeMap::new();
         for (number, (path, log)) in logs.iter().enumerate() {
             diagnosis.cut_off.extend(log.is_cut_off.then(|| path.into()));
             for event in &log.events {
                 log::keep_event(&mut diagnosis.events, event.clone());
             }
             for group in &log.groups {
-                let (pc, load) = (group.wave.pc, group.load);
+                let pc = group.wave.pc;
+                let load = group.load;
                 let within = load.map(|load| (&objects[&(number, load.uri)], pc - load.start));
                 let shown = load.and_then(|load| log.shown.get(&(load.uri, pc - load.start)));
                 let shown = shown.map(|clue| &**clue);
-                let place = within.map_or(Place::Nowhere(pc), |(object, at)| match &object.found {
-                    Ok(found) => Place::In(found.checksum, at),
-                    Err(_) => Place::Like(object.size, at, shown),
-                });
+                let place =
+                    within.map_or(StopKey::Nowhere(pc), |(object, at)| match &object.found {
+                        Ok(found) => StopKey::In(found.checksum, at),
+                        Err(_) => StopKey::Like(object.size, at, shown),
+                    });
                 let stop = stops.entry(place).or_insert_with(|| Stop::new(pc, within, shown));
                 stop.add(group, within.map(|(object, _)| &**object), &log.names);
             }
@@ -164,11 +167,11 @@ impl Diagnosis {
 
 /// What makes the waves of different processes one [`Stop`].
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Place<'a> {
+enum StopKey<'a> {
     /// An address in the object with this content.
     In(Checksum, u64),
     /// An address in a missing object of this size, where the log shows the same instruction.
-    Like(Option<u64>, u64, Option<&'a Clue>),
+    Like(Option<u64>, u64, Option<&'a LoggedCode>),
     /// A PC in no known object.
     Nowhere(u64),
 }
@@ -187,14 +190,14 @@ fn describe<'l>(
     uri: Id,
     log: &'l Contents,
     processor: Option<Processor>,
-) -> (Wanted, Vec<&'l Clue>) {
-    let clues =
+) -> (Wanted, Vec<&'l LoggedCode>) {
+    let logged_code =
         Vec::from_iter(log.shown.range((uri, 0)..=(uri, u64::MAX)).map(|(_, clue)| &**clue));
-    let start = |clue: &&Clue| clue.address.0.checked_sub(clue.offset?).map(ElfAddress);
+    let start = |clue: &&LoggedCode| clue.address.0.checked_sub(clue.offset?).map(ElfAddress);
     let mut wanted = Wanted::default();
     wanted.mentioned_in = Some(path.into());
     wanted.uri = Some(log.names[uri].into());
     wanted.processor = processor;
-    wanted.function_starts = clues.iter().filter_map(start).collect();
-    (wanted, clues)
+    wanted.function_starts = logged_code.iter().filter_map(start).collect();
+    (wanted, logged_code)
 }

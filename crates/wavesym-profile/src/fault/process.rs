@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use wavesym_ranges::IntervalMap;
 
 use super::line;
-use super::progress::Progress;
+use super::progress::DumpProgress;
 use crate::intern::{Id, Map};
 
-/// How many bytes of prefixes are remembered as written. With a time in it, each line has its own.
+/// How many bytes of prefixes are remembered. A prefix with a time in it differs on every line.
 const SPELLINGS_KEPT: usize = 1 << 20;
 
 /// What a wave's own line says. The ids here are of the log's names.
@@ -28,8 +28,8 @@ pub(super) struct Load {
     pub(super) start: u64,
 }
 
-/// A value that waits for a later line. Processes that share a prefix can each have one waiting,
-/// and if those differ, nothing tells whose the later line is.
+/// A name from one line that a later line needs. Processes that share a prefix can each have one
+/// waiting. If those differ, the later line could belong to either, and gets no name.
 #[derive(Default)]
 pub(super) struct Waiting {
     value: Option<Id>,
@@ -38,7 +38,7 @@ pub(super) struct Waiting {
 
 impl Waiting {
     pub(super) fn put(&mut self, value: Option<Id>) {
-        self.value = value.filter(|_| self.count == 0 || self.value == value);
+        self.value = if self.count == 0 || self.value == value { value } else { None };
         self.count += 1;
     }
 
@@ -57,7 +57,7 @@ pub(super) struct Listings {
 }
 
 impl Listings {
-    /// The object that waits for its addresses, at these.
+    /// The load of the object whose URI came last, at the addresses in `range`.
     pub(super) fn take_load(&mut self, range: &Range<u64>) -> Option<Load> {
         Some(Load { uri: self.uri.take()?, start: range.start })
     }
@@ -66,7 +66,7 @@ impl Listings {
         self.loads.find(pc).map(|found| found.value)
     }
 
-    /// Every wave's listing repeats its load.
+    /// Whether this load is known already. The listing of every wave repeats it.
     pub(super) fn has(&self, range: &Range<u64>, load: Load) -> bool {
         self.loads.find(range.start).is_some_and(|had| had.end == range.end && had.value == load)
     }
@@ -79,7 +79,7 @@ pub(super) struct Process {
     /// How many waves wait for their listing.
     pub(super) unplaced: BTreeMap<Wave, u64>,
     pub(super) placed: Map<(Wave, Load), u64>,
-    pub(super) progress: Progress,
+    pub(super) progress: DumpProgress,
 }
 
 impl Process {
@@ -98,7 +98,7 @@ impl Process {
     }
 }
 
-/// Each process, by the steady part of its prefix.
+/// Each process, by the stable part of its prefix.
 #[derive(Default)]
 pub(super) struct Processes {
     pub(super) by_prefix: Map<String, Process>,
@@ -116,7 +116,7 @@ impl Processes {
             self.by_spelling.clear();
             self.spelling_bytes = 0;
         }
-        let process = self.by_prefix.entry(line::steady(spelling));
+        let process = self.by_prefix.entry(line::stable_prefix(spelling));
         self.by_spelling.insert(spelling.into(), process.index());
         self.spelling_bytes += spelling.len();
         process.or_default()

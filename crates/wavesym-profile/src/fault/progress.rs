@@ -3,7 +3,7 @@
 use super::line::Line;
 
 #[derive(Default)]
-pub(super) struct Progress {
+pub(super) struct DumpProgress {
     waves: u64,
     listings: u64,
     last: Last,
@@ -17,7 +17,7 @@ enum Last {
     Listing,
 }
 
-impl Progress {
+impl DumpProgress {
     pub(super) fn note(&mut self, line: &Line<'_>) {
         match *line {
             Line::Wave { pc, .. } => (self.waves, self.last) = (self.waves + 1, Last::Wave(pc)),
@@ -36,14 +36,14 @@ impl Progress {
     /// proves a cut only if every other wave had its own.
     pub(super) fn is_cut_off(
         &self,
-        ends_well: bool,
+        ends_whole: bool,
         expects_listing: impl Fn(u64) -> bool,
     ) -> bool {
         match self.last {
             Last::BetweenWaves => false,
             Last::Listing => true,
             Last::Wave(pc) => {
-                !ends_well
+                !ends_whole
                     || (self.waves > 2 && self.waves == self.listings + 1 && expects_listing(pc))
             }
         }

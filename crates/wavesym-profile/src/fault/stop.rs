@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wavesym::isa::{AddressSpace, Instruction, MemoryKind, VgprMsb};
 use wavesym::{Decoded, ElfAddress, LookupError, Site};
 
-use super::clue::Clue;
+use super::clue::LoggedCode;
 use super::log::Group;
 use super::{Object, RUNNING, UNKNOWN};
 use crate::intern::Strings;
@@ -131,7 +131,11 @@ impl Stop {
         Some(MemoryAccess { site, instruction, distance })
     }
 
-    pub(super) fn new(pc: u64, within: Option<(&Arc<Object>, u64)>, shown: Option<&Clue>) -> Self {
+    pub(super) fn new(
+        pc: u64,
+        within: Option<(&Arc<Object>, u64)>,
+        shown: Option<&LoggedCode>,
+    ) -> Self {
         Self {
             pc,
             address: within.map(|(_, address)| ElfAddress(address)),

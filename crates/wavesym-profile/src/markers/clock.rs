@@ -14,11 +14,11 @@ struct Clock {
     reference: i64,
     least_delay: i64,
     /// Some decoders correct times and clear the bits themselves, which leaves only zeros.
-    runs: bool,
+    has_bits: bool,
 }
 
 impl Clock {
-    /// A marker's delay beyond the reference's. The clock bits wrap, so the nearest answer is it.
+    /// A marker's delay beyond the reference's. The clock bits wrap, so the smallest delay is taken.
     fn delay(&self, packing: ClockPacking, time: i64, bits: u32) -> i64 {
         let unknown_bits = i64::BITS - packing.bits() - packing.shift();
         time.wrapping_sub(bits.into()).wrapping_sub(self.reference) << unknown_bits >> unknown_bits
@@ -33,15 +33,15 @@ impl Clocks {
     /// Learns from one marker. All must be observed before any is corrected.
     pub(super) fn observe(&mut self, slot: Slot, packing: ClockPacking, time: i64, bits: u32) {
         let first =
-            Clock { reference: time.wrapping_sub(bits.into()), least_delay: 0, runs: false };
+            Clock { reference: time.wrapping_sub(bits.into()), least_delay: 0, has_bits: false };
         let clock = self.0.entry((slot.engine, slot.cu, slot.simd, packing)).or_insert(first);
         clock.least_delay = clock.least_delay.min(clock.delay(packing, time, bits));
-        clock.runs |= bits != 0;
+        clock.has_bits |= bits != 0;
     }
 
     /// Turns a time and clock bits from this slot into the time that the marker was written.
     pub(super) fn corrector(&self, slot: Slot, packing: ClockPacking) -> impl Fn(i64, u32) -> i64 {
-        let clock = self.0.get(&(slot.engine, slot.cu, slot.simd, packing)).filter(|c| c.runs);
+        let clock = self.0.get(&(slot.engine, slot.cu, slot.simd, packing)).filter(|c| c.has_bits);
         // This much of a difference may only be the low bits that words leave out.
         let resolution = (1 << packing.shift()) - 1;
         move |time, bits| {

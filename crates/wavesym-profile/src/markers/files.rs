@@ -10,7 +10,7 @@ const RECORD_COLUMNS: [&str; 6] = ["time", "value", "cu", "simd", "wave_id", "fl
 impl Trace {
     /// Adds the records of a `shaderdata_*.json`; after an error, those before it.
     pub(super) fn read_records(&mut self, engine: u8, mut json: Reader<'_>) -> Result<()> {
-        let (mut found, mut promised) = (None, None);
+        let (mut found, mut stated) = (None, None);
         json.object(|json, key| match key {
             "records" => {
                 let found = found.insert(0);
@@ -22,7 +22,7 @@ impl Trace {
                     Ok(())
                 })
             }
-            "records_count" => json.u64().map(|count| promised = Some(count)),
+            "records_count" => json.u64().map(|count| stated = Some(count)),
             "records_schema" => {
                 let mut columns = Vec::new();
                 json.array(|json| json.string().map(|name| columns.push(name)))?;
@@ -35,9 +35,9 @@ impl Trace {
             _ => json.skip(),
         })?;
         json.finish()?;
-        match (found, promised) {
+        match (found, stated) {
             (None, None | Some(1..)) => Err(ReadError::Content("it has no `records`".to_owned())),
-            (Some(found), Some(promised)) if found < promised => Err(ReadError::CutOff),
+            (Some(found), Some(stated)) if found < stated => Err(ReadError::CutOff),
             _ => Ok(()),
         }
     }
@@ -67,14 +67,15 @@ impl Trace {
 /// The first six of an array of numbers, each as its 64 bits.
 #[inline(always)]
 fn numbers(json: &mut Reader<'_>) -> Result<[i64; 6]> {
-    match json.naturals::<6>()? {
+    match json.unsigned_row::<6>()? {
         Some(row) => Ok(std::array::from_fn(|at| row[at] as i64)),
         None => any_numbers(json),
     }
 }
 
 fn any_numbers(json: &mut Reader<'_>) -> Result<[i64; 6]> {
-    let (mut row, mut length) = ([0; 6], 0);
+    let mut row = [0; 6];
+    let mut length = 0;
     json.array(|json| {
         let Some(cell) = row.get_mut(length) else { return json.skip() };
         let value = json.scalar()?;

@@ -26,7 +26,7 @@ const DEPTH: usize = 4;
 pub struct TraceFolder {
     /// Each trace's folder, and its files of records with their shader engines.
     traces: Vec<(PathBuf, Vec<(u8, PathBuf)>)>,
-    /// Sorted, so that those of one folder are together.
+    /// The dumps are sorted, so that those of one folder are together.
     dumps: Vec<PathBuf>,
     /// A message for each link to nothing that may have stood for a trace.
     broken_links: Vec<String>,
@@ -84,7 +84,7 @@ impl TraceFolder {
         given: &Funcmaps,
         mut visit: impl FnMut(Event<'_>) -> Result<(), E>,
     ) -> Result<Tally, E> {
-        // Those of a folder stay open while the traces under it are read.
+        // The funcmaps of a folder's dumps are kept while the traces under it are read.
         let (mut tally, mut opened) = (Tally::default(), Vec::<(Range<usize>, Funcmaps)>::new());
         tally.damaged_files.extend(self.broken_links.iter().cloned());
         for (folder, files) in &self.traces {
@@ -101,7 +101,7 @@ impl TraceFolder {
             {
                 let origin = listing.display().to_string();
                 let read = |json: Reader<'_>| listed.read_listing(&origin, json);
-                go_on(read_json(&listing, &self.options.limits, read), &mut tally)?;
+                note_damage(read_json(&listing, &self.options.limits, read), &mut tally)?;
             }
             trace.replay(&[given, saved, &listed], &self.options, &mut tally, &mut visit)?;
         }
@@ -147,7 +147,7 @@ impl TraceFolder {
         let mut trace =
             Trace::new(folder.file_name().unwrap_or(folder.as_os_str()).display().to_string());
         if let Some(occupancy) = stored(&folder.join(OCCUPANCY)) {
-            go_on(read_json(&occupancy, limits, |json| trace.read_occupancy(json)), tally)?;
+            note_damage(read_json(&occupancy, limits, |json| trace.read_occupancy(json)), tally)?;
         }
         let read = |(engine, path): &(u8, PathBuf)| {
             let mut part = Trace::default();
@@ -156,7 +156,7 @@ impl TraceFolder {
         };
         parallel::in_order(files, self.options.threads, read, |_, (part, outcome)| {
             trace.append_records(part);
-            go_on(outcome, tally)
+            note_damage(outcome, tally)
         })?;
         Ok(trace)
     }
@@ -201,8 +201,8 @@ fn read_json<T>(
     read(Reader::new(text)).map_err(|cause| cause.in_file(path))
 }
 
-/// A file that is cut off or missing does not cost the rest of the trace.
-fn go_on(outcome: Result<(), Error>, tally: &mut Tally) -> Result<(), Error> {
+/// Notes a file that is cut off or missing, so that the rest of the trace is still read.
+fn note_damage(outcome: Result<(), Error>, tally: &mut Tally) -> Result<(), Error> {
     match outcome {
         Err(error @ (Error::Read { cause: ReadError::CutOff, .. } | Error::File(_))) => {
             tally.damaged_files.push(error.to_string());

@@ -21,16 +21,16 @@ const NO_KERNEL: &str = "0 / 0x0";
 /// The funcmaps of some code objects, and the kernels that each one is for.
 #[derive(Clone, Debug, Default)]
 pub struct Funcmaps {
-    tables: Vec<Table>,
-    /// By each way that a trace may spell it.
+    tables: Vec<ObjectLabels>,
+    /// Each kernel under every name that a trace may give it.
     kernels: HashMap<String, Candidates>,
-    /// For a kernel that is unknown.
+    /// The objects that have markers, which are the candidates for an unknown kernel.
     instrumented: Option<Candidates>,
 }
 
 /// One object's funcmap, which is empty if it was not instrumented.
 #[derive(Clone, Debug)]
-pub(super) struct Table {
+pub(super) struct ObjectLabels {
     pub(super) origin: String,
     pub(super) warnings: Vec<Warning>,
     labels: Labels,
@@ -40,28 +40,28 @@ pub(super) struct Table {
 struct Kernel {
     symbol: Option<Arc<str>>,
     table: usize,
-    /// That of the table's labels.
+    /// The fingerprint of the table's labels.
     fingerprint: u64,
     module: Option<usize>,
 }
 
-/// The first kernel that a spelling may mean, and the table of the first whose markers differ.
+/// The first kernel with some name, and the table of the first other one whose markers differ.
 #[derive(Clone, Debug)]
 struct Candidates {
     first: Kernel,
-    rival: Option<usize>,
+    conflicting: Option<usize>,
 }
 
 impl Candidates {
     fn of(kernel: &Kernel) -> Self {
-        Self { first: kernel.clone(), rival: None }
+        Self { first: kernel.clone(), conflicting: None }
     }
 
-    /// One image that was loaded on several GPUs is dumped once for each, and is no rival.
+    /// One image that was loaded on several GPUs is dumped once for each, which is no conflict.
     fn add(&mut self, kernel: &Kernel) {
         let meaning = |kernel: &Kernel| (kernel.fingerprint, kernel.module);
         if meaning(kernel) != meaning(&self.first) {
-            self.rival.get_or_insert(kernel.table);
+            self.conflicting.get_or_insert(kernel.table);
         }
     }
 }
@@ -124,7 +124,8 @@ impl Funcmaps {
             let symbol = String::from_utf8_lossy(row.name).into_owned();
             found.entry(symbol.into()).or_default().1 = Some(row.module);
         }
-        let (table, fingerprint) = (self.tables.len(), labels.fingerprint);
+        let table = self.tables.len();
+        let fingerprint = labels.fingerprint;
         let unknown = Kernel { symbol: None, table, fingerprint, module: None };
         if !labels.is_empty() {
             self.instrumented.get_or_insert_with(|| Candidates::of(&unknown)).add(&unknown);
@@ -142,7 +143,7 @@ impl Funcmaps {
                     .add(&kernel);
             }
         }
-        self.tables.push(Table { origin, warnings: funcmap.warnings().to_vec(), labels });
+        self.tables.push(ObjectLabels { origin, warnings: funcmap.warnings().to_vec(), labels });
     }
 
     /// How these objects could name the markers of a kernel, or of an unknown one.
@@ -156,14 +157,14 @@ fn place(id: Option<u64>, address: u64) -> String {
     format!("{} / {address:#x}", id.map(|id| id.to_string()).unwrap_or_default())
 }
 
-/// What unlocks the markers of one dispatch. The default names none.
+/// The object and module whose labels name the markers of one dispatch. The default has no labels.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Key<'a> {
-    pub(super) table: Option<&'a Table>,
+pub(super) struct LabelSource<'a> {
+    pub(super) table: Option<&'a ObjectLabels>,
     module: Option<usize>,
 }
 
-impl<'a> Key<'a> {
+impl<'a> LabelSource<'a> {
     #[inline]
     pub(super) fn label(self, id: u32) -> Option<&'a Label> {
         self.table?.labels.get(id, self.module)
@@ -178,7 +179,7 @@ impl<'a> Key<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Outcome {
     Found,
-    /// The trace does not lead to it, but no other one fits.
+    /// The trace does not name its object, but only one object fits.
     Inferred,
     Missing,
     /// These two objects fit, and differ.
@@ -187,9 +188,9 @@ pub(super) enum Outcome {
 
 /// The kernel and funcmap of one dispatch.
 pub(super) struct Match<'a> {
-    /// Demangled.
+    /// The kernel's demangled name.
     pub(super) kernel: Option<String>,
-    pub(super) key: Key<'a>,
+    pub(super) key: LabelSource<'a>,
     pub(super) outcome: Outcome,
 }
 
@@ -208,18 +209,21 @@ impl<'a> Match<'a> {
         for (spelling, outcome) in spellings.chain(address.map(|at| (Some(at), Outcome::Inferred)))
         {
             for source in sources {
-                let Some(Candidates { first, rival }) = source.candidates(spelling) else {
+                let Some(Candidates { first, conflicting }) = source.candidates(spelling) else {
                     continue;
                 };
-                let Some(rival) = *rival else {
-                    let key =
-                        Key { table: Some(&source.tables[first.table]), module: first.module };
+                let Some(conflicting) = *conflicting else {
+                    let key = LabelSource {
+                        table: Some(&source.tables[first.table]),
+                        module: first.module,
+                    };
                     return Self { kernel: name(first.symbol.as_deref()), key, outcome };
                 };
-                let origins = [first.table, rival].map(|table| source.tables[table].origin.clone());
+                let origins =
+                    [first.table, conflicting].map(|table| source.tables[table].origin.clone());
                 failure = Outcome::Ambiguous(origins);
             }
         }
-        Self { kernel: name(None), key: Key::default(), outcome: failure }
+        Self { kernel: name(None), key: LabelSource::default(), outcome: failure }
     }
 }

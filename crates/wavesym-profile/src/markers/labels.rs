@@ -42,7 +42,7 @@ impl Label {
         Self { name, name_hash, location, kind: entry.kind, payload, access, ambiguous: false }
     }
 
-    /// The name for people. Most labels are never met, so this waits until one is.
+    /// The demangled name. It is made on request, since most labels never occur in a trace.
     pub(super) fn name(&self) -> Cow<'_, str> {
         if self.kind == Kind::Function { demangle(&self.name) } else { Cow::Borrowed(&self.name) }
     }

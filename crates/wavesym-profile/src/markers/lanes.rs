@@ -66,7 +66,8 @@ impl Access {
         let fits = |&wave: &WaveSize| self.words(wave) == block.len();
         let lanes = [WaveSize::Wave32, WaveSize::Wave64].into_iter().find(fits)?.lanes() as usize;
         let pair = |low: &Word, high: &Word| u64::from(high.value) << 32 | u64::from(low.value);
-        let (exec, body) = (pair(&block[0], &block[1]), &block[EXEC_WORDS..]);
+        let exec = pair(&block[0], &block[1]);
+        let body = &block[EXEC_WORDS..];
 
         Some((0..lanes).filter(move |lane| exec >> lane & 1 != 0).map(move |lane| {
             let (address, offset, index) = match self {

@@ -8,7 +8,7 @@ use wavesym_grammar::marker::Marker;
 
 use super::Options;
 use super::clock::Clocks;
-use super::funcmaps::{Funcmaps, Key, Match};
+use super::funcmaps::{Funcmaps, LabelSource, Match};
 use super::labels::Label;
 use super::lanes::Lane;
 use super::tally::Tally;
@@ -64,7 +64,7 @@ impl<'a> Mark<'a> {
 
     /// The active lanes and their addresses, if it is an address trace with all of its payload.
     pub fn lanes(&self) -> Option<impl Iterator<Item = Lane> + use<'a>> {
-        self.label.filter(|_| !self.is_cut_off())?.access?.lanes(self.payload)
+        if self.is_cut_off() { None } else { self.label?.access?.lanes(self.payload) }
     }
 
     fn is_cut_off(&self) -> bool {
@@ -85,7 +85,8 @@ impl Trace {
     ) -> Result<(), E> {
         tally.records += self.trap_records;
         tally.trap_records += self.trap_records;
-        let (name, kernels) = (self.name.clone(), self.kernels.clone());
+        let name = self.name.clone();
+        let kernels = self.kernels.clone();
         let waves = self.waves();
         let matches = matches(funcmaps, &waves, &kernels);
         let dispatches = waves.chunk_by(|a, b| a.dispatch == b.dispatch);
@@ -105,7 +106,7 @@ impl Trace {
             tally.count_waves(found, waves.len() as u64, !kernels.is_empty());
             visit(Event::Dispatch { trace: &name, kernel: found.kernel.as_deref() })?;
             for wave in waves {
-                nest(wave, found.key, &clocks, depth_limit, tally, &mut visit)?;
+                replay_wave(wave, found.key, &clocks, depth_limit, tally, &mut visit)?;
             }
         }
         Ok(())
@@ -137,7 +138,7 @@ fn matches<'f, 'k>(
     matches
 }
 
-/// A word that is no payload.
+/// A word that is a marker, and not part of a payload.
 struct Decoded<'a> {
     marker: Marker,
     clock: Option<u32>,
@@ -145,7 +146,7 @@ struct Decoded<'a> {
 }
 
 #[inline]
-fn decode<'a>(mut words: &'a [Word], key: Key<'a>) -> impl Iterator<Item = Decoded<'a>> {
+fn decode<'a>(mut words: &'a [Word], key: LabelSource<'a>) -> impl Iterator<Item = Decoded<'a>> {
     let packing = key.clock();
     std::iter::from_fn(move || {
         let word = words.split_off_first()?;
@@ -167,9 +168,9 @@ fn decode<'a>(mut words: &'a [Word], key: Key<'a>) -> impl Iterator<Item = Decod
 
 /// Visits one wave. Exits without a scope are dropped, and scopes without an exit end at the last
 /// marker that entered or left one, since nothing is known of the time after it.
-fn nest<E>(
+fn replay_wave<E>(
     wave: &Wave<'_>,
-    key: Key<'_>,
+    key: LabelSource<'_>,
     clocks: &Clocks,
     depth_limit: usize,
     tally: &mut Tally,
@@ -178,7 +179,8 @@ fn nest<E>(
     visit(Event::Wave(wave.slot))?;
     tally.records += wave.words.len() as u64;
     let correct = clocks.corrector(wave.slot, key.clock());
-    let (mut depth, mut now) = (0, i64::MIN);
+    let mut depth = 0;
+    let mut now = i64::MIN;
     for Decoded { marker, clock, mut mark } in decode(wave.words, key) {
         mark.time = clock.map_or(mark.time, |bits| correct(mark.time, bits)).max(now);
         match mark.label {

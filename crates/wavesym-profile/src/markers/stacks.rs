@@ -45,10 +45,10 @@ struct Node {
 /// The tree of all stacks, summed over the waves whose [`Event`]s it is given.
 #[derive(Clone, Debug)]
 pub struct Stacks {
-    /// By parent and name: the root, whose children are the kernels; then each after its parent.
+    /// Each node by its parent and name. The root is first, and a node comes after its parent.
     nodes: Map<(usize, Name), Node>,
     names: Strings,
-    /// Saves looking a child up by name: its parent, its id in this dispatch, and if it is a point.
+    /// The child for each parent, marker id and whether that is a point, within this dispatch.
     shortcuts: HashMap<(usize, u32, bool), usize>,
     /// The demangled name of each label, by the hash of its name and its kind.
     labels: HashMap<(u64, Kind), Id>,
@@ -150,7 +150,8 @@ impl Stacks {
             let (parent, name) = self.key(node);
             (parent, Reverse(totals[node]), matches!(name, Name::Point(_)), self.text(name))
         });
-        let (mut order, mut pending) = (Vec::new(), vec![0]);
+        let mut order = Vec::new();
+        let mut pending = vec![0];
         while let Some(parent) = pending.pop() {
             order.extend((parent > 0).then_some(parent));
             let rest = &children[children.partition_point(|&node| self.key(node).0 < parent)..];
@@ -205,7 +206,7 @@ impl Stacks {
     /// first. The sum names a kernel only if there is just one.
     pub fn across_kernels(&self) -> impl Iterator<Item = (Stack<'_>, Vec<Stack<'_>>)> {
         let totals = self.totals();
-        // Stacks can be many and deep, so until its turn each is only a number.
+        // Stacks can be many and deep, so each stays a node's index until it is yielded.
         let (mut groups, mut group_of) =
             (Map::<_, Vec<_>>::default(), vec![None; self.nodes.len()]);
         for node in self.depth_first(&totals) {

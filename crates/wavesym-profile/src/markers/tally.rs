@@ -38,7 +38,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// `has_launches` is whether the trace could have named the kernel at all.
+    /// Counts the waves of one dispatch. `has_launches` is whether the trace names any kernels.
     pub(super) fn count_waves(&mut self, found: &Match<'_>, waves: u64, has_launches: bool) {
         self.waves += waves;
         if let Some(table) = found.key.table {
@@ -85,38 +85,25 @@ impl Tally {
 
     /// A sentence for each other thing that the reader of the result should know.
     pub fn warnings(&self) -> Vec<String> {
-        let unnamed = if self.unmatched.is_empty() { self.unnamed_markers } else { 0 };
-        let counts = [
-            (
-                self.stray_exits,
-                ["exit has", "exits have"],
-                "no scope to end: the trace is unbalanced, or starts in the middle of a wave",
-            ),
-            (
-                self.unclosed_scopes,
-                ["scope is", "scopes are"],
-                "never closed: the trace is unbalanced or cut off, and time after a wave's last \
-                 scope marker is not counted",
-            ),
-            (self.cut_payloads, ["payload is", "payloads are"], "cut off"),
-            (
-                self.ambiguous_markers,
-                ["marker has", "markers have"],
-                "an id that is ambiguous between linked modules, shown as `a | b`",
-            ),
-            (unnamed, ["marker has", "markers have"], "no funcmap row, shown as `event#ID`"),
-            (
-                self.inferred_waves,
-                ["wave has", "waves have"],
-                "an inferred code object: occupancy.json does not name it, but only one fits",
-            ),
-        ];
-        let counts = counts.into_iter().filter(|&(count, ..)| count > 0);
-        let counts =
-            counts.map(|(n, [one, many], what)| format!("{} {what}", counted(n, one, many)));
         let rows =
             self.funcmap_warnings.iter().map(|(origin, _, text)| format!("{origin}: {text}"));
-        rows.chain(counts).collect()
+        let mut warnings = Vec::from_iter(rows);
+        let mut warn = |count: u64, one, many, what| {
+            warnings.extend((count > 0).then(|| format!("{} {what}", counted(count, one, many))));
+        };
+        let what = "no scope to end: the trace is unbalanced, or starts in the middle of a wave";
+        warn(self.stray_exits, "exit has", "exits have", what);
+        let what = "never closed: the trace is unbalanced or cut off, and time after a wave's last \
+                    scope marker is not counted";
+        warn(self.unclosed_scopes, "scope is", "scopes are", what);
+        warn(self.cut_payloads, "payload is", "payloads are", "cut off");
+        let what = "an id that is ambiguous between linked modules, shown as `a | b`";
+        warn(self.ambiguous_markers, "marker has", "markers have", what);
+        let unnamed = if self.unmatched.is_empty() { self.unnamed_markers } else { 0 };
+        warn(unnamed, "marker has", "markers have", "no funcmap row, shown as `event#ID`");
+        let what = "an inferred code object: occupancy.json does not name it, but only one fits";
+        warn(self.inferred_waves, "wave has", "waves have", what);
+        warnings
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// One number, because every record is hashed by its slot.
+    /// The slot as one number, which is quicker to hash for every record.
     fn key(self) -> u32 {
         u32::from_be_bytes([self.engine, self.cu, self.simd, self.wave])
     }

@@ -33,14 +33,14 @@ pub(crate) fn plain_name(path: &Path) -> &str {
 }
 
 /// `path`, and then each name that compressing it would give.
-pub(crate) fn spellings(path: &Path) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn possible_names(path: &Path) -> impl Iterator<Item = PathBuf> {
     let with = move |suffix: &str| OsString::from_iter([path.as_os_str(), suffix.as_ref()]).into();
     [""].into_iter().chain(COMPRESSED).map(with)
 }
 
 /// The file that a profiler wrote at `path`, if it is there as it was or compressed.
 pub(crate) fn stored(path: &Path) -> Option<PathBuf> {
-    spellings(path).find(|path| path.symlink_metadata().is_ok())
+    possible_names(path).find(|path| path.symlink_metadata().is_ok())
 }
 
 /// An error for each link to nothing that may have stood for a rank's file or folder.

@@ -14,7 +14,7 @@ const WINDOW: usize = 128 << 10;
 /// A window that slides over a stream of text, which is UTF-8 unless a byte order mark says not.
 pub struct Text<'a> {
     source: Box<dyn Read + 'a>,
-    /// Why the stream's first bytes could not be read, until the first read reports it.
+    /// An error from reading the stream's first bytes, which the first `fill` reports.
     failure: Option<io::Error>,
     buffer: Vec<u8>,
     /// Where the unread part of `buffer` starts.

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use wavesym::ElfAddress;
+use wavesym::isa::{Class, Summary};
 use wavesym::listing::{Content, Line, Outline, Printer};
+use wavesym::{ElfAddress, Processor};
 
 use super::{CodePlace, Function, Report, Site, Tally};
 use crate::spelling;
@@ -103,7 +104,7 @@ impl<'r> Site<'r> {
         let mut line = NO_OUTLINE.line(address, Content::Text(text));
         // A listing that was made from a CSV file has zeros for addresses.
         if address.0 > 0
-            && let Some(summary) = spelling::control_flow(text)
+            && let Some(summary) = control_flow(text)
         {
             line.branch = summary.target(address.0).map(|target| ElfAddress(target).into());
         }
@@ -114,6 +115,15 @@ impl<'r> Site<'r> {
     pub(super) fn is_instruction(self) -> bool {
         self.place.address.is_some() || self.place.text.is_some()
     }
+}
+
+/// Where an instruction sends its wave, or nothing if it only runs on. A listing does not name its
+/// GPU, but a branch means the same on every processor that has it.
+pub(crate) fn control_flow(text: &str) -> Option<Summary> {
+    if spelling::class(text) != Some(Class::Branch) && !text.starts_with("s_endpgm") {
+        return None;
+    }
+    Processor::all().find_map(|processor| Summary::from_text(processor, text))
 }
 
 /// The sum of some sites, and whether the function of any of them is inferred.

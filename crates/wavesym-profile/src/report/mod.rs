@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use activity::{Activity, Stall};
 pub use cells::{Cell, Columns};
+pub(crate) use listings::control_flow;
 pub use listings::{CountedLine, Listing};
 pub use notes::{Note, Object, Origin, Unresolved};
 pub(crate) use site::Level;
@@ -58,7 +59,7 @@ pub struct Report {
     pub(crate) unit: Unit,
     pub(crate) files: Vec<PathBuf>,
     /// Kernel traces, the files of objects, and profiles that were left out.
-    pub(crate) companions: Vec<PathBuf>,
+    pub(crate) related_files: Vec<PathBuf>,
     pub(crate) notes: Set<Note>,
     pub(crate) tables: Tables,
     /// The profiler's copy of each source file that it saved beside a listing.
@@ -78,12 +79,12 @@ impl Report {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// Those, the other files of the same runs, and their objects and sources: all that an export
-    /// must not replace.
+    /// Every file that an export must not replace: the profiles, the other files of the same runs,
+    /// and their objects and sources.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let copies = self.snapshots.values().map(String::as_str);
         let sources = self.sampled_files().into_keys().chain(copies).map(Path::new);
-        self.files().chain(self.companions.iter().map(PathBuf::as_path)).chain(sources)
+        self.files().chain(self.related_files.iter().map(PathBuf::as_path)).chain(sources)
     }
 
     /// The distinct code objects that have samples, found or not.
@@ -148,7 +149,7 @@ impl Report {
             return Err(Error::MixedUnits);
         }
         self.files.extend(other.files);
-        self.companions.extend(other.companions);
+        self.related_files.extend(other.related_files);
         self.notes.extend(other.notes);
         for (path, copy) in other.snapshots {
             self.snapshots.entry(path).or_insert(copy);

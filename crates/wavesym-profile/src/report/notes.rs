@@ -56,7 +56,7 @@ impl fmt::Display for Unresolved {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Object {
-    /// What the first profile that has it calls it: its URI, or else its id.
+    /// Its URI in the first profile that has it, or else its id there.
     pub name: String,
     /// Where its bytes came from.
     pub origin: Origin,
@@ -81,25 +81,35 @@ impl fmt::Display for Object {
 /// Where the bytes of a code object came from.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Origin {
-    /// From this file, which the profile names or which was saved for it.
+    /// It was read from this file, which the profile names or which was saved for it.
     Named(String),
-    /// From this file, the only one whose size and kernels are those in the profile.
+    /// It was read from this file, the only one with the size and kernels that the profile gives.
     Inferred(String),
-    /// From nowhere, for this reason. The profile's own names, text and lines stand in.
+    /// It was not found, for this reason. The profile's own names, text and lines are used.
     Missing(String),
 }
 
-/// Something about the inputs that bears on the totals.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A warning about the inputs that affects the totals.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum Note {
     /// This file ends early. The samples before the cut are counted.
+    #[error(
+        "{} is cut off, as by a killed job; only the samples before the cut are counted",
+        .0.display()
+    )]
     CutOff(PathBuf),
     /// This file is a profile, but has no samples.
+    #[error("{} has no samples; rocprofv3 takes them with --pc-sampling-beta-enabled", .0.display())]
     NoSamples(PathBuf),
     /// A file or folder could not be read, so that samples may be missing. The message says why.
+    #[error("{0}; it is left out")]
     LeftOut(String),
     /// A file was left out, since its name says that it is an earlier version of another.
+    #[error(
+        "{} is left out as a backup of {}; rename it if it is another run",
+        file.display(), of.display()
+    )]
     Backup {
         /// The file that was left out.
         file: PathBuf,
@@ -107,6 +117,10 @@ pub enum Note {
         of: PathBuf,
     },
     /// Two files seem to have the same samples, but are named as two ranks. Both are counted.
+    #[error(
+        "{} has the same samples as {}, and both are counted; remove it if it is a copy",
+        file.display(), other.display()
+    )]
     SameSamples {
         /// The later one.
         file: PathBuf,
@@ -114,6 +128,7 @@ pub enum Note {
         other: PathBuf,
     },
     /// A file was left out, since it is a copy of another or a listing made from it.
+    #[error("{} is left out, since {} has its samples", file.display(), by.display())]
     Superseded {
         /// The file that was left out.
         file: PathBuf,
@@ -121,12 +136,21 @@ pub enum Note {
         by: PathBuf,
     },
     /// This CSV file has no kernel trace beside it.
+    #[error("{} has no kernel trace beside it to name its kernels; rocprofv3 writes one with \
+         --kernel-trace", .0.display())]
     NoKernelTrace(PathBuf),
     /// This file has execution masks that have lost digits, so its lanes are not counted.
+    #[error("{} has execution masks that were rounded, as by a spreadsheet, so its active lanes are \
+         not counted; use the file as the profiler wrote it", .0.display())]
     RoundedMasks(PathBuf),
     /// The object from this file has its inlined calls in a `.dwo` or `.dwp` file that was not found.
+    #[error(
+        "{0}: inlined calls are unknown, as no .dwo or .dwp was found; a function stands for all \
+         that was inlined into it, and is marked as inferred"
+    )]
     NoSplitUnit(String),
     /// Something could not be read, with the message that says what and why.
+    #[error("{0}")]
     Unreadable(String),
 }
 
@@ -134,56 +158,5 @@ impl Note {
     /// Whether it means that part of the input is not in the totals.
     pub(crate) fn is_loss(&self) -> bool {
         matches!(self, Self::CutOff(_) | Self::LeftOut(_))
-    }
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::CutOff(file) => write!(
-                f,
-                "{} is cut off, as by a killed job; only the samples before the cut are counted",
-                file.display()
-            ),
-            Self::NoSamples(file) => write!(
-                f,
-                "{} has no samples; rocprofv3 takes them with --pc-sampling-beta-enabled",
-                file.display()
-            ),
-            Self::LeftOut(why) => write!(f, "{why}; it is left out"),
-            Self::Backup { file, of } => write!(
-                f,
-                "{} is left out as a backup of {}; rename it if it is another run",
-                file.display(),
-                of.display()
-            ),
-            Self::SameSamples { file, other } => write!(
-                f,
-                "{} has the same samples as {}, and both are counted; remove it if it is a copy",
-                file.display(),
-                other.display()
-            ),
-            Self::Superseded { file, by } => {
-                write!(f, "{} is left out, since {} has its samples", file.display(), by.display())
-            }
-            Self::NoKernelTrace(file) => write!(
-                f,
-                "{} has no kernel trace beside it to name its kernels; rocprofv3 writes one with \
-                 --kernel-trace",
-                file.display()
-            ),
-            Self::RoundedMasks(file) => write!(
-                f,
-                "{} has execution masks that were rounded, as by a spreadsheet, so its active lanes \
-                 are not counted; use the file as the profiler wrote it",
-                file.display()
-            ),
-            Self::NoSplitUnit(source) => write!(
-                f,
-                "{source}: inlined calls are unknown, as no .dwo or .dwp was found; a function \
-                 stands for all that was inlined into it, and is marked as inferred"
-            ),
-            Self::Unreadable(message) => f.write_str(message),
-        }
     }
 }

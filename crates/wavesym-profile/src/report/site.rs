@@ -14,7 +14,7 @@ use crate::intern::Id;
 pub struct Function<'r> {
     /// The demangled name.
     pub name: &'r str,
-    /// The mangled name, which tells functions apart. A kernel trace may only have the other.
+    /// The mangled name, or the demangled one if a kernel trace has only that.
     pub symbol: &'r str,
 }
 
@@ -128,7 +128,7 @@ impl<'r> Site<'r> {
         self.frames().any(|frame| frame.file.is_some()).then_some(source)
     }
 
-    /// Why something about the site is unknown: its own reason if it has one, or else `otherwise`.
+    /// The reason why parts of the site are unknown, or `otherwise` if it has no reason of its own.
     pub fn unresolved(self, otherwise: Unresolved) -> Unresolved {
         self.place.problem.unwrap_or(otherwise)
     }

@@ -39,8 +39,8 @@ impl SampledFile<'_> {
         self.md5.is_some_and(|compiled| !file.has_md5(compiled))
     }
 
-    /// Its text, if that has the compiler's digest or it is named as source. Debug info can name
-    /// any file, as with `#line`.
+    /// Its text, if that has the compiler's digest or the file has a source file's extension.
+    /// Debug info can name any file, as with `#line`, and an export must not leak that.
     fn read_if_source(&self, sources: &Sources) -> Option<Arc<SourceFile>> {
         let path = Path::new(self.path);
         // A link can give any file such a name.

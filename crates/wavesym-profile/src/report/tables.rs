@@ -23,11 +23,11 @@ pub(crate) struct CodePlace {
     pub(crate) class: Option<Id>,
     /// The innermost of the calls.
     pub(crate) stack: Option<Id>,
-    /// Why fields are unknown, if there is more to it than their absence from the object.
+    /// Why fields are unknown, unless the object simply lacks them.
     pub(crate) problem: Option<Unresolved>,
     pub(crate) kernel: Option<Id>,
     pub(crate) inferred: bool,
-    /// Whether `function` stands for code that it called or inlined, which is not known apart.
+    /// Whether the code may really be in a function that `function` called or inlined.
     pub(crate) function_inferred: bool,
 }
 
@@ -46,7 +46,7 @@ pub(crate) struct Call {
     pub(crate) function: Option<Id>,
     pub(crate) file: Option<Id>,
     pub(crate) line: u32,
-    /// Always earlier in the table.
+    /// The caller always comes earlier in the table, so every stack ends.
     pub(crate) caller: Option<Id>,
 }
 
@@ -55,7 +55,7 @@ pub(crate) struct Call {
 pub(crate) struct Tables {
     /// Files, instructions and classes.
     pub(crate) strings: Strings,
-    /// Mangled names, and the same for people.
+    /// Each function's symbol and demangled name.
     #[serde(with = "serde_seq")]
     functions: Map<Box<str>, Box<str>>,
     calls: Set<Call>,

@@ -43,17 +43,17 @@ impl By {
     }
 }
 
-/// Which of its two weights puts a total first.
+/// Which weight totals are sorted by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Rank {
-    /// Its own.
+    /// A total's own weight.
     #[default]
     Own,
-    /// That with all that was inlined into it. Lines that only hold calls are then listed too.
+    /// Its weight with all that was inlined into it. Lines that only hold calls are listed too.
     Inclusive,
 }
 
-/// What a total is of.
+/// What a row of totals is about.
 #[derive(Clone, Copy, Debug)]
 pub enum Subject<'r> {
     /// A kernel or another function.
@@ -64,9 +64,9 @@ pub enum Subject<'r> {
     Instruction(Site<'r>),
     /// The name of a class of instructions.
     Class(&'r str),
-    /// Issuing, or a reason not to.
+    /// That waves issued their instruction, or one reason why they stalled.
     Activity(Activity),
-    /// The samples that have none of what was asked for, for this reason.
+    /// The samples whose kernel, function, line or class is unknown, and the reason.
     Unresolved(Unresolved),
 }
 
@@ -94,7 +94,7 @@ impl Subject<'_> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Total<'r> {
-    /// What it is of.
+    /// The kernel, function, line or instruction that the row is about.
     pub subject: Subject<'r>,
     /// Its own samples. These add up to [`Report::total`] over all rows.
     pub own: Tally,
@@ -144,22 +144,29 @@ enum Key {
     Unresolved(Unresolved),
 }
 
-/// Totals in the making.
+/// The totals of one kind, while sites are being added.
 struct Sums<'r> {
     report: &'r Report,
     by: By,
-    /// With each, the last turn that added to it: recursion must not count twice.
+    /// Each total has the number of the last site that added to it, so that a recursive stack
+    /// counts once.
     totals: Map<Key, (Total<'r>, usize)>,
-    turn: usize,
+    site_number: usize,
 }
 
 impl<'r> Sums<'r> {
     /// Adds a site to its own key, and to the keys of those that it was inlined into.
-    fn add(&mut self, site: Site<'r>, tally: &Tally, own: Key, outer: impl Iterator<Item = Key>) {
-        self.turn += 1;
+    fn add(
+        &mut self,
+        site: Site<'r>,
+        tally: &Tally,
+        own: Key,
+        outer: impl IntoIterator<Item = Key>,
+    ) {
+        self.site_number += 1;
         for key in std::iter::once(own).chain(outer) {
             let tables = &self.report.tables;
-            let (total, turn) = self.totals.entry(key).or_insert_with(|| {
+            let (total, site_number) = self.totals.entry(key).or_insert_with(|| {
                 let subject = match key {
                     Key::Function(id) => Subject::Function(tables.function(id)),
                     Key::Line(file, line) => Subject::Line(&tables.strings[file], line),
@@ -169,7 +176,7 @@ impl<'r> Sums<'r> {
                 };
                 (Total { subject, own: Tally::default(), inclusive: 0, inferred: false }, 0)
             });
-            if std::mem::replace(turn, self.turn) != self.turn {
+            if std::mem::replace(site_number, self.site_number) != self.site_number {
                 add(&mut total.inclusive, tally.weight());
                 total.inferred |= match self.by {
                     By::Function => site.is_function_inferred(),
@@ -184,51 +191,44 @@ impl<'r> Sums<'r> {
 
     fn add_site(&mut self, site: Site<'r>, tally: &Tally) {
         let or = |key: Option<Key>, why| key.unwrap_or(Key::Unresolved(site.unresolved(why)));
-        let (place, none) = (site.place, std::iter::empty);
         match self.by {
             By::Kernel => {
-                let kernel = place.kernel.map(Key::Function);
-                self.add(site, tally, or(kernel, Unresolved::NoSymbol), none());
+                self.add(
+                    site,
+                    tally,
+                    or(site.place.kernel.map(Key::Function), Unresolved::NoSymbol),
+                    [],
+                );
             }
             By::Function => {
                 let mut functions = site.function_ids().map(Key::Function);
                 self.add(site, tally, or(functions.next(), Unresolved::NoSymbol), functions);
             }
             By::Line => {
-                let calls = site.tables.calls(place.stack);
-                let mut lines = calls.map(|call| Some(Key::Line(call.file?, call.line)));
+                let mut lines = site.calls().map(|call| Some(Key::Line(call.file?, call.line)));
                 let own = lines.next().flatten().unwrap_or(Key::Unresolved(no_line(site)));
                 self.add(site, tally, own, lines.flatten());
             }
-            // Instructions that are known never come here.
+            // Known instructions have rows of their own, and never come here.
             By::Class | By::Instruction => {
-                self.add(
-                    site,
-                    tally,
-                    or(place.class.map(Key::Class), Unresolved::Undecoded),
-                    none(),
-                );
+                let class = or(site.place.class.map(Key::Class), Unresolved::Undecoded);
+                self.add(site, tally, class, []);
             }
             By::Stall => {
-                let told = Activity::all().map(|activity| (Some(activity), tally.count(activity)));
-                let untold = (None, tally.weight().saturating_sub(tally.stochastic()));
-                for (activity, count) in told.chain([untold]).filter(|&(_, count)| count > 0) {
+                let known = Activity::all().map(|activity| (Some(activity), tally.count(activity)));
+                let unknown = (None, tally.weight().saturating_sub(tally.stochastic()));
+                for (activity, count) in known.chain([unknown]).filter(|&(_, count)| count > 0) {
                     let mut part = Tally::default();
                     part.add_samples(count, None, activity);
-                    let key = activity.map(Key::Activity);
-                    self.add(
-                        site,
-                        &part,
-                        key.unwrap_or(Key::Unresolved(Unresolved::NotStochastic)),
-                        none(),
-                    );
+                    let unknown = Key::Unresolved(Unresolved::NotStochastic);
+                    self.add(site, &part, activity.map_or(unknown, Key::Activity), []);
                 }
             }
         }
     }
 }
 
-/// A kernel trace would not have given a site its line.
+/// Why a site has no line. A missing kernel trace is not the reason, since it has no lines.
 fn no_line(site: Site<'_>) -> Unresolved {
     match site.unresolved(Unresolved::NoLine) {
         Unresolved::UnknownDispatch => Unresolved::NoLine,
@@ -245,7 +245,7 @@ impl Report {
 
     /// The first `count` of [`totals`](Self::totals), without the memory that all would take.
     pub fn top(&self, by: By, rank: Rank, count: usize) -> Top<'_> {
-        let mut sums = Sums { report: self, by, totals: Map::default(), turn: 0 };
+        let mut sums = Sums { report: self, by, totals: Map::default(), site_number: 0 };
         let mut top = Top::default();
         let has_own_row = |site: Site<'_>| by == By::Instruction && site.is_instruction();
         for (site, tally) in self.sampled_sites().filter(|(site, _)| !has_own_row(*site)) {

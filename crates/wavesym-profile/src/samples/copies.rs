@@ -7,7 +7,7 @@ use std::path::Path;
 use wavesym::file::InputFile;
 
 use super::names;
-use super::plan::{Files, Job};
+use super::plan::{self, Files, Job};
 use crate::intern::Map;
 use crate::read::compression::decompressed;
 use crate::report::{Note, Report, Site};
@@ -15,15 +15,15 @@ use crate::{Limits, ReadError};
 
 /// Words of a path that say how a file is stored, and not which it is.
 const FORMAT_WORDS: [&str; 6] = ["json", "csv", "gz", "zst", "zstd", "xz"];
-/// A file is held against this many that start as it does, so that the time stays linear.
+/// A file is compared with at most this many that start the same way, so the time stays linear.
 const MOST_COMPARED: usize = 16;
 
 /// Removes the backups and copies of other `files`, and gives a note for each.
 pub(super) fn remove(files: &mut Files, limits: &Limits) -> Vec<Note> {
     let mut left_out = Map::default();
     let mut by_head: Map<u64, Vec<usize>> = Map::default();
-    for (index, job) in files.jobs().enumerate() {
-        let original = names::backed_up(&job.path).and_then(|path| files.position(&path));
+    for (index, job) in files.values().enumerate() {
+        let original = names::backed_up(&job.path).and_then(|path| plan::position(files, &path));
         if let Some(original) = original.filter(|&original| original != index) {
             let (file, of) = (job.path.clone(), files[original].path.clone());
             left_out.insert(index, Note::Backup { file, of });
@@ -44,7 +44,8 @@ pub(super) fn remove(files: &mut Files, limits: &Limits) -> Vec<Note> {
             }
         }
     }
-    files.retain(|index| !left_out.contains_key(&index));
+    let mut indexes = 0..;
+    files.retain(|_, _| indexes.next().is_some_and(|index| !left_out.contains_key(&index)));
     left_out.into_values().collect()
 }
 
@@ -93,14 +94,14 @@ fn until_cut(bytes: io::Result<&[u8]>) -> Option<&[u8]> {
     }
 }
 
-/// The samples of each instruction of a report, in terms that a listing made from it keeps.
-pub(super) struct Counts<'r> {
+/// The samples of each instruction, under keys that survive the export of a report as a listing.
+pub(super) struct InstructionCounts<'r> {
     /// Tools spell operands differently, so an instruction with an address is known by its mnemonic.
     by_address: Map<(u64, &'r str), u64>,
     by_text: Map<&'r str, u64>,
 }
 
-impl<'r> Counts<'r> {
+impl<'r> InstructionCounts<'r> {
     pub(super) fn of(report: &'r Report) -> Self {
         let mut counts = Self { by_address: Map::default(), by_text: Map::default() };
         // A listing has its unresolved samples in rows such as `[in no known code object]`.
@@ -119,7 +120,7 @@ impl<'r> Counts<'r> {
     }
 
     /// Whether each instruction of `listing` has at least as many samples here.
-    pub(super) fn include(&self, listing: &Counts<'_>) -> bool {
+    pub(super) fn include(&self, listing: &InstructionCounts<'_>) -> bool {
         let covers = |here: Option<&u64>, there| here.is_some_and(|here| here >= there);
         if self.by_address.is_empty() || listing.by_address.is_empty() {
             listing.by_text.iter().all(|(text, samples)| covers(self.by_text.get(text), samples))

@@ -57,7 +57,8 @@ impl<'a> Describer<'a> {
             CodePlace { address: Some(site.address().0), function, kernel: function, ..base };
 
         if let Ok(decoded) = site.instruction() {
-            let (strings, mut text) = (&mut self.report.tables.strings, [0; TEXT_CAPACITY]);
+            let strings = &mut self.report.tables.strings;
+            let mut text = [0; TEXT_CAPACITY];
             let length = decoded.write(&mut text);
             place.text = str::from_utf8(&text[..length]).ok().map(|text| strings.add(text));
             place.class = decoded.instruction.ok().map(|known| strings.add(known.class().name()));

@@ -6,16 +6,16 @@ use wavesym::file::{InputFile, Walk};
 
 use super::format::{Format, Head};
 use super::plan::{self, Job};
-use super::{copies, listing, names, results, table, unread};
+use super::{copies, listing, names, results, table, unsupported};
 use crate::read::input::{broken_links, plain_name};
 use crate::read::{Text, csv, json};
 use crate::{Error, Limits, ReadError};
 
 #[derive(Default)]
 pub(super) struct Folder {
-    /// Each comes before any copy of it.
+    /// An original comes before its copies.
     pub(super) profiles: Vec<Job>,
-    /// Why there may be more profiles than those.
+    /// The errors that may have hidden more profiles.
     pub(super) failures: Vec<Error>,
     /// The rocpd databases, each with the name that its process's `results.json` would have.
     pub(super) databases: Vec<(PathBuf, PathBuf)>,
@@ -31,7 +31,7 @@ impl Folder {
                 let mut job = Job::new(path.clone(), &head);
                 job.is_found_listing = kind == Kind::Listing;
                 folder.profiles.push(job);
-            } else if head.text.starts_with(unread::SQLITE) {
+            } else if head.text.starts_with(unsupported::SQLITE) {
                 folder.databases.extend(names::json_of_database(path).map(|j| (path.clone(), j)));
             }
         }
@@ -119,13 +119,13 @@ fn is_another_programs_json(path: &Path, limits: &Limits) -> bool {
     outcome.is_ok() && !is_profile
 }
 
-/// What the likeliest of a folder's files would be told, had it been given itself.
+/// The error for a folder without profiles, with advice on the file that the user likely meant.
 fn why_empty(root: &Path, files: &[PathBuf], limits: &Limits) -> Error {
     let advice = |path: &Path| {
         let mut text = Text::new(InputFile::open(path).ok()?.into_file(), limits);
-        let head = text.head().ok().filter(|head| !head.starts_with(unread::ELF))?;
-        match unread::advice(head, path) {
-            Some(advice) => Some((!head.starts_with(unread::SQLITE), advice)),
+        let head = text.head().ok().filter(|head| !head.starts_with(unsupported::ELF))?;
+        match unsupported::advice(head, path) {
+            Some(advice) => Some((!head.starts_with(unsupported::SQLITE), advice)),
             None => csv::has_columns(&head[..head.len().min(1 << 10)], table::KERNEL_COLUMNS)
                 .then_some((true, plan::NO_SAMPLES_OF_ITS_OWN)),
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use wavesym::file::InputFile;
 
-use super::{listing, names, pcs, table, unread};
+use super::{listing, names, pcs, table, unsupported};
 use crate::read::csv::has_columns;
 use crate::read::{Result, Text};
 use crate::{Limits, ReadError};
@@ -30,7 +30,7 @@ pub(super) const UNKNOWN: &str = "this is none of rocprofv3's results.json or PC
 impl Format {
     /// Leaves `text` unread, and set to end at any padding.
     pub(super) fn of(text: &mut Text<'_>, path: &Path) -> Result<Self> {
-        if let Some(advice) = unread::advice(text.head()?, path) {
+        if let Some(advice) = unsupported::advice(text.head()?, path) {
             return Err(ReadError::Content(advice.into()));
         }
         // rocprofv3 makes its files before it fills them.

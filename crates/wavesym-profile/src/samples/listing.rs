@@ -2,7 +2,7 @@
 //! ROCprof Compute Viewer, which has either a thread trace's cycles or PC samples.
 
 use wavesym::ElfAddress;
-use wavesym::find::Landmark;
+use wavesym::find::KnownFunction;
 
 use super::profile::{Profile, RawSite};
 use crate::read::{Result, Text, csv, json};
@@ -15,7 +15,7 @@ pub(super) const KEY: &str = "code";
 pub(super) const COLUMNS: &[&str] = &["CodeObj", "Vaddr", "Instruction", "Latency"];
 
 #[derive(Default)]
-struct Row {
+struct ListedInstruction {
     text: String,
     source: String,
     object: u64,
@@ -24,21 +24,21 @@ struct Row {
     traced: Traced,
     issued: u64,
     stalled: u64,
-    /// How many of `issued` are only there for want of a column of their own.
+    /// How many of `issued` do not record whether they issued, but have no column of their own.
     not_stochastic: u64,
     reasons: [u64; Stall::ALL.len() - 1],
 }
 
 /// The rows that have been read. Only all of them together tell what the listing counts.
 #[derive(Default)]
-pub(super) struct Listing {
-    /// As if the listing counted samples.
+pub(super) struct ListingReader {
+    /// The rows, with their counts of samples.
     profile: Profile,
-    /// The raw_sites that have a trace's counts, by their position.
+    /// The index and the counts of each row that has a trace's counts.
     traced: Vec<(usize, Tally)>,
 }
 
-impl Listing {
+impl ListingReader {
     pub(super) fn read_csv(&mut self, text: Text<'_>) -> Result<()> {
         let mut csv = csv::Reader::new(text, COLUMNS)?;
         let (object, address) = (csv.required("CodeObj")?, csv.required("Vaddr")?);
@@ -47,14 +47,14 @@ impl Listing {
             ["Hitcount", "Stall", "Idle", "Source"].map(|name| csv.column(name));
         while csv.next_row()? {
             let count = |column: Option<usize>| column.map_or(Ok(0), |column| csv.number(column));
-            self.add(&Row {
+            self.add(&ListedInstruction {
                 text: csv.text(text).into(),
                 source: source.map(|column| csv.text(column).into()).unwrap_or_default(),
                 object: csv.number(object)?,
                 address: csv.number(address)?,
                 latency: csv.number(latency)?,
                 traced: Traced { hits: count(hits)?, stall: count(stall)?, idle: count(idle)? },
-                ..Row::default()
+                ..ListedInstruction::default()
             });
         }
         Ok(())
@@ -62,7 +62,8 @@ impl Listing {
 
     pub(super) fn read_json(&mut self, json: &mut json::Reader<'_>) -> Result<()> {
         json.array(|json| {
-            let (mut row, mut column) = (Row::default(), 0);
+            let mut row = ListedInstruction::default();
+            let mut column = 0;
             json.array(|json| {
                 match column {
                     0 => row.text = json.string()?,
@@ -101,12 +102,16 @@ impl Listing {
         })
     }
 
-    fn add(&mut self, row: &Row) {
+    fn add(&mut self, row: &ListedInstruction) {
         let (object, loaded) = self.profile.object(row.object);
-        loaded.labelled = true;
+        loaded.is_from_listing = true;
         if let Some(label) = row.text.strip_prefix(';') {
-            let (symbol, address) = (kernel_name(label.trim()).into(), ElfAddress(row.address));
-            return loaded.wanted.landmarks.push(Landmark { symbol, address: Some(address) });
+            let symbol = kernel_name(label.trim()).into();
+            let address = ElfAddress(row.address);
+            return loaded
+                .wanted
+                .known_functions
+                .push(KnownFunction { symbol, address: Some(address) });
         }
         let Profile { strings, raw_sites, .. } = &mut self.profile;
         let traced = Tally::of_trace(row.latency, row.traced);
@@ -132,7 +137,7 @@ impl Listing {
     }
 }
 
-impl Row {
+impl ListedInstruction {
     /// Stalled samples that no reason accounts for may be those of host-trap sampling.
     fn samples(&self) -> Tally {
         let mut tally = Tally::default();

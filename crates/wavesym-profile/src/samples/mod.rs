@@ -19,7 +19,7 @@ mod results;
 mod sum;
 mod symbolize;
 mod table;
-mod unread;
+mod unsupported;
 
 use std::io::Read;
 use std::path::Path;
@@ -43,7 +43,7 @@ pub struct Options<'a> {
     /// Whether to add all instructions of each sampled function, with its labels and loops, for
     /// [`Report::listings`].
     pub unsampled: bool,
-    /// Is told now and then how many bytes have been read, and how many there are in all.
+    /// This is called now and then with the bytes that have been read, and the bytes in all.
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 

@@ -55,7 +55,8 @@ pub(super) fn kernel_trace_of(csv: &Path) -> Option<PathBuf> {
 
 /// The file that this is an earlier version of, by its name.
 pub(super) fn backed_up(path: &Path) -> Option<PathBuf> {
-    let (folder, name) = (path.parent()?, plain_name(path));
+    let folder = path.parent()?;
+    let name = plain_name(path);
     if folder.ends_with(".ipynb_checkpoints") {
         return Some(folder.with_file_name(name.replace("-checkpoint", "")));
     }

@@ -9,7 +9,7 @@ use wavesym_ranges::IntervalIndex;
 use super::describe::Describer;
 use super::profile::RawSite;
 use crate::intern::Id;
-use crate::spelling;
+use crate::report::control_flow;
 
 impl Describer<'_> {
     /// Adds the outline of a function from its bytes.
@@ -42,7 +42,7 @@ impl Describer<'_> {
             let mut steps = code.windows(2).map(|pair| pair[1].address - pair[0].address);
             let is_whole = steps.all(|step| (1..=MAX_SIZE as u64).contains(&step));
             if is_whole && code.iter().any(|raw| raw.tally.weight() > 0) {
-                let summary = |raw: &RawSite| spelling::control_flow(&self.strings[raw.text?]);
+                let summary = |raw: &RawSite| control_flow(&self.strings[raw.text?]);
                 let summaries = Vec::from_iter(code.iter().map(|raw| (raw.address, summary(raw))));
                 let outline = Outline::of_graph(&Graph::of_summaries(&summaries));
                 self.add_outline(object, symbol, outline, symbol_at);

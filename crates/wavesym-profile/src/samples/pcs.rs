@@ -24,7 +24,7 @@ fn parse(line: &[u8]) -> Option<Sample> {
 }
 
 /// A list, as far as it has been read.
-pub(super) struct List<'a> {
+pub(super) struct PcList<'a> {
     recording: &'a Recording,
     profile: Profile,
     /// The id, base and time of each load that has PCs. An id alone may have been used twice.
@@ -35,7 +35,7 @@ pub(super) struct List<'a> {
     pub(super) unreadable: Set<String>,
 }
 
-impl<'a> List<'a> {
+impl<'a> PcList<'a> {
     pub(super) fn new(recording: &'a Recording) -> Self {
         let (profile, loads, counts, unreadable) = Default::default();
         Self { recording, profile, loads, counts, unreadable }

@@ -36,7 +36,8 @@ impl Pipes {
 
     /// Opens a pipe and looks at its start, which [`open`](Self::open) gives again.
     pub(super) fn add(&mut self, path: &Path, limits: &Limits) -> io::Result<Head> {
-        let (mut rest, mut start) = (input::open(path)?, Vec::new());
+        let mut rest = input::open(path)?;
+        let mut start = Vec::new();
         let head = Head::read(Tee(&mut rest, &mut start).take(MOST_HELD), path, limits);
         let mut whole = Cursor::new(start).chain(rest);
         let pipe = if head.format == Some(Format::KernelTrace) {

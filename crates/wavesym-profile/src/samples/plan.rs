@@ -1,7 +1,6 @@
 //! Which files to read, and which of them belong together.
 
 use std::io::Read;
-use std::ops::Index;
 use std::path::{Path, PathBuf};
 
 use wavesym::Recording;
@@ -10,7 +9,7 @@ use wavesym::file::InputFile;
 use super::folder::Folder;
 use super::format::{Format, Head};
 use super::pipes::Pipes;
-use super::{copies, names, unread};
+use super::{copies, names, unsupported};
 use crate::intern::{Map, Set};
 use crate::read::input::{self, plain_name};
 use crate::report::Note;
@@ -35,58 +34,37 @@ pub(super) struct Job {
 
 impl Job {
     pub(super) fn new(path: PathBuf, head: &Head) -> Self {
-        let (head, tables) = (head.hash(), Vec::new());
+        let head = head.hash();
+        let tables = Vec::new();
         Self { path, head, tables, is_found_listing: false, was_found_with_profiles: false }
     }
 }
 
 /// Profiles by their real paths, so that one that is given twice counts once.
-#[derive(Default)]
-pub(super) struct Files(Map<PathBuf, Job>);
+pub(super) type Files = Map<PathBuf, Job>;
 
-impl Files {
-    fn add(&mut self, job: Job) {
-        let real = job.path.canonicalize().unwrap_or_else(|_| job.path.clone());
-        self.0.entry(real).or_insert(job);
-    }
-
-    pub(super) fn jobs(&self) -> impl Iterator<Item = &Job> {
-        self.0.values()
-    }
-
-    /// Where the file at `path` is among them, as it was written or compressed.
-    pub(super) fn position(&self, path: &Path) -> Option<usize> {
-        input::spellings(path).find_map(|path| self.0.get_index_of(&path.canonicalize().ok()?))
-    }
-
-    pub(super) fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        let mut indexes = 0..;
-        self.0.retain(|_, _| indexes.next().is_some_and(&keep));
-    }
-
-    /// A job for each, but for the CSV files whose JSON is there too.
-    fn into_jobs(self) -> Vec<Job> {
-        let is_main = |(_, file): &(usize, &Job)| names::json_of(&file.path).is_none();
-        let main_files = self.jobs().enumerate().filter(is_main);
-        let by_name: Map<_, _> =
-            main_files.map(|(index, file)| (names::main_file(&file.path), index)).collect();
-        let position = |json: PathBuf| by_name.get(&json).copied().or_else(|| self.position(&json));
-        let mut jobs: Map<usize, Job> = Map::default();
-        for (index, file) in self.jobs().enumerate() {
-            let owner = names::json_of(&file.path).and_then(position).unwrap_or(index);
-            let job = jobs.entry(owner).or_insert_with(|| self[owner].clone());
-            job.tables.extend((owner != index).then(|| file.path.clone()));
-        }
-        jobs.into_values().collect()
-    }
+fn add(files: &mut Files, job: Job) {
+    files.entry(job.path.canonicalize().unwrap_or_else(|_| job.path.clone())).or_insert(job);
 }
 
-impl Index<usize> for Files {
-    type Output = Job;
+/// The index in `files` of the file at `path`, as it was written or compressed.
+pub(super) fn position(files: &Files, path: &Path) -> Option<usize> {
+    input::possible_names(path).find_map(|path| files.get_index_of(&path.canonicalize().ok()?))
+}
 
-    fn index(&self, index: usize) -> &Job {
-        &self.0[index]
+/// A job for each file, except that a CSV file joins the job of the JSON that has its samples.
+fn jobs(files: &Files) -> Vec<Job> {
+    let main_files = files.values().zip(0..).filter(|(job, _)| names::json_of(&job.path).is_none());
+    let by_name =
+        Map::from_iter(main_files.map(|(job, index)| (names::main_file(&job.path), index)));
+    let index_of = |json: PathBuf| by_name.get(&json).copied().or_else(|| position(files, &json));
+    let mut jobs: Map<usize, Job> = Map::default();
+    for (index, file) in files.values().enumerate() {
+        let owner = names::json_of(&file.path).and_then(index_of).unwrap_or(index);
+        let job = jobs.entry(owner).or_insert_with(|| files[owner].clone());
+        job.tables.extend((owner != index).then(|| file.path.clone()));
     }
+    jobs.into_values().collect()
 }
 
 #[derive(Default)]
@@ -100,18 +78,20 @@ pub(super) struct Plan {
     pipes: Pipes,
     /// The kernel traces that were named, by their names.
     kernel_traces: Map<String, Vec<PathBuf>>,
-    /// The only one, if all the files are of one process.
+    /// The only kernel trace, if there is just one and all the files are of one process.
     sole_trace: Option<PathBuf>,
 }
 
 impl Plan {
-    /// The plan, and what kept profiles out of it.
+    /// The plan, and an error for each profile or folder that could not be added to it.
     pub(super) fn new(
         paths: &[impl AsRef<Path>],
         limits: &Limits,
     ) -> Result<(Self, Vec<Error>), Error> {
-        let (mut plan, mut files) = (Self::default(), Files::default());
-        let (mut failures, mut databases) = (Vec::new(), Vec::new());
+        let mut plan = Self::default();
+        let mut files = Files::default();
+        let mut failures = Vec::new();
+        let mut databases = Vec::new();
         for path in paths.iter().map(AsRef::as_ref).collect::<Set<_>>() {
             let label = input::label(path);
             let failed = |error| ReadError::from(error).in_file(label);
@@ -122,7 +102,7 @@ impl Plan {
                 continue;
             } else if path.is_dir() {
                 let folder = Folder::search(path, limits);
-                folder.profiles.into_iter().for_each(|job| files.add(job));
+                folder.profiles.into_iter().for_each(|job| add(&mut files, job));
                 failures.extend(folder.failures);
                 databases.extend(folder.databases);
                 continue;
@@ -134,30 +114,30 @@ impl Plan {
             if head.format == Some(Format::KernelTrace) {
                 plan.kernel_traces.entry(plain_name(label).into()).or_default().push(label.into());
             } else {
-                files.add(Job::new(label.into(), &head));
+                add(&mut files, Job::new(label.into(), &head));
             }
         }
         plan.copies = copies::remove(&mut files, limits);
-        plan.jobs = files.into_jobs();
+        plan.jobs = jobs(&files);
 
         let processes: Set<_> = plan.jobs.iter().map(|job| names::main_file(&job.path)).collect();
         databases.retain(|(_, json)| !processes.contains(json));
-        let note = |(path, _): &(PathBuf, _)| format!("{}: {}", path.display(), unread::ROCPD);
+        let note = |(path, _): &(PathBuf, _)| format!("{}: {}", path.display(), unsupported::ROCPD);
         plan.databases = databases.iter().map(note).map(Note::Unreadable).collect();
 
-        let mut traces = plan.kernel_traces.values().flatten();
-        let first = traces.next();
-        plan.sole_trace =
-            first.filter(|_| traces.next().is_none() && processes.len() == 1).cloned();
-
-        let helper = first.or(plan.recordings.first());
-        match helper.filter(|_| plan.jobs.is_empty() && failures.is_empty()) {
-            Some(path) => Err(ReadError::Content(NO_SAMPLES_OF_ITS_OWN.into()).in_file(path)),
-            None => Ok((plan, failures)),
+        let traces = Vec::from_iter(plan.kernel_traces.values().flatten());
+        if traces.len() == 1 && processes.len() == 1 {
+            plan.sole_trace = Some(traces[0].clone());
+        }
+        match traces.first().copied().or(plan.recordings.first()) {
+            Some(path) if plan.jobs.is_empty() && failures.is_empty() => {
+                Err(ReadError::Content(NO_SAMPLES_OF_ITS_OWN.into()).in_file(path))
+            }
+            _ => Ok((plan, failures)),
         }
     }
 
-    /// The bytes of a profile or a kernel trace. No pipe is waited on but those that were given.
+    /// Opens a profile or a kernel trace. It waits on a pipe only if the user named that.
     pub(super) fn open(&self, path: &Path) -> Result<Box<dyn Read + Send>, Error> {
         if let Some(pipe) = self.pipes.open(path) {
             return pipe.map_err(|error| ReadError::from(error).in_file(path));
@@ -181,9 +161,9 @@ impl Plan {
             return None;
         }
         let own = names::kernel_trace_of(samples);
-        let namesakes = own.as_deref().and_then(|own| self.kernel_traces.get(plain_name(own)));
-        let namesake = namesakes.filter(|all| all.len() == 1).map(|only| &only[0]);
+        let same_name = own.as_deref().and_then(|own| self.kernel_traces.get(plain_name(own)));
+        let only_same_name = same_name.filter(|all| all.len() == 1).map(|only| &only[0]);
         let beside = own.as_deref().and_then(input::stored);
-        beside.or(self.sole_trace.as_ref().or(namesake).cloned())
+        beside.or(self.sole_trace.as_ref().or(only_same_name).cloned())
     }
 }

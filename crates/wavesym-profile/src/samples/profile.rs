@@ -11,7 +11,7 @@ use crate::report::{Tally, Unit, Unresolved};
 #[derive(Default)]
 pub(super) struct Profile {
     pub(super) unit: Unit,
-    pub(super) objects: Map<u64, Loaded>,
+    pub(super) objects: Map<u64, LoadedObject>,
     pub(super) strings: Strings,
     pub(super) raw_sites: Vec<RawSite>,
     /// Whether some execution mask has lost digits, to a tool that keeps numbers as floats.
@@ -20,11 +20,11 @@ pub(super) struct Profile {
 
 /// A code object that the process had loaded.
 #[derive(Default)]
-pub(super) struct Loaded {
+pub(super) struct LoadedObject {
     pub(super) wanted: Wanted,
-    /// Whether `wanted` names every function, not only the kernels, so that the entry at or
-    /// below an address is certainly the one that holds it.
-    pub(super) labelled: bool,
+    /// A listing names every function and not only the kernels, so the nearest start at or below
+    /// an address is certainly that of its function.
+    pub(super) is_from_listing: bool,
     /// The ELF address at which its loaded segments end.
     pub(super) end: Option<u64>,
     /// Set when a recording has the object, and there is no need to look for it.
@@ -47,13 +47,13 @@ pub(super) struct RawSite {
     pub(super) tally: Tally,
 }
 
-impl Loaded {
+impl LoadedObject {
     /// The start and the symbol of each function that the profile names. Profiles give no sizes, so
     /// each reaches to the next.
     pub(super) fn functions(&self) -> IntervalIndex<(u64, &str)> {
-        let landmarks = self.wanted.landmarks.iter();
+        let known_functions = self.wanted.known_functions.iter();
         let mut starts =
-            Vec::from_iter(landmarks.filter_map(|it| Some((it.address?.0, &*it.symbol))));
+            Vec::from_iter(known_functions.filter_map(|it| Some((it.address?.0, &*it.symbol))));
         starts.sort_unstable();
         let ends = starts.iter().skip(1).map(|&(next, _)| next).chain([u64::MAX]);
         starts.iter().zip(ends).map(|(&start, end)| (start.0..end, start)).collect()
@@ -68,7 +68,7 @@ impl RawSite {
 
 impl Profile {
     /// The object with this id, which is added if it is new, and its position.
-    pub(super) fn object(&mut self, id: u64) -> (Id, &mut Loaded) {
+    pub(super) fn object(&mut self, id: u64) -> (Id, &mut LoadedObject) {
         let entry = self.objects.entry(id);
         (Id::new(entry.index()), entry.or_default())
     }

@@ -8,11 +8,11 @@ use wavesym::find::Finder;
 use wavesym::{Record, Recording};
 
 use super::format::{self, Format};
-use super::listing::{self, Listing};
-use super::pcs::List;
+use super::listing::{self, ListingReader};
+use super::pcs::PcList;
 use super::plan::{self, Job, Plan};
 use super::profile::Profile;
-use super::table::Table;
+use super::table::SampleTable;
 use super::{Options, names, results, symbolize};
 use crate::intern::Set;
 use crate::objects::Search;
@@ -34,8 +34,8 @@ pub(super) struct Reader<'a> {
 struct Contents {
     profiles: Vec<Profile>,
     notes: Vec<Note>,
-    /// The other files that explain it.
-    companions: Vec<PathBuf>,
+    /// The other files that were read with it, such as its kernel trace.
+    related_files: Vec<PathBuf>,
 }
 
 impl<'a> Reader<'a> {
@@ -50,8 +50,8 @@ impl<'a> Reader<'a> {
         for problem in self.finder.problems() {
             report.note(Note::Unreadable(problem.to_string()));
         }
-        report.companions.extend_from_slice(&self.options.search.paths);
-        report.companions.extend(self.finder.files());
+        report.related_files.extend_from_slice(&self.options.search.paths);
+        report.related_files.extend(self.finder.files());
     }
 
     pub(super) fn job(&self, job: &Job) -> Result<Report, Error> {
@@ -69,12 +69,13 @@ impl<'a> Reader<'a> {
             }
         }
         let mut report = json?;
-        report.companions.extend(job.tables.iter().chain([&job.path]).cloned());
+        report.related_files.extend(job.tables.iter().chain([&job.path]).cloned());
         Ok(report)
     }
 
     fn file(&self, path: &Path) -> Result<Report, Error> {
-        let text = Text::new(Metered(self.plan.open(path)?, self), &self.options.search.limits);
+        let text =
+            Text::new(WithProgress(self.plan.open(path)?, self), &self.options.search.limits);
         self.report(path, text, self.plan.is_on_disk(path))
     }
 
@@ -86,7 +87,7 @@ impl<'a> Reader<'a> {
     ) -> Result<Report, Error> {
         let mut contents = Contents::default();
         let outcome = self.contents(path, text, &mut contents);
-        let Contents { profiles, mut notes, companions } = contents;
+        let Contents { profiles, mut notes, related_files } = contents;
         match outcome {
             Err(Error::Read { cause: ReadError::CutOff, .. }) => {
                 notes.push(Note::CutOff(path.into()))
@@ -98,7 +99,7 @@ impl<'a> Reader<'a> {
 
         let mut report = Report::default();
         report.notes.extend(notes);
-        report.companions = companions;
+        report.related_files = related_files;
         for mut profile in profiles.into_iter().filter(Profile::has_samples) {
             for (&id, loaded) in &mut profile.objects {
                 loaded.wanted.id.get_or_insert(id);
@@ -113,7 +114,7 @@ impl<'a> Reader<'a> {
             report.files = vec![path.into()];
         }
         if report.files.is_empty() {
-            report.companions.push(path.into());
+            report.related_files.push(path.into());
         }
         let listing = names::main_file(path);
         if on_disk && listing.ends_with(names::LISTING) {
@@ -122,7 +123,7 @@ impl<'a> Reader<'a> {
         Ok(report)
     }
 
-    /// What came before an error is still added to `contents`.
+    /// Reads a file of any format. What came before an error is still added to `contents`.
     fn contents(
         &self,
         path: &Path,
@@ -133,7 +134,7 @@ impl<'a> Reader<'a> {
         let outcome = match Format::of(&mut text, path).map_err(in_file)? {
             Format::Json => read_json(text, &mut contents.profiles),
             Format::Stats => {
-                let mut listing = Listing::default();
+                let mut listing = ListingReader::default();
                 let outcome = listing.read_csv(text);
                 contents.profiles.push(listing.into_profile());
                 outcome
@@ -142,14 +143,14 @@ impl<'a> Reader<'a> {
                 let trace = self.plan.kernel_trace(path);
                 let mut table = self.table(trace.as_deref(), &mut contents.notes);
                 contents.notes.extend(trace.is_none().then(|| Note::NoKernelTrace(path.into())));
-                contents.companions.extend(trace);
+                contents.related_files.extend(trace);
                 let outcome = table.read_samples(text);
                 contents.profiles.push(table.into_profile());
                 outcome
             }
             Format::Pcs => {
-                let recording = self.recording(path, &mut contents.companions)?;
-                let mut list = List::new(&recording);
+                let recording = self.recording(path, &mut contents.related_files)?;
+                let mut list = PcList::new(&recording);
                 let outcome = list.read(text);
                 contents.notes.extend(list.unreadable.drain(..).map(Note::Unreadable));
                 contents.profiles.push(list.into_profile());
@@ -161,23 +162,19 @@ impl<'a> Reader<'a> {
     }
 
     /// A table for samples, which knows the kernels in `trace`.
-    fn table(&self, trace: Option<&Path>, notes: &mut Vec<Note>) -> Table {
-        let mut table = Table::default();
+    fn table(&self, trace: Option<&Path>, notes: &mut Vec<Note>) -> SampleTable {
+        let mut table = SampleTable::default();
         let Some(trace) = trace else { return table };
         let outcome = self.plan.open(trace).and_then(|source| {
             let mut text = Text::new(source, &self.options.search.limits);
             text.end_at_padding();
             table.read_kernels(text).map_err(|cause| cause.in_file(trace))
         });
-        match outcome {
-            Ok(()) => {}
-            Err(Error::Read { cause: ReadError::CutOff, .. }) => {
-                notes.push(Note::CutOff(trace.into()));
-            }
-            Err(error) => {
-                notes.push(Note::LeftOut(error.to_string()));
-                return Table::default();
-            }
+        if let Err(Error::Read { cause: ReadError::CutOff, .. }) = outcome {
+            notes.push(Note::CutOff(trace.into()));
+        } else if let Err(error) = outcome {
+            notes.push(Note::LeftOut(error.to_string()));
+            return SampleTable::default();
         }
         table
     }
@@ -188,7 +185,8 @@ impl<'a> Reader<'a> {
         let given: Set<_> =
             given.filter(|path| Recording::is_at(path)).map(|path| &**path).collect();
         let around = list.parent().filter(|folder| Recording::is_at(folder));
-        let Some(path) = given.first().copied().filter(|_| given.len() == 1).or(around) else {
+        let path = if given.len() == 1 { Some(given[0]) } else { around };
+        let Some(path) = path else {
             let advice =
                 "a list of PCs needs the one recording of its process; give its folder too";
             return Err(ReadError::Content(advice.into()).in_file(list));
@@ -211,7 +209,9 @@ fn or_left_out(report: Result<Report, Error>) -> Report {
 }
 
 fn read_json(text: Text<'_>, profiles: &mut Vec<Profile>) -> read::Result<()> {
-    let (mut json, mut listing, mut known) = (json::Reader::new(text), Listing::default(), false);
+    let mut json = json::Reader::new(text);
+    let mut listing = ListingReader::default();
+    let mut known = false;
     let outcome = json.object(|json, key| {
         known |= [results::KEY, listing::KEY].contains(&key);
         match key {
@@ -226,9 +226,9 @@ fn read_json(text: Text<'_>, profiles: &mut Vec<Profile>) -> read::Result<()> {
 }
 
 /// A file whose reading counts as progress.
-struct Metered<'a>(Box<dyn Read + Send>, &'a Reader<'a>);
+struct WithProgress<'a>(Box<dyn Read + Send>, &'a Reader<'a>);
 
-impl Read for Metered<'_> {
+impl Read for WithProgress<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self(file, Reader { options, done, total, .. }) = self;
         let length = file.read(buffer)?;

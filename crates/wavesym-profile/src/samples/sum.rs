@@ -1,6 +1,6 @@
-//! Adds up the reports of single files, so that none is dropped or counted twice without a word.
+//! Adds up the reports of single files, with a note for each that is left out or may be a copy.
 
-use super::copies::Counts;
+use super::copies::InstructionCounts;
 use super::plan::{Job, Plan};
 use crate::intern::{Map, Set};
 use crate::report::{Note, Report, Tally, Unit};
@@ -11,7 +11,7 @@ pub(super) struct Sum<'a> {
     report: Report,
     /// Listings of samples wait until all the profiles that they may have been made from are in.
     listings: Vec<(&'a Job, Report)>,
-    /// The first file with each start and weight, and its total.
+    /// The first file with each hash of its start and each weight, and its total.
     added: Map<(Option<u64>, u64), (&'a Job, Tally)>,
     failures: Vec<Error>,
 }
@@ -28,7 +28,7 @@ impl<'a> Sum<'a> {
             }
             Ok(part) => self.merge(job, part)?,
             Err(error) => {
-                self.report.companions.push(job.path.clone());
+                self.report.related_files.push(job.path.clone());
                 self.failures.push(error);
             }
         }
@@ -46,7 +46,7 @@ impl<'a> Sum<'a> {
         self.report.merge(part).map_err(mixed)
     }
 
-    /// The report; or else, if there are no samples and something failed, the first failure.
+    /// The report. If it has no samples and a file failed, the first failure is the error.
     pub(super) fn finish(mut self, plan: &Plan) -> Result<Report, Error> {
         self.add_listings()?;
         let Self { mut report, mut failures, .. } = self;
@@ -70,14 +70,14 @@ impl<'a> Sum<'a> {
         let listings = std::mem::take(&mut self.listings);
         let mut is_made_from = vec![false; listings.len()];
         if !listings.is_empty() && self.report.unit == Unit::Samples {
-            let counts = Counts::of(&self.report);
+            let counts = InstructionCounts::of(&self.report);
             let mut weights: Set<_> = self.added.keys().map(|&(_, weight)| weight).collect();
             weights.insert(self.report.total().weight());
             for (is_made_from, (job, listing)) in is_made_from.iter_mut().zip(&listings) {
                 // One that lies with the profiles may be of only some of their ranks or kernels.
                 let fits =
                     job.was_found_with_profiles || weights.contains(&listing.total().weight());
-                *is_made_from = fits && counts.include(&Counts::of(listing));
+                *is_made_from = fits && counts.include(&InstructionCounts::of(listing));
             }
         }
         let by = self.report.files.first().cloned();
@@ -98,7 +98,7 @@ impl Report {
     /// Says that a copy is left out, and keeps exports from replacing it.
     fn note_copy(&mut self, note: Note) {
         if let Note::Superseded { file, .. } | Note::Backup { file, .. } = &note {
-            self.companions.push(file.clone());
+            self.related_files.push(file.clone());
         }
         self.note(note);
     }

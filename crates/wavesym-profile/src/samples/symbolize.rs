@@ -6,7 +6,7 @@ use wavesym::{ElfAddress, Module, Processor};
 
 use super::Options;
 use super::describe::Describer;
-use super::profile::{Loaded, Profile, RawSite};
+use super::profile::{LoadedObject, Profile, RawSite};
 use crate::intern::{Id, Map, Strings};
 use crate::report::{CodePlace, Note, Object, Origin, Report, Tally, Unresolved};
 use crate::spelling;
@@ -27,7 +27,7 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
         other_instruction(&found.module, own, &strings)
     };
     let mut sought = finder.find(&wanted, difference).into_iter();
-    let find = |loaded: &Loaded| match loaded.recorded.clone() {
+    let find = |loaded: &LoadedObject| match loaded.recorded.clone() {
         Some(module) => Some(Ok(Found::new(module, "the recording".into()))),
         None => sought.next(),
     };
@@ -44,7 +44,7 @@ pub(super) fn report(profile: Profile, finder: &Finder, options: &Options<'_>) -
             Ok(found) => add_found(&mut describer, loaded, found, raw_sites, options),
             Err(why) => add_missing(&mut describer, loaded, why.to_string(), raw_sites),
         };
-        if loaded.labelled {
+        if loaded.is_from_listing {
             describer.outline_text(object, raw_sites, &loaded.functions());
         }
     }
@@ -69,7 +69,7 @@ fn add_without_address(describer: &mut Describer<'_>, raw_sites: &[RawSite]) {
 /// Adds the sites of an object that was not found, as the profile describes them.
 fn add_missing(
     describer: &mut Describer<'_>,
-    loaded: &Loaded,
+    loaded: &LoadedObject,
     why: String,
     raw_sites: &[RawSite],
 ) -> Id {
@@ -79,7 +79,7 @@ fn add_missing(
     let object = describer.report.tables.add_object(wanted.fingerprint().to_bytes(), object);
 
     let functions = loaded.functions();
-    let has_addresses = wanted.landmarks.iter().any(|landmark| landmark.address.is_some());
+    let has_addresses = wanted.known_functions.iter().any(|known| known.address.is_some());
     for same_address in raw_sites.chunk_by(|a, b| a.address == b.address) {
         let address = same_address[0].address;
         let nearest = functions.get(address).map(|(_, symbol)| describer.function(symbol));
@@ -101,9 +101,9 @@ fn add_missing(
                 address: Some(address),
                 function,
                 kernel: dispatched.or(nearest),
-                inferred: dispatched.is_none() && nearest.is_some() && !loaded.labelled,
+                inferred: dispatched.is_none() && nearest.is_some() && !loaded.is_from_listing,
                 // It may as well be a device function that lies after its only caller.
-                function_inferred: function.is_some() && !loaded.labelled,
+                function_inferred: function.is_some() && !loaded.is_from_listing,
                 problem: Some(Unresolved::ObjectMissing),
                 ..CodePlace::default()
             };
@@ -116,7 +116,7 @@ fn add_missing(
 /// Adds the sites of an object that was found, as the object describes them.
 fn add_found<'a>(
     describer: &mut Describer<'a>,
-    loaded: &Loaded,
+    loaded: &LoadedObject,
     found: &'a Found,
     raw_sites: &[RawSite],
     options: &Options<'_>,
@@ -166,8 +166,8 @@ fn add_found<'a>(
 /// Where `module` has another instruction than the profile, if anywhere.
 fn other_instruction(module: &Module, raw_sites: &[RawSite], strings: &Strings) -> Option<String> {
     raw_sites.iter().find_map(|raw| {
-        let told = &strings[raw.text?];
-        spelling::difference(module.lookup(ElfAddress(raw.address)).ok()?, told)
+        let profiled = &strings[raw.text?];
+        spelling::difference(module.lookup(ElfAddress(raw.address)).ok()?, profiled)
     })
 }
 

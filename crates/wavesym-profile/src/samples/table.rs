@@ -18,7 +18,7 @@ const NO_OBJECT: &str = "Unrecognized code object id";
 
 /// One process's CSV files, as far as they have been read.
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct SampleTable {
     profile: Profile,
     kernels: HashMap<u64, Id>,
     /// By kernel, text and source; or under `None` for samples in no code object.
@@ -26,7 +26,7 @@ pub(super) struct Table {
     masks: Masks,
 }
 
-impl Table {
+impl SampleTable {
     pub(super) fn read_kernels(&mut self, text: Text<'_>) -> Result<()> {
         let mut csv = Reader::new(text, KERNEL_COLUMNS)?;
         let (dispatch, name) = (csv.required("Dispatch_Id")?, csv.required("Kernel_Name")?);

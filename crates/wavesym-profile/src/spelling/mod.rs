@@ -2,8 +2,8 @@
 
 mod compare;
 
-use wavesym::isa::{Class, Decoder, Summary, TEXT_CAPACITY};
-use wavesym::{Processor, Site};
+use wavesym::isa::{Class, Decoder, TEXT_CAPACITY};
+use wavesym::Site;
 pub(crate) use wavesym_names::kernel_name;
 
 /// The first prefix that matches decides. A test holds these against the decoder's classes.
@@ -47,15 +47,6 @@ pub(crate) fn clipped(text: &str) -> &str {
 pub(crate) fn class(text: &str) -> Option<Class> {
     let matches = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
     PREFIXES.iter().find(|(_, prefixes)| matches(prefixes)).map(|&(class, _)| class)
-}
-
-/// Where an instruction sends its wave, or nothing if it only runs on. A listing does not name its
-/// GPU, but a branch means the same on every processor that has it.
-pub(crate) fn control_flow(text: &str) -> Option<Summary> {
-    if !matches!(class(text), Some(Class::Branch | Class::End)) {
-        return None;
-    }
-    Processor::all().find_map(|processor| Summary::from_text(processor, text))
 }
 
 /// How the instruction at `site` differs from the one that another tool printed as `told`, if that

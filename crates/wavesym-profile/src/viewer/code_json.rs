@@ -142,7 +142,8 @@ impl<W: Write> CodeJson<W> {
     fn funcmap(&mut self, object: u64, funcmap: &Funcmap<'_>) {
         let text = String::from_utf8_lossy;
         for entry in funcmap.entries() {
-            let (id, address) = (entry.id.unwrap_or(0), entry.address.map_or(0, |at| at.0));
+            let id = entry.id.unwrap_or(0);
+            let address = entry.address.map_or(0, |at| at.0);
             let (name, location) = (text(entry.name), text(entry.location.unwrap_or_default()));
             let row = json!([object, id, entry.kind.letter(), name, location, address]);
             self.append("sqtt_funcmap", row);

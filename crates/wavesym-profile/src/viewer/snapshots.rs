@@ -19,7 +19,7 @@ const INDEX: &str = "snapshots.json";
 const COPY_PREFIX: &str = "source_";
 /// Linux opens no longer path.
 const LONGEST_PATH: usize = 4096;
-/// The end of a longer name is kept, so that the copy's name is one that file systems allow.
+/// Only this much of the end of a name is kept, so that file systems accept the copy's name.
 const NAME_LENGTH: usize = 100;
 /// Each folder of a path is a level of JSON, which is written and read by recursion. No real file
 /// lies deeper than this.
@@ -57,8 +57,9 @@ fn write_texts<'f>(
     files: impl Iterator<Item = (&'f str, Arc<SourceFile>)>,
     inputs: &[PathBuf],
 ) -> Result<Vec<&'f str>, Error> {
-    let (mut tree, mut copied) = (Map::new(), Vec::new());
-    // One file can have any number of spellings.
+    let mut tree = Map::new();
+    let mut copied = Vec::new();
+    // Many paths can lead to one file, which is copied once.
     let mut copies = HashMap::default();
     for (file, source) in files.filter(|(file, _)| file.matches('/').count() <= DEEPEST) {
         // The viewer joins the keys with slashes and compares text, so `.` and `..` must stay.

@@ -147,6 +147,11 @@ fn quotes_that_rocprofv3_does_not_escape_are_kept() {
 }
 
 #[test]
+fn a_quote_in_a_comment_opens_no_cell() {
+    assert_eq!(table(b"Left,Right\n# a 5\" disk\n1,2\n\n\n", 99).unwrap(), [["1", "2"]]);
+}
+
+#[test]
 fn a_row_of_another_length_is_named() {
     let error = table(b"Left,Right\n1,2\n\n1,2,3\n", 99).unwrap_err();
     assert!(error.to_string().starts_with("line 4: the header has 2 cells, but this row has 3"));

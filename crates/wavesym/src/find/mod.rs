@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use dumps::Dumps;
 pub use dumps::{dump_id, dumps_near};
-pub use wanted::{Landmark, Wanted};
+pub use wanted::{KnownFunction, Wanted};
 
 pub use crate::cache::Checksum;
 use crate::cache::ModuleCache;

@@ -22,14 +22,14 @@ pub struct Wanted {
     /// The GPU that it was loaded on.
     pub processor: Option<Processor>,
     /// Functions that it has.
-    pub landmarks: Vec<Landmark>,
+    pub known_functions: Vec<KnownFunction>,
     /// Where some more of its functions start. These only narrow down a search by content.
     pub function_starts: Vec<ElfAddress>,
 }
 
 /// A function that an object is known to have.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Landmark {
+pub struct KnownFunction {
     /// Where it starts, if that is known.
     pub address: Option<ElfAddress>,
     /// Its mangled name.
@@ -62,20 +62,20 @@ impl Wanted {
     /// A hash of what is known of the object's content. It is the same in every process that
     /// loaded the object, though ids and `memory://` URIs differ.
     pub fn fingerprint(&self) -> Checksum {
-        let mut landmarks: Vec<_> = self.landmarks.iter().collect();
-        landmarks.sort_unstable();
-        landmarks.dedup();
+        let mut known_functions: Vec<_> = self.known_functions.iter().collect();
+        known_functions.sort_unstable();
+        known_functions.dedup();
         let size = self.image_size();
-        let name = (size.is_none() && landmarks.is_empty()).then(|| self.name());
+        let name = (size.is_none() && known_functions.is_empty()).then(|| self.name());
         let mut text = format!("{:?}", (size, self.processor, name, &self.function_starts));
-        text.extend(landmarks.iter().map(|it| format!("\0{:?} {}", it.address, it.symbol)));
+        text.extend(known_functions.iter().map(|it| format!("\0{:?} {}", it.address, it.symbol)));
         Checksum::of(text.as_bytes())
     }
 
     /// Whether enough is known of the object to pick it out by its content.
     pub(super) fn is_recognisable(&self) -> bool {
         self.image_size().is_some()
-            || !self.landmarks.is_empty()
+            || !self.known_functions.is_empty()
             || !self.function_starts.is_empty()
     }
 
@@ -100,7 +100,7 @@ impl Wanted {
         if let Some(wanted) = self.image_size().filter(|&wanted| wanted != size) {
             return Some(format!("it has {size} bytes, not {wanted}"));
         }
-        self.landmarks.iter().find_map(|Landmark { symbol, address }| {
+        self.known_functions.iter().find_map(|KnownFunction { symbol, address }| {
             let Some(function) = module.object().function_named(symbol) else {
                 return Some(format!("it has no function {symbol}"));
             };

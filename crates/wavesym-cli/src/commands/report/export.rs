@@ -59,11 +59,11 @@ impl Format {
         sources: &Sources,
         console: &mut Console,
     ) -> Result<()> {
-        let mut carried = Vec::new();
+        let mut copied = Vec::new();
         let mut write = |out: &mut dyn Write| match self {
             Self::Html => {
-                let sources = Some(sources).filter(|_| !args.no_source);
-                report.write_html(out, sources).map(|embedded| carried = embedded)
+                let sources = (!args.no_source).then_some(sources);
+                report.write_html(out, sources).map(|embedded| copied = embedded)
             }
             Self::Pprof => report.write_pprof(out),
             Self::Csv => report.write_csv(args.by.unwrap_or(By::Kernel), args.rank(), out),
@@ -84,7 +84,7 @@ impl Format {
             Some(folder) if self == Self::CodeJson && !is_listing_file(folder) => {
                 report.write_viewer_folder(folder, &inputs)?;
                 if args.source {
-                    carried = report.write_snapshots(folder, sources, &inputs)?;
+                    copied = report.write_snapshots(folder, sources, &inputs)?;
                 }
             }
             Some(path) => {
@@ -94,7 +94,7 @@ impl Format {
                 file.finish()?;
             }
         }
-        carried
+        copied
             .iter()
             .for_each(|file| console.note(format_args!("the output has a copy of {file}")));
         if self == Self::Html

@@ -37,7 +37,8 @@ pub(super) fn print(report: &Report, args: &Args, console: &mut Console) -> io::
 
 fn headline(report: &Report, console: &mut Console) {
     let total = report.total();
-    let (weight, files) = (total.weight(), report.files().len());
+    let weight = total.weight();
+    let files = report.files().len();
     console.styled(Style::Heading, format_args!("{weight} {}", report.unit().name()));
     if files > 1 {
         console.show(format_args!(" from {files} files"));

@@ -38,7 +38,8 @@ pub(super) fn print(
     console: &mut Console,
 ) -> io::Result<()> {
     let Top { rows, more, rest, .. } = top;
-    let (whole, brief) = (report.total(), args.by.is_none());
+    let whole = report.total();
+    let brief = args.by.is_none();
     let layout = Layout {
         whole: whole.weight(),
         inclusive: rows.iter().any(|row| row.inclusive != row.own.weight()),
@@ -65,7 +66,7 @@ pub(super) fn print(
 fn names<'r>(rows: &[Total<'r>], form: Names) -> HashMap<&'r str, String> {
     let function = |row: &Total<'r>| match row.subject {
         Subject::Function(function) => Some(function),
-        Subject::Instruction(site) => site.function().filter(|_| line(site).is_none()),
+        Subject::Instruction(site) if line(site).is_none() => site.function(),
         _ => None,
     };
     let functions: HashMap<_, _> =
@@ -160,7 +161,7 @@ impl Layout<'_> {
         table.styled(style, format_args!("{name}{inferred}"));
     }
 
-    /// Ends a row that is of nothing in particular.
+    /// Ends a row that has a remark in place of a subject.
     fn remark(&self, style: Style, text: impl Display, table: &mut Table) {
         if self.addresses {
             table.cell("");
@@ -189,7 +190,7 @@ impl Layout<'_> {
     }
 }
 
-/// The commonest reason not to issue, and its share of the samples that tell.
+/// The commonest stall reason, and its share of the stochastic samples.
 pub(super) fn top_stall(tally: &Tally) -> Option<String> {
     let &(stall, count) = tally.stalls().first()?;
     Some(format!("{:4.0} {}", Share(count, tally.stochastic()), stall.name()))

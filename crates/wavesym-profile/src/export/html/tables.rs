@@ -75,8 +75,9 @@ impl Tables {
             builder.add_listing(&listing);
         }
 
-        // One file can have any number of spellings.
-        let (mut embedded, mut texts) = (Vec::new(), Map::default());
+        // Many paths can lead to one file, whose text is embedded once.
+        let mut embedded = Vec::new();
+        let mut texts = Map::default();
         for (sampled, file) in sources.into_iter().flat_map(|all| report.exported_sources(all)) {
             let path = builder.tables.strings.add(sampled.path).index();
             let add = || builder.tables.strings.add(file.text().trim_end()).index();

@@ -13,7 +13,7 @@ pub use token::Scalar;
 
 use super::{Result, Text};
 use crate::ReadError;
-use token::Stop;
+use token::NoToken;
 
 /// Reads one JSON document from start to end. Each call consumes one value.
 ///
@@ -128,9 +128,9 @@ impl<'a> Reader<'a> {
         loop {
             match token::scalar(self.text.rest()) {
                 Ok(length) => return Ok(Scalar(self.text.take(length))),
-                Err(Stop::Short) if self.text.fill()? => {}
-                Err(Stop::Short) => return Err(ReadError::CutOff),
-                Err(Stop::Invalid) => return Err(self.expected("a string, number or literal")),
+                Err(NoToken::Short) if self.text.fill()? => {}
+                Err(NoToken::Short) => return Err(ReadError::CutOff),
+                Err(NoToken::Invalid) => return Err(self.expected("a string, number or literal")),
             }
         }
     }
@@ -150,18 +150,12 @@ impl<'a> Reader<'a> {
         self.typed("a whole number from 0 up", |value| value.u64())
     }
 
-    /// Reads a whole number.
-    #[inline(always)]
-    pub fn i64(&mut self) -> Result<i64> {
-        self.typed("a whole number", |value| value.i64())
-    }
-
     /// The fast way to read an array of just `N` whole numbers from 0 up. Any other value, and one
     /// that the window cuts, is left unread.
     #[inline(always)]
-    pub(crate) fn naturals<const N: usize>(&mut self) -> Result<Option<[u64; N]>> {
+    pub(crate) fn unsigned_row<const N: usize>(&mut self) -> Result<Option<[u64; N]>> {
         self.peek()?;
-        let Some((row, length)) = token::naturals(self.text.rest()) else { return Ok(None) };
+        let Some((row, length)) = token::unsigned_row(self.text.rest()) else { return Ok(None) };
         self.text.take(length);
         Ok(Some(row))
     }

@@ -1,4 +1,4 @@
-//! The fast way through a long array of like objects.
+//! The fast way through a long array of objects that have the same keys.
 //!
 //! A program writes every element of such an array with the same keys, order and white space:
 //! only the values differ. So one element is parsed in full, and the text between its values
@@ -13,7 +13,7 @@ use super::{Reader, Scalar, token};
 use crate::ReadError;
 use crate::read::Result;
 
-/// The fields that were asked for, of one element. Each is known by its place among the paths.
+/// The requested fields of one element. A field's number is the index of its path.
 pub struct Record<'a> {
     bytes: &'a [u8],
     values: &'a [Range<usize>],
@@ -151,8 +151,10 @@ impl Reader<'_> {
         paths: &[&str],
         mut each: impl FnMut(&Record<'_>) -> Result<()>,
     ) -> Result<()> {
-        let (fields, paths) = (paths.len(), Paths::new(paths));
-        let (mut template, mut parse) = (Template::default(), Parse::default());
+        let fields = paths.len();
+        let paths = Paths::new(paths);
+        let mut template = Template::default();
+        let mut parse = Parse::default();
         let mut values = vec![0..0; fields];
         self.array(|reader| {
             reader.peek()?;

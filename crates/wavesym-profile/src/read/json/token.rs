@@ -6,10 +6,10 @@ use crate::read::decimal;
 
 /// Why bytes do not start with a whole token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stop {
-    /// They may, once there are more of them.
+pub(super) enum NoToken {
+    /// The bytes end too soon to tell.
     Short,
-    /// No more bytes can make them one.
+    /// They are not a token, whatever follows.
     Invalid,
 }
 
@@ -17,7 +17,7 @@ pub(super) enum Stop {
 ///
 /// A number is only whole once the byte after it is there.
 #[inline(always)]
-pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
+pub(super) fn scalar(bytes: &[u8]) -> Result<usize, NoToken> {
     match bytes {
         [b'0'..=b'9', b',' | b'}' | b']' | b'\n', ..] => Ok(1),
         [b'"', ..] => string(bytes),
@@ -32,7 +32,7 @@ pub(super) fn scalar(bytes: &[u8]) -> Result<usize, Stop> {
 
 /// An array of just `N` whole numbers from 0 up at the start of `bytes`, and its length.
 #[inline(always)]
-pub(super) fn naturals<const N: usize>(bytes: &[u8]) -> Option<([u64; N], usize)> {
+pub(super) fn unsigned_row<const N: usize>(bytes: &[u8]) -> Option<([u64; N], usize)> {
     let mut rest = bytes.strip_prefix(b"[")?;
     let mut row = [0_u64; N];
     for (index, value) in row.iter_mut().enumerate() {
@@ -61,12 +61,12 @@ fn past_space(mut bytes: &[u8]) -> &[u8] {
 
 /// Where the digits from `at` on end.
 #[inline(always)]
-fn digits(bytes: &[u8], at: usize) -> Result<usize, Stop> {
+fn digits(bytes: &[u8], at: usize) -> Result<usize, NoToken> {
     let not_digit = |word: u64| below(word, b'0') | (word.wrapping_add(each(0x46)) | word) & HIGH;
     find(bytes, at, not_digit)
 }
 
-fn number(bytes: &[u8]) -> Result<usize, Stop> {
+fn number(bytes: &[u8]) -> Result<usize, NoToken> {
     let some_digits = |at| digits(bytes, at).and_then(|end| valid(end > at, end));
     let first = usize::from(bytes[0] == b'-');
     let mut end = some_digits(first)?;
@@ -80,18 +80,18 @@ fn number(bytes: &[u8]) -> Result<usize, Stop> {
     Ok(end)
 }
 
-/// The last three are not JSON, but Python and other writers use them for numbers that are none.
-fn literal(bytes: &[u8]) -> Result<usize, Stop> {
+/// The last three are not JSON, but Python and other writers use them for special floats.
+fn literal(bytes: &[u8]) -> Result<usize, NoToken> {
     let words: [&[u8]; 6] = [b"true", b"false", b"null", b"NaN", b"Infinity", b"-Infinity"];
     match words.iter().find(|word| bytes.starts_with(word)) {
         Some(word) => Ok(word.len()),
-        None if words.iter().any(|word| word.starts_with(bytes)) => Err(Stop::Short),
-        None => Err(Stop::Invalid),
+        None if words.iter().any(|word| word.starts_with(bytes)) => Err(NoToken::Short),
+        None => Err(NoToken::Invalid),
     }
 }
 
 #[inline]
-fn string(bytes: &[u8]) -> Result<usize, Stop> {
+fn string(bytes: &[u8]) -> Result<usize, NoToken> {
     let special = |w: u64| below(w ^ each(b'"'), 1) | below(w ^ each(b'\\'), 1) | below(w, b' ');
     let mut at = 1;
     loop {
@@ -100,14 +100,14 @@ fn string(bytes: &[u8]) -> Result<usize, Stop> {
             [b'"', ..] => return Ok(at + 1),
             [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
             [b'\\', b'u', hex @ ..] => valid(hex.iter().take(4).all(u8::is_ascii_hexdigit), 6)?,
-            [b'\\'] => return Err(Stop::Short),
-            _ => return Err(Stop::Invalid),
+            [b'\\'] => return Err(NoToken::Short),
+            _ => return Err(NoToken::Invalid),
         };
     }
 }
 
-fn valid(condition: bool, length: usize) -> Result<usize, Stop> {
-    if condition { Ok(length) } else { Err(Stop::Invalid) }
+fn valid(condition: bool, length: usize) -> Result<usize, NoToken> {
+    if condition { Ok(length) } else { Err(NoToken::Invalid) }
 }
 
 const HIGH: u64 = each(0x80);
@@ -121,17 +121,18 @@ const fn below(word: u64, bound: u8) -> u64 {
     word.wrapping_sub(each(bound)) & !word & HIGH
 }
 
-/// The first byte from `at` on that `mark` marks, looking at eight at a time. It must mark zeros.
+/// The first byte from `at` on whose high bit `mark` sets, looking at eight bytes at a time. The
+/// end is padded with zeros, so `mark` must stop at a zero.
 #[inline(always)]
-fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u64) -> u64) -> Result<usize, Stop> {
+fn find(bytes: &[u8], mut at: usize, mark: impl Fn(u64) -> u64) -> Result<usize, NoToken> {
     loop {
-        let rest = bytes.get(at..).ok_or(Stop::Short)?;
+        let rest = bytes.get(at..).ok_or(NoToken::Short)?;
         let word =
             rest.first_chunk().map_or_else(|| padded(rest), |word| u64::from_le_bytes(*word));
         let marks = mark(word);
         if marks != 0 {
             let found = at + marks.trailing_zeros() as usize / 8;
-            return if found < bytes.len() { Ok(found) } else { Err(Stop::Short) };
+            return if found < bytes.len() { Ok(found) } else { Err(NoToken::Short) };
         }
         at += 8;
     }

@@ -24,11 +24,11 @@ const FIELDS: [&str; 7] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(super) struct SampleKey {
     pub(super) object: u64,
-    /// From the object's load base.
+    /// The offset from the object's load base.
     pub(super) offset: u64,
-    /// A place among the ids of the kernels that were dispatched.
+    /// An index into the ids of the kernels that were dispatched.
     pub(super) kernel: Option<Id>,
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Counter {
     waiting: Option<(BufWriter<SpooledTempFile>, u64)>,
     /// Whether some execution mask is no 64-bit number.
     pub(super) rounded: bool,
-    counts: Map<Key, Count>,
+    counts: Map<SampleKey, Count>,
 }
 
 impl Counter {
@@ -83,10 +83,10 @@ impl Counter {
     fn count(&mut self, sample: Sample) {
         let key = match sample.object {
             // The offset is then an address that nothing can explain, so one count will do.
-            0 => Key { object: 0, offset: 0, kernel: None },
+            0 => SampleKey { object: 0, offset: 0, kernel: None },
             object => {
                 let kernel = self.kernels.as_ref().and_then(|all| all.get(&sample.dispatch));
-                Key { object, offset: sample.offset, kernel: kernel.copied() }
+                SampleKey { object, offset: sample.offset, kernel: kernel.copied() }
             }
         };
         let count = self.counts.entry(key).or_default();
@@ -95,7 +95,7 @@ impl Counter {
     }
 
     /// The counts, and the ids of the kernels that were dispatched.
-    pub(super) fn finish(mut self) -> Result<(Map<Key, Count>, Set<u64>)> {
+    pub(super) fn finish(mut self) -> Result<(Map<SampleKey, Count>, Set<u64>)> {
         self.count_waiting().map_err(spool_error)?;
         Ok((self.counts, self.dispatched))
     }

@@ -5,7 +5,7 @@
 
 mod counter;
 
-use wavesym::find::Landmark;
+use wavesym::find::KnownFunction;
 use wavesym::{ElfAddress, Processor, Uri};
 
 use super::profile::{Profile, RawSite};
@@ -190,7 +190,7 @@ impl Process {
         for kernel in kernels.values() {
             let owner = profile.objects.get_mut(&kernel.object).zip(objects.get(&kernel.object));
             if let Some((loaded, object)) = owner {
-                loaded.wanted.landmarks.push(Landmark {
+                loaded.wanted.known_functions.push(KnownFunction {
                     symbol: profile.strings[kernel.name].into(),
                     address: kernel.entry.map(|at| ElfAddress(at.wrapping_sub(object.delta))),
                 });

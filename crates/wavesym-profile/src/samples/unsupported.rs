@@ -23,7 +23,7 @@ const ROCPROF_V1: &str = "this is a database of rocprof v1, which has no PC samp
 const OTHER_DATABASE: &str =
     "this is an SQLite database, not a profile; run rocprofv3 with --output-format json";
 
-/// What to tell of a file that starts with `head`, if it is one of those.
+/// The advice for a file that starts with `head`, if it is of a kind that is known and not read.
 pub(super) fn advice(head: &[u8], path: &Path) -> Option<&'static str> {
     let has = |name: &str| memchr::memmem::find(head, name.as_bytes()).is_some();
     Some(match head {
