@@ -120,7 +120,7 @@ impl<'r> Site<'r> {
 /// Where an instruction sends its wave, or nothing if it only runs on. A listing does not name its
 /// GPU, but a branch means the same on every processor that has it.
 pub(crate) fn control_flow(text: &str) -> Option<Summary> {
-    if spelling::class(text) != Some(Class::Branch) && !text.starts_with("s_endpgm") {
+    if !matches!(spelling::class(text), Some(Class::Branch | Class::End)) {
         return None;
     }
     Processor::all().find_map(|processor| Summary::from_text(processor, text))

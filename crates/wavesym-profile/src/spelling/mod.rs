@@ -2,8 +2,8 @@
 
 mod compare;
 
-use wavesym::isa::{Class, Decoder, TEXT_CAPACITY};
 use wavesym::Site;
+use wavesym::isa::{Class, Decoder, TEXT_CAPACITY};
 pub(crate) use wavesym_names::kernel_name;
 
 /// The first prefix that matches decides. A test holds these against the decoder's classes.
