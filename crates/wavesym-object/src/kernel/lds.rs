@@ -3,7 +3,8 @@
 //! A code object does not record how much that is, and often not even that there is any.
 
 use wavesym_elf::ElfAddress;
-use wavesym_isa::Instruction;
+use wavesym_isa::effects::AddressSpace;
+use wavesym_isa::{Instruction, VgprMsb};
 
 use super::Kernel;
 use crate::Function;
@@ -38,9 +39,6 @@ fn accesses_lds(function: Function<'_>, end: ElfAddress) -> bool {
 }
 
 fn is_lds_access(instruction: Instruction) -> bool {
-    let mnemonic = instruction.mnemonic();
-    mnemonic.starts_with("ds_")
-        && !mnemonic.contains("permute")
-        && !mnemonic.contains("swizzle")
-        && instruction.operands().all(|operand| operand.name != "gds")
+    let access = instruction.effects().memory(VgprMsb::default());
+    access.is_some_and(|access| access.space == AddressSpace::Lds)
 }
