@@ -34,9 +34,11 @@ mod build;
 mod code;
 mod computed;
 mod graph;
+mod in_flight;
 mod loops;
 
 pub use boundaries::Boundaries;
 pub use code::Code;
 pub use graph::{Block, BlockId, Exit, Graph};
+pub use in_flight::{InFlight, WaitCause, WaitSite};
 pub use loops::{Loop, LoopId, Loops};

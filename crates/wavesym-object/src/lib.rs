@@ -42,6 +42,7 @@ mod site;
 mod span;
 mod surroundings;
 mod target;
+mod waits;
 
 pub use context::Context;
 pub use error::{Error, LookupError};
@@ -55,3 +56,4 @@ pub use object::CodeObject;
 pub use site::Site;
 pub use span::Span;
 pub use target::{Fit, Target, TargetError};
+pub use wavesym_flow::{WaitCause, WaitSite};
