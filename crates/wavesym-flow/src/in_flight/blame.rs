@@ -1,6 +1,7 @@
 //! What each wait waits for.
 
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use super::InFlight;
 use super::state::{Pending, State};
@@ -33,11 +34,13 @@ impl InFlight<'_> {
         let mut state = State::default();
         let mut finished = Vec::new();
         for block in self.graph.ids() {
+            let is_wait = |index: &u32| matches!(self.steps.get(*index).action, Action::Wait(_));
+            let Some(last_wait) = self.steps.in_block(block).rfind(is_wait) else { continue };
             state.copy_from(&self.at_start[block.index()]);
-            for index in self.steps.in_block(block) {
+            for index in self.steps.in_block(block).start..=last_wait {
                 self.step(&mut state, index, |pending| finished.push(*pending));
-                let step = self.steps.get(index);
-                if let Action::Wait(_) = step.action {
+                if is_wait(&index) {
+                    let step = self.steps.get(index);
                     let causes = self.nearest_first(&mut finished, step.position);
                     sites.push(WaitSite { address: step.address, causes });
                 }
@@ -53,13 +56,21 @@ impl InFlight<'_> {
         entries: &mut Vec<Pending>,
         position: i32,
     ) -> Vec<WaitCause> {
-        entries.sort_unstable_by_key(|it| (it.step, it.distance));
-        entries.dedup_by_key(|it| it.step);
-        entries.sort_unstable_by_key(|it| (it.distance, it.step));
         let cause = |it: Pending| WaitCause {
             address: self.steps.get(it.step).address,
             distance: it.distance.saturating_add(position).unsigned_abs(),
         };
-        entries.drain(..).map(cause).collect()
+        // Later instructions are mostly nearer, so both sorts mostly find their order as it is.
+        let mut causes = Vec::from_iter(entries.drain(..).rev().map(cause));
+        causes.sort_by_key(|it| Reverse(it.address));
+        causes.dedup_by(|other, kept| {
+            let is_same = other.address == kept.address;
+            if is_same {
+                kept.distance = kept.distance.min(other.distance);
+            }
+            is_same
+        });
+        causes.sort_by_key(|it| it.distance);
+        causes
     }
 }

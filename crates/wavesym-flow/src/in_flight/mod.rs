@@ -13,7 +13,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::mem;
 
-use wavesym_isa::{Processor, Summary};
+use wavesym_isa::{Class, Encoding, Instruction, Processor, Summary};
 
 pub use self::blame::{WaitCause, WaitSite};
 use self::state::{Pending, State};
@@ -22,7 +22,7 @@ use crate::{BlockId, Code, Exit, Graph, graph};
 
 /// Nothing bounds how many instructions may be in flight over all paths: each of a thousand
 /// conditional stores may be the last that ran. So a state has at most this many entries.
-const MOST_PENDING: usize = 256;
+const MOST_PENDING: usize = 512;
 /// In a function with very many blocks, states are smaller, so that all have about this many.
 const MOST_PENDING_IN_ALL: usize = 1 << 21;
 const FEWEST_PENDING: usize = 16;
@@ -41,7 +41,7 @@ pub struct InFlight<'g> {
     pub(crate) steps: Steps,
     pub(crate) at_start: Vec<State>,
     /// For each block, whether an entry leads to it.
-    pub(crate) is_reachable: Vec<bool>,
+    is_reachable: Vec<bool>,
     /// Whether no subroutine inside the function touches a counter, as none of Tensile's does.
     are_subroutines_quiet: bool,
     most_pending: usize,
@@ -51,12 +51,17 @@ pub struct InFlight<'g> {
 impl<'g> InFlight<'g> {
     /// Analyses `code`, whose graph is `graph`.
     pub fn of_code(code: &Code<'_>, graph: &'g Graph) -> Self {
-        let steps = Steps::of(code.decoder().processor(), graph, |range| {
-            code.instructions(range).map(
-                #[inline(always)]
-                |(address, instruction)| (address, instruction.as_ref().map(|it| it.summary())),
-            )
-        });
+        let mut steps = Steps::new(code.decoder().processor());
+        for block in graph.blocks() {
+            for (address, instruction) in code.instructions(block.start..block.end) {
+                match &instruction {
+                    Some(instruction) if is_plain_arithmetic(instruction) => steps.pass(),
+                    Some(instruction) => steps.add(address, Some(&instruction.summary()), true),
+                    None => steps.add(address, None, true),
+                }
+            }
+            steps.end_block();
+        }
         Self::of_steps(steps, graph)
     }
 
@@ -67,10 +72,14 @@ impl<'g> InFlight<'g> {
         instructions: &[(u64, Option<Summary>)],
         graph: &'g Graph,
     ) -> Self {
-        let steps = Steps::of(processor, graph, |range| {
-            let first = instructions.partition_point(|one| one.0 < range.start);
-            instructions[first..].iter().copied().take_while(move |one| one.0 < range.end)
-        });
+        let mut steps = Steps::new(processor);
+        let mut rest = instructions.iter().peekable();
+        for block in graph.blocks() {
+            while let Some((address, summary)) = rest.next_if(|one| one.0 < block.end) {
+                steps.add(*address, summary.as_ref(), true);
+            }
+            steps.end_block();
+        }
         Self::of_steps(steps, graph)
     }
 
@@ -94,7 +103,7 @@ impl<'g> InFlight<'g> {
         self.is_approximate
     }
 
-    fn of_steps(steps: Steps, graph: &'g Graph) -> Self {
+    pub(crate) fn of_steps(steps: Steps, graph: &'g Graph) -> Self {
         let count = graph.blocks().len();
         let mut order = graph.reverse_postorder();
         let mut is_reachable = vec![false; count];
@@ -116,6 +125,11 @@ impl<'g> InFlight<'g> {
         };
         in_flight.settle(&order);
         in_flight
+    }
+
+    /// The blocks that an entry leads to, in the order of their addresses.
+    pub(crate) fn reachable_blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.graph.ids().filter(|block| self.is_reachable[block.index()])
     }
 
     /// Sweeps over the blocks until no state changes.
@@ -153,14 +167,13 @@ impl<'g> InFlight<'g> {
             return false;
         }
         let known = &mut self.at_start[block.index()];
-        joined.copy_from(known);
-        joined.pending.extend_from_slice(&incoming.pending);
-        joined.merge_duplicates();
+        if known.pending.is_empty() && incoming.pending.len() <= self.most_pending {
+            known.copy_from(incoming);
+            return true;
+        }
+        joined.join(known, incoming, widens.then_some(&self.steps.queues));
         if joined.pending.len() > self.most_pending {
             self.is_approximate |= joined.keep_nearest(&self.steps, self.most_pending);
-        }
-        if widens {
-            joined.widen(known, &self.steps);
         }
         let has_changed = joined != known;
         if has_changed {
@@ -196,6 +209,13 @@ impl<'g> InFlight<'g> {
         state.leave_block(self.steps.length(block));
         graph.successors(block).iter().chain(callees).copied()
     }
+}
+
+/// Most instructions are, and so need no summary. Interpolation has a wait of its own.
+#[inline(always)]
+fn is_plain_arithmetic(instruction: &Instruction) -> bool {
+    matches!(instruction.class(), Class::Valu | Class::Matrix)
+        && !matches!(instruction.encoding(), Encoding::Vinterp | Encoding::Ldsdir)
 }
 
 /// A function that calls itself is no subroutine: it keeps to the calling convention.

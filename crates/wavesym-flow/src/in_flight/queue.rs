@@ -27,7 +27,8 @@ pub(crate) enum Order {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Queues {
     processor: Processor,
-    generation: u8,
+    /// The processor's major version.
+    pub(crate) generation: u8,
     /// The largest value of each counter that has been [prepared](Self::prepare).
     capacities: [u8; Counter::COUNT],
 }

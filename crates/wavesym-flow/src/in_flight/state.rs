@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use wavesym_isa::{Counter, Counters, Event, Waits};
 
-use super::queue::{Order, Queue};
-use super::steps::{Action, Steps};
+use super::queue::{Order, Queue, Queues};
+use super::steps::{Action, Step, Steps};
 
 /// One instruction's work that may still hold one counter up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,11 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
+    #[inline]
+    fn key(&self) -> (u32, Queue) {
+        (self.step, self.queue)
+    }
+
     /// The largest count that a wait may have, and still finish it on every path.
     pub(crate) fn youngest_age(&self) -> u8 {
         self.ages.trailing_zeros() as u8
@@ -37,6 +42,7 @@ fn younger_than(count: u8) -> u64 {
 /// All that may be in flight at one place.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct State {
+    /// One entry for each step and queue, in their order.
     pub(crate) pending: Vec<Pending>,
 }
 
@@ -53,11 +59,15 @@ impl State {
         match steps.get(index).action {
             Action::Issue(event, raises) => self.issue(steps, index, event, raises),
             Action::Wait(waits) => self.wait(waits, finished),
+            Action::FinishTranslations => self.finish_translations(),
         }
     }
 
     fn issue(&mut self, steps: &Steps, step: u32, event: Event, raises: Counters) {
-        let distance = -steps.get(step).position;
+        let Step { position, is_followed, .. } = *steps.get(step);
+        if matches!(event, Event::Message | Event::ScalarRequest) {
+            self.finish_translations();
+        }
         for queue in raises.iter().filter_map(|counter| steps.queues.joined_by(event, counter)) {
             if queue.counter == Counter::X {
                 // A switch between scalar and vector memory waits for all translations.
@@ -67,15 +77,36 @@ impl State {
                 // The hardware stalls an instruction that would overflow the counter, so work
                 // whose age reaches the capacity has finished without a wait.
                 let possible = younger_than(steps.queues.capacity(queue.counter));
-                self.pending.retain_mut(|it| {
-                    if it.queue == queue {
-                        it.ages = it.ages << 1 & possible;
-                    }
-                    it.ages != 0
-                });
+                let mut has_finished = false;
+                for it in self.pending.iter_mut().filter(|it| it.queue == queue) {
+                    it.ages = it.ages << 1 & possible;
+                    has_finished |= it.ages == 0;
+                }
+                if has_finished {
+                    self.pending.retain(|it| it.ages != 0);
+                }
             }
-            self.pending.push(Pending { step, queue, ages: 1, distance });
+            if is_followed {
+                self.insert(Pending { step, queue, ages: 1, distance: -position });
+            }
         }
+    }
+
+    #[inline]
+    fn insert(&mut self, new: Pending) {
+        if self.pending.last().is_none_or(|last| last.key() < new.key()) {
+            return self.pending.push(new);
+        }
+        match self.pending.binary_search_by_key(&new.key(), Pending::key) {
+            Ok(index) => {
+                self.pending[index] = Pending { ages: self.pending[index].ages | 1, ..new }
+            }
+            Err(index) => self.pending.insert(index, new),
+        }
+    }
+
+    fn finish_translations(&mut self) {
+        self.pending.retain(|it| it.queue.counter != Counter::X);
     }
 
     fn wait(&mut self, waits: Waits, mut finished: impl FnMut(&Pending)) {
@@ -100,8 +131,7 @@ impl State {
     /// An access that has finished has had its address translated.
     fn forget_translations_of_finished_work(&mut self) {
         let others = self.pending.iter().filter(|it| it.queue.counter != Counter::X);
-        let mut unfinished = Vec::from_iter(others.map(|it| it.step));
-        unfinished.sort_unstable();
+        let unfinished = Vec::from_iter(others.map(|it| it.step));
         self.pending.retain(|it| unfinished.binary_search(&it.step).is_ok());
     }
 
@@ -120,42 +150,44 @@ impl State {
         self.pending.iter_mut().for_each(|it| it.distance = it.distance.saturating_add(length));
     }
 
-    /// Leaves one entry for each step and queue, in their order.
-    pub(crate) fn merge_duplicates(&mut self) {
-        self.pending.sort_by_key(|it| (it.step, it.queue));
-        self.pending.dedup_by(|other, kept| {
-            let is_same = (other.step, other.queue) == (kept.step, kept.queue);
-            if is_same {
-                kept.ages |= other.ages;
-                kept.distance = kept.distance.min(other.distance);
+    /// Becomes the state where paths with `known` and with `incoming` meet. An entry that gains an
+    /// age gets all the ages above its youngest too, if `widen_with` has their capacities.
+    pub(crate) fn join(&mut self, known: &Self, incoming: &Self, widen_with: Option<&Queues>) {
+        self.pending.clear();
+        let mut old = known.pending.as_slice();
+        let mut new = incoming.pending.as_slice();
+        while let ([a, old_rest @ ..], [b, new_rest @ ..]) = (old, new) {
+            let order = a.key().cmp(&b.key());
+            let mut entry = if order.is_le() { *a } else { *b };
+            if order.is_eq() {
+                entry.ages |= b.ages;
+                entry.distance = a.distance.min(b.distance);
+                if let Some(queues) = widen_with
+                    && entry.ages != a.ages
+                {
+                    let possible = younger_than(queues.capacity(entry.queue.counter));
+                    entry.ages = possible & !younger_than(entry.youngest_age());
+                }
             }
-            is_same
-        });
+            self.pending.push(entry);
+            old = if order.is_le() { old_rest } else { old };
+            new = if order.is_ge() { new_rest } else { new };
+        }
+        self.pending.extend_from_slice(old);
+        self.pending.extend_from_slice(new);
     }
 
-    /// Keeps the `most` nearest entries, and stores last, since no register depends on them.
+    /// Of more than `most` entries, keeps the nearest. Stores go first, as they hold no register.
     /// Gives whether it has dropped anything but stores.
     #[cold]
     pub(crate) fn keep_nearest(&mut self, steps: &Steps, most: usize) -> bool {
         let is_store = |it: &Pending| {
             matches!(steps.get(it.step).action, Action::Issue(Event::Store | Event::FlatStore, _))
         };
-        self.pending.sort_by_key(|it| (is_store(it), it.distance));
-        let drops_others = self.pending.get(most).is_some_and(|it| !is_store(it));
+        self.pending.select_nth_unstable_by_key(most, |it| (is_store(it), it.distance, it.key()));
+        let drops_others = !is_store(&self.pending[most]);
         self.pending.truncate(most);
-        self.merge_duplicates();
+        self.pending.sort_unstable_by_key(Pending::key);
         drops_others
-    }
-
-    /// Gives each entry that has gained an age since `before` all ages above its youngest.
-    pub(crate) fn widen(&mut self, before: &Self, steps: &Steps) {
-        for it in self.pending.iter_mut().filter(|it| it.queue.order != Order::Unordered) {
-            let found =
-                before.pending.binary_search_by_key(&(it.step, it.queue), |it| (it.step, it.queue));
-            if found.is_ok_and(|index| before.pending[index].ages != it.ages) {
-                let possible = younger_than(steps.queues.capacity(it.queue.counter));
-                it.ages = possible & !younger_than(it.youngest_age());
-            }
-        }
     }
 }

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use wavesym_isa::{Counters, Event, Processor, Summary, Waits};
+use wavesym_isa::{Class, Counter, Counters, Event, Flow, Operation, Processor, Summary, Waits};
 
 use super::queue::Queues;
-use crate::{BlockId, Graph};
+use crate::BlockId;
 
 /// An instruction that raises counters or waits for them.
 #[derive(Clone, Copy, Debug)]
@@ -15,12 +15,16 @@ pub(crate) struct Step {
     /// How many instructions of its block come before it.
     pub(crate) position: i32,
     pub(crate) action: Action,
+    /// Whether its work is of interest itself. If not, it only makes other work older.
+    pub(crate) is_followed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
     Issue(Event, Counters),
     Wait(Waits),
+    /// It waits for all addresses to be translated, though it does not name `xcnt`.
+    FinishTranslations,
 }
 
 /// The steps of one function, in the order of their addresses.
@@ -32,46 +36,64 @@ pub(crate) struct Steps {
     pub(crate) queues: Queues,
     /// The blocks that have an unknown instruction, or a wait whose count is in a register.
     pub(crate) unclear_blocks: Vec<BlockId>,
+    counts_translations: bool,
+    /// How many instructions the block has that is being added.
+    position: i32,
 }
 
 impl Steps {
-    /// `instructions` gives those that start in a range of addresses.
-    #[inline(always)]
-    pub(crate) fn of<I: Iterator<Item = (u64, Option<Summary>)>>(
-        processor: Processor,
-        graph: &Graph,
-        instructions: impl Fn(Range<u64>) -> I,
-    ) -> Self {
-        let mut steps = Self {
+    /// Steps to which each block's instructions are [added](Self::add) in turn.
+    pub(crate) fn new(processor: Processor) -> Self {
+        Self {
             all: Vec::new(),
-            blocks: Vec::with_capacity(graph.blocks().len()),
+            blocks: Vec::new(),
             queues: Queues::of(processor),
             unclear_blocks: Vec::new(),
-        };
-        for id in graph.ids() {
-            let first = steps.all.len() as u32;
-            let mut position = 0i32;
-            let mut is_clear = true;
-            for (address, summary) in instructions(graph[id].start..graph[id].end) {
-                match summary {
-                    Some(Summary { event: Some(event), raises, .. }) => {
-                        steps.queues.prepare(raises);
-                        let action = Action::Issue(event, raises);
-                        steps.all.push(Step { address, position, action });
-                    }
-                    Some(Summary { waits, .. }) if !waits.is_empty() => {
-                        is_clear &= waits.iter().all(|wait| wait.count.is_some());
-                        steps.all.push(Step { address, position, action: Action::Wait(waits) });
-                    }
-                    Some(_) => {}
-                    None => is_clear = false,
-                }
-                position = position.saturating_add(1);
-            }
-            steps.blocks.push((first..steps.all.len() as u32, position));
-            steps.unclear_blocks.extend((!is_clear).then_some(id));
+            counts_translations: Counter::X.capacity(processor).is_some(),
+            position: 0,
         }
-        steps
+    }
+
+    /// Adds the next instruction of the current block. An unknown one has no summary.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, address: u64, summary: Option<&Summary>, is_followed: bool) {
+        let position = self.position;
+        self.pass();
+        let Some(summary) = summary else { return self.mark_unclear() };
+        let action = if let Some(event) = summary.event {
+            self.queues.prepare(summary.raises);
+            Action::Issue(event, summary.raises)
+        } else if !summary.waits.is_empty() {
+            if summary.waits.iter().any(|wait| wait.count.is_none()) {
+                self.mark_unclear();
+            }
+            Action::Wait(summary.waits)
+        } else if self.counts_translations && finishes_translations(summary) {
+            Action::FinishTranslations
+        } else {
+            return;
+        };
+        self.all.push(Step { address, position, action, is_followed });
+    }
+
+    /// Adds an instruction that is known to leave the counters alone.
+    #[inline(always)]
+    pub(crate) fn pass(&mut self) {
+        self.position = self.position.saturating_add(1);
+    }
+
+    pub(crate) fn end_block(&mut self) {
+        let first = self.blocks.last().map_or(0, |(steps, _)| steps.end);
+        self.blocks.push((first..self.all.len() as u32, self.position));
+        self.position = 0;
+    }
+
+    #[cold]
+    fn mark_unclear(&mut self) {
+        let block = BlockId(self.blocks.len() as u32);
+        if self.unclear_blocks.last() != Some(&block) {
+            self.unclear_blocks.push(block);
+        }
     }
 
     /// The indices of a block's steps.
@@ -90,4 +112,14 @@ impl Steps {
     pub(crate) fn get(&self, index: u32) -> &Step {
         &self.all[index as usize]
     }
+}
+
+/// Messages and a barrier's requests do too, and they are issued as other work is.
+fn finishes_translations(summary: &Summary) -> bool {
+    summary.flow != Flow::Next
+        || summary.class == Class::Barrier
+        || matches!(
+            summary.operation,
+            Operation::GetHardwareRegister | Operation::SetHardwareRegister
+        )
 }
