@@ -40,6 +40,12 @@ impl<'a> Code<'a> {
         self.decoder
     }
 
+    /// The word at `address`.
+    pub(crate) fn word(&self, address: u64) -> Option<u32> {
+        let offset = usize::try_from(address.checked_sub(self.start)?).ok()?;
+        Some(u32::from_le_bytes(*self.bytes.get(offset..)?.first_chunk()?))
+    }
+
     /// Each instruction that starts in `range`, with its address. A word that is no instruction
     /// is `None`.
     #[inline(always)]

@@ -31,6 +31,7 @@ extern crate alloc;
 
 mod boundaries;
 mod build;
+pub mod check;
 mod code;
 mod computed;
 mod graph;

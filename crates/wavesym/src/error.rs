@@ -126,6 +126,18 @@ pub enum Error {
         /// [`Limits::shared_code`](crate::Limits).
         limit: u64,
     },
+    /// A list of accepted findings has a line that is none.
+    #[error(
+        "{}:{line}: this is no finding; each line starts with a finding's id, \
+         or is a row that `wavesym check --json` printed",
+        path.display()
+    )]
+    NotAFinding {
+        /// The list.
+        path: PathBuf,
+        /// The line's number, from 1.
+        line: usize,
+    },
     /// A filter is not a regular expression. The text shows where it goes wrong.
     #[error("{0}")]
     Pattern(String),

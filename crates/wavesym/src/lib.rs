@@ -24,6 +24,7 @@
 //! | find the code objects in a library, bundle, wheel or folder | [`catalog`] |
 //! | find the object that a profile or a log names | [`find`] |
 //! | list kernels' resources, or compare two builds | [`kernels`] |
+//! | find missing waits and wait states | [`check`] |
 //! | ask the same of the CPU's code | [`host`] |
 //! | list code with its labels and loops | [`listing`], [`flow`] |
 //! | decode bare bytes | [`isa`] |
@@ -36,6 +37,7 @@
 
 mod cache;
 pub mod catalog;
+pub mod check;
 pub mod columns;
 mod error;
 pub mod file;

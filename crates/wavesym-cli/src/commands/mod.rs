@@ -1,5 +1,6 @@
 //! The subcommands. Each has its `Args` and a `run`.
 
+mod check;
 mod decode;
 mod diff;
 mod disasm;
@@ -36,6 +37,8 @@ pub(crate) enum Command {
     Kernels(kernels::Args),
     /// Compare the kernels of two builds; exits 1 if any has more spills or scratch, or fewer waves
     Diff(diff::Args),
+    /// Find missing waits and wait states; exits 1 if there are any
+    Check(check::Args),
     /// List the functions, kernels, scopes and points that thread trace markers stand for
     Funcmap(funcmap::Args),
     /// Turn a thread trace's markers into stacks of scopes with their cycles
@@ -66,6 +69,7 @@ impl Command {
             Self::Extract(args) => extract::run(args, console),
             Self::Kernels(args) => kernels::run(args, console),
             Self::Diff(args) => diff::run(args, console),
+            Self::Check(args) => check::run(args, console),
             Self::Funcmap(args) => funcmap::run(args, console),
             Self::Markers(args) => markers::run(args, console),
             Self::Host(args) => host::run(args, console),
