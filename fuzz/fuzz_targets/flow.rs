@@ -1,18 +1,21 @@
 //! Any bytes have a graph whose blocks cover them, and whose loops are its nested cycles.
+//! What the waits wait for is in flight, and so is what the checker finds.
 
 #![no_main]
 
 #[path = "../../crates/wavesym-flow/tests/it/model.rs"]
 mod model;
 
-use wavesym::flow::{Code, Graph};
+use wavesym::flow::check::{Checker, Options, Problem};
+use wavesym::flow::{Code, Graph, InFlight};
 use wavesym::isa::{Decoder, Processor};
 
 /// The model takes cubic time.
 const MOST_BYTES: usize = 512;
 /// Random bytes are seldom these: `s_getpc_b64`, `s_add_u32`, `s_sub_u32`, `s_abs_i32`, `s_mov_b32`,
-/// `s_setpc_b64`, `s_swappc_b64`, `s_call_b64`, `s_branch` and `s_cbranch_scc0`, as gfx9 has them.
-const CONTROL: [u32; 10] = [
+/// `s_setpc_b64`, `s_swappc_b64`, `s_call_b64`, `s_branch`, `s_cbranch_scc0`, `s_waitcnt`, and the
+/// first words of `global_load_dword`, `ds_read_b32` and an MFMA, as gfx942 has them.
+const CONTROL: [u32; 14] = [
     0xbe80_1c00,
     0x8000_8000,
     0x8080_0200,
@@ -23,6 +26,10 @@ const CONTROL: [u32; 10] = [
     0xba80_0000,
     0xbf82_0000,
     0xbf84_0000,
+    0xbf8c_0000,
+    0xdc50_8000,
+    0xd86c_0000,
+    0xd3cc_0000,
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -40,7 +47,28 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(covered, code.range().end - start);
     assert!(graph.unresolved_jumps().iter().all(|block| graph.reverse_postorder().contains(block)));
     model::check(&graph);
+    check_waits(&code, &graph);
 });
+
+fn check_waits(code: &Code<'_>, graph: &Graph) {
+    let in_flight = InFlight::of_code(code, graph);
+    for wait in in_flight.waits() {
+        let pending = in_flight.before(wait.address);
+        assert!(wait.causes.iter().all(|cause| pending.contains(&cause.address)));
+        assert!(wait.causes.is_sorted_by_key(|cause| cause.distance));
+    }
+    let mut options = Options::default();
+    options.strict = true;
+    for violation in Checker::new(code.decoder().processor(), options).check(code, graph).violations
+    {
+        match violation.problem {
+            Problem::Wait(_) => {
+                assert!(in_flight.before(violation.address).contains(&violation.cause))
+            }
+            Problem::Hazard(hazard) => assert!(hazard.has < hazard.needs),
+        }
+    }
+}
 
 /// One of [`CONTROL`] for each two bytes, with a small offset or another operand.
 fn control_instructions(bytes: &[u8]) -> Vec<u8> {

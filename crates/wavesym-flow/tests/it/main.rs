@@ -1,4 +1,7 @@
-//! Tests of the graph and its loops, on programs that are put together here.
+//! Tests of the analyses, on programs that are put together here.
 
 mod loops;
 mod model;
+mod rules;
+mod waits;
+mod wave;

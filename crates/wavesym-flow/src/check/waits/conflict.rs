@@ -63,18 +63,20 @@ impl Conflicts<'_> {
         if returns {
             return Some((Usage::Returns, self.held(cause, counter).next()?.range.first));
         }
-        if self.writes_in_order(cause, later) {
+        if self.writes_in_order(cause, counter, later) {
             return None;
         }
         Some((Usage::OverwritesResult, written()?))
     }
 
-    /// Whether the result of `later` is sure to arrive after that of `cause`.
-    fn writes_in_order(&self, cause: &Row, later: &Row) -> bool {
+    /// Whether the result of `later` is sure to arrive after what `cause` has on `counter`.
+    fn writes_in_order(&self, cause: &Row, counter: Counter, later: &Row) -> bool {
         use Event::{Bvh, FlatLoad, Lds, Load, Sample};
         match (cause.event, later.event) {
             (Some(Lds), Some(Lds)) => !self.options.strict,
             (Some(Load | FlatLoad), Some(Load | FlatLoad)) if self.generation <= 8 => true,
+            // The part of a flat load that comes from memory is in order, but not that from LDS.
+            (Some(FlatLoad), Some(Load)) => counter == Counter::Vm,
             // From gfx12 on, the counts fall in order but the data may not arrive so.
             (Some(Load | Sample | Bvh), _) => cause.event == later.event && self.generation <= 11,
             _ => false,
