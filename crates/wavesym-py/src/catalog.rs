@@ -32,7 +32,11 @@ impl Source {
     }
 
     /// Warns of the parts that cannot be read.
-    fn catalog(self, py: Python<'_>, options: &catalog::Options<'_>) -> PyResult<Catalog> {
+    pub(crate) fn catalog(
+        self,
+        py: Python<'_>,
+        options: &catalog::Options<'_>,
+    ) -> PyResult<Catalog> {
         let opened = py.detach(|| match self {
             Self::Path(path) => Catalog::open_with(path, options),
             Self::Content(bytes) => Catalog::from_bytes("<bytes>", bytes, options),

@@ -3,6 +3,7 @@
 
 mod buffer;
 mod catalog;
+mod check;
 mod columns;
 mod error;
 mod funcmap;
@@ -24,6 +25,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         catalog::{Entry, kernels, ls, open},
+        check::check,
         funcmap::Funcmap,
         instruction::{Instruction, decode},
         module::Module,

@@ -62,7 +62,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         Ok(())
     })?;
 
-    let is_empty = report.functions == 0 && report.findings.is_empty() && report.accepted == 0;
+    let is_empty = report.is_empty();
     let status = if is_empty { Status::Unusable } else { Status::Failed };
     input::report(report.problems.iter(), status, console);
     if catalogs.is_empty() || (is_empty && !report.problems.is_empty()) {

@@ -1,5 +1,6 @@
 //! Tests that run the `wavesym` binary as a user would.
 
+mod check;
 mod containers;
 mod context;
 mod decode;

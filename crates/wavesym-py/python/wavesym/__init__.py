@@ -7,7 +7,7 @@
 >>> [frame.line for frame in site.frames]
 [8, 12, 7]
 
-`open`, `ls`, `kernels` and `report` also take these keywords:
+`open`, `ls`, `kernels`, `check` and `report` also take these keywords:
 
 - `threads`: how many threads may work at once. The default is one.
 - `limits`: changes to the limits on input, such as `{"inflated_size": 8 << 30}`.
@@ -25,6 +25,7 @@ from ._native import (
     Recorder,
     Recording,
     Report,
+    check,
     decode,
     demangle,
     kernels,
@@ -35,7 +36,10 @@ from ._native import (
 from ._native import __version__ as __version__
 from ._records import (
     Argument,
+    Branch,
+    Check,
     Effects,
+    Finding,
     Frame,
     FuncmapEntry,
     Function,
@@ -46,6 +50,7 @@ from ._records import (
     Operand,
     Register,
     Site,
+    SourcePlace,
     Total,
 )
 
@@ -53,11 +58,14 @@ __all__ = [
     "AddressError",
     "AddressSpace",
     "Argument",
+    "Branch",
+    "Check",
     "Column",
     "Columns",
     "Effects",
     "Entry",
     "Error",
+    "Finding",
     "Frame",
     "Funcmap",
     "FuncmapEntry",
@@ -75,7 +83,9 @@ __all__ = [
     "Register",
     "Report",
     "Site",
+    "SourcePlace",
     "Total",
+    "check",
     "decode",
     "demangle",
     "kernels",

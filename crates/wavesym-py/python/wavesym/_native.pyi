@@ -6,7 +6,7 @@ from _typeshed import StrPath
 from typing_extensions import Buffer
 
 from ._columns import Columns
-from ._records import Effects, FuncmapEntry, Function, Kernel, Load, Marker, Operand, Site, Total
+from ._records import Check, Effects, FuncmapEntry, Function, Kernel, Load, Marker, Operand, Site, Total
 
 __all__ = [
     "AddressSpace",
@@ -18,6 +18,7 @@ __all__ = [
     "Recording",
     "Report",
     "__version__",
+    "check",
     "decode",
     "demangle",
     "kernels",
@@ -82,6 +83,22 @@ def kernels(
     `kernel` is a regular expression for the mangled or demangled name. `dynamic_lds` is the bytes
     of LDS that the launch adds, and `workgroup` the work-items in each workgroup. For a Triton
     kernel, both are read from the JSON beside it.
+    """
+
+def check(
+    source: _Source,
+    *,
+    arch: str | None = None,
+    object: int | None = None,
+    kernel: str | None = None,
+    strict: bool = False,
+    accept: Iterable[str] | None = None,
+    **options: Unpack[_Options],
+) -> Check:
+    """Find missing waits and wait states in `source`, which is anything that `open` takes.
+
+    `kernel` is a regular expression for the mangled or demangled name. `strict` adds the rules that
+    only LLVM has. `accept` has the ids of the findings to leave out.
     """
 
 def decode(

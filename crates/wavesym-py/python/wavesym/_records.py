@@ -222,6 +222,64 @@ class Marker:
     """The bits of the shader clock that it carries, each at its own place."""
 
 
+@dataclass(frozen=True, slots=True)
+class SourcePlace:
+    """A line of a source file."""
+
+    file: str | None
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """A conditional branch, and the way that it goes."""
+
+    address: int
+    taken: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A fault that `check` found. From `register` on, only waits and hazards have values."""
+
+    kind: Literal["wait", "hazard", "no_code", "undefined_symbol", "missing_kernel"]
+    id: str
+    """What accepts it. It stays the same when code moves."""
+    message: str
+    fix: str | None
+    symbol: str | None
+    name: str | None
+    file: str
+    object: int | None
+    target: str | None
+    register: str | None
+    address: int | None
+    """That of the instruction that comes too early."""
+    text: str | None
+    frames: tuple[SourcePlace, ...] | None
+    """Its inline stack, innermost first."""
+    cause: int | None
+    """The address of the earlier instruction."""
+    cause_text: str | None
+    cause_frames: tuple[SourcePlace, ...] | None
+    path: tuple[Branch, ...] | None
+    """The branches between the two. If there are any, the path may be impossible."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """What `check` found, and what it could not look at."""
+
+    findings: tuple[Finding, ...]
+    """Those that need the fewest branch decisions come first."""
+    accepted: int
+    """How many findings were left out."""
+    functions: int
+    """How many functions were checked."""
+    caveats: tuple[str, ...]
+    """What was left unchecked, such as the hazards of a processor that has no rules here."""
+
+
 class Total(dict[str, Any]):
     """A row of a report. Its keys depend on what was recorded, and are also its attributes."""
 

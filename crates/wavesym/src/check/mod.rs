@@ -92,6 +92,11 @@ impl Report {
         Ok(())
     }
 
+    /// Whether nothing has been checked at all.
+    pub fn is_empty(&self) -> bool {
+        self.functions == 0 && self.findings.is_empty() && self.accepted == 0
+    }
+
     /// What was left unchecked, as sentences for the user.
     pub fn caveats(&self) -> Vec<String> {
         wording::caveats(self)

@@ -69,7 +69,8 @@ fn waits(counts: &[Count], processor: Processor) -> String {
 pub(super) fn caveats(report: &Report) -> Vec<String> {
     let mut caveats = Vec::new();
     if !report.without_wait_states.is_empty() {
-        let names = Vec::from_iter(report.without_wait_states.iter().map(Processor::to_string));
+        let processors = Processor::all().filter(|it| report.without_wait_states.contains(it));
+        let names = Vec::from_iter(processors.map(|processor| processor.to_string()));
         caveats.push(format!(
             "hazards were not checked for {}; only gfx90a, gfx942 and gfx950 have their rules",
             names.join(", ")
