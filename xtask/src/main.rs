@@ -17,6 +17,7 @@ mod reference;
 #[cfg(target_os = "linux")]
 mod stress;
 mod tool;
+mod waits;
 mod write;
 
 use std::path::Path;
@@ -39,6 +40,7 @@ enum Task {
     Compare(compare::Args),
     CheckFlow(flow::Args),
     CheckOccupancy(occupancy::Args),
+    CheckWaits(waits::Args),
     CheckReport(profiles::check::Args),
     Bench(bench::Args),
     #[cfg(target_os = "linux")]
@@ -61,6 +63,7 @@ fn main() -> Result<()> {
         Task::Compare(args) => compare::run(&args),
         Task::CheckFlow(args) => flow::run(&args),
         Task::CheckOccupancy(args) => occupancy::run(&args),
+        Task::CheckWaits(args) => waits::run(&args),
         Task::CheckReport(args) => profiles::check::run(&args),
         Task::Bench(args) => bench::run(&args),
         #[cfg(target_os = "linux")]

@@ -3,6 +3,7 @@
 //! Each topic has a file here.
 
 mod c;
+mod check;
 mod containers;
 mod decode;
 mod decoder;
@@ -47,7 +48,11 @@ const TABLES: &[(&str, bool, &[Topic])] = &[
         true,
         &[("decode", decode::run), ("disasm", disasm::run), ("lookup", lookup::run)],
     ),
-    ("Containers and kernels", true, &[("kernels", kernels::run), ("containers", containers::run)]),
+    (
+        "Containers and kernels",
+        true,
+        &[("kernels", kernels::run), ("check", check::run), ("containers", containers::run)],
+    ),
     (
         "Profiles, logs and traces",
         true,

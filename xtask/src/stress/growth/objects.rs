@@ -13,6 +13,7 @@ const KERNELS: &[(&str, i32)] = &[
     ("ls input", 0),
     ("kernels input", 0),
     ("kernels input --json --args --sort=name", 0),
+    ("check input", 0),
     ("disasm input", 0),
     ("lookup input < pcs", 0),
     ("diff input input --instructions", 0),
@@ -56,6 +57,7 @@ pub(super) const CASES: &[Case] = &[
         commands: &[
             ("disasm input", 0),
             ("disasm input --json", 0),
+            ("check input --strict", 0),
             ("lookup input --context=2 < pcs", 0),
         ],
     },

@@ -24,6 +24,7 @@ const OBJECT: &[&str] = &[
     "extract input -o out",
     "kernels input",
     "kernels input --json --args --sort=waves",
+    "check input --strict",
     "disasm input --lines --bytes",
     "disasm input --json --kernel=.",
     "lookup input < pcs",
@@ -33,6 +34,7 @@ const OBJECT: &[&str] = &[
     "diff input sound --instructions",
 ];
 const SMALL_OBJECT: &[&str] = &[
+    "check input --json --source",
     "disasm input --source",
     "disasm input --json --lines",
     "disasm input --format=code-json --source -o out",
