@@ -34,12 +34,17 @@ mod build;
 pub mod check;
 mod code;
 mod computed;
+pub mod convention;
 mod graph;
 mod in_flight;
+mod live;
 mod loops;
+mod spills;
 
 pub use boundaries::Boundaries;
 pub use code::Code;
 pub use graph::{Block, BlockId, Exit, Graph};
 pub use in_flight::{InFlight, WaitCause, WaitSite};
+pub use live::{LiveCount, Liveness, Peak};
 pub use loops::{Loop, LoopId, Loops};
+pub use spills::{Spill, SpillCounts, SpillKind};

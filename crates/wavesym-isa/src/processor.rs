@@ -124,6 +124,11 @@ impl Processor {
         self == device || GENERIC_MEMBERS.iter().any(covers)
     }
 
+    /// Whether its accumulation registers follow the other vector registers in one file.
+    pub fn shares_vector_file(self) -> bool {
+        matches!(self.version(), Some((9, 4..))) || self.name() == Some("gfx90a")
+    }
+
     /// The wave sizes that the processor can run, its default first.
     pub fn wave_sizes(self) -> &'static [WaveSize] {
         match self.version() {

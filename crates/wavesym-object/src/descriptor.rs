@@ -1,6 +1,6 @@
 //! What the hardware is told about a kernel when it is launched.
 
-use wavesym_isa::{Processor, WaveSize};
+use wavesym_isa::{Processor, RegisterFile, RegisterId, RegisterSet, WaveSize};
 use zerocopy::little_endian::{I64, U16, U32, U64};
 use zerocopy::{FromBytes, Immutable, KnownLayout, Unaligned};
 
@@ -16,6 +16,9 @@ const DYNAMIC_STACK: u16 = 1 << 11;
 const VERSION_2_DYNAMIC_STACK: u32 = 1 << 20;
 const PRELOAD_LENGTH: u16 = 0x7f;
 const WGP_MODE: u32 = 1 << 29;
+/// Each of these bits of `rsrc2` asks for one scalar register: the wave's offset in scratch memory,
+/// the workgroup's three ids, and facts about the workgroup.
+const SYSTEM_SGPRS: u32 = 1 | 0xf << 7;
 
 /// A kernel's name, given its own or its descriptor's.
 pub(crate) fn without_suffix(symbol: &[u8]) -> &[u8] {
@@ -34,7 +37,7 @@ struct Modern {
     _more_reserved: [u8; 20],
     rsrc3: U32,
     rsrc1: U32,
-    _rsrc2: U32,
+    rsrc2: U32,
     properties: U16,
     preload: U16,
     _last_reserved: U32,
@@ -48,7 +51,7 @@ struct Version2 {
     entry_offset: I64,
     _prefetch: [u8; 24],
     rsrc1: U32,
-    _rsrc2: U32,
+    rsrc2: U32,
     properties: U32,
     scratch_bytes: U32,
     lds_bytes: U32,
@@ -76,6 +79,7 @@ pub(crate) struct Descriptor {
     /// The exact counts, which only version 2 has.
     pub(crate) used: Registers,
     rsrc1: u32,
+    rsrc2: u32,
     rsrc3: Option<u32>,
 }
 
@@ -97,6 +101,7 @@ impl Descriptor {
             preloads_arguments: raw.preload.get() & PRELOAD_LENGTH != 0,
             used: Registers::default(),
             rsrc1: raw.rsrc1.get(),
+            rsrc2: raw.rsrc2.get(),
             rsrc3: Some(raw.rsrc3.get()),
         })
     }
@@ -115,6 +120,7 @@ impl Descriptor {
             preloads_arguments: false,
             used,
             rsrc1: raw.rsrc1.get(),
+            rsrc2: raw.rsrc2.get(),
             rsrc3: None,
         })
     }
@@ -125,7 +131,7 @@ impl Descriptor {
         let block = match (version, wave_size) {
             ((12, 5), _) => 16,
             (_, WaveSize::Wave32) => 8,
-            _ if shares_vector_file(processor) => 8,
+            _ if processor.shares_vector_file() => 8,
             _ => 4,
         };
         let (vgpr_blocks, sgpr_blocks) = ((self.rsrc1 & 0x3f) + 1, (self.rsrc1 >> 6 & 0xf) + 1);
@@ -139,8 +145,21 @@ impl Descriptor {
     /// Where the accumulation registers start, on a processor that keeps them in the same file as
     /// the other vector registers.
     pub(crate) fn accumulator_offset(&self, processor: Processor) -> Option<u64> {
-        let rsrc3 = self.rsrc3.filter(|_| shares_vector_file(processor))?;
+        let rsrc3 = self.rsrc3.filter(|_| processor.shares_vector_file())?;
         Some(u64::from((rsrc3 & 0x3f) + 1) * 4)
+    }
+
+    /// The registers that may have values when a wave starts.
+    pub(crate) fn launch_registers(&self, processor: Processor) -> RegisterSet {
+        let version = processor.version();
+        let user_sgprs = self.rsrc2 >> 1 & if version >= Some((12, 5)) { 0x3f } else { 0x1f };
+        let sgprs = user_sgprs + (self.rsrc2 & SYSTEM_SGPRS).count_ones();
+        let packs_ids = processor.shares_vector_file() || version >= Some((11, 0));
+        let work_item_ids = if packs_ids { 1 } else { 1 + (self.rsrc2 >> 11 & 3) };
+        let first = |file, count| (0..count as u16).filter_map(move |n| RegisterId::new(file, n));
+        first(RegisterFile::Scalar, sgprs)
+            .chain(first(RegisterFile::Vector, work_item_ids))
+            .collect()
     }
 
     /// From gfx10 on, whether a workgroup may use both halves of a workgroup processor.
@@ -153,11 +172,6 @@ impl Descriptor {
 pub(crate) fn only_wave_size(processor: Processor) -> Option<WaveSize> {
     let [only] = *processor.wave_sizes() else { return None };
     Some(only)
-}
-
-/// Whether the accumulation registers follow the other vector registers in one file.
-pub(crate) fn shares_vector_file(processor: Processor) -> bool {
-    matches!(processor.version(), Some((9, 4..))) || processor.name() == Some("gfx90a")
 }
 
 fn wave_size(is_32: bool) -> WaveSize {

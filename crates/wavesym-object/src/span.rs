@@ -8,6 +8,7 @@ use wavesym_elf::ElfAddress;
 use wavesym_flow::{Code, Graph};
 use wavesym_isa::Unsupported;
 
+use crate::descriptor::Descriptor;
 use crate::{CodeObject, Function, Instructions};
 
 /// Firmware that preloads a kernel's arguments starts it this many bytes in.
@@ -86,16 +87,21 @@ impl<'a> Span<'a> {
 
     /// Its blocks, and the edges between them.
     pub fn graph(&self) -> Result<Graph, Unsupported> {
-        let kernels = &self.object.index().kernels;
-        let kernel = kernels.binary_search_by_key(&self.start.0, |kernel| kernel.start).ok();
-        let preloads = kernel
-            .and_then(|it| kernels.get(it))
-            .is_some_and(|it| it.descriptor.preloads_arguments);
+        let preloads = self.descriptor().is_some_and(|descriptor| descriptor.preloads_arguments);
         // gfx125x always preloads, so its kernels have no prologue to skip.
         let has_prologue = preloads && self.object.target().processor.version() < Some((12, 5));
         let second = has_prologue.then(|| self.start.0.saturating_add(PRELOAD_PROLOGUE_SIZE));
         let entries = Vec::from_iter(iter::once(self.start.0).chain(second));
         Ok(Graph::of_code(&self.code()?, &entries))
+    }
+
+    /// The descriptor of the kernel whose code starts where this does.
+    pub(crate) fn descriptor(&self) -> Option<&'a Descriptor> {
+        let function = self.function.filter(|it| it.code_range().start == self.start)?;
+        let kernels = &self.object.index().kernels;
+        let index =
+            kernels.binary_search_by_key(&function.address().0, |kernel| kernel.start).ok()?;
+        Some(&kernels.get(index)?.descriptor)
     }
 
     fn len(&self) -> usize {

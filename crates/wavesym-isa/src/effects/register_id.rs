@@ -20,7 +20,7 @@ const FILES: [(RegisterFile, u16, &str); 12] = [
     (RegisterFile::XnackMask, 130, "xnack_mask"),
     (RegisterFile::TrapBase, 132, "tba"),
     (RegisterFile::TrapMemory, 134, "tma"),
-    (RegisterFile::Accumulator, 136, "a"),
+    (RegisterFile::Accumulator, RegisterId::A0.0, "a"),
     (RegisterFile::Vector, FIRST_VECTOR, "v"),
 ];
 const FIRST_VECTOR: u16 = 392;
@@ -41,6 +41,8 @@ impl RegisterId {
     pub const EXEC_LO: Self = Self(126);
     /// `exec_hi`
     pub const EXEC_HI: Self = Self(127);
+    /// `a0`. Only accumulators and vector registers follow it.
+    pub const A0: Self = Self(136);
 
     /// The register with this number in its file. Files that hold only constants have none.
     pub fn new(file: RegisterFile, number: u16) -> Option<Self> {
@@ -67,8 +69,8 @@ impl RegisterId {
 
     /// A small number that no other register has, for tables with a row for each.
     #[inline]
-    pub fn index(self) -> usize {
-        self.0.into()
+    pub const fn index(self) -> usize {
+        self.0 as usize
     }
 
     /// The file that it belongs to.
@@ -161,6 +163,14 @@ impl RegisterSet {
     pub fn insert(&mut self, register: RegisterId) {
         if let Some(word) = self.0.get_mut(register.index() / 64) {
             *word |= 1 << (register.0 % 64);
+        }
+    }
+
+    /// Takes a register out.
+    #[inline]
+    pub fn remove(&mut self, register: RegisterId) {
+        if let Some(word) = self.0.get_mut(register.index() / 64) {
+            *word &= !(1 << (register.0 % 64));
         }
     }
 

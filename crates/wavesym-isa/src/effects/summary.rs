@@ -93,6 +93,12 @@ pub(super) trait Details {
 }
 
 impl Effects<'_> {
+    /// Which operation it is: the one part of its [summary](Self::summary) that costs next to nothing.
+    #[inline]
+    pub fn operation(&self) -> Operation {
+        self.facts.operation
+    }
+
     /// Its flow, and what it does to the counters.
     #[inline(always)]
     pub fn summary(&self) -> Summary {

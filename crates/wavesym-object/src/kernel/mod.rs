@@ -184,6 +184,14 @@ impl<'a> Kernel<'a> {
         resources
     }
 
+    /// The highest count of vector registers at which one more of its waves would fit on a SIMD.
+    /// It is `None` unless they are all that keeps that wave out.
+    pub fn vgprs_for_one_more_wave(&self) -> Option<u64> {
+        let processor = self.function.object.target().processor;
+        let resources = self.resources();
+        resources.occupancy?.vgprs_for_one_more_wave(processor, resources.wave_size)
+    }
+
     fn static_lds_bytes(&self) -> u64 {
         self.stated.and_then(|stated| stated.lds_bytes).unwrap_or(self.descriptor.lds_bytes.into())
     }

@@ -5,7 +5,7 @@ use core::fmt;
 use wavesym_isa::{Processor, WaveSize};
 
 use super::Resources;
-use crate::descriptor::{Registers, shares_vector_file};
+use crate::descriptor::Registers;
 
 const KIB: u64 = 1024;
 /// No processor launches a larger workgroup.
@@ -114,7 +114,7 @@ impl ComputeUnit {
             ((6, _), _) => early_gcn.with_lds(32 * KIB, 256),
             ((7, _), _) => early_gcn,
             ((9, 5), _) => cdna.with_lds(160 * KIB, 1280),
-            _ if shares_vector_file(processor) => cdna,
+            _ if processor.shares_vector_file() => cdna,
             ((8 | 9, _), _) => gcn,
             ((10, 1), _) => rdna(20, 1024, 8),
             ((12, 0) | (13, 0 | 1), _) | (_, "gfx1100" | "gfx1101" | "gfx1151") => {
@@ -208,6 +208,19 @@ impl Occupancy {
             max_waves: unit.slots_per_simd as u8,
             limiters,
         })
+    }
+
+    pub(super) fn vgprs_for_one_more_wave(
+        self,
+        processor: Processor,
+        wave_size: WaveSize,
+    ) -> Option<u64> {
+        if self.limiters != Limiters::from_iter([Limiter::Vgprs]) {
+            return None;
+        }
+        // Each SIMD has its own registers, so how far a workgroup spreads does not matter.
+        let Pool { size, block } = ComputeUnit::of(processor, wave_size, false)?.vgprs;
+        Some(size / block / (u64::from(self.waves) + 1) * block)
     }
 }
 
