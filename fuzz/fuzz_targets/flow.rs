@@ -1,13 +1,16 @@
 //! Any bytes have a graph whose blocks cover them, and whose loops are its nested cycles.
 //! What the waits wait for is in flight, and so is what the checker finds.
+//! Their live registers are those of a model, and their spills are in order.
 
 #![no_main]
 
+#[path = "../../crates/wavesym-flow/tests/it/live_model.rs"]
+mod live_model;
 #[path = "../../crates/wavesym-flow/tests/it/model.rs"]
 mod model;
 
 use wavesym::flow::check::{Checker, Options, Problem};
-use wavesym::flow::{Code, Graph, InFlight};
+use wavesym::flow::{Code, Graph, InFlight, LiveCount, Liveness, Spill, SpillCounts, convention};
 use wavesym::isa::{Decoder, Processor};
 
 /// The model takes cubic time.
@@ -48,6 +51,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(graph.unresolved_jumps().iter().all(|block| graph.reverse_postorder().contains(block)));
     model::check(&graph);
     check_waits(&code, &graph);
+    check_registers(&code, &graph, u64::from(*place));
 });
 
 fn check_waits(code: &Code<'_>, graph: &Graph) {
@@ -67,6 +71,25 @@ fn check_waits(code: &Code<'_>, graph: &Graph) {
             }
             Problem::Hazard(hazard) => assert!(hazard.has < hazard.needs),
         }
+    }
+}
+
+fn check_registers(code: &Code<'_>, graph: &Graph, spill_count: u64) {
+    let inputs = convention::inputs();
+    let liveness = Liveness::of(code, graph, &inputs);
+    let addresses = code.instructions(code.range()).map(|(address, _)| address);
+    assert!(addresses.eq(liveness.counts().iter().map(|&(address, _)| address)));
+    // A count that had wrapped around would be far larger.
+    let is_possible =
+        |count: LiveCount| count.vgprs <= 1024 && count.agprs <= 256 && count.sgprs <= 108;
+    assert!(liveness.counts().iter().all(|&(_, count)| is_possible(count)));
+    if live_model::applies(code, graph) {
+        live_model::check(code, graph, &inputs);
+    }
+
+    let counts = SpillCounts { sgprs: spill_count % 16, vgprs: spill_count / 16 };
+    for spills in [Spill::in_kernel(code, graph, counts), Spill::in_function(code, graph)] {
+        assert!(spills.is_sorted_by(|a, b| a.address < b.address));
     }
 }
 

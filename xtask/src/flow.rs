@@ -63,13 +63,22 @@ fn kernels(rng: &mut Rng) -> String {
     for number in 0..20 {
         let _ = write!(source, "kernel void k{number}(volatile global int *data, int n) {{");
         source += " int lane = __builtin_amdgcn_workitem_id_x();";
-        statements(&mut source, 0, false, rng);
+        statements(&mut source, 0, false, rng, &|rng| {
+            format!("data[lane + {}] = n;", rng.u32(..64))
+        });
         source += " }\n";
     }
     source
 }
 
-fn statements(source: &mut String, depth: u32, is_in_loop: bool, rng: &mut Rng) {
+/// Adds loops and conditions on `data`, `lane` and `n`, with a statement from `work` in each.
+pub(crate) fn statements(
+    source: &mut String,
+    depth: u32,
+    is_in_loop: bool,
+    rng: &mut Rng,
+    work: &impl Fn(&mut Rng) -> String,
+) {
     for _ in 0..rng.u32(1..=3) {
         let slot = rng.u32(..64);
         let value = match rng.u8(..3) {
@@ -86,9 +95,9 @@ fn statements(source: &mut String, depth: u32, is_in_loop: bool, rng: &mut Rng) 
             6 => (format!("while (data[{slot}] > {value}) {{"), "}".into(), true),
             _ => ("do {".into(), format!("}} while (data[lane] != {value});"), true),
         };
-        let _ = write!(source, " {open} data[lane + {slot}] = n;");
+        let _ = write!(source, " {open} {}", work(rng));
         if is_loop || close == "}" {
-            statements(source, depth + 1, is_in_loop || is_loop, rng);
+            statements(source, depth + 1, is_in_loop || is_loop, rng, work);
         }
         *source += &close;
     }

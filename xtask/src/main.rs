@@ -14,6 +14,7 @@ mod occupancy;
 mod product;
 mod profiles;
 mod reference;
+mod registers;
 #[cfg(target_os = "linux")]
 mod stress;
 mod tool;
@@ -41,6 +42,7 @@ enum Task {
     CheckFlow(flow::Args),
     CheckOccupancy(occupancy::Args),
     CheckWaits(waits::Args),
+    CheckRegisters(registers::Args),
     CheckReport(profiles::check::Args),
     Bench(bench::Args),
     #[cfg(target_os = "linux")]
@@ -64,6 +66,7 @@ fn main() -> Result<()> {
         Task::CheckFlow(args) => flow::run(&args),
         Task::CheckOccupancy(args) => occupancy::run(&args),
         Task::CheckWaits(args) => waits::run(&args),
+        Task::CheckRegisters(args) => registers::run(&args),
         Task::CheckReport(args) => profiles::check::run(&args),
         Task::Bench(args) => bench::run(&args),
         #[cfg(target_os = "linux")]

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use wavesym_isa::{RegisterFile, RegisterId, RegisterSet};
+use wavesym_isa::{Processor, RegisterFile, RegisterId, RegisterSet};
 
 /// The vector registers for arguments and results. On a call, the last has the work-item's ids.
 const VECTORS: Range<u16> = 0..32;
@@ -14,6 +14,12 @@ const SCALAR_INPUTS: Range<u16> = 0..35;
 /// The registers that a function other than a kernel may read before it has written them.
 pub fn inputs() -> RegisterSet {
     row(RegisterFile::Scalar, SCALAR_INPUTS).chain(row(RegisterFile::Vector, VECTORS)).collect()
+}
+
+/// Whether code for this processor may reach scratch memory through a buffer. A function other than a
+/// kernel then finds that buffer's descriptor in `s[0:3]`.
+pub fn has_scratch_descriptor(processor: Processor) -> bool {
+    !matches!(processor.version(), Some((9, 4..) | (11.., _)))
 }
 
 pub(crate) fn arguments() -> RegisterSet {

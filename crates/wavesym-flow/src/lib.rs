@@ -1,5 +1,6 @@
 //! The control flow of one AMD GPU function: its basic blocks, the graph that joins them, and its
-//! nested loops. It knows instructions, and nothing of ELF or of files.
+//! nested loops. On that graph it finds [live registers](Liveness) and [spills](Spill). It knows
+//! instructions, and nothing of ELF or of files.
 //!
 //! ```
 //! use wavesym_flow::{Code, Graph, Loops};

@@ -3,9 +3,12 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use wavesym_isa::{Class, Encoding, Instruction, Operation, Part, RegisterUse, VgprMsb};
+use wavesym_isa::{
+    Class, Encoding, Instruction, Operation, Part, RegisterId, RegisterUse, VgprMsb,
+};
 
 use super::group::{Group, Halves, both_halves};
+use super::lanes::ExecUse;
 use crate::{Code, Graph};
 
 const LOW_HALVES: Halves = u32::MAX as Halves;
@@ -27,6 +30,8 @@ pub(super) struct Accesses {
     pub(super) addresses: Vec<u64>,
     /// For each block, how many instructions it and those before it have.
     pub(super) block_ends: Vec<u32>,
+    /// For each block.
+    pub(super) exec_uses: Vec<ExecUse>,
     /// For each group, in the order of the instructions.
     pub(super) by_group: Vec<Vec<Access>>,
     /// Whether some instruction may use registers that are not known.
@@ -38,6 +43,7 @@ impl Accesses {
         let mut all = Self {
             addresses: Vec::new(),
             block_ends: Vec::with_capacity(graph.blocks().len()),
+            exec_uses: vec![ExecUse::default(); graph.blocks().len()],
             by_group: vec![Vec::new(); Group::COUNT],
             are_incomplete: false,
         };
@@ -63,8 +69,17 @@ impl Accesses {
     fn add_instruction(&mut self, instruction: &Instruction, msb: VgprMsb, names_halves: bool) {
         let operation = instruction.effects().operation();
         self.are_incomplete |= matches!(operation, Operation::RelativeMove | Operation::IndexingOn);
+        let block = self.block_ends.len();
+        if instruction.class() == Class::Branch {
+            self.exec_uses[block].note_branch(instruction);
+        }
         for mut used in instruction.registers(msb) {
-            let Some((Group(group), bits)) = Group::locate(used.range) else { continue };
+            if used.range.first == RegisterId::EXEC_LO && used.is_written() {
+                self.exec_uses[block].note_write(instruction);
+            }
+            let Some((Group(group), bits)) = Group::locate(instruction.selected(&used)) else {
+                continue;
+            };
             if used.part == Part::LowHalf && !names_halves && takes_whole_register(instruction) {
                 used.part = Part::Whole;
             }

@@ -37,14 +37,26 @@ pub(super) struct Edges {
     is_backward: bool,
 }
 
+impl Default for Edges {
+    fn default() -> Self {
+        Self { starts: vec![0], targets: Vec::new(), is_backward: false }
+    }
+}
+
 impl Edges {
     pub(super) fn forward(graph: &Graph) -> Self {
-        let starts = graph.blocks().iter().map(|block| block.successors);
-        Self {
-            starts: starts.chain([graph.edges.len() as u32]).collect(),
-            targets: graph.edges.iter().map(|block| block.0).collect(),
-            is_backward: false,
+        let mut edges = Self::default();
+        for block in graph.ids() {
+            let all = graph.successors(block).iter().chain(graph.callees(block));
+            edges.push(all.map(|next| next.index()));
         }
+        edges
+    }
+
+    /// Adds a block that has edges to `targets`.
+    pub(super) fn push(&mut self, targets: impl IntoIterator<Item = usize>) {
+        self.targets.extend(targets.into_iter().map(|target| target as u32));
+        self.starts.push(self.targets.len() as u32);
     }
 
     pub(super) fn reversed(&self) -> Self {

@@ -6,6 +6,7 @@
 mod accesses;
 mod equations;
 mod group;
+mod lanes;
 mod solver;
 
 use alloc::vec::Vec;
@@ -57,7 +58,7 @@ impl Liveness {
     /// those that a launch sets, or a function's [inputs](crate::convention::inputs).
     pub fn of(code: &Code<'_>, graph: &Graph, inputs: &RegisterSet) -> Self {
         let accesses = Accesses::of(code, graph);
-        let solver = Solver::new(graph, inputs, &accesses.block_ends);
+        let solver = Solver::new(graph, inputs, &accesses.block_ends, &accesses.exec_uses);
         // Until they are summed, these say how each count differs from that of the instruction before.
         let no_change = |&address| (address, LiveCount::default());
         let mut counts = Vec::from_iter(accesses.addresses.iter().map(no_change));

@@ -3,11 +3,12 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use wavesym_isa::RegisterSet;
+use wavesym_isa::{RegisterFile, RegisterSet};
 
 use super::accesses::Access;
 use super::equations::{Edges, Transfer};
 use super::group::{Group, Halves, both_halves, registers_with};
+use super::lanes::{ExecUse, LanePaths};
 use crate::{BlockId, Exit, Graph, convention};
 
 /// What the groups of one function have in common.
@@ -18,13 +19,19 @@ pub(super) struct Solver<'a> {
     block_ends: &'a [u32],
     forward: Edges,
     backward: Edges,
+    lane_paths: Option<LanePaths>,
     /// The blocks that end in a call of another function, or in a jump to one.
     calls: Vec<BlockId>,
     returns: Vec<BlockId>,
 }
 
 impl<'a> Solver<'a> {
-    pub(super) fn new(graph: &'a Graph, inputs: &'a RegisterSet, block_ends: &'a [u32]) -> Self {
+    pub(super) fn new(
+        graph: &'a Graph,
+        inputs: &'a RegisterSet,
+        block_ends: &'a [u32],
+        exec_uses: &[ExecUse],
+    ) -> Self {
         let is_call = |&block: &BlockId| match graph[block].exit {
             Exit::Call => graph.callees(block).is_empty(),
             Exit::Jump => graph.successors(block).is_empty(),
@@ -34,7 +41,8 @@ impl<'a> Solver<'a> {
         let returns = graph.ids().filter(|&block| graph[block].exit == Exit::Return).collect();
         let forward = Edges::forward(graph);
         let backward = forward.reversed();
-        Self { graph, inputs, block_ends, forward, backward, calls, returns }
+        let lane_paths = LanePaths::of(graph, exec_uses);
+        Self { graph, inputs, block_ends, forward, backward, lane_paths, calls, returns }
     }
 
     /// Gives the group's live registers at the start of each block. It also tells `change` by how
@@ -55,7 +63,14 @@ impl<'a> Solver<'a> {
             transfers.push(backward_transfer(accesses, defined));
         }
         let mut live_out = self.handed_over(group, &blocks);
-        self.backward.propagate(&transfers, &mut live_out);
+        match &self.lane_paths {
+            Some(LanePaths { backward, copies }) if group.file() != RegisterFile::Scalar => {
+                copies.iter().for_each(|block| transfers.push(transfers[block.index()]));
+                live_out.resize(transfers.len(), 0);
+                backward.propagate(&transfers, &mut live_out);
+            }
+            _ => self.backward.propagate(&transfers, &mut live_out),
+        }
 
         let mut live_in = Vec::with_capacity(blocks.len());
         let mut start = 0;

@@ -67,11 +67,17 @@ impl Spill {
         if counts == SpillCounts::default() {
             return Vec::new();
         }
-        let (scalar, vector): (Vec<_>, Vec<_>) = moves::find(code, graph, true)
+        let (scalar, mut vector): (Vec<_>, Vec<_>) = moves::find(code, graph, true)
             .into_iter()
             .partition(|one| one.kind() == SpillKind::SgprToLane);
-        let mut spills = confirm(scalar, counts.sgprs);
-        spills.extend(confirm(vector, counts.vgprs));
+        let mut spills = Vec::new();
+        if counts.sgprs > 0 {
+            spills = confirm(scalar, counts.sgprs);
+        }
+        if counts.vgprs > 0 {
+            moves::drop_working_accumulators(&mut vector, code);
+            spills.extend(confirm(vector, counts.vgprs));
+        }
         spills.sort_by_key(|spill| spill.address);
         spills
     }
@@ -79,7 +85,8 @@ impl Spill {
     /// Those of any other function. No metadata counts them, so all are guesses but for what is
     /// saved for the caller.
     pub fn in_function(code: &Code<'_>, graph: &Graph) -> Vec<Self> {
-        let moves = round_trips(moves::find(code, graph, false));
+        let mut moves = round_trips(moves::find(code, graph, false));
+        moves::drop_working_accumulators(&mut moves, code);
         let saves = moves.iter().filter(|one| one.has_callers_value);
         let saves = BTreeSet::from_iter(saves.flat_map(Move::slots));
         let spill = |one: &Move| match saves.contains(&one.slot) {
@@ -92,9 +99,6 @@ impl Spill {
 
 /// Picks the spills among `moves`, given that the compiler spilled `count` registers.
 fn confirm(mut moves: Vec<Move>, count: u64) -> Vec<Spill> {
-    if count == 0 {
-        return Vec::new();
-    }
     let stored = |moves: &[Move]| -> u64 {
         moves.iter().filter(|one| !one.is_load).map(|one| u64::from(one.registers)).sum()
     };

@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 
 use wavesym_isa::{
-    AddressSpace, Class, Instruction, MemoryKind, Operation, RegisterFile, RegisterId,
-    RegisterRange, RegisterSet, Role, Value, VgprMsb,
+    AddressSpace, Class, Instruction, MemoryKind, Operation, RegisterFile, RegisterId, RegisterSet,
+    RegisterUse, Role, Value, VgprMsb,
 };
 
 use super::{Spill, SpillKind};
@@ -30,7 +30,8 @@ pub(super) struct Move {
     pub(super) slot: Slot,
     pub(super) registers: u8,
     pub(super) is_load: bool,
-    /// Whether it stores what a function's caller left in a register, and that is no argument.
+    /// Whether it stores what a function's caller left in a register, and that is no argument. In a
+    /// kernel this means nothing.
     pub(super) has_callers_value: bool,
 }
 
@@ -65,12 +66,35 @@ pub(super) fn find(code: &Code<'_>, graph: &Graph, is_kernel: bool) -> Vec<Move>
     for block in graph.blocks() {
         for (address, instruction) in code.instructions(block.start..block.end) {
             let Some(instruction) = instruction else { continue };
-            moves.extend(scan.as_move(address, &instruction));
-            scan.pass(&instruction);
+            let operation = instruction.effects().operation();
+            if operation != Operation::Other || instruction.class() == Class::VectorMemory {
+                moves.extend(scan.as_move(address, &instruction));
+            }
+            if !is_kernel {
+                scan.follow_callers_values(&instruction);
+            } else if operation == Operation::ScalarAdd {
+                scan.look_for_descriptor(&instruction);
+            }
+            scan.msb = scan.msb.after(&instruction);
         }
     }
-    moves.retain(|one| !matches!(one.slot, Slot::Accumulator(it) if scan.worked_on.contains(it)));
     moves
+}
+
+/// Drops the moves to and from accumulators that other instructions use too, as matrix ones do.
+pub(super) fn drop_working_accumulators(moves: &mut Vec<Move>, code: &Code<'_>) {
+    if moves.iter().all(|one| one.kind() != SpillKind::VgprToAgpr) {
+        return;
+    }
+    let mut worked_on = RegisterSet::default();
+    for instruction in code.instructions(code.range()).filter_map(|(_, known)| known) {
+        // Of vector arithmetic, only the moves can name an accumulator.
+        if instruction.class() != Class::Valu {
+            let uses = instruction.registers(VgprMsb::default());
+            uses.flat_map(|used| used.range.iter()).for_each(|it| worked_on.insert(it));
+        }
+    }
+    moves.retain(|one| !matches!(one.slot, Slot::Accumulator(it) if worked_on.contains(it)));
 }
 
 /// What the instructions so far have shown. A prologue comes first, so their order is enough.
@@ -78,11 +102,10 @@ struct Scan {
     msb: VgprMsb,
     /// Whether scratch memory may be reached through a buffer, as it is on older processors.
     has_scratch_buffer: bool,
-    is_kernel: bool,
     /// The registers at which that buffer's descriptor may start.
     descriptors: RegisterSet,
-    /// The registers that instructions other than accumulator moves use.
-    worked_on: RegisterSet,
+    /// In bytes. From gfx11 on, half a register can be spilled.
+    smallest_spill: u8,
     /// The registers that have an argument or a value of the function's own.
     own: RegisterSet,
     /// Whether `exec` was last set from all ones, as it is to save the lanes that a caller has off.
@@ -91,21 +114,20 @@ struct Scan {
 
 impl Scan {
     fn new(code: &Code<'_>, is_kernel: bool) -> Self {
-        let version = code.decoder().processor().version();
-        let s0 = RegisterId::new(RegisterFile::Scalar, 0);
+        let processor = code.decoder().processor();
+        let descriptor = if is_kernel { None } else { RegisterId::new(RegisterFile::Scalar, 0) };
         Self {
             msb: VgprMsb::default(),
-            has_scratch_buffer: !matches!(version, Some((9, 4..) | (11.., _))),
-            is_kernel,
-            descriptors: s0.into_iter().filter(|_| !is_kernel).collect(),
-            worked_on: RegisterSet::default(),
+            has_scratch_buffer: convention::has_scratch_descriptor(processor),
+            descriptors: descriptor.into_iter().collect(),
+            smallest_spill: if processor.version() >= Some((11, 0)) { 2 } else { 4 },
             own: convention::arguments(),
             has_idle_lanes_on: false,
         }
     }
 
     fn as_move(&self, address: u64, instruction: &Instruction) -> Option<Move> {
-        let register = |role| Some(self.operand(instruction, role)?.first);
+        let register = |role| self.register(instruction, role);
         let lane = || match instruction.operands().nth(2)?.value {
             Value::Integer(lane) => Some(lane),
             _ => None,
@@ -148,7 +170,7 @@ impl Scan {
     }
 
     /// The first slot of an access to scratch memory, how many there are, and what is done to them.
-    /// An address in a vector register belongs to a stack object, as do single bytes.
+    /// An address in a vector register belongs to a stack object.
     fn scratch_slots(&self, instruction: &Instruction) -> Option<(Slot, u8, MemoryKind)> {
         let access = instruction.memory(self.msb)?;
         let is_scratch = match access.space {
@@ -158,49 +180,44 @@ impl Scan {
             space => space == AddressSpace::Scratch,
         };
         let is_fixed = access.address.is_none() && access.index.is_none();
-        let registers = access.bytes? / 4;
+        let registers = access.bytes.filter(|&bytes| bytes >= self.smallest_spill)?.div_ceil(4);
         let has_base = access.base.or(access.scalar_offset).is_some();
         let slot = Slot::Memory { has_base, offset: access.offset };
-        let is_slot = is_scratch && is_fixed && registers > 0 && !access.transfers_with_lds;
+        let is_slot = is_scratch && is_fixed && !access.transfers_with_lds;
         is_slot.then_some((slot, registers, access.kind))
     }
 
-    fn operand(&self, instruction: &Instruction, role: Role) -> Option<RegisterRange> {
-        instruction.registers(self.msb).find(|used| used.role == role).map(|used| used.range)
+    /// The first register that has this role.
+    fn register(&self, instruction: &Instruction, role: Role) -> Option<RegisterId> {
+        instruction.registers(self.msb).find(|used| used.role == role).map(|used| used.range.first)
     }
 
-    fn pass(&mut self, instruction: &Instruction) {
-        let operation = instruction.effects().operation();
-        let register = |role| self.operand(instruction, role).map(|range| range.first);
-        // A function saves its caller's frame pointer by way of a copy.
-        let copies_callers_value = operation == Operation::ScalarMove
-            && register(Role::Source0).is_some_and(|source| !self.own.contains(source));
-        // A kernel's prologue adds the wave's offset to the descriptor, wherever it has put that.
-        if self.is_kernel
-            && operation == Operation::ScalarAdd
-            && let Some(sum) = register(Role::Result)
-            && register(Role::Source0) == Some(sum)
-            && register(Role::Source1).is_some()
+    /// A kernel's prologue adds the wave's offset to the descriptor, wherever it has put that.
+    fn look_for_descriptor(&mut self, addition: &Instruction) {
+        if self.has_scratch_buffer
+            && let Some(sum) = self.register(addition, Role::Result)
+            && self.register(addition, Role::Source0) == Some(sum)
+            && self.register(addition, Role::Source1).is_some()
         {
             self.descriptors.insert(sum);
         }
-        for used in instruction.registers(self.msb) {
-            for register in used.range.iter() {
-                if operation != Operation::AccumulatorMove {
-                    self.worked_on.insert(register);
-                }
-                match used.is_written() {
-                    true if copies_callers_value => self.own.remove(register),
-                    true => self.own.insert(register),
-                    false => {}
+    }
+
+    fn follow_callers_values(&mut self, instruction: &Instruction) {
+        // A function saves its caller's frame pointer by way of a copy.
+        let copies_callers_value = instruction.effects().operation() == Operation::ScalarMove
+            && self.register(instruction, Role::Source0).is_some_and(|it| !self.own.contains(it));
+        for written in instruction.registers(self.msb).filter(RegisterUse::is_written) {
+            for register in written.range.iter() {
+                match copies_callers_value {
+                    true => self.own.remove(register),
+                    false => self.own.insert(register),
                 }
             }
-            if used.is_written() && used.range.first == RegisterId::EXEC_LO {
+            if written.range.first == RegisterId::EXEC_LO {
                 let mut operands = instruction.operands();
-                self.has_idle_lanes_on =
-                    operands.any(|operand| operand.value == Value::Integer(-1));
+                self.has_idle_lanes_on = operands.any(|it| it.value == Value::Integer(-1));
             }
         }
-        self.msb = self.msb.after(instruction);
     }
 }

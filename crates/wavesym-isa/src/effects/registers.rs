@@ -6,7 +6,8 @@ use core::ops::RangeInclusive;
 use super::{Effects, RegisterId, RegisterRange, RegisterSet};
 use crate::read::Reading;
 use crate::tables::effects::{FieldName, IMPLICIT, RegisterOperand, implicit};
-use crate::{Access, Half, Instruction, Register, RegisterFile, VgprMsb};
+use crate::tables::{LONGEST_WORD, Meaning, Word};
+use crate::{Access, Class, Encoding, Half, Instruction, Register, RegisterFile, VgprMsb};
 
 /// The source codes of the constants from -16 to 64.
 const INLINE_INTEGERS: RangeInclusive<u16> = 128..=208;
@@ -97,6 +98,28 @@ impl<'i> Effects<'i> {
         let may_narrow = facts.part != Part::Whole || shape.field_names & FieldName::NARROWING != 0;
         let operands = shape.registers.of(self.tables().registers).iter();
         RegisterUses { effects: *self, msb, operands, implicit, may_narrow }
+    }
+
+    /// The registers of a source that its result depends on. Packed arithmetic on 32-bit values names
+    /// a pair, of which `op_sel` and `op_sel_hi` may both choose the same register.
+    #[inline]
+    pub fn selected(&self, source: &RegisterUse) -> RegisterRange {
+        let RegisterRange { first, count } = source.range;
+        if count != 2 || self.encoding() != Encoding::Vop3p || self.class() != Class::Valu {
+            return source.range;
+        }
+        // Where `op_sel` and `op_sel_hi` have their bit for this source.
+        let [low, high] = match source.role {
+            Role::Source0 => [11, 59],
+            Role::Source1 => [12, 60],
+            Role::Source2 => [13, 14],
+            _ => return source.range,
+        }
+        .map(|position| (self.bits.low >> position & 1) as usize);
+        if low != high && self.mnemonic() != "v_pk_mov_b32" {
+            return source.range;
+        }
+        RegisterRange { first: source.range.iter().nth(low).unwrap_or(first), count: 1 }
     }
 
     /// The registers whose values it needs, with those that it partly keeps.

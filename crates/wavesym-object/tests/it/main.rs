@@ -7,5 +7,6 @@ mod functions;
 mod invariants;
 mod kernels;
 mod lookup;
+mod registers;
 mod support;
 mod target;
