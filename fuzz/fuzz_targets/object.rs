@@ -10,6 +10,7 @@ use std::convert::Infallible;
 use std::num::NonZeroUsize;
 
 use wavesym::catalog::{self, Catalog};
+use wavesym::explain::Subject;
 use wavesym::file::Bytes;
 use wavesym::kernels::{self, Diff, Inventory, Side};
 use wavesym::listing::{Content, Printer};
@@ -32,12 +33,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     // Each of these reads all the code, so an input gets one. Its length chooses, which differs
     // among the seeds.
-    match (bytes.len() / 8 + usize::from(choices.byte())) % 6 {
+    match (bytes.len() / 8 + usize::from(choices.byte())) % 7 {
         0 => invariants::check(bytes),
         1 => listing(object),
         2 => surroundings(&module),
         3 => viewer(object),
         4 => comparison(bytes),
+        5 => explanations(&module),
         _ => changes(bytes),
     }
 });
@@ -65,6 +67,8 @@ fn metadata(object: &CodeObject) {
 fn listing(object: &CodeObject) {
     let mut printer = Printer::of_object(object, 0);
     printer.shows_frames = true;
+    printer.details.waits = true;
+    printer.details.live = true;
     for span in object.spans() {
         let Some(outline) = or_explained(span.outline()) else { continue };
         let mut next = span.range().start;
@@ -84,6 +88,18 @@ fn listing(object: &CodeObject) {
         assert!(next >= span.range().end);
         assert!(wanted.iter().all(|label| labels.contains(label)));
         printer.span(&span, &mut Text::new(true)).unwrap();
+    }
+}
+
+/// Every function has an explanation, in which no loop has more than the whole.
+fn explanations(module: &Module) {
+    let kernels = module.object().kernels().all;
+    for subject in Subject::matching(module.object(), &kernels, None, NonZeroUsize::MIN) {
+        let Some(explanation) = or_explained(subject.explain()) else { continue };
+        let in_loops: u64 = explanation.loops.iter().map(|found| found.own_instructions).sum();
+        assert!(in_loops <= explanation.mix.instructions);
+        assert!(explanation.loops.iter().all(|found| !found.label.is_empty()));
+        says_something(&explanation);
     }
 }
 

@@ -1,6 +1,6 @@
 //! `INPUT`, and the options that choose among its code objects.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use wavesym::catalog::{self, Catalog, Choice, Entry};
@@ -75,6 +75,23 @@ pub(crate) fn report<'e>(
     if problems.len() > 0 {
         console.error(status, format_args!("{} more parts cannot be read", problems.len()));
     }
+}
+
+/// The catalog of each input that is usable, and the code objects that are chosen from them all.
+pub(crate) fn objects(
+    inputs: &[PathBuf],
+    selection: &Selection,
+    console: &mut Console,
+) -> Result<(Vec<Catalog>, Vec<Entry>)> {
+    let mut catalogs = Vec::new();
+    let mut entries = Vec::new();
+    each(inputs, console, |input, console| {
+        let catalog = open(input, console)?;
+        entries.extend(catalog.objects(selection.choice())?.into_iter().cloned());
+        catalogs.push(catalog);
+        Ok(())
+    })?;
+    Ok((catalogs, entries))
 }
 
 /// Opens a code object, to be decoded with this wave size if one is given.

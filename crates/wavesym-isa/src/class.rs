@@ -34,6 +34,27 @@ pub enum Class {
 }
 
 impl Class {
+    /// Every class, in the order of their declaration.
+    pub const ALL: [Self; 14] = {
+        use Class::*;
+        [
+            Valu,
+            Salu,
+            Matrix,
+            VectorMemory,
+            ScalarMemory,
+            Lds,
+            Export,
+            Branch,
+            Wait,
+            Barrier,
+            Message,
+            Nop,
+            End,
+            Control,
+        ]
+    };
+
     /// The class's name in lower case, such as `vector_memory`.
     pub fn name(self) -> &'static str {
         match self {

@@ -9,7 +9,7 @@ use wavesym_flow::Boundaries;
 use wavesym_isa::{MAX_SIZE, Unsupported, VgprMsb};
 use wavesym_ranges::IntervalIndex;
 
-use crate::listing::Outline;
+use crate::listing::{Details, Outline};
 use crate::{CodeObject, Decoded, Site, Span};
 
 /// What has been worked out about one span. Each part is made on its first use.
@@ -93,7 +93,9 @@ impl<'a> Site<'a> {
     /// The outline of its span.
     pub(crate) fn outline(&self) -> Option<&'a Outline> {
         let (span, surroundings) = self.surroundings()?;
-        Some(surroundings.outline.get_or_init(|| Box::new(span.outline().unwrap_or_default())))
+        let outline =
+            || span.outline_with(Details { waits: true, live: false }).unwrap_or_default();
+        Some(surroundings.outline.get_or_init(|| Box::new(outline())))
     }
 
     /// The span that holds it, as a listing cuts them.

@@ -10,7 +10,7 @@ use wavesym::NamePattern;
 use wavesym::Printable;
 use wavesym::catalog::{self, Catalog, Summary};
 use wavesym::file::Bytes;
-use wavesym::kernels::{self as inventory, Inventory};
+use wavesym::kernels::{self as inventory, Inventory, Query};
 
 use crate::error::{exception, invalid, warn};
 use crate::module::{Module, Origin};
@@ -103,15 +103,17 @@ pub(crate) fn ls(
 ///
 /// `kernel` is a regular expression for the mangled or demangled name. `dynamic_lds` is the bytes
 /// of LDS that the launch adds, and `workgroup` the work-items in each workgroup. For a Triton
-/// kernel, both are read from the JSON beside it.
+/// kernel, both are read from the JSON beside it. `uses` keeps the kernels with instructions whose
+/// text matches it, and counts those.
 #[pyfunction]
-#[pyo3(signature = (source, *, arch=None, object=None, kernel=None, dynamic_lds=None, workgroup=None, arguments=false, **options))]
+#[pyo3(signature = (source, *, arch=None, object=None, kernel=None, uses=None, dynamic_lds=None, workgroup=None, arguments=false, **options))]
 #[expect(clippy::too_many_arguments)]
 pub(crate) fn kernels<'py>(
     source: &Bound<'py, PyAny>,
     arch: Option<&str>,
     object: Option<usize>,
     kernel: Option<&str>,
+    uses: Option<&str>,
     dynamic_lds: Option<u64>,
     workgroup: Option<NonZeroU64>,
     arguments: bool,
@@ -127,6 +129,8 @@ pub(crate) fn kernels<'py>(
     let mut options = inventory::Options::default();
     options.pattern = pattern.as_ref();
     options.arguments = arguments;
+    let uses = uses.map(str::parse).transpose().map_err(invalid)?;
+    options.uses = uses.as_ref();
     options.launch = launch(dynamic_lds, workgroup);
     options.threads = reading.threads;
     let mut found = py.detach(|| {
@@ -139,19 +143,21 @@ pub(crate) fn kernels<'py>(
         return Err(exception(found.problems.swap_remove(0)));
     }
     warn(py, &found.problems)?;
-    let records = found.kernels.iter().map(|kernel| {
-        records::Kernel {
-            names: (kernel.symbol(), kernel.name()),
-            target: kernel.target,
-            address: kernel.address,
-            resources: kernel.resources,
-            config: kernel.config.as_deref(),
-            arguments: kernel.arguments.as_deref(),
-            object: kernel.entry.index(),
-            file: &kernel.entry.source().to_string(),
-        }
-        .record(py)
-    });
+    let records =
+        Query::default().select(&found.kernels, options.threads).into_iter().map(|kernel| {
+            records::Kernel {
+                names: (kernel.symbol(), kernel.name()),
+                target: kernel.target,
+                address: kernel.address,
+                resources: kernel.resources,
+                uses: kernel.uses,
+                config: kernel.config.as_deref(),
+                arguments: kernel.arguments.as_deref(),
+                object: kernel.entry.index(),
+                file: &kernel.entry.source().to_string(),
+            }
+            .record(py)
+        });
     records.collect()
 }
 

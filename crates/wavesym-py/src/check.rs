@@ -7,7 +7,7 @@ use wavesym::NamePattern;
 use wavesym::check::{self as checks, Accepted, Branch, Finding, Quote, Report};
 
 use crate::catalog::Source;
-use crate::error::{invalid, raised, warn};
+use crate::error::{exception, invalid, warn};
 use crate::options::{Options, choice};
 use crate::records::{Made, record, tuple};
 
@@ -39,9 +39,9 @@ pub(crate) fn check<'py>(
     let catalog = Source::new(source)?.catalog(py, &reading)?;
 
     let mut report = Report::default();
-    py.detach(|| report.add(&catalog, &options)).map_err(raised)?;
+    py.detach(|| report.add(&catalog, &options)).map_err(exception)?;
     if report.is_empty() && !report.problems.is_empty() {
-        return Err(raised(report.problems.swap_remove(0)));
+        return Err(exception(report.problems.swap_remove(0)));
     }
     warn(py, &report.problems)?;
     record!(

@@ -6,6 +6,7 @@ mod catalog;
 mod check;
 mod columns;
 mod error;
+mod explain;
 mod funcmap;
 mod instruction;
 mod module;
@@ -26,6 +27,7 @@ mod _native {
     use crate::{
         catalog::{Entry, kernels, ls, open},
         check::check,
+        explain::explain,
         funcmap::Funcmap,
         instruction::{Instruction, decode},
         module::Module,

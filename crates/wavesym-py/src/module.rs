@@ -1,16 +1,19 @@
 //! One code object.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
+use wavesym::isa::Unsupported;
 use wavesym::kernels::ModuleKernels;
+use wavesym::listing::{LineFilter, Printer, spans_matching};
+use wavesym::text::Text;
 use wavesym::{ElfAddress, Function};
 
 use crate::buffer::{self, Integers};
 use crate::columns;
-use crate::error::{address_error, exception, unusable, warn};
+use crate::error::{address_error, exception, invalid, unusable, warn};
 use crate::funcmap::Funcmap;
 use crate::instruction::Instructions;
 use crate::options::{self, LimitChanges};
@@ -111,6 +114,7 @@ impl Module {
                 target: object.target(),
                 address: kernel.function().address(),
                 resources: kernel.resources(),
+                uses: None,
                 config: config.as_deref(),
                 arguments: arguments.then(|| kernel.arguments()).flatten().as_deref(),
                 object: self.origin.object,
@@ -128,6 +132,40 @@ impl Module {
         let start = symbol.map(|symbol| self.named(symbol)).transpose()?.map(|it| it.address());
         Instructions::new(self.module.clone(), start)
             .map_err(|cause| unusable(format!("{}: {cause}", self.origin.file)))
+    }
+
+    /// The text of `wavesym disasm`, with labels, loops and what each wait waits for.
+    ///
+    /// `kernel` is a regular expression for the names of the functions to list. `line` keeps what a
+    /// source line became, such as `"kernels.py:21"`. `live` adds the live registers, and `lines`
+    /// the inline stacks.
+    #[pyo3(signature = (kernel=None, *, line=None, live=false, lines=false))]
+    fn listing(
+        &self,
+        py: Python<'_>,
+        kernel: Option<&str>,
+        line: Option<&str>,
+        live: bool,
+        lines: bool,
+    ) -> PyResult<String> {
+        let pattern = kernel.map(str::parse).transpose().map_err(invalid)?;
+        let line: Option<LineFilter> = line.map(str::parse).transpose().map_err(invalid)?;
+        let object = self.module.object();
+        let listed = py.detach(|| {
+            let mut printer = Printer::of_object(object, 0);
+            printer.details.waits = true;
+            printer.details.live = live;
+            printer.shows_frames = lines;
+            printer.only = line.as_ref();
+            let mut text = Text::new(false);
+            for span in spans_matching(object, pattern.as_ref(), NonZeroUsize::MIN) {
+                if line.as_ref().is_none_or(|line| line.matches_in(&span)) {
+                    printer.span(&span, &mut text)?;
+                }
+            }
+            Ok(text.to_string().trim_start().into())
+        });
+        listed.map_err(|cause: Unsupported| unusable(format!("{}: {cause}", self.origin.file)))
     }
 
     /// What its thread trace markers stand for, or `None` if it was not instrumented.

@@ -24,6 +24,7 @@
 //! | find the code objects in a library, bundle, wheel or folder | [`catalog`] |
 //! | find the object that a profile or a log names | [`find`] |
 //! | list kernels' resources, or compare two builds | [`kernels`] |
+//! | see a kernel's loops, register pressure, spills and waits | [`explain`] |
 //! | find missing waits and wait states | [`check`] |
 //! | ask the same of the CPU's code | [`host`] |
 //! | list code with its labels and loops | [`listing`], [`flow`] |
@@ -40,6 +41,7 @@ pub mod catalog;
 pub mod check;
 pub mod columns;
 mod error;
+pub mod explain;
 pub mod file;
 pub mod find;
 pub mod host;

@@ -29,7 +29,13 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     plain("cub gfx1201", &bench.object(Library::Cub, "gfx1201")?);
     plain("rocRAND gfx803", &bench.object(Library::Rocrand, "gfx803")?);
     plain("bitsandbytes gfx1250", &bench.object(Library::BnbRocm715, "gfx1250")?);
-    plain("one kernel in assembly, with 20,000 labels", &assembled(bench)?);
+    let assembly = assembled(bench)?;
+    plain("one kernel in assembly, with 20,000 labels", &assembly);
+    for (name, object) in [("cub gfx942", &cub), ("the kernel with 20,000 labels", &assembly)] {
+        let ours = bench.wavesym(&["explain", "--json"]).arg(object);
+        let theirs = Job::llvm("llvm-objdump").arg("-d").arg(object);
+        bench.race(&format!("explain --json, {name}"), ours, "llvm-objdump -d", theirs);
+    }
 
     let rocrand = bench.object(Library::Rocrand, "gfx90a")?;
     race("disasm --lines, rocRAND gfx90a", &rocrand, &["--lines"], &["-d", "-l"]);
@@ -39,6 +45,8 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         plain("rocSPARSE's largest for gfx1030", &bench.object(Library::Rocsparse, "gfx1030")?);
         let everything = bench.wavesym(&["disasm"]).arg(Library::Rocsparse.path()?);
         bench.alone("disasm, all 777 objects of rocSPARSE", everything);
+        let everything = bench.wavesym(&["explain", "--json"]).arg(Library::Rocsparse.path()?);
+        bench.alone("explain --json, all of rocSPARSE", everything);
     }
     Ok(())
 }

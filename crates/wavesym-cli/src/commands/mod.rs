@@ -4,6 +4,7 @@ mod check;
 mod decode;
 mod diff;
 mod disasm;
+mod explain;
 mod extract;
 mod fault;
 mod funcmap;
@@ -35,6 +36,8 @@ pub(crate) enum Command {
     Extract(extract::Args),
     /// Show each kernel's registers, spills, memory and occupancy
     Kernels(kernels::Args),
+    /// Show a kernel's loops, its peak of live registers, its spills, and what its waits wait for
+    Explain(explain::Args),
     /// Compare the kernels of two builds; exits 1 if any has more spills or scratch, or fewer waves
     Diff(diff::Args),
     /// Find missing waits and wait states; exits 1 if there are any
@@ -68,6 +71,7 @@ impl Command {
             Self::Ls(args) => ls::run(args, console),
             Self::Extract(args) => extract::run(args, console),
             Self::Kernels(args) => kernels::run(args, console),
+            Self::Explain(args) => explain::run(args, console),
             Self::Diff(args) => diff::run(args, console),
             Self::Check(args) => check::run(args, console),
             Self::Funcmap(args) => funcmap::run(args, console),

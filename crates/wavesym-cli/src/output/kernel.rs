@@ -1,9 +1,10 @@
 //! Kernels, as `kernels` and `diff` both show them.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::num::NonZeroUsize;
 
-use wavesym::kernels::{Figure, Listed, short_names};
+use wavesym::kernels::{Figure, Listed, Occupancy, short_names, short_symbols};
 use wavesym::parallel;
 
 use super::{Row, Shown};
@@ -27,6 +28,29 @@ impl Names {
             Self::Full => parallel::map(kernels, threads, |kernel| kernel.name().into()),
             Self::Mangled => kernels.iter().map(|kernel| kernel.symbol().into()).collect(),
         }
+    }
+
+    /// Like [`of`](Self::of), for functions of which only the mangled names are kept.
+    pub(crate) fn of_symbols<'s>(
+        self,
+        symbols: &[&'s str],
+        threads: NonZeroUsize,
+    ) -> Vec<Cow<'s, str>> {
+        match self {
+            Self::Short => short_symbols(symbols, threads).into_iter().map(Cow::Owned).collect(),
+            Self::Full => parallel::map(symbols, threads, |symbol| wavesym::demangle(symbol)),
+            Self::Mangled => symbols.iter().map(|&symbol| symbol.into()).collect(),
+        }
+    }
+}
+
+/// An occupancy as a table shows it: `3/8`, or `≤3/8` for an upper bound.
+pub(crate) struct Waves(pub(crate) Occupancy);
+
+impl fmt::Display for Waves {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Occupancy { waves, max_waves, is_upper_bound, .. } = self.0;
+        write!(f, "{}{waves}/{max_waves}", if is_upper_bound { "≤" } else { "" })
     }
 }
 

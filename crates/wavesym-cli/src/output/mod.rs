@@ -2,6 +2,7 @@
 
 mod code;
 mod effects;
+mod explanation;
 mod json;
 mod kernel;
 mod progress;
@@ -9,7 +10,7 @@ mod stream;
 mod table;
 
 pub(crate) use json::{JsonLines, Row, Shown, Value};
-pub(crate) use kernel::{Names, triton_folder};
+pub(crate) use kernel::{Names, Waves, triton_folder};
 pub(crate) use progress::Progress;
 pub(crate) use stream::{PIPE_SIZE, Stream};
 pub(crate) use table::{Align, Table};

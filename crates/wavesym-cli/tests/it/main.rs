@@ -8,6 +8,7 @@ mod diff;
 mod disasm;
 mod docs;
 mod expected;
+mod explain;
 mod fault;
 mod frame;
 mod growth;

@@ -19,6 +19,34 @@ pub struct Line<'a> {
     pub branch: Option<Destination<'a>>,
     /// The address that it works out from the program counter: for a call, a long jump or data.
     pub computes: Option<Destination<'a>>,
+    /// How many loops it is in.
+    pub loop_depth: u32,
+    /// What it waits for, if [that was asked](super::Details::waits).
+    pub awaits: Option<Awaited>,
+    /// The registers that are in use, if [that was asked](super::Details::live).
+    pub live: Option<LiveRegisters>,
+}
+
+/// The memory instructions that a wait may be the one to finish.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Awaited {
+    /// The address of the one that was issued last.
+    pub nearest: u64,
+    /// How many others there are.
+    pub others: u32,
+}
+
+/// How many registers are in use at an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct LiveRegisters {
+    /// Vector registers, with the accumulation registers.
+    pub vector: u16,
+    /// Scalar registers.
+    pub scalar: u16,
 }
 
 /// What a [`Line`] lists.

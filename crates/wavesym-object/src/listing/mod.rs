@@ -17,6 +17,6 @@ mod line;
 mod outline;
 mod written;
 
-pub use line::{Content, Destination, Label, Line, LoopHeader};
-pub use outline::Outline;
+pub use line::{Awaited, Content, Destination, Label, Line, LiveRegisters, LoopHeader};
+pub use outline::{Details, Outline};
 pub(crate) use written::WrittenLabels;

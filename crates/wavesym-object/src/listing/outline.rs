@@ -7,10 +7,10 @@ use core::iter;
 use core::ops::Range;
 
 use wavesym_elf::ElfAddress;
-use wavesym_flow::{Graph, Loops};
+use wavesym_flow::{Graph, Loops, WaitSite};
 use wavesym_isa::{Unsupported, VgprMsb};
 
-use super::{Content, Destination, Label, Line, LoopHeader};
+use super::{Awaited, Content, Destination, Label, Line, LiveRegisters, LoopHeader};
 use crate::Span;
 
 /// What linkers and assemblers fill gaps with: zeros, `s_nop 0` and `s_code_end`.
@@ -23,6 +23,8 @@ const FILLERS: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
 pub struct Outline {
     /// The lines that have more to them than an instruction, in the order of their addresses.
     notes: Vec<(u64, Note)>,
+    /// Each address from which on the code is in another number of loops, and that number.
+    loop_depths: Vec<(u64, u32)>,
     /// The names of all labels.
     names: String,
 }
@@ -38,28 +40,61 @@ enum Note {
     Branch(u64, Range<usize>),
     Computes(u64, Range<usize>),
     Padding(u64),
+    Awaits(Awaited),
+    Live(LiveRegisters),
+}
+
+/// The analyses that an [`Outline`] has only on request, since each takes longer than the listing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Details {
+    /// What each wait waits for.
+    pub waits: bool,
+    /// How many registers are live at each instruction.
+    pub live: bool,
 }
 
 impl Span<'_> {
     /// The outline of its code, which takes one pass over that.
     pub fn outline(&self) -> Result<Outline, Unsupported> {
-        let range = self.range().start.0..self.range().end.0;
+        self.outline_with(Details::default())
+    }
+
+    /// Like [`outline`](Self::outline), with more to say of each line.
+    pub fn outline_with(&self, details: Details) -> Result<Outline, Unsupported> {
         let graph = self.graph()?;
-        let written = self.object().written_labels().within(range, self.object());
-        let mut outline = Outline::of_labels(&graph, written);
-        let paddings = outline.paddings(&graph, self);
-        outline.add_references(&graph, paddings);
+        let mut outline = self.outline_of(&graph, &Loops::of(&graph));
+        if details.waits {
+            outline.add_waits(&self.waits(&graph)?);
+        }
+        if details.live {
+            outline.add(self.liveness(&graph)?.counts().iter().map(|&(address, count)| {
+                let vector = count.vgprs + count.agprs;
+                (address, Note::Live(LiveRegisters { vector, scalar: count.sgprs }))
+            }));
+        }
         Ok(outline)
+    }
+
+    /// Like [`outline`](Self::outline), for a caller that has its graph and its loops already.
+    pub fn outline_of(&self, graph: &Graph, loops: &Loops) -> Outline {
+        let range = self.range().start.0..self.range().end.0;
+        let written = self.object().written_labels().within(range, self.object());
+        let mut outline = Outline::of_labels(graph, loops, written);
+        let paddings = outline.paddings(graph, self);
+        outline.add_references(graph, paddings);
+        outline
     }
 }
 
 impl Outline {
     /// An outline with nothing in it, whose lines are the plain instructions that programs want.
-    pub const EMPTY: Self = Self { notes: Vec::new(), names: String::new() };
+    pub const EMPTY: Self =
+        Self { notes: Vec::new(), loop_depths: Vec::new(), names: String::new() };
 
     /// The outline of a function that has only [a graph](Graph::of_summaries), and no bytes.
     pub fn of_graph(graph: &Graph) -> Self {
-        let mut outline = Self::of_labels(graph, iter::empty());
+        let mut outline = Self::of_labels(graph, &Loops::of(graph), iter::empty());
         outline.add_references(graph, Vec::new());
         outline
     }
@@ -72,12 +107,21 @@ impl Outline {
     ) -> Result<impl Iterator<Item = Line<'a>> + use<'a>, Unsupported> {
         let mut instructions = span.instructions()?;
         let mut notes = self.notes.as_slice();
+        let mut loop_depths = self.loop_depths.as_slice();
+        let mut loop_depth = 0;
         let mut msb = VgprMsb::default();
         Ok(iter::from_fn(
             #[inline(always)]
             move || {
                 let decoded = instructions.next()?;
-                let mut line = plain_line(decoded.address, Content::Decoded(decoded, msb));
+                while let [(address, depth), rest @ ..] = loop_depths
+                    && *address <= decoded.address.0
+                {
+                    loop_depth = *depth;
+                    loop_depths = rest;
+                }
+                let mut line =
+                    plain_line(decoded.address, Content::Decoded(decoded, msb), loop_depth);
                 if let Ok(instruction) = &decoded.instruction {
                     msb = msb.after(instruction);
                 }
@@ -102,7 +146,9 @@ impl Outline {
 
     /// The line for one instruction of the function, even if that is padding.
     pub fn line<'a>(&'a self, address: ElfAddress, content: Content<'a>) -> Line<'a> {
-        let mut line = plain_line(address, content);
+        let earlier = self.loop_depths.partition_point(|change| change.0 <= address.0);
+        let change = self.loop_depths.get(..earlier).and_then(<[_]>::last);
+        let mut line = plain_line(address, content, change.map_or(0, |change| change.1));
         self.notes_at(address.0).for_each(|note| self.apply(note, &mut line));
         line
     }
@@ -141,14 +187,19 @@ impl Outline {
             }
             Note::Branch(address, label) => line.branch = destination(address, label),
             Note::Computes(address, label) => line.computes = destination(address, label),
+            Note::Awaits(awaited) => line.awaits = Some(*awaited),
+            Note::Live(live) => line.live = Some(*live),
             Note::Padding(_) => {}
         }
     }
 
     /// An outline with only the labels: the written ones, and one for each other block that is
     /// entered by more than falling into it.
-    fn of_labels<'n>(graph: &Graph, written: impl Iterator<Item = (u64, &'n [u8])>) -> Self {
-        let loops = Loops::of(graph);
+    fn of_labels<'n>(
+        graph: &Graph,
+        loops: &Loops,
+        written: impl Iterator<Item = (u64, &'n [u8])>,
+    ) -> Self {
         let later_entries = graph.entries().get(1..).unwrap_or_default();
         let targets = graph.ids().filter(|id| graph[*id].is_target || later_entries.contains(id));
         let mut mentions =
@@ -157,6 +208,11 @@ impl Outline {
         mentions.sort_by_key(|mention| mention.0);
 
         let mut outline = Self::default();
+        if !loops.all().is_empty() {
+            let depth = |block| loops.innermost(block).map_or(0, |id| loops[id].depth);
+            outline.loop_depths.extend(graph.ids().map(|block| (graph[block].start, depth(block))));
+            outline.loop_depths.dedup_by_key(|change| change.1);
+        }
         let mut numbered = 0;
         for same in mentions.chunk_by(|a, b| a.0 == b.0) {
             let (Some(&(address, written, _)), Some((.., heads))) = (same.first(), same.last())
@@ -212,12 +268,34 @@ impl Outline {
         others.extend(graph.branches().iter().map(|&(at, to)| (at, Note::Branch(to, label(to)))));
         let computed = graph.computed_addresses().iter();
         others.extend(computed.map(|&(at, to)| (at, Note::Computes(to, label(to)))));
-        self.notes.append(&mut others);
+        self.add(others);
+    }
+
+    /// Notes what each wait waits for.
+    pub fn add_waits(&mut self, waits: &[WaitSite]) {
+        self.add(waits.iter().filter_map(|wait| {
+            let (nearest, others) = wait.causes.split_first()?;
+            let awaited = Awaited { nearest: nearest.address, others: others.len() as u32 };
+            Some((wait.address, Note::Awaits(awaited)))
+        }));
+    }
+
+    fn add(&mut self, notes: impl IntoIterator<Item = (u64, Note)>) {
+        self.notes.extend(notes);
         self.notes.sort_by_key(|note| note.0);
     }
 }
 
 #[inline(always)]
-fn plain_line(address: ElfAddress, content: Content<'_>) -> Line<'_> {
-    Line { address, label: None, content, branch: None, computes: None }
+fn plain_line(address: ElfAddress, content: Content<'_>, loop_depth: u32) -> Line<'_> {
+    Line {
+        address,
+        label: None,
+        content,
+        branch: None,
+        computes: None,
+        loop_depth,
+        awaits: None,
+        live: None,
+    }
 }

@@ -7,7 +7,7 @@
 >>> [frame.line for frame in site.frames]
 [8, 12, 7]
 
-`open`, `ls`, `kernels`, `check` and `report` also take these keywords:
+`open`, `ls`, `kernels`, `explain`, `check` and `report` also take these keywords:
 
 - `threads`: how many threads may work at once. The default is one.
 - `limits`: changes to the limits on input, such as `{"inflated_size": 8 << 30}`.
@@ -28,6 +28,7 @@ from ._native import (
     check,
     decode,
     demangle,
+    explain,
     kernels,
     ls,
     open,
@@ -39,19 +40,23 @@ from ._records import (
     Branch,
     Check,
     Effects,
+    Explanation,
     Finding,
     Frame,
     FuncmapEntry,
     Function,
     Kernel,
     Load,
+    Loop,
     Marker,
     MemoryAccess,
     Operand,
     Register,
     Site,
     SourcePlace,
+    Spill,
     Total,
+    Wait,
 )
 
 __all__ = [
@@ -65,6 +70,7 @@ __all__ = [
     "Effects",
     "Entry",
     "Error",
+    "Explanation",
     "Finding",
     "Frame",
     "Funcmap",
@@ -74,6 +80,7 @@ __all__ = [
     "Instruction",
     "Kernel",
     "Load",
+    "Loop",
     "Marker",
     "MemoryAccess",
     "Module",
@@ -84,10 +91,13 @@ __all__ = [
     "Report",
     "Site",
     "SourcePlace",
+    "Spill",
     "Total",
+    "Wait",
     "check",
     "decode",
     "demangle",
+    "explain",
     "kernels",
     "ls",
     "open",

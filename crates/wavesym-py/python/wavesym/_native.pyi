@@ -6,7 +6,19 @@ from _typeshed import StrPath
 from typing_extensions import Buffer
 
 from ._columns import Columns
-from ._records import Check, Effects, FuncmapEntry, Function, Kernel, Load, Marker, Operand, Site, Total
+from ._records import (
+    Check,
+    Effects,
+    Explanation,
+    FuncmapEntry,
+    Function,
+    Kernel,
+    Load,
+    Marker,
+    Operand,
+    Site,
+    Total,
+)
 
 __all__ = [
     "AddressSpace",
@@ -21,6 +33,7 @@ __all__ = [
     "check",
     "decode",
     "demangle",
+    "explain",
     "kernels",
     "ls",
     "open",
@@ -73,6 +86,7 @@ def kernels(
     arch: str | None = None,
     object: int | None = None,
     kernel: str | None = None,
+    uses: str | None = None,
     dynamic_lds: int | None = None,
     workgroup: int | None = None,
     arguments: bool = False,
@@ -82,7 +96,24 @@ def kernels(
 
     `kernel` is a regular expression for the mangled or demangled name. `dynamic_lds` is the bytes
     of LDS that the launch adds, and `workgroup` the work-items in each workgroup. For a Triton
-    kernel, both are read from the JSON beside it.
+    kernel, both are read from the JSON beside it. `uses` keeps the kernels with instructions whose
+    text matches it, and counts those.
+    """
+
+def explain(
+    source: _Source,
+    *,
+    arch: str | None = None,
+    object: int | None = None,
+    kernel: str | None = None,
+    dynamic_lds: int | None = None,
+    workgroup: int | None = None,
+    **options: Unpack[_Options],
+) -> list[Explanation]:
+    """Explain each function of the chosen code objects in `source`, which is anything `open` takes.
+
+    An explanation has the function's loops, its peak of live registers, its spills and its waits.
+    The other arguments are those of `kernels`.
     """
 
 def check(
@@ -175,6 +206,21 @@ class Module:
     def disassemble(self, symbol: str | None = None) -> Iterator[Instruction]:
         """Iterate over the instructions of the function with this mangled name, or else of all
         the code, padding included.
+        """
+
+    def listing(
+        self,
+        kernel: str | None = None,
+        *,
+        line: str | None = None,
+        live: bool = False,
+        lines: bool = False,
+    ) -> str:
+        """The text of `wavesym disasm`, with labels, loops and what each wait waits for.
+
+        `kernel` is a regular expression for the names of the functions to list. `line` keeps what a
+        source line became, such as `"kernels.py:21"`. `live` adds the live registers, and `lines`
+        the inline stacks.
         """
 
     def funcmap(self) -> Funcmap | None:

@@ -111,6 +111,8 @@ class Kernel:
     """If the launch says, or the kernel allows only one."""
     config: str | None
     """The options that Triton compiled it with, such as `warps=4 stages=2`."""
+    uses: int | None
+    """How many of its instructions match `uses`, if that was given."""
     origin: str
     """Where the figures come from. Those of a `descriptor` may be rounded up."""
     address: int
@@ -119,6 +121,86 @@ class Kernel:
     file: str
     arguments: tuple[Argument, ...] | None
     """If they were asked for, and the object records them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    """A loop of a function."""
+
+    header: int
+    """The address of the first instruction of the block through which it is entered."""
+    label: str
+    depth: int
+    """1 if it is in no other loop."""
+    irreducible: bool
+    """Whether it can be entered elsewhere too."""
+    own_instructions: int
+    """Those that are in no inner loop."""
+    instructions: int
+    """With those of the loops inside it, as `classes` and `mix` are."""
+    classes: dict[str, int]
+    mix: dict[str, int]
+    """Matrix, vector, loads, stores, LDS, waits, barriers, spills and AGPR moves."""
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Spill:
+    """An instruction that puts registers aside, or brings them back."""
+
+    address: int
+    kind: str
+    reload: bool
+    guess: bool
+    """Whether it may as well be an access to a stack array."""
+    loop: int | None
+    """The header of the innermost loop that it is in."""
+    file: str | None
+    line: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """An instruction that waits for a counter."""
+
+    address: int
+    causes: tuple[int, ...]
+    """The addresses of the instructions that it may wait for, nearest first."""
+    distance: int | None
+    """How many instructions after the nearest it comes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """What the code of one function shows. It prints as `wavesym explain` does."""
+
+    symbol: str
+    name: str
+    target: str
+    address: int
+    object: int
+    file: str
+    config: str | None
+    kernel: bool
+    approximate: bool
+    """Whether some of the code could not be followed."""
+    vgprs: int | None
+    waves_per_simd: int | None
+    waves_is_upper_bound: bool | None
+    vgprs_for_one_more_wave: int | None
+    peak_vgprs: int | None
+    peak_address: int | None
+    instructions: int
+    classes: dict[str, int]
+    mix: dict[str, int]
+    loops: tuple[Loop, ...]
+    spills: tuple[Spill, ...]
+    waits: tuple[Wait, ...]
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True, slots=True)

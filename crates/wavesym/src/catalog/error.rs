@@ -104,7 +104,7 @@ pub enum CatalogError {
 }
 
 impl CatalogError {
-    pub(super) fn at(self, place: impl ToString) -> Error {
+    pub(crate) fn at(self, place: impl ToString) -> Error {
         Error::Catalog { place: place.to_string(), cause: self }
     }
 }

@@ -99,6 +99,12 @@ impl<'a> Diff<'a> {
         Self { targets }
     }
 
+    /// Pairs two kernels, whatever their names and targets, as for two tile configs.
+    pub fn between(old: &'a Listed<'a>, new: &'a Listed<'a>) -> Self {
+        let pairs = Vec::from_iter(Pair::of(Some(old), Some(new)));
+        Self { targets: vec![TargetDiff { old: Some(old.target), new: Some(new.target), pairs }] }
+    }
+
     /// The pairs of all targets.
     pub fn pairs(&self) -> impl Iterator<Item = &Pair<'a>> + Clone {
         self.targets.iter().flat_map(|target| &target.pairs)

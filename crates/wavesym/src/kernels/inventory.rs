@@ -8,9 +8,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use wavesym_dwarf::Name;
 
-use super::{Argument, Kernel, Launch, ModuleKernels, Resources};
-use crate::catalog::{self, Entry};
-use crate::{ElfAddress, Error, NamePattern, Target, parallel};
+use super::{Argument, InstructionPattern, Kernel, Launch, ModuleKernels, Resources};
+use crate::catalog::{self, CatalogError, Entry};
+use crate::explain::{Explanation, Subject};
+use crate::{ElfAddress, Error, Module, NamePattern, Target, parallel};
 
 /// How to read an [`Inventory`].
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ use crate::{ElfAddress, Error, NamePattern, Target, parallel};
 pub struct Options<'a> {
     /// Keeps only the kernels whose name matches.
     pub pattern: Option<&'a NamePattern>,
+    /// Counts these instructions in each kernel.
+    pub uses: Option<&'a InstructionPattern>,
     /// Whether to read each kernel's arguments.
     pub arguments: bool,
     /// How the kernels are launched. What it leaves open is taken from Triton's files, if any.
@@ -32,6 +35,7 @@ impl Default for Options<'_> {
     fn default() -> Self {
         Self {
             pattern: None,
+            uses: None,
             arguments: false,
             launch: Launch::default(),
             threads: NonZeroUsize::MIN,
@@ -64,6 +68,8 @@ pub struct Listed<'c> {
     pub resources: Resources,
     /// For a kernel of Triton's, the options that it was compiled with, such as `warps=4 stages=2`.
     pub config: Option<String>,
+    /// How many of its instructions match [`Options::uses`], if that was given.
+    pub uses: Option<u64>,
     /// Its arguments, if they were asked for and the object records them.
     pub arguments: Option<Vec<Argument>>,
     pub(super) name: Arc<Name>,
@@ -103,12 +109,20 @@ impl<'c> Inventory<'c> {
         let metadata = |cause| Error::Metadata { origin: entry.to_string(), cause };
         let mut problems = Vec::from_iter(kernels.problem.map(metadata));
         let config = config.map_err(|error| problems.push(error)).unwrap_or_default();
+        let uses = options.uses.map(|pattern| {
+            let undecodable = |cause| Error::Undecodable { origin: entry.to_string(), cause };
+            let counts = pattern.count_by_kernel(module.object());
+            counts.map_err(|cause| problems.push(undecodable(cause))).unwrap_or_default()
+        });
         let list = |kernel: &Kernel<'_>| Listed {
             entry,
             target: module.object().target(),
             address: kernel.function().address(),
             resources: kernel.resources(),
             config: config.clone(),
+            uses: uses
+                .as_ref()
+                .map(|all| all.get(&kernel.function().address()).copied().unwrap_or(0)),
             arguments: options.arguments.then(|| kernel.arguments()).flatten(),
             name: Name::new(
                 kernel.symbol().as_bytes(),
@@ -135,6 +149,18 @@ impl Names {
 }
 
 impl Listed<'_> {
+    /// Analyses its code. `module` is that of its [entry](Self::entry), opened again.
+    pub fn explain<'m>(&self, module: &'m Module) -> Result<Explanation<'m>, Error> {
+        let kernels = module.object().kernels().all;
+        let subjects = Subject::matching(module.object(), &kernels, None, NonZeroUsize::MIN);
+        let subject =
+            subjects.into_iter().find(|subject| subject.function.address() == self.address);
+        let subject = subject.ok_or_else(|| CatalogError::NoSuchFunction.at(self.entry))?;
+        subject
+            .explain()
+            .map_err(|cause| Error::Undecodable { origin: self.entry.to_string(), cause })
+    }
+
     /// Its mangled name, without `.kd`.
     pub fn symbol(&self) -> &str {
         self.name.mangled()

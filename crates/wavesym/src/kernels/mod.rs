@@ -26,6 +26,7 @@ mod query;
 mod script;
 mod short_names;
 mod triton;
+mod uses;
 
 pub use code_diff::{CodeDiff, DiffLine, Side};
 pub use diff::{Change, Diff, Pair, TargetDiff, Verdict};
@@ -34,6 +35,7 @@ pub use inventory::{Inventory, Listed, Options};
 pub use query::{Order, Query};
 pub use short_names::{short_names, short_symbols};
 pub use triton::ModuleKernels;
+pub use uses::InstructionPattern;
 pub use wavesym_object::{
     Argument, Kernel, Kernels, Launch, Limiter, Limiters, MetadataError, Occupancy, Origin,
     Resources,

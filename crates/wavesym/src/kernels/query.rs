@@ -30,7 +30,8 @@ pub enum Order {
 }
 
 impl Query {
-    /// The kernels that are wanted, in order. A figure that is unknown is within no bound.
+    /// The kernels that are wanted, in order. A figure that is unknown is within no bound, and a
+    /// kernel without any of the instructions that were [counted](Listed::uses) is not wanted.
     pub fn select<'k, 'c>(
         &self,
         kernels: &'k [Listed<'c>],
@@ -51,7 +52,8 @@ impl Query {
 
     fn accepts(&self, kernel: &Listed<'_>) -> bool {
         let value = |figure: Figure| figure.of(&kernel.resources);
-        (!self.spills || kernel.resources.spills_or_uses_scratch())
+        kernel.uses != Some(0)
+            && (!self.spills || kernel.resources.spills_or_uses_scratch())
             && self.min.iter().all(|&(figure, least)| value(figure).is_some_and(|n| n >= least))
             && self.max.iter().all(|&(figure, most)| value(figure).is_some_and(|n| n <= most))
     }

@@ -1,8 +1,8 @@
 //! The text of a listing.
 
-use std::ptr;
+use std::{mem, ptr};
 
-use super::{Content, Destination, Label, Line};
+use super::{Awaited, Content, Destination, Details, Label, Line, LineFilter, base_name};
 use crate::isa::{TEXT_CAPACITY, Unsupported};
 use crate::source::Sources;
 use crate::text::{Style, Text, hex_width};
@@ -10,6 +10,10 @@ use crate::{CodeObject, Context, DwarfError, ElfAddress, Frame, Frames, Function
 
 /// Wherever a function's name is repeated, a longer one is cut here, and followed by the address.
 const LONGEST_NAME: usize = 1024;
+/// An instruction is set in by two spaces for each loop that it is in, up to this many.
+const DEEPEST_INDENT: u32 = 8;
+/// How many characters the column of source lines has.
+const LINE_COLUMN_WIDTH: usize = 20;
 
 /// Writes the [`Line`]s of one code object as text.
 pub struct Printer<'a> {
@@ -19,11 +23,19 @@ pub struct Printer<'a> {
     pub shows_effects: bool,
     /// Whether [`span`](Self::span) shows the inline stack wherever that changes.
     pub shows_frames: bool,
+    /// Whether [`span`](Self::span) starts each line with its innermost source line.
+    pub shows_line_column: bool,
+    /// The analyses that [`span`](Self::span) shows.
+    pub details: Details,
+    /// The source lines whose instructions [`span`](Self::span) shows, if not all.
+    pub only: Option<&'a LineFilter>,
     /// Where to get the text of source lines, if that is to be shown.
     pub sources: Option<&'a Sources>,
     /// What is added to each address that is shown.
     displacement: u64,
     address_width: usize,
+    /// With this, a wait names the instruction and the source line that it waits for.
+    object: Option<&'a CodeObject<'a>>,
     /// Gives the name of the function that starts at an address.
     function_at: Box<dyn Fn(ElfAddress) -> Option<&'a str> + Sync + 'a>,
 }
@@ -38,6 +50,10 @@ impl<'a> Printer<'a> {
             shows_encodings: false,
             shows_effects: false,
             shows_frames: false,
+            shows_line_column: false,
+            details: Details::default(),
+            only: None,
+            object: None,
             sources: None,
             displacement: 0,
             address_width: hex_width(last.0),
@@ -52,7 +68,7 @@ impl<'a> Printer<'a> {
             let function = object.function_at(address)?;
             (function.address() == address).then(|| function.name())
         };
-        Self { displacement, ..Self::new(ElfAddress(last), function_at) }
+        Self { displacement, object: Some(object), ..Self::new(ElfAddress(last), function_at) }
     }
 
     /// Lists a span under its heading. Debug info that cannot be read counts as none, and the first
@@ -62,24 +78,42 @@ impl<'a> Printer<'a> {
         span: &Span<'_>,
         text: &mut Text,
     ) -> Result<Option<DwarfError>, Unsupported> {
-        let outline = span.outline()?;
+        let outline = span.outline_with(self.details)?;
         // What lies between functions gets a heading only if it is more than padding.
         let mut needs_heading = true;
         let mut shown = Frames::default();
         let mut damage = None;
+        let mut has_skipped = false;
+        let needs_frames = self.shows_frames || self.shows_line_column || self.only.is_some();
         for line in outline.lines(span)? {
             let is_padding = matches!(line.content, Content::Padding(_));
             if needs_heading && (span.function().is_some() || !is_padding) {
                 needs_heading = false;
                 self.heading(span, text);
             }
+            if !needs_frames {
+                self.instruction(&line, text.label(line.label).push("  "));
+                text.push("\n");
+                continue;
+            }
+            let frames = span.object().frames(line.address);
+            let frames = frames.map_err(|cause| damage.get_or_insert(cause)).unwrap_or_default();
+            if self.only.is_some_and(|filter| is_padding || !filter.matches(&frames)) {
+                has_skipped = true;
+                continue;
+            }
+            if mem::take(&mut has_skipped) {
+                text.styled(Style::Faint, "  ...").push("\n");
+            }
             text.label(line.label);
             if self.shows_frames && !is_padding {
-                let frames = span.object().frames(line.address);
-                let frames = frames.map_err(|cause| damage.get_or_insert(cause));
-                self.frames_if_new(frames.unwrap_or_default(), &mut shown, 2, text);
+                self.frames_if_new(frames.clone(), &mut shown, 2, text);
             }
-            self.instruction(&line, text.push("  "));
+            text.push("  ");
+            if self.shows_line_column {
+                line_column(frames, text);
+            }
+            self.instruction(&line, text);
             text.push("\n");
         }
         Ok(damage)
@@ -108,11 +142,17 @@ impl<'a> Printer<'a> {
         let address = line.address.0.wrapping_add(self.displacement);
         text.style(Style::Faint).hex_digits(address, self.address_width);
         text.style(Style::Plain).push("  ");
+        if let Some(live) = line.live {
+            text.styled(Style::Faint, format_args!("{:4}v {:3}s  ", live.vector, live.scalar));
+        }
+        if let (true, Content::Decoded(decoded, _)) = (self.shows_encodings, &line.content) {
+            text.encoding(decoded.bytes);
+        }
+        if line.loop_depth > 0 {
+            text.spaces(2 * line.loop_depth.min(DEEPEST_INDENT) as usize);
+        }
         match &line.content {
             Content::Decoded(decoded, _) => {
-                if self.shows_encodings {
-                    text.encoding(decoded.bytes);
-                }
                 if text.has_colour() {
                     text.style(Style::of(decoded));
                 }
@@ -132,6 +172,9 @@ impl<'a> Printer<'a> {
         }
         if let Some(computed) = line.computes {
             self.destination(computed, text.style(Style::Label).push("  ; address of "));
+        }
+        if let Some(awaited) = line.awaits {
+            self.awaited(awaited, text);
         }
         if let (true, Content::Decoded(decoded, msb)) = (self.shows_effects, &line.content) {
             text.effects(decoded, *msb);
@@ -155,6 +198,22 @@ impl<'a> Printer<'a> {
             text.spaces(margin + self.address_column_width());
             text.source_line(&frames, self.sources).push("\n");
             *shown = frames;
+        }
+    }
+
+    /// As in `; for global_load_dword at 1b50, image.hip:7, and 2 more`.
+    fn awaited(&self, awaited: Awaited, text: &mut Text) {
+        let site = self.object.and_then(|object| object.lookup(ElfAddress(awaited.nearest)).ok());
+        text.style(Style::Plain).style(Style::Faint).push("  ; for ");
+        if let Some(instruction) = site.and_then(|site| site.instruction().ok()?.instruction.ok()) {
+            text.push(instruction.mnemonic()).push(" at ");
+        }
+        text.hex_digits(awaited.nearest.wrapping_add(self.displacement), self.address_width);
+        if let Some((file, line)) = site.and_then(|site| innermost_line(site.frames().ok()?)) {
+            text.push(", ").name(file).push(":").decimal(line);
+        }
+        if awaited.others > 0 {
+            text.push(", and ").decimal(awaited.others).push(" more");
         }
     }
 
@@ -195,6 +254,20 @@ impl<'a> Printer<'a> {
         }
         text.style(Style::Plain).push("\n");
     }
+}
+
+/// The name of an instruction's own source file, without its folders, and its line.
+fn innermost_line(mut frames: Frames<'_>) -> Option<(&str, u32)> {
+    let frame = frames.next().filter(|frame| frame.line() > 0)?;
+    Some((base_name(frame.file()?), frame.line()))
+}
+
+/// A long name loses its start, so that the line's number always shows.
+fn line_column(frames: Frames<'_>, text: &mut Text) {
+    let position = innermost_line(frames).map(|(file, line)| format!("{file}:{line}"));
+    let position = position.unwrap_or_default();
+    let start = position.char_indices().nth_back(LINE_COLUMN_WIDTH - 1).map_or(0, |(at, _)| at);
+    text.styled(Style::Location, format_args!("{:LINE_COLUMN_WIDTH$}  ", &position[start..]));
 }
 
 fn function_heading(function: Function<'_>, text: &mut Text) {

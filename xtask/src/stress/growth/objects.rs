@@ -15,12 +15,14 @@ const KERNELS: &[(&str, i32)] = &[
     ("kernels input --json --args --sort=name", 0),
     ("check input", 0),
     ("disasm input", 0),
+    ("explain input", 0),
     ("lookup input < pcs", 0),
     ("diff input input --instructions", 0),
 ];
 const SHARING: &[(&str, i32)] = &[
     ("kernels input", 0),
     ("disasm input", 0),
+    ("explain input --json", 0),
     ("lookup input --context=2 < pcs", 0),
     ("diff input input", 0),
     ("host host", 0),
@@ -58,6 +60,7 @@ pub(super) const CASES: &[Case] = &[
             ("disasm input", 0),
             ("disasm input --json", 0),
             ("check input --strict", 0),
+            ("explain input", 0),
             ("lookup input --context=2 < pcs", 0),
         ],
     },

@@ -26,6 +26,8 @@ const OBJECT: &[&str] = &[
     "kernels input --json --args --sort=waves",
     "check input --strict",
     "disasm input --lines --bytes",
+    "disasm input --live --line-column",
+    "explain input --all",
     "disasm input --json --kernel=.",
     "lookup input < pcs",
     "lookup input --json --load-address=0 < pcs",

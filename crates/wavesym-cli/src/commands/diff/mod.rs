@@ -1,12 +1,14 @@
 //! `wavesym diff`: what changed in the kernels between two builds.
 
+mod loops;
 mod summary;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use wavesym::catalog::{Alternatives, Choice};
-use wavesym::kernels::{CodeDiff, Diff, Listed, Pair, Side, Verdict};
+use wavesym::explain::Explanation;
+use wavesym::kernels::{CodeDiff, Diff, Options, Pair, Side, Verdict};
 use wavesym::{NamePattern, Target};
 
 use super::kernels;
@@ -30,6 +32,9 @@ pub(crate) struct Args {
     /// Only the kernels whose mangled or demangled name matches
     #[arg(long, short, value_name = "REGEX")]
     kernel: Option<NamePattern>,
+    /// Choose the new build's kernels by this instead, to compare two of different names
+    #[arg(long, value_name = "REGEX", requires = "kernel")]
+    new_kernel: Option<NamePattern>,
     #[command(flatten)]
     launch: LaunchOptions,
     /// List every change on every target, and not just a screenful
@@ -54,9 +59,13 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let choice =
         |side: usize| Choice { arch: args.arch, index: args.object.map(|both| both[side]) };
     let entries = [catalogs[0].objects(choice(0))?, catalogs[1].objects(choice(1))?];
-    let pattern = args.kernel.as_ref();
-    let [old, new] = entries
-        .map(|entries| kernels::read(&entries, pattern, args.launch.launch(), false, console));
+    let patterns = [args.kernel.as_ref(), args.new_kernel.as_ref().or(args.kernel.as_ref())];
+    let [old, new] = [0, 1].map(|side| {
+        let mut options = Options::default();
+        options.pattern = patterns[side];
+        options.launch = args.launch.launch();
+        kernels::read(&entries[side], options, console)
+    });
     // Status 1 is for a regression. GPU code that cannot be read may hide one, or may not.
     for (catalog, other) in catalogs.iter().zip(catalogs.iter().rev()) {
         let problems = catalog.problems().iter().zip(catalog.problems_that_hide_code(other));
@@ -73,25 +82,38 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     for problem in old.problems.iter().chain(&new.problems) {
         console.error(Status::Unusable, problem);
     }
-    if let (Some(pattern), [], []) = (pattern, &old.kernels[..], &new.kernels[..]) {
+    if let (Some(pattern), [], []) = (patterns[0], &old.kernels[..], &new.kernels[..]) {
         let instead =
             Alternatives::to_pattern(&catalogs, pattern, |f| f.is_kernel(), console.threads());
         bail!("no kernel's name in either build matches '{pattern}'{instead}");
     }
 
-    let mut diff = Diff::new(&old.kernels, &new.kernels);
+    // With one kernel on each side, there is no doubt of what is to be compared.
+    let (mut diff, single) = match (&old.kernels[..], &new.kernels[..]) {
+        ([old], [new]) => (Diff::between(old, new), Some([old, new])),
+        (old, new) => (Diff::new(old, new), None),
+    };
+    let modules = single.map(|both| both.map(|kernel| kernel.entry.open()));
+    let explained = single.zip(modules.as_ref()).and_then(|([old, new], modules)| {
+        let [Ok(old_module), Ok(new_module)] = modules else { return None };
+        Some([old.explain(old_module).ok()?, new.explain(new_module).ok()?])
+    });
     if diff.has_regression() {
         console.raise(Status::Failed);
     }
     if args.instructions {
-        print_code(&mut diff, console)?;
+        print_code(&mut diff, explained.as_ref(), console)?;
     }
     if console.json() {
         // Those whose code was compared have been printed with it.
         let rest =
             diff.pairs().filter(|p| p.verdict() != Verdict::Same && p.code_differs().is_none());
-        console.rows(&Vec::from_iter(rest), |row, pair| _ = pair_row(row, pair))?;
+        console
+            .rows(&Vec::from_iter(rest), |row, pair| _ = pair_row(row, pair, explained.as_ref()))?;
     } else {
+        if let Some(explained) = &explained {
+            loops::print(explained, args.all, console)?;
+        }
         summary::print(&diff, args, console)?;
     }
     ensure!(
@@ -104,7 +126,11 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     Ok(())
 }
 
-fn print_code(diff: &mut Diff, console: &mut Console) -> Result<()> {
+fn print_code(
+    diff: &mut Diff,
+    explained: Option<&[Explanation; 2]>,
+    console: &mut Console,
+) -> Result<()> {
     let progress = Progress::beside_output("comparing");
     let (mut done, total) = (0, diff.pairs().count() as u64);
     Ok(diff.compare_code(console.threads(), |pair, code| {
@@ -114,7 +140,7 @@ fn print_code(diff: &mut Diff, console: &mut Console) -> Result<()> {
             Err(error) => console.error(Status::Unusable, error),
             Ok(_) if pair.verdict() == Verdict::Same => {}
             Ok(code) if console.json() => {
-                _ = console.row(|row| hunks_row(pair_row(row, pair), &code))
+                _ = console.row(|row| hunks_row(pair_row(row, pair, explained), &code))
             }
             Ok(code) => print_hunks(console, pair, &code),
         }
@@ -144,16 +170,28 @@ fn print_hunks(text: &mut Text, pair: &Pair, code: &CodeDiff) {
     text.push(if heading { "" } else { "\n" });
 }
 
-fn pair_row<'r, 't>(row: &'r mut Row<'t>, pair: &Pair) -> &'r mut Row<'t> {
+fn pair_row<'r, 't>(
+    row: &'r mut Row<'t>,
+    pair: &Pair,
+    explained: Option<&[Explanation; 2]>,
+) -> &'r mut Row<'t> {
     let kernel = pair.either();
     row.field("symbol", kernel.symbol()).field("name", kernel.name());
     row.field("target", Shown(kernel.target)).field("verdict", pair.verdict().name());
-    let mut side = |key, kernel: Option<&Listed>| match kernel {
-        Some(kernel) => _ = row.object(key, |row| _ = row.kernel(kernel)),
-        None => _ = row.null(key),
-    };
-    side("old", pair.before());
-    side("new", pair.after());
+    for (side, (key, kernel)) in
+        [("old", pair.before()), ("new", pair.after())].into_iter().enumerate()
+    {
+        let Some(kernel) = kernel else {
+            row.null(key);
+            continue;
+        };
+        row.object(key, |row| {
+            row.kernel(kernel);
+            if let Some(explained) = explained {
+                row.field("symbol", kernel.symbol()).loops(&explained[side].loops);
+            }
+        });
+    }
     row
 }
 

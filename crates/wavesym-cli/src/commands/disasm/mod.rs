@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use wavesym::catalog::Alternatives;
 use wavesym::isa::Unsupported;
-use wavesym::listing::Printer;
+use wavesym::listing::{Details, LineFilter, Printer, spans_matching};
 use wavesym::source::{Remap, Sources};
 use wavesym::{CodeObject, DwarfError, NamePattern, Recording, Span, WaveSize, parallel};
 
@@ -20,6 +20,9 @@ use crate::output::{Progress, Style, Text};
 
 /// A thread takes whole functions, about this many bytes of code at a time.
 const CODE_PER_PIECE: u64 = 32 << 10;
+/// The listing of more than this is for searching, not for reading. Finding what its waits wait for
+/// would double its time, so that is done only on request.
+const LARGEST_READ_WHOLE: u64 = 4 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,6 +39,21 @@ pub(crate) struct Args {
     /// Show the text of the source lines too
     #[arg(long, short = 'S')]
     source: bool,
+    /// Start each instruction with its own source line, instead of showing inline stacks
+    #[arg(long, short = 'L', conflicts_with_all = ["lines", "source", "json"])]
+    line_column: bool,
+    /// List only what this source line became, such as kernels.py:21, with its inlined copies
+    #[arg(long, value_name = "FILE:N")]
+    line: Option<LineFilter>,
+    /// Show how many vector and scalar registers are live at each instruction
+    #[arg(long)]
+    live: bool,
+    /// Say what each wait waits for [default: in text, with --kernel or for inputs of up to 4 MiB]
+    #[arg(long, overrides_with = "no_waits")]
+    waits: bool,
+    /// Do not say what waits wait for
+    #[arg(long)]
+    no_waits: bool,
     /// Show each instruction's encoding
     #[arg(long, short)]
     bytes: bool,
@@ -52,7 +70,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "32|64", value_parser = arguments::wave_size)]
     wave: Option<WaveSize>,
     /// Write for another tool; with --source, copy the source files too
-    #[arg(long, conflicts_with_all = ["json", "bytes", "effects", "load_address"])]
+    #[arg(long, conflicts_with_all = ["json", "bytes", "effects", "load_address", "line", "line_column", "live", "waits"])]
     format: Option<Format>,
     /// Write code.json into this folder, or to this .json file
     #[arg(long, short, value_name = "PATH", requires = "format")]
@@ -70,33 +88,35 @@ enum Format {
 
 impl Args {
     fn wants_lines(&self) -> bool {
-        self.lines || self.source
+        self.lines || self.source || self.line.is_some() && !self.line_column
     }
 
-    /// Fails if `--kernel` matched nothing, and says what there is instead.
+    /// Fails if `--kernel` or `--line` matched nothing, and says what there is instead.
     fn require_match(
         &self,
         matched: bool,
         alternatives: impl FnOnce(&NamePattern) -> Alternatives,
     ) -> Result<()> {
-        match &self.kernel {
-            Some(pattern) if !matched => {
-                let input = self.input.display();
+        let input = self.input.display();
+        match (&self.kernel, &self.line) {
+            _ if matched => Ok(()),
+            (_, Some(line)) => bail!(
+                "no instruction that was chosen from {input} comes from {line}; \
+                 --lines shows the lines that there are, if it was compiled with -g"
+            ),
+            (Some(pattern), None) => {
                 bail!("no function of {input} matches '{pattern}'{}", alternatives(pattern))
             }
-            _ => Ok(()),
+            (None, None) => Ok(()),
         }
     }
 
     /// The parts of an object to list.
     fn choose<'a>(&self, object: &'a CodeObject, console: &Console) -> Vec<Span<'a>> {
-        let spans: Vec<_> = object.spans().collect();
-        let Some(pattern) = &self.kernel else { return spans };
-        let is_wanted = |span: &Span<'a>| {
-            span.function().filter(|f| pattern.matches(f.symbol(), || f.name())).map(|_| *span)
-        };
-        // Demangling is slow enough to share out.
-        parallel::map(&spans, console.threads(), is_wanted).into_iter().flatten().collect()
+        let spans = spans_matching(object, self.kernel.as_ref(), console.threads());
+        let Some(filter) = &self.line else { return spans };
+        let if_wanted = |span: &Span<'a>| filter.matches_in(span).then_some(*span);
+        parallel::map(&spans, console.threads(), if_wanted).into_iter().flatten().collect()
     }
 }
 
@@ -117,13 +137,18 @@ struct Lister<'a> {
     sources: Option<Sources>,
     /// Whether any function was chosen, even if it could not be listed.
     matched: bool,
+    details: Details,
     listed: usize,
     has_debug_info: bool,
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     let sources = args.source.then(|| Sources::new(args.remap.clone(), &console.limits()));
-    let mut lister = Lister { args, sources, matched: false, listed: 0, has_debug_info: false };
+    let mut details = Details::default();
+    details.live = args.live;
+    details.waits = args.waits || !args.no_waits && !console.json();
+    let mut lister =
+        Lister { args, sources, details, matched: false, listed: 0, has_debug_info: false };
     if let Some(Format::CodeJson) = args.format {
         code_json::run(args, lister.sources.as_ref(), console)?;
         lister.warn_of_missing_sources(console);
@@ -145,6 +170,9 @@ fn list_catalog(lister: &mut Lister, console: &mut Console) -> Result<()> {
         Some(_) => vec![catalog.one(choice)?],
         None => catalog.objects(choice)?,
     };
+    let size: u64 = entries.iter().map(|entry| entry.size()).sum();
+    let is_narrowed = args.kernel.is_some() || args.line.is_some();
+    lister.details.waits &= args.waits || is_narrowed || size <= LARGEST_READ_WHOLE;
     let progress = Progress::beside_output("listing");
     input::each(entries.iter().zip(0..), console, |(entry, done), console| {
         progress.set(done, entries.len() as u64);
@@ -177,13 +205,16 @@ impl Lister<'_> {
 
         let sources = self.sources.as_ref();
         let damage = if console.json() {
-            let printer = json::Printer { subject, args, sources };
+            let printer = json::Printer { subject, args, sources, details: self.details };
             print_spans(&spans, console, |span, text| printer.span(span, text))?
         } else {
             let mut printer = Printer::of_object(subject.object, subject.displacement);
             printer.shows_encodings = args.bytes;
             printer.shows_effects = args.effects;
             printer.shows_frames = args.wants_lines();
+            printer.shows_line_column = args.line_column;
+            printer.details = self.details;
+            printer.only = args.line.as_ref();
             printer.sources = sources;
             let heading = format_args!("; {}: {}", subject.name, subject.object.target());
             console.push(if self.listed > 1 { "\n" } else { "" });
@@ -200,7 +231,10 @@ impl Lister<'_> {
     }
 
     fn finish(&self, console: &mut Console) {
-        if self.listed > 0 && self.args.wants_lines() && !self.has_debug_info {
+        if self.listed > 0
+            && (self.args.wants_lines() || self.args.line_column)
+            && !self.has_debug_info
+        {
             let input = self.args.input.display();
             console.warn(format_args!(
                 "{input} has no source lines: compile with -g or -gline-tables-only"

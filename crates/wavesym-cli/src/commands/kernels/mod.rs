@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use wavesym::NamePattern;
 use wavesym::catalog::{Alternatives, Entry};
-use wavesym::kernels::{Argument, Figure, Inventory, Launch, Listed, Options, Order, Query};
+use wavesym::kernels::{
+    Argument, Figure, InstructionPattern, Inventory, Listed, Options, Order, Query,
+};
 
 use crate::arguments::LaunchOptions;
 use crate::console::{Console, Status};
@@ -29,6 +31,9 @@ pub(crate) struct Args {
     kernel: Option<NamePattern>,
     #[command(flatten)]
     launch: LaunchOptions,
+    /// Only the kernels with instructions whose text matches, such as scratch_ or cmpswap; counts them
+    #[arg(long, value_name = "REGEX")]
+    uses: Option<InstructionPattern>,
     /// Only the kernels that spill registers or use scratch memory
     #[arg(long)]
     spills: bool,
@@ -58,18 +63,16 @@ fn bound(text: &str) -> Result<(Figure, u64)> {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let (mut catalogs, mut entries) = (Vec::new(), Vec::new());
-    input::each(&args.inputs, console, |input, console| {
-        let catalog = input::open(input, console)?;
-        entries.extend(catalog.objects(args.selection.choice())?.into_iter().cloned());
-        catalogs.push(catalog);
-        Ok(())
-    })?;
+    let (catalogs, entries) = input::objects(&args.inputs, &args.selection, console)?;
     if entries.is_empty() {
         return Ok(());
     }
-    let entries = Vec::from_iter(&entries);
-    let inventory = read(&entries, args.kernel.as_ref(), args.launch.launch(), args.args, console);
+    let mut options = Options::default();
+    options.pattern = args.kernel.as_ref();
+    options.uses = args.uses.as_ref();
+    options.launch = args.launch.launch();
+    options.arguments = args.args;
+    let inventory = read(&Vec::from_iter(&entries), options, console);
     let status = if inventory.kernels.is_empty() { Status::Unusable } else { Status::Failed };
     inventory.problems.iter().for_each(|problem| console.error(status, problem));
     if let (Some(pattern), []) = (&args.kernel, &inventory.kernels[..]) {
@@ -98,17 +101,12 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
 /// Reads the kernels of `entries` on all cores, with a progress bar.
 pub(super) fn read<'c>(
     entries: &[&'c Entry],
-    pattern: Option<&NamePattern>,
-    launch: Launch,
-    arguments: bool,
+    options: Options<'_>,
     console: &Console,
 ) -> Inventory<'c> {
     let progress = Progress::new("reading kernels");
     let progress = |done, total| progress.set(done, total);
-    let mut options = Options::default();
-    options.pattern = pattern;
-    options.launch = launch;
-    options.arguments = arguments;
+    let mut options = options;
     options.threads = console.threads();
     options.progress = &progress;
     Inventory::read(entries, &options)
@@ -117,6 +115,9 @@ pub(super) fn read<'c>(
 fn print_rows(kernels: &[&Listed], args: &Args, console: &mut Console) -> Result<()> {
     let fill = |row: &mut Row, kernel: &Listed| {
         row.field("symbol", kernel.symbol()).field("name", kernel.name()).kernel(kernel);
+        if let Some(count) = kernel.uses {
+            row.field("uses", count);
+        }
         match &kernel.arguments {
             Some(arguments) => _ = row.objects("arguments", arguments, argument_row),
             None if args.args => _ = row.null("arguments"),

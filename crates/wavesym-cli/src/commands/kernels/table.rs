@@ -5,7 +5,7 @@ use wavesym::catalog::Entry;
 use wavesym::kernels::{Figure, Listed, Origin};
 
 use crate::console::Console;
-use crate::output::{Align, Names, Style, Table, triton_folder};
+use crate::output::{Align, Names, Style, Table, Waves, triton_folder};
 
 /// A column that would say the same in every row is left out.
 struct Columns {
@@ -13,6 +13,7 @@ struct Columns {
     object: bool,
     config: bool,
     origin: bool,
+    uses: bool,
     figures: Vec<Figure>,
 }
 
@@ -35,6 +36,7 @@ impl Columns {
             file: entries.windows(2).any(|pair| !same_file(pair[0], pair[1])),
             object: entries.windows(2).any(|pair| same_file(pair[0], pair[1])),
             config: kernels.iter().any(|kernel| kernel.config.is_some()),
+            uses: kernels.iter().any(|kernel| kernel.uses.is_some()),
             origin: kernels.iter().any(|kernel| kernel.resources.origin == Origin::Descriptor),
             figures: figures.into_iter().filter(says_something).collect(),
         }
@@ -48,6 +50,7 @@ impl Columns {
         headings.extend(self.figures.iter().map(|figure| (figure.label(), Align::Right)));
         headings.extend([("waves", Align::Right), ("limit", Align::Left)]);
         headings.extend(self.origin.then_some(("from", Align::Left)));
+        headings.extend(self.uses.then_some(("uses", Align::Right)));
         headings.push(("kernel", Align::Left));
         headings
     }
@@ -76,16 +79,13 @@ impl Columns {
                 (_, value) => table.maybe(value),
             };
         }
-        match resources.occupancy {
-            Some(fit) if fit.is_upper_bound => {
-                table.cell(format_args!("≤{}/{}", fit.waves, fit.max_waves))
-            }
-            Some(fit) => table.cell(format_args!("{}/{}", fit.waves, fit.max_waves)),
-            None => table.maybe(None::<u8>),
-        };
+        table.maybe(resources.occupancy.map(Waves));
         table.cell(resources.occupancy.map(|fit| fit.limiters).unwrap_or_default());
         if self.origin {
             table.cell(resources.origin);
+        }
+        if self.uses {
+            table.maybe(kernel.uses);
         }
     }
 }
