@@ -42,11 +42,10 @@ pub(crate) fn explain<'py>(
         let explained = py.detach(|| {
             let subjects =
                 Subject::matching(module.object(), &kernels.all, pattern.as_ref(), reading.threads);
-            let explain =
-                |subject: &Subject<'_>| subject.explain().map(|one| (one.to_string(), one));
-            parallel::map(&subjects, reading.threads, explain)
-                .into_iter()
-                .collect::<Result<Vec<_>, _>>()
+            let explained = parallel::map(&subjects, reading.threads, |subject| {
+                subject.explain().map(|one| (one.to_string(), one))
+            });
+            explained.into_iter().collect::<Result<Vec<_>, _>>()
         });
         warn(py, explained.as_ref().err().map(|cause| format!("{entry}: {cause}")))?;
         for (text, explanation) in explained.unwrap_or_default() {

@@ -6,7 +6,6 @@ use core::ops::RangeInclusive;
 use super::{Effects, RegisterId, RegisterRange, RegisterSet};
 use crate::read::Reading;
 use crate::tables::effects::{FieldName, IMPLICIT, RegisterOperand, implicit};
-use crate::tables::{LONGEST_WORD, Meaning, Word};
 use crate::{Access, Class, Encoding, Half, Instruction, Register, RegisterFile, VgprMsb};
 
 /// The source codes of the constants from -16 to 64.
@@ -105,7 +104,7 @@ impl<'i> Effects<'i> {
     #[inline]
     pub fn selected(&self, source: &RegisterUse) -> RegisterRange {
         let RegisterRange { first, count } = source.range;
-        if count != 2 || self.encoding() != Encoding::Vop3p || self.class() != Class::Valu {
+        if count != 2 || self.instruction.encoding() != Encoding::Vop3p || self.instruction.class() != Class::Valu {
             return source.range;
         }
         // Where `op_sel` and `op_sel_hi` have their bit for this source.
@@ -115,8 +114,8 @@ impl<'i> Effects<'i> {
             Role::Source2 => [13, 14],
             _ => return source.range,
         }
-        .map(|position| (self.bits.low >> position & 1) as usize);
-        if low != high && self.mnemonic() != "v_pk_mov_b32" {
+        .map(|position| (self.bits().low >> position & 1) as usize);
+        if low != high && self.instruction.mnemonic() != "v_pk_mov_b32" {
             return source.range;
         }
         RegisterRange { first: source.range.iter().nth(low).unwrap_or(first), count: 1 }

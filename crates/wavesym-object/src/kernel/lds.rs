@@ -3,8 +3,7 @@
 //! A code object does not record how much that is, and often not even that there is any.
 
 use wavesym_elf::ElfAddress;
-use wavesym_isa::effects::AddressSpace;
-use wavesym_isa::{Instruction, VgprMsb};
+use wavesym_isa::{AddressSpace, Instruction, VgprMsb};
 
 use super::Kernel;
 use crate::Function;
