@@ -41,6 +41,7 @@ impl CsvRow {
         }
     }
 
+    #[inline]
     fn cell(&self, column: usize) -> &[u8] {
         let Some(cell) = self.cells.get(column) else { return &[] };
         match self.bytes[cell.clone()].trim_ascii() {
@@ -94,36 +95,37 @@ struct Body<'a> {
 /// Hands simd-csv one line at a time. It knows nothing of line numbers, limits or cut-off files.
 struct Feed<'a> {
     body: Rc<RefCell<Body<'a>>>,
-    line: VecDeque<u8>,
-}
-
-impl Feed<'_> {
-    fn next_line(&mut self) -> Result<()> {
-        let Body { lines, row_bytes } = &mut *self.body.borrow_mut();
-        lines.text.check_length(*row_bytes)?;
-        let line = match lines.next_line()? {
-            None if *row_bytes > 0 => return Err(ReadError::CutOff),
-            None => return Ok(()),
-            Some(line) => line,
-        };
-        // A single quote in a comment must not swallow the rows after it.
-        let is_unpaired = || memchr::memchr_iter(b'"', line).count() % 2 == 1;
-        if *row_bytes > 0 || !(line.is_empty() || line.starts_with(b"#") && is_unpaired()) {
-            *row_bytes += line.len() + 1;
-            self.line.extend(line);
-        }
-        self.line.push_back(b'\n');
-        Ok(())
-    }
+    /// The end of a line that was too long for simd-csv's buffer.
+    rest: VecDeque<u8>,
 }
 
 impl Read for Feed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.line.is_empty() {
-            self.line.clear();
-            self.next_line().map_err(io::Error::other)?;
+        if !self.rest.is_empty() {
+            return self.rest.read(buffer);
         }
-        self.line.read(buffer)
+        let Body { lines, row_bytes } = &mut *self.body.borrow_mut();
+        lines.text.check_length(*row_bytes).map_err(io::Error::other)?;
+        let mut line = match lines.next_line().map_err(io::Error::other)? {
+            None if *row_bytes > 0 => return Err(io::Error::other(ReadError::CutOff)),
+            None => return Ok(0),
+            Some(line) => line,
+        };
+        // A single quote in a comment must not swallow the rows after it.
+        let is_unpaired = || memchr::memchr_iter(b'"', line).count() % 2 == 1;
+        if *row_bytes == 0 && (line.is_empty() || line[0] == b'#' && is_unpaired()) {
+            line = b"";
+        } else {
+            *row_bytes += line.len() + 1;
+        }
+        let Some((end, room)) = buffer.get_mut(..=line.len()).and_then(<[u8]>::split_last_mut)
+        else {
+            self.rest.extend(line.iter().chain(b"\n"));
+            return self.rest.read(buffer);
+        };
+        room.copy_from_slice(line);
+        *end = b'\n';
+        Ok(line.len() + 1)
     }
 }
 
@@ -175,7 +177,7 @@ impl<'a> Reader<'a> {
                     header.cells.pop();
                 }
                 let body = Rc::new(RefCell::new(Body { lines, row_bytes: 0 }));
-                let feed = Feed { body: body.clone(), line: VecDeque::new() };
+                let feed = Feed { body: body.clone(), rest: VecDeque::new() };
                 let splitter = splitter(feed, separator, 8 << 10);
                 return Ok(Self { body, splitter, separator, header, row: CsvRow::default() });
             }
