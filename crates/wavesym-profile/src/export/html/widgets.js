@@ -63,7 +63,8 @@ class List {
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (!step) return;
       event.preventDefault();
-      choose(this.cursor + step);
+      // A listing's label cannot be selected, and never follows another.
+      choose(this.cursor + (this.#items[this.cursor + step]?.isLabel ? 2 * step : step));
       this.rows.querySelector(`[data-at="${this.cursor}"]`)?.scrollIntoView({ block: "nearest" });
     };
     this.canvas?.addEventListener("click", ({ offsetY }) => this.#centre(offsetY / this.#mapScale()));
