@@ -141,7 +141,7 @@ impl Tally {
 fn reserved(function: Function<'_>) -> Result<BTreeSet<String>> {
     let code = function.span().code()?;
     let instructions = code.instructions(code.range()).filter_map(|(_, instruction)| instruction);
-    let lane_writes = instructions.filter(|it| it.operation() == Operation::WriteLane);
+    let lane_writes = instructions.filter(|it| it.effects().operation() == Operation::WriteLane);
     let with_spills = lane_writes.flat_map(|it| it.writes(VgprMsb::default()).iter());
     let mut reserved = BTreeSet::from_iter(with_spills.map(|register| register.to_string()));
     if !function.is_kernel() {

@@ -22,11 +22,16 @@ fn has_text(row: &Value, start: &str) -> bool {
 
 #[test]
 fn a_loop_has_the_line_of_its_statement_and_the_instructions_up_to_its_branch() {
-    for (input, name, file, line) in [(IMAGE, "blur", "image.hip", 18), (BEFORE, "matmul", "matmul.py", 13)] {
+    for (input, name, file, line) in
+        [(IMAGE, "blur", "image.hip", 18), (BEFORE, "matmul", "matmul.py", 13)]
+    {
         let loops = &rows(&["explain", input, "-k", name])[0]["loops"];
         let [found] = &loops.as_array().unwrap()[..] else { panic!("{loops}") };
         assert!(found["file"].as_str().unwrap().ends_with(file));
-        assert_eq!(json!([found["line"], found["depth"], found["irreducible"]]), json!([line, 1, false]));
+        assert_eq!(
+            json!([found["line"], found["depth"], found["irreducible"]]),
+            json!([line, 1, false])
+        );
 
         // Both loops are one block.
         let code = rows(&["disasm", input, "-k", name]);
@@ -45,8 +50,11 @@ fn spills_are_the_accesses_to_scratch_of_a_kernel_that_has_no_stack_array() {
     let explanation = &rows(&["explain", BEFORE])[0];
     let code = rows(&["disasm", BEFORE]);
     let accesses = code.iter().filter(|row| has_text(row, "scratch_"));
-    let expected = accesses.clone().map(|row| json!([row["address"], has_text(row, "scratch_load")]));
-    assert!(items(&explanation["spills"]).map(|it| json!([it["address"], it["reload"]])).eq(expected));
+    let expected =
+        accesses.clone().map(|row| json!([row["address"], has_text(row, "scratch_load")]));
+    assert!(
+        items(&explanation["spills"]).map(|it| json!([it["address"], it["reload"]])).eq(expected)
+    );
     assert!(explanation["peak_vgprs"].as_u64() <= explanation["vgprs"].as_u64());
     assert_eq!(rows(&["explain", AFTER])[0]["spills"], json!([]));
 
@@ -63,7 +71,10 @@ fn a_wait_names_its_load_everywhere() {
     let wait = code.iter().find(|row| has_text(row, "s_waitcnt vmcnt(0)")).unwrap();
     assert_eq!(wait["waits_for"], loads);
     let explanation = &rows(&["explain", IMAGE, "-k", "fade"])[0];
-    assert!(items(&explanation["waits"]).any(|it| it["address"] == wait["address"] && it["for"] == loads));
+    assert!(
+        items(&explanation["waits"])
+            .any(|it| it["address"] == wait["address"] && it["for"] == loads)
+    );
 
     let note = "s_waitcnt vmcnt(0)  ; for global_load_dword at 1b50, image.hip:7, and 1 more\n";
     for args in [&["disasm", IMAGE][..], &["lookup", IMAGE, "0x1b60", "-C", "2"]] {
@@ -77,11 +88,15 @@ fn a_wait_names_its_load_everywhere() {
 fn a_line_lists_its_inlined_copies_and_what_was_inlined_into_it() {
     let all = rows(&["disasm", IMAGE, "--lines"]);
     for (file, line) in [("blend.h", 8), ("image.hip", 7)] {
-        let is_it = |frame: &Value| frame["line"] == line && frame["file"].as_str().unwrap().ends_with(file);
+        let is_it = |frame: &Value| {
+            frame["line"] == line && frame["file"].as_str().unwrap().ends_with(file)
+        };
         let expected = Vec::from_iter(all.iter().filter(|row| items(&row["frames"]).any(is_it)));
         let listed = rows(&["disasm", IMAGE, "--line", &format!("{file}:{line}")]);
         assert!(expected.len() > 1);
-        assert!(listed.iter().map(|row| &row["address"]).eq(expected.iter().map(|row| &row["address"])));
+        assert!(
+            listed.iter().map(|row| &row["address"]).eq(expected.iter().map(|row| &row["address"]))
+        );
     }
     wavesym(["disasm", IMAGE, "--line", "end.h:8"]).fails(2, "comes from end.h:8");
 }
@@ -91,7 +106,10 @@ fn the_column_of_live_registers_peaks_where_the_explanation_says() {
     let explanation = &rows(&["explain", BEFORE])[0];
     let code = rows(&["disasm", BEFORE, "--live"]);
     let peak = code.iter().rev().max_by_key(|row| row["live_vgprs"].as_u64()).unwrap();
-    assert_eq!([&peak["address"], &peak["live_vgprs"]], [&explanation["peak_address"], &explanation["peak_vgprs"]]);
+    assert_eq!(
+        [&peak["address"], &peak["live_vgprs"]],
+        [&explanation["peak_address"], &explanation["peak_vgprs"]]
+    );
 }
 
 #[test]

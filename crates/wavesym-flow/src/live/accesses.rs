@@ -77,7 +77,8 @@ impl Accesses {
             if used.range.first == RegisterId::EXEC_LO && used.is_written() {
                 self.exec_uses[block].note_write(instruction);
             }
-            let Some((Group(group), bits)) = Group::locate(instruction.effects().selected(&used)) else {
+            let Some((Group(group), bits)) = Group::locate(instruction.effects().selected(&used))
+            else {
                 continue;
             };
             if used.part == Part::LowHalf && !names_halves && takes_whole_register(instruction) {

@@ -104,7 +104,10 @@ impl<'i> Effects<'i> {
     #[inline]
     pub fn selected(&self, source: &RegisterUse) -> RegisterRange {
         let RegisterRange { first, count } = source.range;
-        if count != 2 || self.instruction.encoding() != Encoding::Vop3p || self.instruction.class() != Class::Valu {
+        if count != 2
+            || self.instruction.encoding() != Encoding::Vop3p
+            || self.instruction.class() != Class::Valu
+        {
             return source.range;
         }
         // Where `op_sel` and `op_sel_hi` have their bit for this source.
