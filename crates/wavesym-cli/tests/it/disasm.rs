@@ -162,7 +162,7 @@ fn the_wave_size_can_be_overridden() {
 
 #[test]
 fn a_line_is_shown_where_the_stack_changes() {
-    let listing = listing(&["--lines", "--load-address=0x10000", IMAGE]);
+    let listing = listing(&["--lines", "--no-waits", "--load-address=0x10000", IMAGE]);
     let lerp = "; ./fixtures/src/blend.h:12 -> image.hip:7";
     let mad = "; ./fixtures/src/blend.h:8 -> blend.h:12 -> image.hip:7";
     assert_has(
@@ -170,6 +170,18 @@ fn a_line_is_shown_where_the_stack_changes() {
         &[lerp, "11b58 s_waitcnt vmcnt(0)", "11b5c v_sub_f32_e32 v0, v5, v4", mad],
     );
     wavesym(["disasm", "--lines", &object("countdown-gfx90a.co")]).fails(0, "compile with -g");
+}
+
+#[test]
+fn effects_stand_beside_each_instruction() {
+    let listing = listing(&["--effects", "--no-waits", "--kernel=fade", IMAGE]);
+    let expected =
+        "1b18 s_and_saveexec_b64 s[2:3], vcc ; salu, reads vcc exec, writes s[2:3] scc exec";
+    assert_has(&listing, &[expected]);
+    let rows = wavesym(["disasm", "--json", "--effects", "--kernel=fade", IMAGE]).exits(0).rows();
+    let load = rows.iter().find(|row| row["address"] == 0x1b48).unwrap();
+    assert_eq!(load["reads"], serde_json::json!(["exec_lo", "exec_hi", "v2", "v3"]));
+    assert_eq!(load["raises"], serde_json::json!(["vmcnt"]));
 }
 
 #[test]

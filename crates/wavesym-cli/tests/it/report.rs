@@ -242,8 +242,8 @@ fn every_listing_shows_a_branch_and_its_loop_alike() {
         let listing = run.exits(0).stdout;
         let (_, body) = listing.split_once("\n.L0:  ; loop\n").expect(&listing);
         let first = body.lines().find(|line| !line.trim_start().starts_with(';')).unwrap();
-        assert!(first.contains(" 212c  v_add_u32_e32"), "{listing}");
-        assert!(body.contains(" 2160  s_cbranch_scc0 .L0"), "{listing}");
+        assert!(first.contains(" 212c    v_add_u32_e32"), "{listing}");
+        assert!(body.contains(" 2160    s_cbranch_scc0 .L0"), "{listing}");
     }
 }
 
