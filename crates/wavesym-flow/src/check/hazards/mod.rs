@@ -10,7 +10,7 @@ use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use wavesym_isa::{Processor, RegisterId, RegisterUse};
+use wavesym_isa::{Processor, RegisterId, RegisterRange, RegisterUse};
 
 use self::index::{RuleIndex, RuleSet, positions};
 use self::rules::{Condition, RULES};
@@ -39,6 +39,8 @@ struct Walker {
     wait_states: u8,
     /// The rules that may still be broken.
     rules: RuleSet,
+    /// The registers [`near`] the result that later instructions of its kind have written.
+    replaced: u128,
     has_passed_f64: bool,
     path: PathId,
 }
@@ -80,6 +82,7 @@ impl Hazards {
                     row: row + 1,
                     wait_states: 0,
                     rules: self.rules_after(body, earlier),
+                    replaced: 0,
                     has_passed_f64: false,
                     path: PathId::default(),
                 };
@@ -140,6 +143,7 @@ impl Hazards {
                     other.block == block
                         && other.wait_states <= walker.wait_states
                         && walker.rules & !other.rules == 0
+                        && other.replaced & !walker.replaced == 0
                 };
                 if entered.iter().any(covers) {
                     continue;
@@ -171,7 +175,7 @@ impl Hazards {
             {
                 return Some(violation);
             }
-            walker.rules &= !self.superseded(body, earlier, later);
+            self.note_overwrites(body, earlier, later, walker);
             walker.has_passed_f64 |= later.traits.is(kind::F64);
             walker.wait_states = walker.wait_states.saturating_add(later.traits.wait_states);
             walker.rules &= self.index.longer_than(walker.wait_states);
@@ -182,25 +186,28 @@ impl Hazards {
         None
     }
 
-    /// The rules about the results of `earlier` that `later` has replaced.
+    /// Notes how much of the result of `earlier` is replaced by that of `later`.
     #[inline]
-    fn superseded(&self, body: &Body<'_>, earlier: &Row, later: &Row) -> RuleSet {
+    fn note_overwrites(&self, body: &Body<'_>, earlier: &Row, later: &Row, walker: &mut Walker) {
         let are_both = |kinds| earlier.traits.is(kinds) && later.traits.is(kinds);
-        let uses = body.uses(earlier);
-        let rules_of = |old| self.index.earlier.of_operand(earlier.traits, old, uses);
-        let ([old, ..], [new, ..]) = (uses, body.uses(later)) else { return 0 };
-        // Only the last matrix instruction or dot product that has written a register counts.
-        if (are_both(kind::MATRIX) || are_both(kind::DOT)) && old.range.overlaps(new.range) {
-            return rules_of(old);
+        let (uses @ [old, ..], [new, ..]) = (body.uses(earlier), body.uses(later)) else { return };
+        let rules_about_result = || self.index.earlier.of_operand(earlier.traits, old, uses);
+        let is_rewritten = new.is_written() && new.range == old.range;
+        if are_both(kind::MATRIX) || are_both(kind::DOT) {
+            // Only the last of these that has written any part of an operand counts.
+            walker.replaced |= near(old.range, new.range);
+            if is_rewritten {
+                walker.rules &= !rules_about_result();
+            }
+        } else if is_rewritten
+            && earlier.traits.is(kind::VALU)
+            && later.traits.is(kind::SALU)
+            && !self.options.strict
+        {
+            // The guide's rules are about reading what vector arithmetic has written, and that is
+            // gone. LLVM keeps to them all the same.
+            walker.rules &= !rules_about_result() | self.index.later.without_operand;
         }
-        // The guide's rules are about reading what vector arithmetic has written. Once a scalar
-        // instruction has written the register again, only LLVM keeps to them.
-        let is_rewritten =
-            later.traits.is(kind::SALU) && new.is_written() && new.range == old.range;
-        if is_rewritten && earlier.traits.is(kind::VALU) && !self.options.strict {
-            return rules_of(old) & !self.index.later.without_operand;
-        }
-        0
     }
 
     /// Of `rules`, which are about these two instructions, the one that is broken by the most.
@@ -245,7 +252,10 @@ impl Hazards {
                 continue;
             }
             weigh(rules & later_side.without_operand, Some(one.range.first), false);
-            let overlaps = |other: &&RegisterUse| one.range.overlaps(other.range);
+            let replaced = if one.is_written() { walker.replaced } else { 0 };
+            let overlaps = |other: &&RegisterUse| {
+                one.range.overlaps(other.range) && near(one.range, other.range) & replaced == 0
+            };
             // Sources follow results, and of two equal hazards a read is the one to tell of.
             for other in later_uses.iter().rev().filter(overlaps) {
                 let rules = rules & later_side.of_operand(later.traits, other, later_uses);
@@ -260,6 +270,19 @@ impl Hazards {
             path: None,
         })
     }
+}
+
+/// The registers of `range` as bits, from 32 before `result` on. An operand has at most 32
+/// registers, so all that overlap the result have their bits.
+#[inline]
+fn near(result: RegisterRange, range: RegisterRange) -> u128 {
+    let bits = (1u128 << range.count.min(64)) - 1;
+    let offset = (range.first.index() + 32) as i32 - result.first.index() as i32;
+    let shifted = match offset {
+        0.. => bits.checked_shl(offset.unsigned_abs()),
+        _ => bits.checked_shr(offset.unsigned_abs()),
+    };
+    shifted.unwrap_or(0)
 }
 
 fn shortfall(violation: &Violation) -> u8 {
