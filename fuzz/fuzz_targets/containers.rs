@@ -5,10 +5,11 @@
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
+use std::sync::LazyLock;
 
 use wavesym::catalog::{Catalog, Choice, Entry, Extractor, FunctionOffset, Functions, Options};
 use wavesym::file::{Access, Bytes};
-use wavesym::{FileUri, UriPath, WaveSize};
+use wavesym::{FileUri, NamePattern, UriPath, WaveSize, check};
 use wavesym_bundle::inflate::{inflate, stream_length};
 use wavesym_bundle::{CodeKind, Content, Format, Limits, embedded_objects, scan};
 use wavesym_fuzz::{Choices, Folder, fixture, or_explained, says_something};
@@ -99,8 +100,20 @@ fn in_memory(bytes: &[u8], options: &Options) {
         let choice = Choice { arch, index: None };
         let objects = or_explained(catalog.objects(choice)).unwrap_or_default();
         assert_eq!(or_explained(catalog.one(choice)).is_some(), objects.len() == 1);
+        faults_are_explained(&catalog, choice);
     }
     functions_are_found(&first[..first.len().min(2)]);
+}
+
+/// Only whether it loads is checked here. The `flow` target checks code.
+fn faults_are_explained(catalog: &Catalog, choice: Choice) {
+    static NO_FUNCTION: LazyLock<NamePattern> = LazyLock::new(|| "^no such$".parse().unwrap());
+    let mut options = check::Options::default();
+    options.choice = choice;
+    options.pattern = Some(&NO_FUNCTION);
+    let mut report = check::Report::default();
+    or_explained(report.add(catalog, &options));
+    report.findings.iter().for_each(|finding| says_something(&finding.message));
 }
 
 fn can_be_chosen(catalog: &Catalog, entry: &Entry) {

@@ -16,7 +16,7 @@ const PROBLEMS_SHOWN: usize = 20;
 // What every command with an INPUT takes.
 #[derive(clap::Args)]
 pub(crate) struct Selection {
-    /// Only the code that this GPU would run, such as gfx942 or gfx90a:xnack-
+    /// Only the code that this GPU would run, such as gfx942, gfx90a:xnack- or MI300X
     #[arg(long, value_name = "TARGET")]
     arch: Option<Target>,
     /// Only the code object with this index in `wavesym ls`

@@ -3,7 +3,7 @@
 use zerocopy::little_endian::U64;
 
 use crate::read::records;
-use crate::{Error, RelocationKind, Section, SectionIndex, SectionKind};
+use crate::{Elf, Error, RelocationKind, Section, SectionIndex, SectionKind};
 
 /// One place that a linker or loader must fill in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,16 @@ pub struct Relocation {
     pub symbol: u32,
     /// What to add to the symbol; `None` if that is stored at the place itself.
     pub addend: Option<i64>,
+}
+
+impl<'a> Elf<'a> {
+    /// The relocations that are left for the loader, from the tables that can be read.
+    pub fn dynamic_relocations(&self) -> impl Iterator<Item = Relocation> + use<'a> {
+        let tables = self.sections().filter(Section::is_allocated);
+        let all = tables.filter_map(|table| table.relocations().ok()).flatten();
+        // Only tables that overlap could have more.
+        all.take(self.bytes().len() / size_of::<[U64; 2]>())
+    }
 }
 
 impl<'a> Section<'a> {

@@ -116,6 +116,11 @@ impl<'a> Symbol<'a> {
         self.section
     }
 
+    /// Whether another file is to define it.
+    pub fn is_undefined(&self) -> bool {
+        self.record.section.get() == 0
+    }
+
     /// Its address, or in an unlinked file its offset into its section.
     #[inline]
     pub fn value(&self) -> u64 {

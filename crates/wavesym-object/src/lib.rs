@@ -38,6 +38,7 @@ mod layout;
 pub mod listing;
 pub mod names;
 mod object;
+mod product;
 mod registers;
 mod site;
 mod span;

@@ -10,6 +10,8 @@ use wavesym_elf::{Elf, Header, OsAbi};
 use wavesym_grammar::{TargetId, TargetIdError};
 use wavesym_isa::Processor;
 
+use crate::product;
+
 /// The `AMD` note that names a version 2 object's processor.
 const ISA_VERSION_NOTE: u32 = 3;
 
@@ -51,7 +53,7 @@ pub enum TargetError {
     #[error(transparent)]
     Syntax(#[from] TargetIdError),
     /// No processor has this name.
-    #[error("unknown processor {0}; names look like gfx90a, gfx1100 or gfx11-generic")]
+    #[error("unknown processor {0}; names look like gfx90a, gfx1100, gfx11-generic or MI300X")]
     UnknownProcessor(String),
 }
 
@@ -151,10 +153,15 @@ impl TryFrom<TargetId<'_>> for Target {
     }
 }
 
+/// Takes a target id, in which a product such as `MI300X` may stand for its processor.
 impl FromStr for Target {
     type Err = TargetError;
 
     fn from_str(text: &str) -> Result<Self, TargetError> {
+        let (name, features) = text.split_at(text.find(':').unwrap_or(text.len()));
+        if let Some(processor) = product::processor_of(name) {
+            return TargetId::parse(&format!("{processor}{features}"))?.try_into();
+        }
         match TargetId::parse(text) {
             // As in `sm_90`, which states no feature.
             Err(TargetIdError::Feature) if !text.contains([':', '+']) => {

@@ -207,6 +207,12 @@ impl Entry {
         self.summary.map(|summary| summary.debug_info)
     }
 
+    /// Its code object version, if it is a sound code object for ROCm.
+    #[getter]
+    fn version(&self) -> Option<u32> {
+        self.summary?.version
+    }
+
     /// The form that the code is in. Only machine code can be opened.
     #[getter]
     fn kind(&self) -> &str {

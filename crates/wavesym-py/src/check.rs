@@ -11,7 +11,7 @@ use crate::error::{exception, invalid, warn};
 use crate::options::{Options, choice};
 use crate::records::{Made, record, tuple};
 
-/// Find missing waits and wait states in `source`, which is anything that `open` takes.
+/// Find missing waits and wait states, and code that will not load, in what `open` takes.
 ///
 /// `kernel` is a regular expression for the mangled or demangled name. `strict` adds the rules that
 /// only LLVM has. `accept` has the ids of the findings to leave out.

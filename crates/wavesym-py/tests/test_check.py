@@ -20,6 +20,11 @@ def test_findings_are_those_of_the_command() -> None:
     ]
 
 
+def test_a_library_without_code_for_the_gpu_is_a_finding() -> None:
+    [finding] = wavesym.check(FIXTURES / "load/mixed/libold.so", arch="MI300X").findings
+    assert (finding.kind, finding.symbol) == ("no_code", None)
+
+
 def test_known_findings_can_be_accepted() -> None:
     first, *others = wavesym.check(FAULTY).findings
     result = wavesym.check(FAULTY, accept=(finding.id for finding in others))

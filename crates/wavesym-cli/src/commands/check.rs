@@ -1,4 +1,4 @@
-//! `wavesym check`: missing waits and wait states.
+//! `wavesym check`: missing waits and wait states, and code that will not load.
 
 use std::path::PathBuf;
 

@@ -66,6 +66,7 @@ fn print_rows(input: &Path, listed: &[Listed<'_>], console: &mut Console) -> Res
                 .field("uri", entry.uri().as_deref())
                 .field("kernels", summary.map(|summary| summary.kernels))
                 .field("debug_info", summary.map(|summary| summary.debug_info))
+                .field("version", summary.and_then(|summary| summary.version))
                 .field("kind", entry.kind().name())
                 .field("input", Shown(input.display()))
                 .field("file", Shown(entry.file().display()))
@@ -81,12 +82,14 @@ fn print_table(listed: &[Listed<'_>], console: &mut Console) -> Result<()> {
         ("index", Align::Right),
         ("target", Align::Left),
         ("kind", Align::Left),
+        ("version", Align::Right),
         ("size", Align::Right),
         ("kernels", Align::Right),
         ("debug", Align::Left),
     ]);
     for (entry, summary) in listed {
         table.cell(entry.index()).maybe(entry.target_name()).cell(entry.kind().name());
+        table.maybe(summary.and_then(|summary| summary.version));
         table.cell(entry.size()).maybe(summary.map(|summary| summary.kernels));
         table.maybe(summary.map(|summary| if summary.debug_info { "yes" } else { "no" }));
     }

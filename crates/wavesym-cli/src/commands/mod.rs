@@ -40,7 +40,7 @@ pub(crate) enum Command {
     Explain(explain::Args),
     /// Compare the kernels of two builds; exits 1 if any has more spills or scratch, or fewer waves
     Diff(diff::Args),
-    /// Find missing waits and wait states; exits 1 if there are any
+    /// Find missing waits and wait states, and code that will not load; exits 1 on a finding
     Check(check::Args),
     /// List the functions, kernels, scopes and points that thread trace markers stand for
     Funcmap(funcmap::Args),

@@ -26,6 +26,7 @@ fn ls_gives_a_row_an_object() {
     assert_eq!(column(&rows, "target"), json!(targets));
     assert_eq!(column(&rows, "kernels"), json!([3, 3, 3, 3, 2, 2, 1]));
     assert_eq!((&rows[0]["debug_info"], &rows[1]["debug_info"]), (&json!(true), &json!(false)));
+    assert_eq!((&rows[2]["version"], &rows[3]["version"]), (&json!(4), &json!(6)));
     assert_eq!(rows[3]["size"], read(IMAGE).len());
     assert!(rows[3]["uri"].is_string() && rows[4]["uri"].is_null());
 

@@ -19,6 +19,7 @@ mod inputs;
 mod kernels;
 #[cfg(unix)]
 mod limits;
+mod load;
 mod lookup;
 mod page;
 mod recording;

@@ -46,3 +46,19 @@ fn the_best_fit_is_the_most_exact() {
     assert_eq!(best("gfx90a:xnack+"), None);
     assert_eq!("gfx9000".parse::<Target>(), Err(TargetError::UnknownProcessor("gfx9000".into())));
 }
+
+#[test]
+fn a_product_stands_for_its_processor() {
+    for (product, target) in [
+        ("MI300X", "gfx942"),
+        ("AMD Instinct MI355X", "gfx950"),
+        ("mi250x:xnack-", "gfx90a:xnack-"),
+        ("Radeon RX 7900 XTX", "gfx1100"),
+        ("rx-9070-xt", "gfx1201"),
+        ("AMD Radeon PRO W7700", "gfx1101"),
+    ] {
+        assert_eq!(product.parse::<Target>().unwrap().to_string(), target);
+    }
+    assert_eq!("MI999".parse::<Target>(), Err(TargetError::UnknownProcessor("MI999".into())));
+    assert!("MI300X:xnack".parse::<Target>().is_err());
+}

@@ -126,7 +126,7 @@ def check(
     accept: Iterable[str] | None = None,
     **options: Unpack[_Options],
 ) -> Check:
-    """Find missing waits and wait states in `source`, which is anything that `open` takes.
+    """Find missing waits and wait states, and code that will not load, in what `open` takes.
 
     `kernel` is a regular expression for the mangled or demangled name. `strict` adds the rules that
     only LLVM has. `accept` has the ids of the findings to leave out.
@@ -255,6 +255,10 @@ class Entry:
     @property
     def debug_info(self) -> bool | None:
         """Whether it has source lines, if it is a sound code object."""
+
+    @property
+    def version(self) -> int | None:
+        """Its code object version, if it is a sound code object for ROCm."""
 
     @property
     def kind(self) -> str:

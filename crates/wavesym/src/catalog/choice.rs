@@ -39,9 +39,7 @@ impl Catalog {
         let is_best = |entry: &Entry| entry.label.group.is_none_or(|id| best[&id] == fit(entry));
         let chosen: Vec<_> = offered.iter().filter(|e| fit(e).is_some() && is_best(e)).collect();
         if chosen.is_empty() {
-            let name = |entry: &Entry| entry.target_name().unwrap_or("an unknown target".into());
-            let available =
-                Vec::from_iter(BTreeSet::from_iter(offered.iter().map(name))).join(", ");
+            let available = target_names(offered);
             let place =
                 if choice.index.is_some() { offered[0].to_string() } else { self.name.clone() };
             return Err(CatalogError::NoSuchTarget { arch, available }.at(place));
@@ -69,4 +67,10 @@ impl Catalog {
             }
         }
     }
+}
+
+/// The targets of some entries, each once, as a message lists them.
+pub(crate) fn target_names<'c>(entries: impl IntoIterator<Item = &'c Entry>) -> String {
+    let name = |entry: &Entry| entry.target_name().unwrap_or("an unknown target".into());
+    Vec::from_iter(BTreeSet::from_iter(entries.into_iter().map(name))).join(", ")
 }

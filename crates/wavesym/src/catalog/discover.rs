@@ -12,7 +12,7 @@ use wavesym_bundle::inflate::InflateError;
 use wavesym_bundle::{Cause, Content, Format};
 
 use super::kpack::{self, KpackRef};
-use super::label::{Label, Names};
+use super::label::{Host, Label, Names};
 use super::store::{Place, Store, Stream};
 use super::{BATCH_SIZE, CatalogError, CodeKind, Entry, Options, Summary, zip};
 use crate::file::{Access, Bytes, InputFile, Walk};
@@ -228,9 +228,12 @@ impl<'a> Discovery<'a> {
         if zip::is_zip(bytes) {
             return zip::search(self, region, bytes);
         }
-        if Format::detect(bytes).is_none() {
-            return vec![self.entry(region.clone(), CodeKind::Unknown, bytes)];
-        }
+        let host = match Format::detect(bytes) {
+            None => return vec![self.entry(region.clone(), CodeKind::Unknown, bytes)],
+            Some(Format::HostElf) => Some(Host::Elf(region.place.clone())),
+            Some(Format::Pe | Format::Coff | Format::Archive) => Some(Host::Other),
+            Some(_) => region.label.host.clone(),
+        };
         let limits = &self.options.limits;
         let may_inflate = |size| take(&region.allowance.bytes, size);
         let contents = wavesym_bundle::scan_within(bytes, &limits.containers, &may_inflate);
@@ -241,7 +244,8 @@ impl<'a> Discovery<'a> {
         let items = contents.items.into_iter().map(|item| {
             let origin = item.origin;
             let group = origin.group.map(|id| *groups.entry(id).or_insert_with(|| self.group()));
-            let label = region.label.inner(&origin, group, &mut names);
+            let label =
+                Label { host: host.clone(), ..region.label.inner(&origin, group, &mut names) };
             let inner = region.part(item.offset as u64, item.bytes.len() as u64, label);
             match item.content {
                 Content::Code(kind) => self.entry(inner, kind, item.bytes),

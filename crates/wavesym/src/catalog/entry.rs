@@ -31,11 +31,17 @@ pub struct Summary {
     pub kernels: usize,
     /// Whether it has source lines.
     pub debug_info: bool,
+    /// Its code object version, which only ROCm's objects have.
+    pub version: Option<u32>,
 }
 
 impl Summary {
     pub(super) fn of(object: &CodeObject<'_>) -> Self {
-        Self { kernels: object.kernel_count(), debug_info: object.has_debug_info() }
+        Self {
+            kernels: object.kernel_count(),
+            debug_info: object.has_debug_info(),
+            version: object.version(),
+        }
     }
 }
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use wavesym_bundle::Origin;
 
+use super::store::Place;
+
 /// Every entry inside repeats a name.
 const LONGEST_NAME: usize = 512;
 
@@ -20,11 +22,27 @@ pub(super) struct Label {
     pub(super) group: Option<usize>,
     /// What a kpack archive files it under: `binary#index`, and the target.
     pub(super) packed: Option<(Arc<str>, Arc<str>)>,
+    pub(super) host: Option<Host>,
+}
+
+/// The program, library or object file for the CPU that some GPU code is part of.
+#[derive(Clone, Debug)]
+pub(super) enum Host {
+    Elf(Place),
+    /// A Windows file, or a static archive.
+    Other,
 }
 
 impl Label {
     pub(super) fn file(path: &Path) -> Self {
-        Self { file: path.into(), members: Vec::new(), target: None, group: None, packed: None }
+        Self {
+            file: path.into(),
+            members: Vec::new(),
+            target: None,
+            group: None,
+            packed: None,
+            host: None,
+        }
     }
 
     /// The label of a member of a zip file.

@@ -24,6 +24,7 @@ mod extract;
 mod functions;
 mod kpack;
 mod label;
+mod library;
 mod location;
 mod nearest;
 mod store;
@@ -36,10 +37,12 @@ use std::sync::Arc;
 
 pub use alternatives::Alternatives;
 pub use choice::Choice;
+pub(crate) use choice::target_names;
 pub use entry::{Entry, Summary};
 pub use error::CatalogError;
 pub use extract::Extractor;
 pub use functions::{FunctionOffset, Functions};
+pub(crate) use library::Library;
 pub use location::Location;
 pub use wavesym_bundle::CodeKind;
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use super::{Branch, Finding, Kind, Options, Quote, QuotedFrame, TooEarly, wording};
+use super::{Branch, Finding, Kind, Options, Quote, QuotedFrame, TooEarly, load, wording};
 use crate::catalog::Entry;
 use crate::flow::check::{self, Checker, Decision, Outcome, Problem, Violation};
 use crate::isa::Unsupported;
@@ -59,7 +59,8 @@ impl Checked {
             },
         );
 
-        let mut checked = Self::default();
+        let mut checked =
+            Self { findings: load::undefined_symbols(entry, object), ..Self::default() };
         let quoter = Quoter { entry, object, options };
         for (span, outcome) in outcomes {
             let undecodable = |cause| Error::Undecodable { origin: entry.to_string(), cause };

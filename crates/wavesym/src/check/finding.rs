@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::isa::RegisterId;
 use crate::listing::SourceLine;
-use crate::{ElfAddress, Target};
+use crate::{ElfAddress, Target, demangle};
 
 /// What kind of fault a [`Finding`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +51,7 @@ pub struct Finding {
     pub file: String,
     /// The [index](crate::catalog::Entry::index) of the code object, if it is about one.
     pub object: Option<usize>,
-    /// What that was built for.
+    /// What that was built for, or the GPU that has no code.
     pub target: Option<Target>,
     /// The mangled name of the function or symbol that it is about.
     pub symbol: Option<Arc<str>>,
@@ -127,6 +127,11 @@ impl Finding {
             name: None,
             too_early: None,
         }
+    }
+
+    pub(super) fn about(self, symbol: Option<&str>) -> Self {
+        let name = symbol.map(|symbol| demangle(symbol).into());
+        Self { symbol: symbol.map(Into::into), name, ..self }
     }
 
     /// How many branches must go one way for it to happen. An unknown path counts as the longest.

@@ -1,5 +1,6 @@
 //! Finds the faults in GPU code that give wrong numbers only now and then: a register that is used
-//! before the wait for its load, or too few wait states after another instruction.
+//! before the wait for its load, or too few wait states after another instruction. It also says why
+//! code will not load.
 //!
 //! ```
 //! use wavesym::catalog::Catalog;
@@ -15,6 +16,7 @@
 mod accepted;
 mod code;
 mod finding;
+mod load;
 mod text;
 mod wording;
 
@@ -26,7 +28,7 @@ pub use self::accepted::Accepted;
 use self::accepted::Ids;
 use self::code::Checked;
 pub use self::finding::{Branch, Finding, Kind, Quote, QuotedFrame, TooEarly};
-use crate::catalog::{self, Catalog, Choice, Entry};
+use crate::catalog::{self, Catalog, CatalogError, Choice, Entry};
 use crate::source::Sources;
 use crate::{Error, NamePattern, Processor};
 
@@ -87,7 +89,14 @@ pub struct Report {
 impl Report {
     /// Checks the code in `catalog`. An object that cannot be read does not cost the others.
     pub fn add(&mut self, catalog: &Catalog, options: &Options<'_>) -> Result<(), Error> {
-        self.check_code(&catalog.objects(options.choice)?, options);
+        let has_load_faults =
+            options.choice.index.is_none() && self.check_libraries(catalog, options);
+        match catalog.objects(options.choice) {
+            // The findings say that already.
+            Err(Error::Catalog { cause: CatalogError::NoSuchTarget { .. }, .. })
+                if has_load_faults => {}
+            objects => self.check_code(&objects?, options),
+        }
         self.findings.sort_by_key(Finding::decision_count);
         Ok(())
     }
@@ -100,6 +109,24 @@ impl Report {
     /// What was left unchecked, as sentences for the user.
     pub fn caveats(&self) -> Vec<String> {
         wording::caveats(self)
+    }
+
+    /// Gives whether anything was found, accepted or not.
+    fn check_libraries(&mut self, catalog: &Catalog, options: &Options<'_>) -> bool {
+        let before = self.findings.len() + self.accepted;
+        let gpu = options.choice.arch;
+        for library in catalog.libraries() {
+            let mut findings = gpu.map(|gpu| load::no_code(&library, gpu)).unwrap_or_default();
+            // The part of the input that could not be read may have any kernel.
+            if catalog.problems().is_empty() {
+                match load::missing_kernels(&library) {
+                    Ok(missing) => findings.extend(missing),
+                    Err(problem) => self.problems.push(problem),
+                }
+            }
+            findings.into_iter().for_each(|finding| self.push(finding, options));
+        }
+        self.findings.len() + self.accepted > before
     }
 
     fn check_code(&mut self, entries: &[&Entry], options: &Options<'_>) {

@@ -1,7 +1,7 @@
 //! Findings as a person reads them.
 
 use super::wording::counted;
-use super::{Branch, Finding, Quote, Report, TooEarly};
+use super::{Branch, Finding, Kind, Quote, Report, TooEarly};
 use crate::text::{Style, Text, hex_width};
 
 /// Of a longer path, only the start is shown.
@@ -19,7 +19,10 @@ impl Text {
             self.push(if shown.len() < name.len() { "..., " } else { ", " });
         }
         self.name(&finding.file);
-        if let Some(target) = finding.target {
+        // Where code is missing, the message names the GPU.
+        if let Some(target) = finding.target
+            && finding.kind != Kind::NoCode
+        {
             self.show(format_args!(", {target}"));
         }
         self.push("\n");
