@@ -86,7 +86,7 @@ fn walk(bytes: &[u8], limits: &Limits, room: &mut u64, depth: usize) {
 }
 
 fn in_memory(bytes: &[u8], options: &Options) {
-    let catalog = Catalog::from_bytes("input", Bytes::new(bytes.to_vec()), options);
+    let catalog = Catalog::from_bytes("input", Bytes::copy_from_slice(bytes), options);
     let Some(catalog) = or_explained(catalog) else { return };
     catalog.problems().iter().for_each(says_something);
     let first = Vec::from_iter(catalog.entries().iter().take(SOME));

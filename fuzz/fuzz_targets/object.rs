@@ -21,7 +21,7 @@ use wavesym_profile::viewer::CodeJson;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut choices = Choices::of(bytes);
-    let module = Module::from_bytes_with(Bytes::new(bytes.to_vec()), &choices.limits());
+    let module = Module::from_bytes_with(Bytes::copy_from_slice(bytes), &choices.limits());
     let Some(mut module) = or_explained(module) else { return };
     if let Some(wave_size) = choices.pick(&[None, Some(WaveSize::Wave32), Some(WaveSize::Wave64)]) {
         module = or_explained(module.with_wave_size(wave_size)).unwrap_or(module);
@@ -150,7 +150,7 @@ fn viewer(object: &CodeObject) {
 
 fn catalog_of(bytes: &[u8]) -> Option<Catalog> {
     let options = catalog::Options::default();
-    or_explained(Catalog::from_bytes("input", Bytes::new(bytes.to_vec()), &options))
+    or_explained(Catalog::from_bytes("input", Bytes::copy_from_slice(bytes), &options))
 }
 
 /// Against the fixture that it may have grown from, each hunk has a change, and its lines in order.

@@ -96,7 +96,7 @@ pub unsafe extern "C" fn wavesym_catalog_from_bytes(
         // SAFETY: the rules for memory and structs.
         let (bytes, options) =
             unsafe { (items(bytes.cast::<u8>(), size), Options::read(options)?) };
-        let copy = Bytes::new(required!(bytes).to_vec());
+        let copy = Bytes::copy_from_slice(required!(bytes));
         Ok(wavesym_catalog(Catalog::from_bytes("memory", copy, &options.for_catalog())?))
     })
 }

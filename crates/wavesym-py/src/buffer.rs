@@ -20,7 +20,7 @@ pub(crate) fn bytes(object: &Bound<'_, PyAny>) -> PyResult<Bytes> {
         true => object.clone(),
         false => PyMemoryView::from(object)?.call_method0("tobytes")?,
     };
-    Ok(Bytes::new(frozen.extract::<PyBackedBytes>()?))
+    Ok(Bytes::from_owner(frozen.extract::<PyBackedBytes>()?))
 }
 
 /// Unsigned numbers from an array, a buffer or an iterable, to be read without the interpreter.
@@ -120,7 +120,7 @@ impl Memory {
                 self.0.as_bytes()
             }
         }
-        Self(Bytes::new(Items(items)))
+        Self(Bytes::from_owner(Items(items)))
     }
 }
 

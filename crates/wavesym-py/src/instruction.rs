@@ -34,7 +34,7 @@ pub(crate) fn decode(
     let bytes = match code.cast::<PyString>() {
         Ok(hex) => {
             let bytes: Result<Vec<u8>, _> = wavesym::encoded_bytes(hex.to_str()?).collect();
-            Bytes::new(bytes.map_err(invalid)?)
+            Bytes::from_owner(bytes.map_err(invalid)?)
         }
         Err(_) => buffer::bytes(code)?,
     };

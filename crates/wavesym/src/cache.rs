@@ -55,7 +55,7 @@ impl ModuleCache {
 
     /// The bytes are copied only if they are new.
     pub(crate) fn copy(&self, bytes: &[u8]) -> Result<(Module, Checksum), Error> {
-        let make = || Module::from_bytes_with(Bytes::new(bytes.to_vec()), &self.limits);
+        let make = || Module::from_bytes_with(Bytes::copy_from_slice(bytes), &self.limits);
         self.find_or(bytes, DebugReach::default(), make)
     }
 

@@ -95,7 +95,7 @@ impl Module {
 
     /// Keeps `owner`, such as a `Vec<u8>` or a `&'static [u8]`, without copying its bytes.
     pub fn from_bytes(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, Error> {
-        Self::from_bytes_with(Bytes::new(owner), &Limits::default())
+        Self::from_bytes_with(Bytes::from_owner(owner), &Limits::default())
     }
 
     /// Like [`from_bytes`](Self::from_bytes), with a choice of limits.

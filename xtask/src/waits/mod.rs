@@ -70,7 +70,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     }
     for processor in ["gfx90a", "gfx942", "gfx950"] {
         let mut rng = Rng::with_seed(args.seed);
-        let bytes = Bytes::new(matrix::kernels(processor, &mut rng)?);
+        let bytes = Bytes::from_owner(matrix::kernels(processor, &mut rng)?);
         let catalog = Catalog::from_bytes("generated", bytes, &Default::default())?;
         print!("{processor}, generated matrix kernels: ");
         failures += unexplained_findings(&catalog)?;

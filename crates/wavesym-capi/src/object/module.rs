@@ -78,7 +78,7 @@ pub unsafe extern "C" fn wavesym_module_from_bytes(
         // SAFETY: the rules for memory and structs.
         let (image, options) =
             unsafe { (items(image.cast::<u8>(), size), Options::read(options)?) };
-        let copy = Bytes::new(required!(image).to_vec());
+        let copy = Bytes::copy_from_slice(required!(image));
         Ok(wavesym_module(Module::from_bytes_with(copy, &options.limits)?))
     })
 }

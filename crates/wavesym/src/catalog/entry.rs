@@ -112,7 +112,7 @@ impl Entry {
     pub fn open(&self) -> Result<Module, Error> {
         let bytes = self.object_bytes()?;
         let is_part_of_stream = self.place.depth() > 0 && !self.place.is_whole();
-        self.parse(if is_part_of_stream { Bytes::new(bytes.to_vec()) } else { bytes })
+        self.parse(if is_part_of_stream { Bytes::copy_from_slice(&bytes) } else { bytes })
     }
 
     /// What a listing says about it, if it is a code object.

@@ -185,11 +185,12 @@ impl Store {
                 let mut in_use = stream.place.hold();
                 in_use.push(buffer.clone());
                 lock(&self.cache).keep(in_use);
-                Bytes::new(Shared(buffer))
+                Bytes::from_owner(Shared(buffer))
             }
         };
         let range = place.range.start as usize..place.range.end as usize;
-        whole.slice(range).ok_or_else(|| CatalogError::Changed.at(name.to_string()))
+        let part = whole.get(range).ok_or_else(|| CatalogError::Changed.at(name.to_string()))?;
+        Ok(whole.slice_ref(part))
     }
 
     /// Appends the bytes at `place` to `output`.

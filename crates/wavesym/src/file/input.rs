@@ -121,7 +121,7 @@ impl InputFile {
         if self.stream(offset..offset + size)?.read_to_end(&mut bytes)? as u64 != size {
             return Err(shrank());
         }
-        Ok(Bytes::new(bytes))
+        Ok(Bytes::from_owner(bytes))
     }
 
     #[allow(unsafe_code)]
@@ -129,7 +129,8 @@ impl InputFile {
         let mut options = memmap2::MmapOptions::new();
         // SAFETY: The mapping is read-only and lies inside the file. That the file does not change
         // is what the caller vouches for by choosing `Access::Map`.
-        unsafe { options.offset(offset).len(in_memory(size)?).map(&self.file) }.map(Bytes::new)
+        unsafe { options.offset(offset).len(in_memory(size)?).map(&self.file) }
+            .map(Bytes::from_owner)
     }
 }
 

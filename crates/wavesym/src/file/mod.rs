@@ -1,6 +1,5 @@
 //! Reading files without hanging on a pipe, and writing them without leaving half of one.
 
-mod bytes;
 mod debug;
 mod input;
 mod output;

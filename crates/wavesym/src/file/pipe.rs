@@ -37,5 +37,5 @@ pub(crate) fn read_pipe<'p>(path: &'p Path, limits: &Limits) -> Result<(&'p Path
     if bytes.len() as u64 > limit {
         return Err(Error::TooLarge { path: name.into(), size: bytes.len() as u64, limit });
     }
-    Ok((name, Bytes::new(bytes)))
+    Ok((name, Bytes::from_owner(bytes)))
 }

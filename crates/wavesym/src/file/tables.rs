@@ -42,7 +42,7 @@ pub(crate) fn read_tables(path: &Path, access: Access, limits: &Limits) -> Resul
         for part in wanted.intervals().iter().filter(|part| part.value) {
             fill(&mut image, part.range())?;
         }
-        Ok(Bytes::new(image))
+        Ok(Bytes::from_owner(image))
     };
     read().map_err(Error::reading(path))
 }

@@ -34,7 +34,7 @@ fn open(name: &str) -> Catalog {
 fn from_bytes(bytes: Vec<u8>, limits: &[(&str, u64)]) -> Result<Catalog, Error> {
     let mut options = Options::default();
     limits.iter().for_each(|&(name, value)| options.limits.set(name, value).unwrap());
-    Catalog::from_bytes("input", Bytes::new(bytes), &options)
+    Catalog::from_bytes("input", Bytes::from_owner(bytes), &options)
 }
 
 fn arch(target: &str) -> Choice {

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use wavesym::file::{Access, Bytes, InputFile, OutputFile};
+use wavesym::file::{Access, InputFile, OutputFile};
 use wavesym::{Error, Limits};
 
 const NO_INPUTS: [&Path; 0] = [];
@@ -62,13 +62,6 @@ fn a_file_that_shrinks_after_opening_is_an_error_and_not_zeros() {
     assert!(
         input.all(Access::Read, &Limits::default()).unwrap_err().to_string().contains("shrank")
     );
-}
-
-#[test]
-fn a_slice_of_a_slice_stays_inside_it() {
-    let inner = Bytes::new(b"abcdef").slice(1..5).unwrap();
-    assert_eq!(&*inner.slice(1..3).unwrap(), b"cd");
-    assert!(inner.slice(2..5).is_none());
 }
 
 #[cfg(unix)]

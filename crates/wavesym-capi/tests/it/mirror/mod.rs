@@ -26,7 +26,7 @@ pub(crate) fn check(input: &[u8], choices: &[u8]) {
     let choices = &mut Unstructured::new(choices);
     let (data, size) = (input.as_ptr().cast(), input.len());
     let c = unsafe { wavesym_catalog_from_bytes(data, size, null(), None) };
-    let rust = Catalog::from_bytes("memory", Bytes::new(input.to_vec()), &Options::default());
+    let rust = Catalog::from_bytes("memory", Bytes::copy_from_slice(input), &Options::default());
     assert_eq!(c.is_some(), rust.is_ok());
     if let Ok(rust) = rust {
         catalog(c.as_deref(), &rust, choices);
