@@ -10,9 +10,10 @@ use super::text::terminate;
 
 /// How a call, or one item of a batch, went. Later versions may add to these.
 #[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum wavesym_status {
     /// All is well.
+    #[default]
     Ok = 0,
     /// Some items failed, and the others were done. The message is about the first that failed.
     Incomplete = 1,

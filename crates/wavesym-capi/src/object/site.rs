@@ -32,7 +32,7 @@ pub struct wavesym_frame {
 
 /// What lies at a PC. It borrows from the module, view or recording that was asked.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct wavesym_site {
     /// Set by WAVESYM_INIT.
     pub struct_size: usize,
@@ -79,24 +79,6 @@ impl From<Frame<'_>> for wavesym_frame {
 }
 
 impl wavesym_site {
-    #[inline]
-    fn blank(status: wavesym_status) -> Self {
-        Self {
-            struct_size: size_of::<Self>(),
-            status,
-            frame_count: 0,
-            frames: ptr::null(),
-            object_id: 0,
-            address: 0,
-            elf_address: 0,
-            symbol: wavesym_str::default(),
-            function: wavesym_str::default(),
-            symbol_offset: 0,
-            gpu_code: ptr::null(),
-            frames_incomplete: false,
-        }
-    }
-
     /// # Safety
     ///
     /// `site` is NULL, or was written by a call on a handle that has not been freed.
@@ -123,7 +105,7 @@ impl From<Site<'_>> for wavesym_site {
             function: found.function().map(|function| function.name()).into(),
             symbol_offset: found.function_offset().unwrap_or(0),
             gpu_code: ptr::from_ref(found.object()).cast(),
-            ..Self::blank(wavesym_status::Ok)
+            ..Self::default()
         }
     }
 }
@@ -140,7 +122,7 @@ impl From<Resolved<'_>> for wavesym_site {
             function: found.function().map(|function| function.name()).into(),
             symbol_offset: found.function_offset().unwrap_or(0),
             gpu_code: found.gpu().map_or(ptr::null(), |site| ptr::from_ref(site.object()).cast()),
-            ..Self::blank(wavesym_status::Ok)
+            ..Self::default()
         }
     }
 }
@@ -181,7 +163,8 @@ impl<'a> Answers<'a> {
             let found = match answer {
                 Ok(found) => found,
                 Err(cause) => {
-                    sites.push(wavesym_site::blank(failures.note(&cause)));
+                    sites
+                        .push(wavesym_site { status: failures.note(&cause), ..Default::default() });
                     continue;
                 }
             };

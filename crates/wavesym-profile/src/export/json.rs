@@ -4,23 +4,17 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
+use wavesym::text::is_unprintable;
 
 /// Writes `value` with each unprintable character as an escape. JSON asks that only for some.
 pub(crate) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_escaping(out, value, wavesym::text::is_unprintable)
+    Ok(value.serialize(&mut Serializer::with_formatter(out, Escaping(is_unprintable)))?)
 }
 
 /// The same for a `script` element, which no string can end without a `<`.
 pub(super) fn write_in_page(out: impl Write, value: &impl Serialize) -> io::Result<()> {
-    write_escaping(out, value, |c| c == '<' || wavesym::text::is_unprintable(c))
-}
-
-fn write_escaping(
-    out: impl Write,
-    value: &impl Serialize,
-    is_special: impl Fn(char) -> bool,
-) -> io::Result<()> {
-    Ok(value.serialize(&mut Serializer::with_formatter(out, Escaping(is_special)))?)
+    let escaping = Escaping(|c| c == '<' || is_unprintable(c));
+    Ok(value.serialize(&mut Serializer::with_formatter(out, escaping))?)
 }
 
 struct Escaping<F>(F);

@@ -88,7 +88,7 @@ impl<'a> Discovery<'a> {
     /// is worth reading every byte.
     fn named(&self, region: &Region) -> Result<Vec<Found>, Error> {
         let Region { place, label, .. } = region;
-        let head = self.store.bytes_by(Access::Read, &place.part(0, TAR_HEADER_SIZE), label)?;
+        let head = self.store.bytes(Access::Read, &place.part(0, TAR_HEADER_SIZE), label)?;
         let format = check_format(&head, &label.file);
         let mut found = Vec::new();
         if format.is_ok() {
@@ -102,7 +102,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn embedded(&self, region: &Region) -> Result<Vec<Found>, Error> {
-        let bytes = self.store.bytes_by(self.access, &region.place, &region.label)?;
+        let bytes = self.store.bytes(self.access, &region.place, &region.label)?;
         let entries = wavesym_bundle::embedded_objects(&bytes).map(|item| {
             self.count(region, 1).map_err(|cause| cause.at(&region.label))?;
             let part =
@@ -201,7 +201,7 @@ impl<'a> Discovery<'a> {
 
     /// Searches a stream, and those inside it while it is still in memory.
     fn search_all(&self, region: &Region) -> Vec<Found> {
-        let bytes = match self.store.bytes_by(self.access, &region.place, region) {
+        let bytes = match self.store.bytes(self.access, &region.place, region) {
             Ok(bytes) => bytes,
             Err(error) => return vec![Found::Problem(error)],
         };
@@ -216,7 +216,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn search(&self, region: &Region) -> Vec<Found> {
-        match self.store.bytes_by(self.access, &region.place, &region.label) {
+        match self.store.bytes(self.access, &region.place, &region.label) {
             Ok(bytes) => self.search_bytes(region, &bytes),
             Err(error) => vec![Found::Problem(error)],
         }

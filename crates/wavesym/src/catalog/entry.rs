@@ -105,7 +105,7 @@ impl Entry {
 
     /// Its bytes. Inside a compressed bundle, they keep the whole of it in memory.
     pub fn bytes(&self) -> Result<Bytes, Error> {
-        self.store.bytes(&self.place, self)
+        self.store.bytes(self.store.access, &self.place, self)
     }
 
     /// The code object, which does not depend on the catalog.

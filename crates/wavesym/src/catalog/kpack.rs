@@ -49,7 +49,10 @@ pub(super) fn follow(discovery: &Discovery<'_>, found: Vec<Found>) -> Vec<Found>
         Found::Entry(entry) => entry.label.packed.clone(),
         _ => None,
     });
-    let mut follower = Follower::new(discovery, packed.collect());
+    let seen: HashSet<Key> = packed.collect();
+    let binaries = seen.iter().map(|(member, _)| binary_of(member)).collect();
+    let (archives, listings, groups) = Default::default();
+    let mut follower = Follower { discovery, seen, binaries, archives, listings, groups };
     let mut all = Vec::new();
     for found in found {
         match found {
@@ -79,19 +82,7 @@ struct Follower<'d> {
     groups: HashMap<Arc<str>, usize>,
 }
 
-impl<'d> Follower<'d> {
-    fn new(discovery: &'d Discovery<'d>, seen: HashSet<Key>) -> Self {
-        let binaries = seen.iter().map(|(member, _)| binary_of(member)).collect();
-        Self {
-            discovery,
-            seen,
-            binaries,
-            archives: HashMap::new(),
-            listings: Listings::new(),
-            groups: HashMap::new(),
-        }
-    }
-
+impl Follower<'_> {
     fn follow(&mut self, reference: &KpackRef, all: &mut Vec<Found>) {
         let paths =
             reference.patterns.iter().flat_map(|pattern| expand(pattern, &mut self.listings));

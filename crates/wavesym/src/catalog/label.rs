@@ -47,7 +47,9 @@ impl Label {
 
     /// The label of a member of a zip file.
     pub(super) fn member(&self, name: &[u8]) -> Self {
-        self.with_member(Some(text(name)))
+        let mut label = self.clone();
+        label.members.push(text(name));
+        label
     }
 
     /// The label of something that a scan found inside, whose group has this number.
@@ -57,17 +59,12 @@ impl Label {
         group: Option<usize>,
         names: &mut Names<'a>,
     ) -> Self {
-        let mut label = self.with_member(origin.member.map(|name| names.get(name)));
+        let mut label = self.clone();
+        label.members.extend(origin.member.map(|name| names.get(name)));
         label.group = group.or(label.group);
         label.target = origin.target.map(|name| names.get(name)).or(label.target);
         let packed = origin.packed.map(|(name, target)| (names.get(name), names.get(target)));
         Self { packed: packed.or(label.packed), ..label }
-    }
-
-    fn with_member(&self, name: Option<Arc<str>>) -> Self {
-        let mut label = self.clone();
-        label.members.extend(name);
-        label
     }
 }
 

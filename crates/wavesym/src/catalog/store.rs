@@ -158,12 +158,7 @@ impl Store {
     }
 
     /// The bytes at `place`, which `name` stands for in errors.
-    pub(super) fn bytes(&self, place: &Place, name: &impl ToString) -> Result<Bytes, Error> {
-        self.bytes_by(self.access, place, name)
-    }
-
-    /// Like [`bytes`](Self::bytes), with another way to reach files.
-    pub(super) fn bytes_by(
+    pub(super) fn bytes(
         &self,
         access: Access,
         place: &Place,
@@ -202,7 +197,7 @@ impl Store {
     ) -> Result<(), Error> {
         match &*place.source {
             Source::File(file) => file.read(|file| output.copy(file, place.range.clone())),
-            _ => output.append(&self.bytes(place, name)?),
+            _ => output.append(&self.bytes(self.access, place, name)?),
         }
     }
 
@@ -212,7 +207,7 @@ impl Store {
         stream: &Stream,
         name: &impl ToString,
     ) -> Result<Vec<u8>, Error> {
-        let input = self.bytes_by(access, &stream.place, name)?;
+        let input = self.bytes(access, &stream.place, name)?;
         lock(&self.cache).make_room(stream.size as usize, stream.place.depth());
         let limit = self.limits.containers.inflated_size;
         let checked = |output: Vec<u8>| match stream.checksum {

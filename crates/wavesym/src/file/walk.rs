@@ -1,7 +1,6 @@
 //! What is under a folder.
 
 use std::collections::{HashSet, VecDeque};
-use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -47,22 +46,15 @@ impl Walk {
                     continue;
                 }
             };
-            for (path, is_link, target) in entries {
-                let target = match target {
-                    Ok(target) => target,
-                    Err(_) if is_link => {
-                        walk.broken_links.push(path);
-                        continue;
-                    }
-                    Err(_) => continue,
-                };
-                if target.is_file() {
-                    walk.files.push(path);
-                } else if target.is_dir() && enter(&path, depth + 1) {
-                    match is_link {
+            for (path, is_link) in entries {
+                match path.metadata() {
+                    Err(_) if is_link => walk.broken_links.push(path),
+                    Ok(target) if target.is_file() => walk.files.push(path),
+                    Ok(target) if target.is_dir() && enter(&path, depth + 1) => match is_link {
                         true => waiting.push_back((path, depth + 1)),
                         false => waiting.push_front((path, depth + 1)),
-                    }
+                    },
+                    _ => {}
                 }
             }
             walk.folders.push(folder);
@@ -74,15 +66,13 @@ impl Walk {
     }
 }
 
-/// Each path in a folder, whether it is a link, and what it leads to.
-fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, bool, io::Result<Metadata>)>> {
+/// Each path in a folder, in order, and whether it is a link.
+fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, bool)>> {
     let mut entries = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
-        let (path, is_link) = (entry.path(), entry.file_type()?.is_symlink());
-        let target = path.metadata();
-        entries.push((path, is_link, target));
+        entries.push((entry.path(), entry.file_type()?.is_symlink()));
     }
-    entries.sort_by(|(a, ..), (b, ..)| a.cmp(b));
+    entries.sort();
     Ok(entries)
 }

@@ -1,7 +1,6 @@
 //! What people see of a diff: the totals, and the changes that matter most.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
 
 use anyhow::Result;
 use wavesym::kernels::{Diff, Listed, Pair, TargetDiff, Verdict};
@@ -130,12 +129,7 @@ fn place_of(kernel: &Listed) -> String {
 fn changes(pair: &Pair, most: usize) -> String {
     let mut changes = Vec::from_iter(pair.changes());
     changes.sort_by_key(|change| change.verdict());
-    let known = |value: Option<u64>| {
-        fmt::from_fn(move |f| match value {
-            Some(value) => write!(f, "{value}"),
-            None => f.write_str("?"),
-        })
-    };
+    let known = |value: Option<u64>| value.map_or("?".into(), |value| value.to_string());
     let stack =
         pair.stack_change().map(|now| if now { "dynamic stack" } else { "no dynamic stack" });
     let mut parts = Vec::from_iter(stack.map(String::from));

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use wavesym::listing::Printer;
 use wavesym::source::Sources;
-use wavesym::{Load, Printable, Resolved, Site, host};
+use wavesym::{Load, Printable, Site, host};
 
 use crate::console::{Console, Status};
 use crate::output::{JsonLines, Shown, Style, Text};
@@ -118,21 +118,9 @@ impl<'a> Answers<'a> {
         }
     }
 
+    /// The answer for GPU code. A recording also says which `load` it is in.
     #[inline]
-    pub(super) fn site(&mut self, pc: u64, site: &Site) {
-        self.gpu(pc, site, None);
-    }
-
-    /// The answer from an object that a recording has chosen.
-    #[inline]
-    pub(super) fn recorded(&mut self, resolved: &Resolved) {
-        if let Some(site) = resolved.gpu() {
-            self.gpu(resolved.address().0, &site, Some(resolved.load()));
-        }
-    }
-
-    #[inline]
-    fn gpu(&mut self, pc: u64, site: &Site, load: Option<&Load>) {
+    pub(super) fn site(&mut self, pc: u64, site: &Site, load: Option<&Load>) {
         self.tally.asked += 1;
         let displacement = pc.wrapping_sub(site.address().0);
         let context = self

@@ -8,7 +8,6 @@ use wavesym::file::Access;
 use wavesym::host::{Binary, Process};
 use wavesym::{AddressSpace, ElfAddress, Image, RuntimeAddress};
 
-use super::answer::Answers;
 use super::{Args, access, answer_all};
 use crate::arguments;
 use crate::console::Console;
@@ -28,17 +27,23 @@ pub(super) fn in_file(path: &Path, args: &Args, console: &mut Console) -> Result
     // 0 is what `host --pid` gives for a program that is loaded where it was linked.
     let start = args.load_address.filter(|&start| start != 0);
     let displacement = start.map_or(0, |start| binary.displacement(start));
-    answer_all(args, &args.pcs, console, |query: &str, answers: &mut Answers| {
-        let Some(pc) = answers.address(query) else { return };
-        let address = match start {
-            Some(start) if pc < start => return answers.below(query, pc, start),
-            _ => pc.wrapping_sub(displacement),
-        };
-        match binary.lookup(ElfAddress(address)) {
-            Ok(site) => answers.host_site(pc, &site),
-            Err(cause) => answers.failure(query, Some(pc), cause),
-        }
-    })
+    answer_all(
+        args,
+        &args.pcs,
+        console,
+        |_| Ok(()),
+        |query, answers| {
+            let Some(pc) = answers.address(query) else { return };
+            let address = match start {
+                Some(start) if pc < start => return answers.below(query, pc, start),
+                _ => pc.wrapping_sub(displacement),
+            };
+            match binary.lookup(ElfAddress(address)) {
+                Ok(site) => answers.host_site(pc, &site),
+                Err(cause) => answers.failure(query, Some(pc), cause),
+            }
+        },
+    )
 }
 
 pub(super) fn in_process(pid: u32, args: &Args, console: &mut Console) -> Result<()> {
@@ -61,11 +66,17 @@ pub(super) fn in_process(pid: u32, args: &Args, console: &mut Console) -> Result
             _ => pcs.insert(0, text.into()),
         }
     }
-    answer_all(args, &pcs, console, |query: &str, answers: &mut Answers| {
-        let Some(pc) = answers.address(query) else { return };
-        match view.resolve(RuntimeAddress(pc)) {
-            Ok(found) => found.host().iter().for_each(|site| answers.host_site(pc, site)),
-            Err(cause) => answers.failure(query, Some(pc), cause),
-        }
-    })
+    answer_all(
+        args,
+        &pcs,
+        console,
+        |_| Ok(()),
+        |query, answers| {
+            let Some(pc) = answers.address(query) else { return };
+            match view.resolve(RuntimeAddress(pc)) {
+                Ok(found) => found.host().iter().for_each(|site| answers.host_site(pc, site)),
+                Err(cause) => answers.failure(query, Some(pc), cause),
+            }
+        },
+    )
 }

@@ -84,28 +84,14 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     }
 }
 
-/// Something that can be asked about program counters.
-trait Lookup: Sync {
-    fn answer(&self, query: &str, answers: &mut Answers);
-
-    /// Sees each batch first, and ends the command if its queries cannot be meant.
-    fn check(&self, _queries: &[&str]) -> Result<()> {
-        Ok(())
-    }
-}
-
-impl<F: Fn(&str, &mut Answers) + Sync> Lookup for F {
-    fn answer(&self, query: &str, answers: &mut Answers) {
-        self(query, answers);
-    }
-}
-
-/// Puts each of `pcs`, or else each PC of standard input, to `lookup`, on all cores.
+/// Calls `answer` for each of `pcs`, or else for each PC of standard input, on all cores. `check`
+/// sees each batch first, and its error ends the command.
 fn answer_all(
     args: &Args,
     pcs: &[String],
     console: &mut Console,
-    lookup: impl Lookup,
+    check: impl Fn(&[&str]) -> Result<()>,
+    answer: impl Fn(&str, &mut Answers) + Sync,
 ) -> Result<()> {
     let (json, limits) = (console.json(), console.all_limits());
     let sources = Sources::new(args.remap.clone(), &limits.files);
@@ -114,11 +100,11 @@ fn answer_all(
     let lines_per_answer = args.context.unwrap_or(0).max(1) as u64;
     let mut total = Tally::default();
     let mut answer_batch = |queries: &[&str]| {
-        lookup.check(queries)?;
+        check(queries)?;
         let pieces = parallel::batches(queries, LINES_PER_PIECE, |_| lines_per_answer);
         let render = |piece: &&[&str], text: &mut _| {
             let mut answers = Answers::new(text, json, context);
-            piece.iter().for_each(|query| lookup.answer(query, &mut answers));
+            piece.iter().for_each(|query| answer(query, &mut answers));
             answers.finish()
         };
         console.in_order(&pieces, render, |console, tally| total.add(tally, console))?;

@@ -8,7 +8,7 @@ use wavesym::catalog::{Alternatives, Catalog, CatalogError, Choice, FunctionOffs
 use wavesym::{CodeObject, ElfAddress, Module};
 
 use super::answer::Answers;
-use super::{Args, Lookup, access, answer_all};
+use super::{Args, access, answer_all};
 use crate::console::Console;
 use crate::{advice, arguments, input};
 
@@ -30,7 +30,8 @@ pub(super) fn run(path: &Path, args: &Args, console: &mut Console) -> Result<()>
         finds_alternatives: (1..=MOST_NAMES_WITH_ALTERNATIVES).contains(&args.pcs.len()),
         threads: console.threads(),
     };
-    answer_all(args, &args.pcs, console, objects)
+    let check = |queries: &[&str]| objects.check(queries);
+    answer_all(args, &args.pcs, console, check, |query, answers| objects.answer(query, answers))
 }
 
 struct Objects<'c> {
@@ -44,7 +45,7 @@ struct Objects<'c> {
     threads: NonZeroUsize,
 }
 
-impl Lookup for Objects<'_> {
+impl Objects<'_> {
     #[inline]
     fn answer(&self, query: &str, answers: &mut Answers) {
         match (self.address(query), &self.only) {
@@ -60,9 +61,7 @@ impl Lookup for Objects<'_> {
         }
         Ok(())
     }
-}
 
-impl Objects<'_> {
     /// A name such as `add` or `fade` is hex too. It is the address only where there is code.
     #[inline]
     fn address(&self, query: &str) -> Option<u64> {
@@ -87,7 +86,7 @@ impl Objects<'_> {
             return answers.below(query, pc, start);
         }
         match object.lookup(ElfAddress(pc.wrapping_sub(self.displacement(object)))) {
-            Ok(site) => answers.site(pc, &site),
+            Ok(site) => answers.site(pc, &site, None),
             Err(cause) => answers.failure(query, Some(pc), cause),
         }
     }

@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use wavesym::catalog::Choice;
 use wavesym::{Pc, Recording, Sample};
 
-use super::answer::Answers;
 use super::{Args, answer_all};
 use crate::console::Console;
 
@@ -18,15 +17,25 @@ pub(super) fn run(input: &Path, args: &Args, console: &mut Console) -> Result<()
         input.display()
     );
     let recording = Recording::open_with(input, &args.remap, &console.limits())?;
-    answer_all(args, &args.pcs, console, |query: &str, answers: &mut Answers| {
-        let (pc, time) = match query.parse() {
-            Ok(Sample { pc, time }) => (pc.normalized(), time.or(args.time)),
-            Err(cause) => return answers.failure(query, None, cause),
-        };
-        match (recording.resolve(pc, time), pc) {
-            (Ok(resolved), _) => answers.recorded(&resolved),
-            (Err(cause), Pc::Loaded(address)) => answers.failure(query, Some(address.0), cause),
-            (Err(cause), Pc::InObject { .. }) => answers.failure(query, None, cause),
-        }
-    })
+    answer_all(
+        args,
+        &args.pcs,
+        console,
+        |_| Ok(()),
+        |query, answers| {
+            let (pc, time) = match query.parse() {
+                Ok(Sample { pc, time }) => (pc.normalized(), time.or(args.time)),
+                Err(cause) => return answers.failure(query, None, cause),
+            };
+            match (recording.resolve(pc, time), pc) {
+                (Ok(resolved), _) => {
+                    if let Some(site) = resolved.gpu() {
+                        answers.site(resolved.address().0, &site, Some(resolved.load()));
+                    }
+                }
+                (Err(cause), Pc::Loaded(address)) => answers.failure(query, Some(address.0), cause),
+                (Err(cause), Pc::InObject { .. }) => answers.failure(query, None, cause),
+            }
+        },
+    )
 }
