@@ -6,7 +6,6 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use wavesym::ElfAddress;
 use wavesym_ranges::IntervalMap;
@@ -16,7 +15,7 @@ use super::clue::LoggedCode;
 use super::line::{Line, Parser};
 use super::process::{Listings, Load, Process, Processes, Wave};
 use super::progress::DumpProgress;
-use crate::intern::{Id, Set, Strings};
+use crate::intern::{Id, Strings};
 use crate::read::Text;
 use crate::{Limits, ReadError};
 
@@ -30,7 +29,7 @@ pub(super) struct Contents {
     pub(super) names: Strings,
     pub(super) groups: Vec<Group>,
     /// The instructions that the agent showed, by URI and ELF address.
-    pub(super) shown: BTreeMap<(Id, u64), Arc<LoggedCode>>,
+    pub(super) shown: BTreeMap<(Id, u64), LoggedCode>,
     pub(super) events: Vec<Event>,
     pub(super) is_cut_off: bool,
 }
@@ -88,8 +87,6 @@ struct Reader {
     /// The addresses at which `all_prefixes` has had different objects.
     contested: IntervalMap<()>,
     contents: Contents,
-    /// Every rank shows the same few instructions, so each is stored once.
-    logged_code: Set<Arc<LoggedCode>>,
     /// How many different waves and loads all processes have.
     places: usize,
     progress: DumpProgress,
@@ -129,16 +126,11 @@ impl Reader {
                 if let Some((load, function)) = own.or_else(|| Some((self.guess(pc)?, shared))) {
                     let Contents { names, shown, .. } = &mut self.contents;
                     let address = pc - load.start;
-                    shown.entry((load.uri, address)).or_insert_with(|| {
-                        let function = function.map(|id| names[id].into());
-                        let clue = LoggedCode {
-                            address: ElfAddress(address),
-                            function,
-                            offset,
-                            text: text.into(),
-                        };
-                        let (index, _) = self.logged_code.insert_full(clue.into());
-                        self.logged_code[index].clone()
+                    shown.entry((load.uri, address)).or_insert_with(|| LoggedCode {
+                        address: ElfAddress(address),
+                        function: function.map(|id| names[id].into()),
+                        offset,
+                        text: text.into(),
                     });
                 }
             }

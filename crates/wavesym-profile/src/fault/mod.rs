@@ -148,7 +148,6 @@ impl Diagnosis {
                 let load = group.load;
                 let within = load.map(|load| (&objects[&(number, load.uri)], pc - load.start));
                 let shown = load.and_then(|load| log.shown.get(&(load.uri, pc - load.start)));
-                let shown = shown.map(|clue| &**clue);
                 let place =
                     within.map_or(StopKey::Nowhere(pc), |(object, at)| match &object.found {
                         Ok(found) => StopKey::In(found.checksum, at),
@@ -192,7 +191,7 @@ fn describe<'l>(
     processor: Option<Processor>,
 ) -> (Wanted, Vec<&'l LoggedCode>) {
     let logged_code =
-        Vec::from_iter(log.shown.range((uri, 0)..=(uri, u64::MAX)).map(|(_, clue)| &**clue));
+        Vec::from_iter(log.shown.range((uri, 0)..=(uri, u64::MAX)).map(|(_, clue)| clue));
     let start = |clue: &&LoggedCode| clue.address.0.checked_sub(clue.offset?).map(ElfAddress);
     let mut wanted = Wanted::default();
     wanted.mentioned_in = Some(path.into());
