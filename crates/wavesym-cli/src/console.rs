@@ -19,9 +19,9 @@ use crate::advice;
 use crate::output::{JsonLines, PIPE_SIZE, Row, Stream, Style, Text};
 
 /// A single row that is longer than this is printed as it is written.
-const STREAMED: usize = 256 << 10;
+const LONGEST_HELD_ROW: usize = 256 << 10;
 /// A piece with more text than this waits for its turn, and is then printed as it is written.
-const HELD: usize = 4 << 20;
+const LONGEST_HELD_PIECE: usize = 4 << 20;
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +51,7 @@ impl Console {
         let outlet = stream.clone();
         let mut pending = Text::new(colour);
         // A failure is reported by the next flush.
-        pending.set_outlet(STREAMED, move |bytes| _ = outlet.write(bytes));
+        pending.set_outlet(LONGEST_HELD_ROW, move |bytes| _ = outlet.write(bytes));
         Self {
             options,
             stream,
@@ -109,7 +109,7 @@ impl Console {
         let hold = |&(number, piece): &(usize, &T)| {
             let mut text = lock_spares().pop().unwrap_or_else(|| Text::new(colour));
             let stream = stream.clone();
-            text.set_outlet(HELD, move |bytes| stream.write_in_turn(number, bytes));
+            text.set_outlet(LONGEST_HELD_PIECE, move |bytes| stream.write_in_turn(number, bytes));
             (render(piece, &mut text), text)
         };
         let print = |&(number, _): &(usize, &T), (outcome, mut text): (R, Text)| {

@@ -27,7 +27,7 @@ const SECTION: &str = ".sqtt_funcmap";
 /// A function, kernel, scope or point, with what the other rows and the symbols add to its row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Entry<'a> {
+pub struct FuncmapEntry<'a> {
     /// What it names.
     pub kind: Kind,
     /// The id in its markers; `None` for a kernel.
@@ -48,7 +48,7 @@ pub struct Entry<'a> {
     pub row: usize,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> FuncmapEntry<'a> {
     /// Its name for people.
     pub fn demangled(&self) -> Cow<'a, str> {
         match (String::from_utf8_lossy(self.name), self.kind) {
@@ -108,7 +108,7 @@ const MOST_ROWS: usize = 1 << 20;
 /// The entries of a funcmap, in row order and by id.
 #[derive(Clone, Debug, Default)]
 pub struct Funcmap<'a> {
-    entries: Vec<Entry<'a>>,
+    entries: Vec<FuncmapEntry<'a>>,
     /// Each id and its entry's index, in that order; only each module's last entry for an id.
     by_id: Vec<(u32, usize)>,
     wave_size: Option<WaveSize>,
@@ -165,7 +165,8 @@ impl<'a> Funcmap<'a> {
         let EntryRow { kind, id, name, location } = entry;
         self.by_id.extend(id.map(|id| (id, self.entries.len())));
         let (address, payload, ambiguous) = (None, 0, false);
-        let entry = Entry { kind, id, name, location, address, payload, ambiguous, module, row };
+        let entry =
+            FuncmapEntry { kind, id, name, location, address, payload, ambiguous, module, row };
         self.entries.push(entry);
     }
 
@@ -202,7 +203,7 @@ impl<'a> Funcmap<'a> {
     }
 
     /// The entry that an `R` row means: its own module's, or else the last with the id.
-    fn payload_owner(&mut self, id: u32, module: usize) -> Option<&mut Entry<'a>> {
+    fn payload_owner(&mut self, id: u32, module: usize) -> Option<&mut FuncmapEntry<'a>> {
         let indices = self.indices(id);
         let module_at = |&(_, index): &(u32, usize)| self.entries.get(index).map(|e| e.module);
         let own = indices.binary_search_by_key(&Some(module), module_at).ok();
@@ -211,17 +212,17 @@ impl<'a> Funcmap<'a> {
     }
 
     /// Every entry in row order, those that lost their id to a later row included.
-    pub fn entries(&self) -> &[Entry<'a>] {
+    pub fn entries(&self) -> &[FuncmapEntry<'a>] {
         &self.entries
     }
 
-    /// The last entry with this id. If it is [ambiguous](Entry::ambiguous), see [`Self::all`].
-    pub fn get(&self, id: u32) -> Option<&Entry<'a>> {
+    /// The last entry with this id. If it is [ambiguous](FuncmapEntry::ambiguous), see [`Self::all`].
+    pub fn get(&self, id: u32) -> Option<&FuncmapEntry<'a>> {
         self.all(id).next_back()
     }
 
     /// What each linked module that uses this id means by it.
-    pub fn all(&self, id: u32) -> impl DoubleEndedIterator<Item = &Entry<'a>> + Clone {
+    pub fn all(&self, id: u32) -> impl DoubleEndedIterator<Item = &FuncmapEntry<'a>> + Clone {
         self.indices(id).iter().filter_map(|&(_, index)| self.entries.get(index))
     }
 
@@ -261,7 +262,8 @@ impl<'a> CodeObject<'a> {
             return Ok(None);
         }
         let mut funcmap = Funcmap::from_sections(&sections);
-        let is_code = |entry: &&mut Entry<'_>| matches!(entry.kind, Kind::Function | Kind::Kernel);
+        let is_code =
+            |entry: &&mut FuncmapEntry<'_>| matches!(entry.kind, Kind::Function | Kind::Kernel);
         for entry in funcmap.entries.iter_mut().filter(is_code) {
             let symbol = str::from_utf8(entry.name).ok();
             entry.address = symbol.and_then(|symbol| Some(self.function_named(symbol)?.address()));

@@ -64,16 +64,16 @@ pub(crate) struct KernelRecord {
 }
 
 /// A symbol that may name a kernel descriptor.
-struct Candidate<'a> {
+struct DescriptorCandidate<'a> {
     place: (SectionIndex, u64),
     id: SymbolId,
     bytes: &'a [u8],
 }
 
 /// The symbols that matter, each kind in the order of its addresses.
-struct Sorted<'a> {
+struct SortedSymbols<'a> {
     functions: Vec<FunctionSymbol>,
-    candidates: Vec<Candidate<'a>>,
+    candidates: Vec<DescriptorCandidate<'a>>,
     /// Version 2 kernels, whose descriptor is a header before their code.
     headers: Vec<KernelRecord>,
 }
@@ -88,7 +88,7 @@ struct Builder<'s, 'a> {
 impl Index {
     pub(crate) fn build<'a>(elf: &Elf<'a>, code: &CodeSections<'a>, symbols: &Symbols<'a>) -> Self {
         let builder = Builder { elf, code, symbols, layout: Layout::of(elf) };
-        let Sorted { functions: mut named, candidates, headers } = builder.sort_symbols();
+        let SortedSymbols { functions: mut named, candidates, headers } = builder.sort_symbols();
         let mut kernels = builder.pair_descriptors(&candidates, &mut named);
         let mut functions = builder.measure(&named);
 
@@ -122,7 +122,7 @@ fn starting_at(functions: &mut [FunctionRecord], start: u64) -> Option<&mut Func
 }
 
 impl<'a> Builder<'_, 'a> {
-    fn sort_symbols(&self) -> Sorted<'a> {
+    fn sort_symbols(&self) -> SortedSymbols<'a> {
         let (mut functions, mut candidates, mut headers) = (Vec::new(), Vec::new(), Vec::new());
         self.symbols.iter().for_each(|(id, symbol)| match symbol.kind() {
             SymbolKind::FUNC | SymbolKind::AMDGPU_HSA_KERNEL => {
@@ -139,7 +139,11 @@ impl<'a> Builder<'_, 'a> {
             }
             SymbolKind::OBJECT if matches!(symbol.size(), 0 | DESCRIPTOR_SIZE) => {
                 if let Some((section, bytes)) = symbol.section().zip(self.layout.data(&symbol)) {
-                    candidates.push(Candidate { place: (section, symbol.value()), id, bytes });
+                    candidates.push(DescriptorCandidate {
+                        place: (section, symbol.value()),
+                        id,
+                        bytes,
+                    });
                 }
             }
             _ => {}
@@ -150,14 +154,14 @@ impl<'a> Builder<'_, 'a> {
         candidates.dedup_by_key(|candidate| candidate.place);
         headers.sort_by_key(|kernel| kernel.start);
         headers.dedup_by_key(|kernel| kernel.start);
-        Sorted { functions, candidates, headers }
+        SortedSymbols { functions, candidates, headers }
     }
 
     /// Finds each descriptor's function. Where assembly gave the kernel no function symbol, the
     /// descriptor's own stands in, and is added to `functions`.
     fn pair_descriptors(
         &self,
-        candidates: &[Candidate<'a>],
+        candidates: &[DescriptorCandidate<'a>],
         functions: &mut Vec<FunctionSymbol>,
     ) -> Vec<KernelRecord> {
         let relocated = self.relocated_entries();
@@ -165,25 +169,29 @@ impl<'a> Builder<'_, 'a> {
             functions.iter().map(|f| (self.symbols.name(f.id), f.start)).collect()
         });
         let mut stand_ins = Vec::new();
-        let mut pair = |&Candidate { place: (section, value), id, bytes }: &Candidate<'a>| {
-            let descriptor = Descriptor::parse(bytes)?;
-            let entry = match self.elf.is_linked() {
-                true => value.checked_add_signed(descriptor.entry_offset),
-                false => relocated.get(&(section, value.checked_add(ENTRY_FIELD)?)).copied(),
+        let mut pair =
+            |&DescriptorCandidate { place: (section, value), id, bytes }: &DescriptorCandidate<
+                'a,
+            >| {
+                let descriptor = Descriptor::parse(bytes)?;
+                let entry = match self.elf.is_linked() {
+                    true => value.checked_add_signed(descriptor.entry_offset),
+                    false => relocated.get(&(section, value.checked_add(ENTRY_FIELD)?)).copied(),
+                };
+                let is_function =
+                    |entry: &u64| functions.binary_search_by_key(entry, |f| f.start).is_ok();
+                // Data does not point at a function by chance, so only a miss needs the name.
+                let start = entry.filter(is_function).or_else(|| {
+                    let name = self.symbols.name(id).strip_suffix(SUFFIX)?;
+                    by_name.get(name).copied().or_else(|| {
+                        let start =
+                            entry.filter(|&entry| self.code.section_end(entry).is_some())?;
+                        stand_ins.push(FunctionSymbol { start, size: 0, id });
+                        Some(start)
+                    })
+                })?;
+                Some(KernelRecord { start, name: Name::new(id), descriptor })
             };
-            let is_function =
-                |entry: &u64| functions.binary_search_by_key(entry, |f| f.start).is_ok();
-            // Data does not point at a function by chance, so only a miss needs the name.
-            let start = entry.filter(is_function).or_else(|| {
-                let name = self.symbols.name(id).strip_suffix(SUFFIX)?;
-                by_name.get(name).copied().or_else(|| {
-                    let start = entry.filter(|&entry| self.code.section_end(entry).is_some())?;
-                    stand_ins.push(FunctionSymbol { start, size: 0, id });
-                    Some(start)
-                })
-            })?;
-            Some(KernelRecord { start, name: Name::new(id), descriptor })
-        };
         let kernels = candidates.iter().filter_map(&mut pair).collect();
         drop(by_name);
         functions.append(&mut stand_ins);

@@ -1,7 +1,7 @@
 //! The `.sqtt_funcmap` section.
 
 use pyo3::prelude::*;
-use wavesym::funcmap::{self, Entry};
+use wavesym::funcmap::{self, FuncmapEntry};
 use wavesym::{Module, ObjectError};
 
 use crate::error::{unusable, warn};
@@ -71,7 +71,7 @@ impl Funcmap {
     }
 }
 
-fn entry<'py>(py: Python<'py>, entry: &Entry<'_>) -> Made<'py> {
+fn entry<'py>(py: Python<'py>, entry: &FuncmapEntry<'_>) -> Made<'py> {
     record!(
         py,
         FuncmapEntry {

@@ -219,24 +219,24 @@ fn snake_case(variant: impl Debug) -> String {
     name
 }
 
-type Walk<'a> = Box<dyn Iterator<Item = Instruction> + Send + Sync + 'a>;
+type BoxedIterator<'a> = Box<dyn Iterator<Item = Instruction> + Send + Sync + 'a>;
 
 self_cell::self_cell! {
-    struct Walking {
+    struct OwnedIterator {
         owner: Module,
         #[covariant]
-        dependent: Walk,
+        dependent: BoxedIterator,
     }
 }
 
 /// An iterator over a module's instructions.
 #[pyclass(module = "wavesym._native")]
-pub(crate) struct Instructions(Walking);
+pub(crate) struct Instructions(OwnedIterator);
 
 impl Instructions {
     /// Those of the function at `start`, or else all.
     pub(crate) fn new(module: Module, start: Option<ElfAddress>) -> Result<Self, Unsupported> {
-        let walking = Walking::try_new(module, |module| {
+        let iterator = OwnedIterator::try_new(module, |module| {
             let object = module.object();
             let spans: Vec<Span> = match start {
                 Some(start) => object.function_at(start).iter().map(|it| it.span()).collect(),
@@ -244,12 +244,16 @@ impl Instructions {
             };
             let parts = spans.iter().map(|span| Ok((span.instructions()?, span.function())));
             let parts: Vec<_> = parts.collect::<Result<_, Unsupported>>()?;
-            Ok::<Walk, _>(Box::new(parts.into_iter().flat_map(|(instructions, function)| {
-                let symbol = function.map(|function| Arc::from(function.symbol()));
-                instructions.with_vgpr_msb().map(move |each| Instruction::new(each, symbol.clone()))
-            })))
+            Ok::<BoxedIterator, _>(Box::new(parts.into_iter().flat_map(
+                |(instructions, function)| {
+                    let symbol = function.map(|function| Arc::from(function.symbol()));
+                    instructions
+                        .with_vgpr_msb()
+                        .map(move |each| Instruction::new(each, symbol.clone()))
+                },
+            )))
         });
-        walking.map(Self)
+        iterator.map(Self)
     }
 }
 
@@ -260,6 +264,6 @@ impl Instructions {
     }
 
     fn __next__(&mut self) -> Option<Instruction> {
-        self.0.with_dependent_mut(|_, walk| walk.next())
+        self.0.with_dependent_mut(|_, iterator| iterator.next())
     }
 }

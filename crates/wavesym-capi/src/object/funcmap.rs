@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
 use wavesym::Module;
-use wavesym::funcmap::{Entry, Funcmap, Kind, Marker};
+use wavesym::funcmap::{Funcmap, FuncmapEntry, Kind, Marker};
 
 use crate::boundary::{
     Array, Buffer, Failure, List, create, growable, guard, items, mirror, required, shield,
@@ -103,8 +103,8 @@ pub struct wavesym_marker {
 
 growable!(wavesym_funcmap_entry, wavesym_marker);
 
-impl From<&Entry<'_>> for wavesym_funcmap_entry {
-    fn from(entry: &Entry<'_>) -> Self {
+impl From<&FuncmapEntry<'_>> for wavesym_funcmap_entry {
+    fn from(entry: &FuncmapEntry<'_>) -> Self {
         Self {
             struct_size: size_of::<Self>(),
             name: entry.name.into(),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// Work that ends sooner than this never shows a bar.
-const PATIENCE: Duration = Duration::from_millis(400);
+const DELAY: Duration = Duration::from_millis(400);
 
 /// Shows only on a terminal, may be shared between threads, and leaves no trace when dropped.
 pub(crate) struct Progress {
@@ -19,7 +19,7 @@ pub(crate) struct Progress {
 impl Progress {
     /// For work that comes before any output, such as `reading`. Drop it before printing.
     pub(crate) fn new(activity: &'static str) -> Self {
-        let show_from = io::stderr().is_terminal().then(|| Instant::now() + PATIENCE);
+        let show_from = io::stderr().is_terminal().then(|| Instant::now() + DELAY);
         Self { activity, show_from, bar: OnceLock::new() }
     }
 

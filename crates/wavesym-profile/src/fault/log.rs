@@ -11,8 +11,8 @@ use wavesym::ElfAddress;
 use wavesym_ranges::IntervalMap;
 
 use super::Event;
-use super::clue::LoggedCode;
 use super::line::{Line, Parser};
+use super::logged_code::LoggedCode;
 use super::process::{Listings, Load, Process, Processes, Wave};
 use super::progress::DumpProgress;
 use crate::intern::{Id, Strings};

@@ -14,9 +14,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod clue;
 mod line;
 mod log;
+mod logged_code;
 mod process;
 mod progress;
 mod stop;
@@ -30,8 +30,8 @@ use std::sync::Arc;
 use wavesym::find::{Checksum, Finder, Found, Missing, Wanted};
 use wavesym::{ElfAddress, Processor, Uri, parallel};
 
-use self::clue::LoggedCode;
 use self::log::Contents;
+use self::logged_code::LoggedCode;
 pub use self::stop::{MemoryAccess, Stop, Unresolved};
 use crate::intern::{Id, Set};
 use crate::objects::Search;
@@ -129,7 +129,7 @@ impl Diagnosis {
             if !found.inferred && matches!(uri, Some(Ok(Uri::Memory(_)))) {
                 return None;
             }
-            logged_code[index].iter().find_map(|clue| clue.difference(&found.module))
+            logged_code[index].iter().find_map(|code| code.difference(&found.module))
         });
         let objects = wanted.into_iter().zip(found).map(|((key, (wanted, _)), found)| {
             (key, Arc::new(Object { size: wanted.image_size(), uri: wanted.name(), found }))
@@ -191,8 +191,8 @@ fn describe<'l>(
     processor: Option<Processor>,
 ) -> (Wanted, Vec<&'l LoggedCode>) {
     let logged_code =
-        Vec::from_iter(log.shown.range((uri, 0)..=(uri, u64::MAX)).map(|(_, clue)| clue));
-    let start = |clue: &&LoggedCode| clue.address.0.checked_sub(clue.offset?).map(ElfAddress);
+        Vec::from_iter(log.shown.range((uri, 0)..=(uri, u64::MAX)).map(|(_, code)| code));
+    let start = |code: &&LoggedCode| code.address.0.checked_sub(code.offset?).map(ElfAddress);
     let mut wanted = Wanted::default();
     wanted.mentioned_in = Some(path.into());
     wanted.uri = Some(log.names[uri].into());

@@ -31,12 +31,12 @@ pub(super) struct Load {
 /// A name from one line that a later line needs. Processes that share a prefix can each have one
 /// waiting. If those differ, the later line could belong to either, and gets no name.
 #[derive(Default)]
-pub(super) struct Waiting {
+pub(super) struct PendingName {
     value: Option<Id>,
     count: u64,
 }
 
-impl Waiting {
+impl PendingName {
     pub(super) fn put(&mut self, value: Option<Id>) {
         self.value = if self.count == 0 || self.value == value { value } else { None };
         self.count += 1;
@@ -51,8 +51,8 @@ impl Waiting {
 /// The listings of one prefix.
 #[derive(Default)]
 pub(super) struct Listings {
-    pub(super) function: Waiting,
-    pub(super) uri: Waiting,
+    pub(super) function: PendingName,
+    pub(super) uri: PendingName,
     pub(super) loads: IntervalMap<Load>,
 }
 

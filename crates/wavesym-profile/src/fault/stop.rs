@@ -7,16 +7,16 @@ use std::sync::Arc;
 use wavesym::isa::{AddressSpace, Instruction, MemoryKind, VgprMsb};
 use wavesym::{Decoded, ElfAddress, LookupError, Site};
 
-use super::clue::LoggedCode;
 use super::log::Group;
+use super::logged_code::LoggedCode;
 use super::{Object, RUNNING, UNKNOWN};
 use crate::intern::Strings;
 use crate::objects::{Found, Missing};
 
 /// How far back a memory instruction is looked for. A fault is reported long before that.
-const SEARCHED: usize = 1000;
+const LOOK_BACK: usize = 1000;
 /// Each reason to stop that an access to memory can cause has one of these words.
-const OF_MEMORY: [&str; 5] = ["MEMORY", "ADDRESS", "APERTURE", "ECC", "WATCH"];
+const MEMORY_WORDS: [&str; 5] = ["MEMORY", "ADDRESS", "APERTURE", "ECC", "WATCH"];
 
 /// An instruction, and the waves that were stopped before it.
 #[derive(Debug)]
@@ -121,10 +121,10 @@ impl Stop {
     pub fn memory_access(&self) -> Option<MemoryAccess<'_>> {
         let may_be_memory = |reason: &&str| {
             [RUNNING, UNKNOWN].contains(reason)
-                || OF_MEMORY.iter().any(|word| reason.contains(word))
+                || MEMORY_WORDS.iter().any(|word| reason.contains(word))
         };
         let site = self.site().ok().filter(|_| self.reasons().iter().any(may_be_memory))?;
-        let before = site.context(SEARCHED, 0).ok()?.before.into_iter().rev();
+        let before = site.context(LOOK_BACK, 0).ok()?.before.into_iter().rev();
         let (instruction, distance) =
             before.zip(1..).find(|(decoded, _)| decoded.instruction.is_ok_and(can_fault))?;
         let site = site.object().lookup(instruction.address).ok()?;

@@ -190,7 +190,7 @@ pub(super) enum Outcome {
 pub(super) struct Match<'a> {
     /// The kernel's demangled name.
     pub(super) kernel: Option<String>,
-    pub(super) key: LabelSource<'a>,
+    pub(super) labels: LabelSource<'a>,
     pub(super) outcome: Outcome,
 }
 
@@ -213,17 +213,17 @@ impl<'a> Match<'a> {
                     continue;
                 };
                 let Some(conflicting) = *conflicting else {
-                    let key = LabelSource {
+                    let labels = LabelSource {
                         table: Some(&source.tables[first.table]),
                         module: first.module,
                     };
-                    return Self { kernel: name(first.symbol.as_deref()), key, outcome };
+                    return Self { kernel: name(first.symbol.as_deref()), labels, outcome };
                 };
                 let origins =
                     [first.table, conflicting].map(|table| source.tables[table].origin.clone());
                 failure = Outcome::Ambiguous(origins);
             }
         }
-        Self { kernel: name(None), key: LabelSource::default(), outcome: failure }
+        Self { kernel: name(None), labels: LabelSource::default(), outcome: failure }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use twox_hash::XxHash64;
 use wavesym::demangle;
-use wavesym::funcmap::{ClockPacking, Entry, Funcmap, Kind};
+use wavesym::funcmap::{ClockPacking, Funcmap, FuncmapEntry, Kind};
 
 use super::lanes::Access;
 
@@ -29,7 +29,7 @@ pub(super) struct Label {
 }
 
 impl Label {
-    fn new(entry: &Entry<'_>, funcmap: &Funcmap<'_>) -> Self {
+    fn new(entry: &FuncmapEntry<'_>, funcmap: &Funcmap<'_>) -> Self {
         let name: Arc<str> = String::from_utf8_lossy(entry.name).into();
         let access = Access::of_point(&name).filter(|_| entry.kind == Kind::Point);
         let payload = match (entry.payload, access, funcmap.wave_size()) {

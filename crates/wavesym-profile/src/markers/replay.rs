@@ -93,10 +93,12 @@ impl Trace {
         let dispatches = dispatches.map(|waves| (&matches[&kernel_of(&waves[0], &kernels)], waves));
 
         let mut clocks = Clocks::default();
-        for (Match { key, .. }, waves) in dispatches.clone().filter(|_| options.correct_clock) {
+        for (Match { labels, .. }, waves) in dispatches.clone().filter(|_| options.correct_clock) {
             for wave in waves {
-                for Decoded { mark, clock, .. } in decode(wave.words, *key) {
-                    clock.inspect(|&bits| clocks.observe(wave.slot, key.clock(), mark.time, bits));
+                for Decoded { mark, clock, .. } in decode(wave.words, *labels) {
+                    clock.inspect(|&bits| {
+                        clocks.observe(wave.slot, labels.clock(), mark.time, bits)
+                    });
                 }
             }
         }
@@ -106,7 +108,7 @@ impl Trace {
             tally.count_waves(found, waves.len() as u64, !kernels.is_empty());
             visit(Event::Dispatch { trace: &name, kernel: found.kernel.as_deref() })?;
             for wave in waves {
-                replay_wave(wave, found.key, &clocks, depth_limit, tally, &mut visit)?;
+                replay_wave(wave, found.labels, &clocks, depth_limit, tally, &mut visit)?;
             }
         }
         Ok(())
@@ -115,7 +117,9 @@ impl Trace {
     /// Whether `funcmaps` name the markers of every wave.
     pub(super) fn is_named_by(&mut self, funcmaps: &[&Funcmaps]) -> bool {
         let kernels = self.kernels.clone();
-        matches(funcmaps, &self.waves(), &kernels).values().all(|found| found.key.table.is_some())
+        matches(funcmaps, &self.waves(), &kernels)
+            .values()
+            .all(|found| found.labels.table.is_some())
     }
 }
 
@@ -146,17 +150,17 @@ struct Decoded<'a> {
 }
 
 #[inline]
-fn decode<'a>(mut words: &'a [Word], key: LabelSource<'a>) -> impl Iterator<Item = Decoded<'a>> {
-    let packing = key.clock();
+fn decode<'a>(mut words: &'a [Word], labels: LabelSource<'a>) -> impl Iterator<Item = Decoded<'a>> {
+    let packing = labels.clock();
     std::iter::from_fn(move || {
         let word = words.split_off_first()?;
         let (marker, clock) = if word.immediate {
             (Marker::from_immediate(word.value), None)
         } else {
-            packing.unpack(word.value, |id| key.label(id).is_some())
+            packing.unpack(word.value, |id| labels.label(id).is_some())
         };
         // A bare exit and the word 0 have no id, even if a row claims 0.
-        let label = (marker.id != 0 || marker.enter).then(|| key.label(marker.id)).flatten();
+        let label = (marker.id != 0 || marker.enter).then(|| labels.label(marker.id)).flatten();
         let payload = words.split_off(..label.map_or(0, |label| label.payload).min(words.len()))?;
         Some(Decoded {
             marker,
@@ -170,7 +174,7 @@ fn decode<'a>(mut words: &'a [Word], key: LabelSource<'a>) -> impl Iterator<Item
 /// marker that entered or left one, since nothing is known of the time after it.
 fn replay_wave<E>(
     wave: &Wave<'_>,
-    key: LabelSource<'_>,
+    labels: LabelSource<'_>,
     clocks: &Clocks,
     depth_limit: usize,
     tally: &mut Tally,
@@ -178,10 +182,10 @@ fn replay_wave<E>(
 ) -> Result<(), E> {
     visit(Event::Wave(wave.slot))?;
     tally.records += wave.words.len() as u64;
-    let correct = clocks.corrector(wave.slot, key.clock());
+    let correct = clocks.corrector(wave.slot, labels.clock());
     let mut depth = 0;
     let mut now = i64::MIN;
-    for Decoded { marker, clock, mut mark } in decode(wave.words, key) {
+    for Decoded { marker, clock, mut mark } in decode(wave.words, labels) {
         mark.time = clock.map_or(mark.time, |bits| correct(mark.time, bits)).max(now);
         match mark.label {
             Some(label) => tally.ambiguous_markers += u64::from(label.ambiguous),

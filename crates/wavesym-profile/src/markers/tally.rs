@@ -41,7 +41,7 @@ impl Tally {
     /// Counts the waves of one dispatch. `has_launches` is whether the trace names any kernels.
     pub(super) fn count_waves(&mut self, found: &Match<'_>, waves: u64, has_launches: bool) {
         self.waves += waves;
-        if let Some(table) = found.key.table {
+        if let Some(table) = found.labels.table {
             let warnings = table.warnings.iter().take(WARNINGS_AN_OBJECT);
             let warnings = warnings.map(|w| (table.origin.clone(), w.row, w.to_string()));
             self.funcmap_warnings.extend(warnings);

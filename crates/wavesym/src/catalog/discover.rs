@@ -13,7 +13,7 @@ use wavesym_bundle::{Cause, Content, Format};
 
 use super::kpack::{self, KpackRef};
 use super::label::{Host, Label, Names};
-use super::store::{Place, Store, Stream};
+use super::store::{ByteRange, Store, Stream};
 use super::{BATCH_SIZE, CatalogError, CodeKind, Entry, Options, Summary, zip};
 use crate::file::{Access, Bytes, InputFile, Walk};
 use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
@@ -24,7 +24,7 @@ const FREE_INFLATION: u64 = 1 << 30;
 const TAR_HEADER_SIZE: u64 = 512;
 
 /// A step of the search, in the order of the input.
-pub(super) enum Found {
+pub(super) enum Discovered {
     /// What follows comes from this file or folder, under the folder that is searched.
     Path(PathBuf),
     Entry(Entry),
@@ -38,7 +38,7 @@ pub(super) enum Found {
 /// Bytes to search.
 #[derive(Clone)]
 pub(super) struct Region {
-    pub(super) place: Place,
+    pub(super) place: ByteRange,
     pub(super) label: Label,
     allowance: Arc<Allowance>,
 }
@@ -68,25 +68,25 @@ impl<'a> Discovery<'a> {
     }
 
     /// The entries and problems of a file, or of the range that a URI names.
-    pub(super) fn file_or_uri(&self, input: &Path) -> Result<Vec<Found>, Error> {
+    pub(super) fn file_or_uri(&self, input: &Path) -> Result<Vec<Discovered>, Error> {
         let text = input.as_os_str().as_encoded_bytes();
         let (file, range) = if Uri::has_scheme(text) {
             InputFile::open_uri(text)?
         } else {
             (InputFile::open(input)?, 0..u64::MAX)
         };
-        let place = Place::file(&file)?.part(range.start, range.end - range.start);
+        let place = ByteRange::file(&file)?.part(range.start, range.end - range.start);
         self.named(&self.root(place, file.path()))
     }
 
     /// The entries and problems of the caller's bytes.
-    pub(super) fn memory(&self, name: &str, bytes: Bytes) -> Result<Vec<Found>, Error> {
-        self.named(&self.root(Place::memory(bytes), Path::new(name)))
+    pub(super) fn memory(&self, name: &str, bytes: Bytes) -> Result<Vec<Discovered>, Error> {
+        self.named(&self.root(ByteRange::memory(bytes), Path::new(name)))
     }
 
     /// Searches what the user has named. They expect GPU code there, so if no container has any, it
     /// is worth reading every byte.
-    fn named(&self, region: &Region) -> Result<Vec<Found>, Error> {
+    fn named(&self, region: &Region) -> Result<Vec<Discovered>, Error> {
         let Region { place, label, .. } = region;
         let head = self.store.bytes(Access::Read, &place.part(0, TAR_HEADER_SIZE), label)?;
         let format = check_format(&head, &label.file);
@@ -101,7 +101,7 @@ impl<'a> Discovery<'a> {
         if found.is_empty() { format.map(|()| found) } else { Ok(found) }
     }
 
-    fn embedded(&self, region: &Region) -> Result<Vec<Found>, Error> {
+    fn embedded(&self, region: &Region) -> Result<Vec<Discovered>, Error> {
         let bytes = self.store.bytes(self.access, &region.place, &region.label)?;
         let entries = wavesym_bundle::embedded_objects(&bytes).map(|item| {
             self.count(region, 1).map_err(|cause| cause.at(&region.label))?;
@@ -112,49 +112,49 @@ impl<'a> Discovery<'a> {
         entries.collect()
     }
 
-    fn complete(&self, found: Vec<Found>) -> Vec<Found> {
+    fn complete(&self, found: Vec<Discovered>) -> Vec<Discovered> {
         self.inflate_all(kpack::follow(self, self.inflate_all(found)))
     }
 
     /// Searches a file, but not the streams in it.
-    pub(super) fn file(&self, path: &Path) -> Result<Vec<Found>, Error> {
+    pub(super) fn file(&self, path: &Path) -> Result<Vec<Discovered>, Error> {
         let mut file = InputFile::open(path)?;
         // Most files of a folder are ruled out by their first bytes.
         let head = 0..file.size().min(Format::PREFIX as u64);
         check_format(&file.range(head, Access::Read, &self.options.limits)?, path)?;
-        Ok(self.search(&self.root(Place::file(&file)?, path)))
+        Ok(self.search(&self.root(ByteRange::file(&file)?, path)))
     }
 
     /// The entries and problems of the files under a folder.
-    pub(super) fn folder(&self, folder: &Path) -> Vec<Found> {
+    pub(super) fn folder(&self, folder: &Path) -> Vec<Discovered> {
         let (files, mut found) = files_in(folder);
         let search = |(path, _): &(PathBuf, u64)| match self.file(path) {
             Ok(found) => found,
             Err(Error::Catalog { .. }) => Vec::new(),
-            Err(error) => vec![Found::Problem(error)],
+            Err(error) => vec![Discovered::Problem(error)],
         };
         let contents = self.in_parallel(&files, |file| file.1, self.access == Access::Read, search);
         for ((path, _), contents) in files.into_iter().zip(contents) {
             if !contents.is_empty() {
-                found.push(Found::Path(path));
+                found.push(Discovered::Path(path));
                 found.extend(contents);
             }
         }
         // Separate debug files have lost nothing that the binaries beside them lack.
         found.retain(|found| match found {
-            Found::Problem(Error::Catalog { cause: CatalogError::Container(error), .. }) => {
-                error.cause != Cause::CodeRemoved
-            }
-            Found::Problem(Error::Object { cause: ObjectError::CodeRemoved, .. }) => false,
+            Discovered::Problem(Error::Catalog {
+                cause: CatalogError::Container(error), ..
+            }) => error.cause != Cause::CodeRemoved,
+            Discovered::Problem(Error::Object { cause: ObjectError::CodeRemoved, .. }) => false,
             _ => true,
         });
         self.complete(found)
     }
 
     /// Puts what is inside each stream in its place.
-    fn inflate_all(&self, found: Vec<Found>) -> Vec<Found> {
+    fn inflate_all(&self, found: Vec<Discovered>) -> Vec<Discovered> {
         let streams = found.iter().filter_map(|found| match found {
-            Found::Compressed(region) => Some(region),
+            Discovered::Compressed(region) => Some(region),
             _ => None,
         });
         let size = |region: &&Region| region.place.size();
@@ -164,7 +164,7 @@ impl<'a> Discovery<'a> {
         let mut all = Vec::with_capacity(found.len());
         for found in found {
             match found {
-                Found::Compressed(_) => all.extend(contents.next().into_iter().flatten()),
+                Discovered::Compressed(_) => all.extend(contents.next().into_iter().flatten()),
                 other => all.push(other),
             }
         }
@@ -177,8 +177,8 @@ impl<'a> Discovery<'a> {
         items: &[I],
         size: impl Fn(&I) -> u64,
         are_loaded: bool,
-        search: impl Fn(&I) -> Vec<Found> + Sync,
-    ) -> Vec<Vec<Found>> {
+        search: impl Fn(&I) -> Vec<Discovered> + Sync,
+    ) -> Vec<Vec<Discovered>> {
         // Even an empty file has to be opened.
         let cost = |item: &I| size(item).clamp(BATCH_SIZE / parallel::SMALL_ITEMS, u32::MAX.into());
         let memory =
@@ -200,31 +200,31 @@ impl<'a> Discovery<'a> {
     }
 
     /// Searches a stream, and those inside it while it is still in memory.
-    fn search_all(&self, region: &Region) -> Vec<Found> {
+    fn search_all(&self, region: &Region) -> Vec<Discovered> {
         let bytes = match self.store.bytes(self.access, &region.place, region) {
             Ok(bytes) => bytes,
-            Err(error) => return vec![Found::Problem(error)],
+            Err(error) => return vec![Discovered::Problem(error)],
         };
         let mut all = Vec::new();
         for found in self.search_bytes(region, &bytes) {
             match found {
-                Found::Compressed(inner) => all.extend(self.search_all(&inner)),
+                Discovered::Compressed(inner) => all.extend(self.search_all(&inner)),
                 other => all.push(other),
             }
         }
         all
     }
 
-    fn search(&self, region: &Region) -> Vec<Found> {
+    fn search(&self, region: &Region) -> Vec<Discovered> {
         match self.store.bytes(self.access, &region.place, &region.label) {
             Ok(bytes) => self.search_bytes(region, &bytes),
-            Err(error) => vec![Found::Problem(error)],
+            Err(error) => vec![Discovered::Problem(error)],
         }
     }
 
     /// Searches a region whose bytes are at hand, but not the streams in it.
-    pub(super) fn search_bytes(&self, region: &Region, bytes: &[u8]) -> Vec<Found> {
-        let problem = |cause: CatalogError| Found::Problem(cause.at(&region.label));
+    pub(super) fn search_bytes(&self, region: &Region, bytes: &[u8]) -> Vec<Discovered> {
+        let problem = |cause: CatalogError| Discovered::Problem(cause.at(&region.label));
         if zip::is_zip(bytes) {
             return zip::search(self, region, bytes);
         }
@@ -253,7 +253,7 @@ impl<'a> Discovery<'a> {
                     let place = inner.place.clone();
                     self.stream(inner, Stream { place, method, size, checksum: None })
                 }
-                Content::KpackRef(marker) => Found::KpackRef(KpackRef::new(&marker, inner)),
+                Content::KpackRef(marker) => Discovered::KpackRef(KpackRef::new(&marker, inner)),
             }
         });
         let problems = contents.errors.into_iter().map(|error| match error.cause {
@@ -263,16 +263,16 @@ impl<'a> Discovery<'a> {
         items.chain(problems).collect()
     }
 
-    fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Found {
+    fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Discovered {
         let Region { place, label, .. } = region;
         let image = Some(bytes).filter(|_| kind == CodeKind::Object);
         let whole_file = image.filter(|_| place.in_file().is_some() && place.is_whole());
         if let Some(Err(cause @ ObjectError::CodeRemoved)) = whole_file.map(CodeObject::parse) {
-            return Found::Problem(Error::Object { origin: Some(label.to_string()), cause });
+            return Discovered::Problem(Error::Object { origin: Some(label.to_string()), cause });
         }
         let labelled = || label.target.as_deref()?.parse().ok();
         let to_summarize = image.filter(|_| self.options.summaries && place.depth() > 0);
-        Found::Entry(Entry {
+        Discovered::Entry(Entry {
             index: 0,
             kind,
             target: image.and_then(Target::of_image).or_else(labelled),
@@ -287,11 +287,11 @@ impl<'a> Discovery<'a> {
 
     /// The stream that `region` holds, if the limits allow it. They are checked by its stated
     /// size, before anything is inflated.
-    pub(super) fn stream(&self, region: Region, stream: Stream) -> Found {
+    pub(super) fn stream(&self, region: Region, stream: Stream) -> Discovered {
         let limits = &self.options.limits;
         let (size, limit) = (stream.size, limits.containers.inflated_size);
         let depth = region.place.depth();
-        let inflated = Region { place: Place::inflated(stream), ..region };
+        let inflated = Region { place: ByteRange::inflated(stream), ..region };
         let refusal = if size > limit {
             InflateError::TooLarge { size, limit }.into()
         } else if let Err(cause) = self.check_nesting(depth) {
@@ -299,9 +299,9 @@ impl<'a> Discovery<'a> {
         } else if !take(&inflated.allowance.bytes, size) {
             CatalogError::Bomb(limits.inflation_ratio)
         } else {
-            return Found::Compressed(inflated);
+            return Discovered::Compressed(inflated);
         };
-        Found::Problem(refusal.at(&inflated))
+        Discovered::Problem(refusal.at(&inflated))
     }
 
     /// Refuses to open a container that lies inside `depth` others, if that is too deep.
@@ -322,7 +322,7 @@ impl<'a> Discovery<'a> {
         self.next_group.fetch_add(1, Relaxed)
     }
 
-    fn root(&self, place: Place, path: &Path) -> Region {
+    fn root(&self, place: ByteRange, path: &Path) -> Region {
         let limits = &self.options.limits;
         let bytes = place.size().saturating_mul(limits.inflation_ratio).max(FREE_INFLATION);
         let entries = limits.containers.entries as u64;
@@ -362,7 +362,7 @@ fn is_tar(head: &[u8]) -> bool {
 
 /// The regular files under `folder` with their sizes, and the folders that could not be listed.
 /// A library's links, such as `libx.so` to `libx.so.1`, would repeat its code, and are left out.
-fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Found>) {
+fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Discovered>) {
     let Walk { files, problems, .. } = Walk::new(folder, |_, _| true);
     let (links, mut files): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|path| path.is_symlink());
@@ -376,7 +376,7 @@ fn files_in(folder: &Path) -> (Vec<(PathBuf, u64)>, Vec<Found>) {
     let files = files.into_iter().filter_map(sized).collect();
     let located = problems.into_iter().flat_map(|problem| {
         let path = if let Error::Read { path, .. } = &problem { path } else { folder };
-        [Found::Path(path.into()), Found::Problem(problem)]
+        [Discovered::Path(path.into()), Discovered::Problem(problem)]
     });
     (files, located.collect())
 }

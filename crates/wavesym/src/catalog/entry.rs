@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::label::Label;
-use super::store::{Place, Store};
+use super::store::{ByteRange, Store};
 use super::{CatalogError, CodeKind};
 use crate::file::Bytes;
 use crate::{CodeObject, Error, FileUri, Module, Target, UriPath};
@@ -18,7 +18,7 @@ pub struct Entry {
     pub(super) target: Option<Target>,
     pub(super) label: Label,
     pub(super) path_in_folder: Option<Arc<Path>>,
-    pub(super) place: Place,
+    pub(super) place: ByteRange,
     pub(super) summary: Option<Summary>,
     pub(super) store: Arc<Store>,
 }

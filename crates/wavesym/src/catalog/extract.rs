@@ -35,7 +35,8 @@ impl Extractor {
         let files = |path: PathBuf| {
             if path.is_dir() { Walk::new(&path, |_, _| true).files } else { vec![path] }
         };
-        extractor.spare(inputs.into_iter().flat_map(|input| files(file(input.as_ref()))));
+        extractor
+            .reserve_names_of(inputs.into_iter().flat_map(|input| files(file(input.as_ref()))));
         extractor
     }
 
@@ -45,7 +46,7 @@ impl Extractor {
     /// object that a URI named is `FILE-offsetN-sizeN.co`, as with `roc-obj-extract`.
     pub fn plan(&mut self, catalog: &Catalog, entries: &[&Entry]) -> Result<Vec<PathBuf>, Error> {
         fs::create_dir_all(&self.folder).map_err(Error::writing(&self.folder))?;
-        self.spare(catalog.entries.iter().map(|entry| entry.file().into()));
+        self.reserve_names_of(catalog.entries.iter().map(|entry| entry.file().into()));
         let by_range = catalog.entries.len() == 1 && Uri::has_scheme(catalog.name.as_bytes());
         Ok(entries.iter().map(|entry| self.claim(&stem(entry, by_range), entry.kind())).collect())
     }
@@ -63,7 +64,7 @@ impl Extractor {
     }
 
     /// Takes the names of those files that are in the folder, or are linked to from there.
-    fn spare(&mut self, files: impl Iterator<Item = PathBuf>) {
+    fn reserve_names_of(&mut self, files: impl Iterator<Item = PathBuf>) {
         let Ok(folder) = self.folder.canonicalize() else { return };
         for file in HashSet::<_>::from_iter(files) {
             let real = file.canonicalize().ok();

@@ -69,18 +69,18 @@ pub struct Functions<'c> {
     threads: NonZeroUsize,
     wave_size: Option<WaveSize>,
     /// Demangling takes far longer than reading symbols, so each index is built only if needed.
-    mangled: OnceLock<Names>,
-    demangled: OnceLock<Names>,
+    mangled: OnceLock<NameIndex>,
+    demangled: OnceLock<NameIndex>,
 }
 
 /// Which of the entries has a function, and where.
-type Found = (usize, ElfAddress);
+type FunctionAt = (usize, ElfAddress);
 
 #[derive(Debug, Default)]
-struct Names {
-    /// Names have kilobytes and several spellings each, so only their hashes are kept. The keys of
+struct NameIndex {
+    /// NameIndex have kilobytes and several spellings each, so only their hashes are kept. The keys of
     /// the hash are random, so no input can aim at a collision.
-    functions: HashMap<u64, Vec<Found>>,
+    functions: HashMap<u64, Vec<FunctionAt>>,
     hasher: RandomState,
     /// The first entry that could not be read, and so may have any name.
     unreadable: Option<usize>,
@@ -118,14 +118,14 @@ impl<'c> Functions<'c> {
         self.named(name).is_some()
     }
 
-    fn named(&self, name: &str) -> Option<&[Found]> {
+    fn named(&self, name: &str) -> Option<&[FunctionAt]> {
         let mangled = self.mangled.get_or_init(|| self.index(|f| vec![f.symbol()]));
         let demangled = || self.demangled.get_or_init(|| self.index(|f| spellings(f.name())));
         let named = |name: &str| mangled.get(name).or_else(|| demangled().get(name));
         mangled.get(name).or_else(|| named(&respelled(name))).or_else(|| named(name))
     }
 
-    fn only(&self, name: &str) -> Result<Found, Error> {
+    fn only(&self, name: &str) -> Result<FunctionAt, Error> {
         match self.named(name) {
             Some(&[only]) => Ok(only),
             Some(several) => {
@@ -141,7 +141,7 @@ impl<'c> Functions<'c> {
         }
     }
 
-    fn as_choice(&self, (position, start): Found) -> Result<String, Error> {
+    fn as_choice(&self, (position, start): FunctionAt) -> Result<String, Error> {
         let object = self.module(position)?.object();
         let symbol = object.function_at(start).map(|function| function.symbol());
         let index = self.entries[position].index();
@@ -158,8 +158,8 @@ impl<'c> Functions<'c> {
         Ok(self.modules[position].get_or_init(|| chosen.unwrap_or(module)))
     }
 
-    fn index(&self, names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>) -> Names {
-        let Names { mut functions, hasher, mut unreadable } = Names::default();
+    fn index(&self, names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>) -> NameIndex {
+        let NameIndex { mut functions, hasher, mut unreadable } = NameIndex::default();
         let list = |entry: &Entry| {
             let (module, mut listed) = (entry.open_in_place().ok()?, Vec::new());
             for function in module.object().functions() {
@@ -177,12 +177,12 @@ impl<'c> Functions<'c> {
             position += 1;
             Ok::<_, Infallible>(())
         });
-        Names { functions, hasher, unreadable }
+        NameIndex { functions, hasher, unreadable }
     }
 }
 
-impl Names {
-    fn get(&self, name: &str) -> Option<&[Found]> {
+impl NameIndex {
+    fn get(&self, name: &str) -> Option<&[FunctionAt]> {
         self.functions.get(&self.hasher.hash_one(name)).map(Vec::as_slice)
     }
 }

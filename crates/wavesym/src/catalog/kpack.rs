@@ -8,7 +8,7 @@ use std::{env, fs};
 use wavesym_bundle::KpackRef as Marker;
 
 use super::CatalogError;
-use super::discover::{Discovery, Found, Region};
+use super::discover::{Discovered, Discovery, Region};
 use super::label::Label;
 
 /// How the name of a GPU starts, and that of SPIR-V for any of them.
@@ -41,22 +41,22 @@ impl KpackRef {
 }
 
 /// Puts the code that each reference points to in its place, unless the input has it anyway.
-pub(super) fn follow(discovery: &Discovery<'_>, found: Vec<Found>) -> Vec<Found> {
-    if !found.iter().any(|found| matches!(found, Found::KpackRef(_))) {
+pub(super) fn follow(discovery: &Discovery<'_>, found: Vec<Discovered>) -> Vec<Discovered> {
+    if !found.iter().any(|found| matches!(found, Discovered::KpackRef(_))) {
         return found;
     }
     let packed = found.iter().filter_map(|found| match found {
-        Found::Entry(entry) => entry.label.packed.clone(),
+        Discovered::Entry(entry) => entry.label.packed.clone(),
         _ => None,
     });
-    let seen: HashSet<Key> = packed.collect();
+    let seen: HashSet<ArchiveKey> = packed.collect();
     let binaries = seen.iter().map(|(member, _)| binary_of(member)).collect();
     let (archives, listings, groups) = Default::default();
     let mut follower = Follower { discovery, seen, binaries, archives, listings, groups };
     let mut all = Vec::new();
     for found in found {
         match found {
-            Found::KpackRef(reference) => follower.follow(&reference, &mut all),
+            Discovered::KpackRef(reference) => follower.follow(&reference, &mut all),
             other => all.push(other),
         }
     }
@@ -64,7 +64,7 @@ pub(super) fn follow(discovery: &Discovery<'_>, found: Vec<Found>) -> Vec<Found>
 }
 
 /// An archive's name for one object: `binary#index`, and the target.
-type Key = (Arc<str>, Arc<str>);
+type ArchiveKey = (Arc<str>, Arc<str>);
 
 fn binary_of(member: &str) -> String {
     Marker::binary_of(member).into()
@@ -72,18 +72,18 @@ fn binary_of(member: &str) -> String {
 
 struct Follower<'d> {
     discovery: &'d Discovery<'d>,
-    seen: HashSet<Key>,
+    seen: HashSet<ArchiveKey>,
     /// The binaries of which any code has been found.
     binaries: HashSet<String>,
     /// What each archive has for each binary. Many binaries share one archive.
-    archives: HashMap<PathBuf, HashMap<String, Vec<Found>>>,
+    archives: HashMap<PathBuf, HashMap<String, Vec<Discovered>>>,
     listings: Listings,
     /// Targets are spread over archives, yet compete as those of one bundle do.
     groups: HashMap<Arc<str>, usize>,
 }
 
 impl Follower<'_> {
-    fn follow(&mut self, reference: &KpackRef, all: &mut Vec<Found>) {
+    fn follow(&mut self, reference: &KpackRef, all: &mut Vec<Discovered>) {
         let paths =
             reference.patterns.iter().flat_map(|pattern| expand(pattern, &mut self.listings));
         for path in paths.filter_map(|path| path.canonicalize().ok()) {
@@ -107,16 +107,16 @@ impl Follower<'_> {
             let paths = reference.patterns.iter().map(|pattern| pattern.display().to_string());
             let (name, searched) = (reference.name.clone(), Vec::from_iter(paths).join(" or "));
             let cause = CatalogError::MissingKpack { name, searched };
-            all.push(Found::Problem(cause.at(&reference.label)));
+            all.push(Discovered::Problem(cause.at(&reference.label)));
         }
     }
 }
 
-fn label_of(found: &mut Found) -> Option<&mut Label> {
+fn label_of(found: &mut Discovered) -> Option<&mut Label> {
     match found {
-        Found::Entry(entry) => Some(&mut entry.label),
-        Found::Compressed(region) => Some(&mut region.label),
-        Found::Path(_) | Found::Problem(_) | Found::KpackRef(_) => None,
+        Discovered::Entry(entry) => Some(&mut entry.label),
+        Discovered::Compressed(region) => Some(&mut region.label),
+        Discovered::Path(_) | Discovered::Problem(_) | Discovered::KpackRef(_) => None,
     }
 }
 
@@ -124,13 +124,13 @@ fn label_of(found: &mut Found) -> Option<&mut Label> {
 fn read(
     discovery: &Discovery<'_>,
     path: &Path,
-    problems: &mut Vec<Found>,
-) -> HashMap<String, Vec<Found>> {
+    problems: &mut Vec<Discovered>,
+) -> HashMap<String, Vec<Discovered>> {
     let mut by_binary = HashMap::<_, Vec<_>>::new();
-    for mut found in discovery.file(path).unwrap_or_else(|e| vec![Found::Problem(e)]) {
+    for mut found in discovery.file(path).unwrap_or_else(|e| vec![Discovered::Problem(e)]) {
         match label_of(&mut found).and_then(|label| label.packed.clone()) {
             Some((member, _)) => by_binary.entry(binary_of(&member)).or_default().push(found),
-            None if matches!(found, Found::Problem(_)) => problems.push(found),
+            None if matches!(found, Discovered::Problem(_)) => problems.push(found),
             None => {}
         }
     }

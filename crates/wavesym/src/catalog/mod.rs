@@ -48,7 +48,7 @@ pub use wavesym_bundle::CodeKind;
 
 use crate::file::{Access, Bytes, is_pipe, read_pipe};
 use crate::{Error, Limits, parallel};
-use discover::{Discovery, Found};
+use discover::{Discovered, Discovery};
 
 /// Small files and objects are handed to a thread together, up to this many bytes.
 const BATCH_SIZE: u64 = 256 << 10;
@@ -137,26 +137,26 @@ impl Catalog {
         &self.problems
     }
 
-    fn gather(name: String, folder: Option<&Path>, found: Vec<Found>) -> Result<Self, Error> {
+    fn gather(name: String, folder: Option<&Path>, found: Vec<Discovered>) -> Result<Self, Error> {
         let mut catalog =
             Self { name, entries: Vec::new(), problems: Vec::new(), problem_paths: Vec::new() };
         let mut path_in_folder = None;
         for found in found {
             match found {
-                Found::Path(path) => {
+                Discovered::Path(path) => {
                     let relative = folder.and_then(|folder| path.strip_prefix(folder).ok());
                     path_in_folder = relative.map(Arc::<Path>::from);
                 }
-                Found::Entry(entry) => {
+                Discovered::Entry(entry) => {
                     let index = catalog.entries.len();
                     let path_in_folder = path_in_folder.clone();
                     catalog.entries.push(Entry { index, path_in_folder, ..entry });
                 }
-                Found::Problem(problem) => {
+                Discovered::Problem(problem) => {
                     catalog.problems.push(problem);
                     catalog.problem_paths.push(path_in_folder.as_deref().map(Into::into));
                 }
-                Found::Compressed(_) | Found::KpackRef(_) => {}
+                Discovered::Compressed(_) | Discovered::KpackRef(_) => {}
             }
         }
         match (catalog.entries.is_empty(), catalog.problems.is_empty()) {

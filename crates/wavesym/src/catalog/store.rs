@@ -17,14 +17,14 @@ const CACHE_SIZE: usize = 256 << 20;
 
 /// A range of a file, of the caller's bytes, or of an inflated stream.
 #[derive(Clone, Debug)]
-pub(super) struct Place {
+pub(super) struct ByteRange {
     source: Arc<Source>,
     range: Range<u64>,
 }
 
 #[derive(Debug)]
 enum Source {
-    File(Searched),
+    File(SearchedFile),
     Memory(Bytes),
     Stream { stream: Stream, inflated: Mutex<Weak<Vec<u8>>> },
 }
@@ -32,13 +32,13 @@ enum Source {
 /// A file as it was when it was searched. It is opened anew for each read: a folder has more than
 /// can stay open.
 #[derive(Debug)]
-struct Searched {
+struct SearchedFile {
     path: PathBuf,
     size: u64,
     stamp: Stamp,
 }
 
-impl Searched {
+impl SearchedFile {
     /// Gives what `read` does, unless the file has changed before or during that.
     fn read<T>(&self, read: impl FnOnce(&mut InputFile) -> Result<T, Error>) -> Result<T, Error> {
         let mut file = InputFile::open(&self.path)?;
@@ -54,17 +54,17 @@ impl Searched {
 /// Compressed bytes, and what their container says about them.
 #[derive(Clone, Debug)]
 pub(super) struct Stream {
-    pub(super) place: Place,
+    pub(super) place: ByteRange,
     pub(super) method: Method,
     pub(super) size: u64,
     pub(super) checksum: Option<u32>,
 }
 
-impl Place {
+impl ByteRange {
     pub(super) fn file(file: &InputFile) -> Result<Self, Error> {
         let path = std::path::absolute(file.path()).map_err(Error::reading(file.path()))?;
         let (size, stamp) = (file.size(), file.stamp()?);
-        Ok(Self::whole(size, Source::File(Searched { path, size, stamp })))
+        Ok(Self::whole(size, Source::File(SearchedFile { path, size, stamp })))
     }
 
     pub(super) fn memory(bytes: Bytes) -> Self {
@@ -161,7 +161,7 @@ impl Store {
     pub(super) fn bytes(
         &self,
         access: Access,
-        place: &Place,
+        place: &ByteRange,
         name: &impl ToString,
     ) -> Result<Bytes, Error> {
         let whole = match &*place.source {
@@ -191,7 +191,7 @@ impl Store {
     /// Appends the bytes at `place` to `output`.
     pub(super) fn copy(
         &self,
-        place: &Place,
+        place: &ByteRange,
         name: &impl ToString,
         output: &mut OutputFile,
     ) -> Result<(), Error> {
@@ -231,13 +231,13 @@ struct Cache {
 
 impl Cache {
     /// Keeps searching quick where streams are tiny. One used longer ago is counted a second time.
-    const SEARCHED: usize = 1024;
+    const RECENT_SEARCHED: usize = 1024;
 
     /// Makes a stream and those around it the last used.
     fn keep(&mut self, in_use: Vec<Arc<Vec<u8>>>) {
         let count = in_use.len();
         for buffer in in_use {
-            let mut recent = self.buffers.iter().enumerate().rev().take(Self::SEARCHED);
+            let mut recent = self.buffers.iter().enumerate().rev().take(Self::RECENT_SEARCHED);
             match recent.find(|(_, kept)| Arc::ptr_eq(kept, &buffer)) {
                 Some((index, _)) => drop(self.buffers.remove(index)),
                 None => self.size += Self::cost(&buffer),

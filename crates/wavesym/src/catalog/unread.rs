@@ -24,7 +24,7 @@ impl Catalog {
         let paths: HashSet<_> = in_folders.flat_map(Path::ancestors).collect();
         let names: HashSet<_> = entries().map(|entry| unversioned_name(entry.file())).collect();
         let hides_code = |(problem, path): (&Error, &Option<Box<Path>>)| match path {
-            Some(path) if could_befall_any_file(problem) => {
+            Some(path) if can_happen_to_any_file(problem) => {
                 paths.contains(&**path) || names.contains(&unversioned_name(path))
             }
             _ => true,
@@ -33,7 +33,7 @@ impl Catalog {
     }
 }
 
-fn could_befall_any_file(problem: &Error) -> bool {
+fn can_happen_to_any_file(problem: &Error) -> bool {
     use Format::{Archive, Coff, HostElf, Pe};
     match problem {
         Error::Catalog { cause: CatalogError::Container(error), .. } => {

@@ -8,7 +8,7 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::CatalogError;
-use super::discover::{Discovery, Found, Region};
+use super::discover::{Discovered, Discovery, Region};
 use super::store::Stream;
 
 pub(super) fn is_zip(bytes: &[u8]) -> bool {
@@ -16,10 +16,10 @@ pub(super) fn is_zip(bytes: &[u8]) -> bool {
 }
 
 /// Searches the members that are stored, and finds the deflated ones that are worth inflating.
-pub(super) fn search(discovery: &Discovery<'_>, zip: &Region, bytes: &[u8]) -> Vec<Found> {
+pub(super) fn search(discovery: &Discovery<'_>, zip: &Region, bytes: &[u8]) -> Vec<Discovered> {
     let mut found = Vec::new();
     if let Err(cause) = members(discovery, zip, bytes, &mut found) {
-        found.push(Found::Problem(cause.at(&zip.label)));
+        found.push(Discovered::Problem(cause.at(&zip.label)));
     }
     found
 }
@@ -28,7 +28,7 @@ fn members(
     discovery: &Discovery<'_>,
     zip: &Region,
     bytes: &[u8],
-    found: &mut Vec<Found>,
+    found: &mut Vec<Discovered>,
 ) -> Result<(), CatalogError> {
     let damaged = |cause: &str| CatalogError::Zip(cause.into());
     let unreadable = |error: ZipError| damaged(&format!("{error}; was its download cut short?"));
@@ -44,7 +44,7 @@ fn members(
         let data = data.ok_or_else(|| damaged("a member is cut off"))?;
 
         let region = zip.part(offset, length, zip.label.member(member.name_raw()));
-        let problem = |cause: CatalogError| Found::Problem(cause.at(&region.label));
+        let problem = |cause: CatalogError| Discovered::Problem(cause.at(&region.label));
         let is_wanted = |head: &[u8]| Format::detect(head).is_some() || is_zip(head);
         match member.compression() {
             _ if member.size() == 0 => {}

@@ -16,7 +16,7 @@ pub(super) struct ByName<'a>(Vec<(&'a str, &'a Listed<'a>)>);
 
 impl<'a> ByName<'a> {
     pub(super) fn new(kernels: Vec<&'a Listed<'a>>) -> Self {
-        let mut named = Vec::from_iter(kernels.into_iter().map(|k| (lasting_name(k.symbol()), k)));
+        let mut named = Vec::from_iter(kernels.into_iter().map(|k| (stable_name(k.symbol()), k)));
         named.sort_by(|a, b| a.0.cmp(b.0).then_with(|| a.1.resources.cmp(&b.1.resources)));
         Self(named)
     }
@@ -31,7 +31,7 @@ impl<'a> ByName<'a> {
                 copies.clear();
                 copies.extend(std::iter::from_fn(|| Some(build.next_if(|own| own.0 == name)?.1)));
             }
-            pair_namesakes(&copies[0], &copies[1], &mut pairs);
+            pair_same_name(&copies[0], &copies[1], &mut pairs);
         }
         pairs
     }
@@ -39,7 +39,7 @@ impl<'a> ByName<'a> {
 
 /// A symbol without what the compiler makes up anew for each build: the hash that `-fgpu-rdc` adds
 /// to a kernel of one source file, and the device and inode of an OpenMP region's source file.
-fn lasting_name(symbol: &str) -> &str {
+fn stable_name(symbol: &str) -> &str {
     let region =
         symbol.strip_prefix("__omp_offloading_").and_then(|rest| rest.splitn(3, '_').nth(2));
     let name = region.unwrap_or(symbol);
@@ -48,7 +48,7 @@ fn lasting_name(symbol: &str) -> &str {
 }
 
 /// Pairs the kernels of one name: by their files, then by their configs, and then by elimination.
-fn pair_namesakes<'a>(old: &Copies<'a>, new: &Copies<'a>, pairs: &mut Vec<Pair<'a>>) {
+fn pair_same_name<'a>(old: &Copies<'a>, new: &Copies<'a>, pairs: &mut Vec<Pair<'a>>) {
     if old.len() <= 1 && new.len() <= 1 {
         pairs.extend(Pair::of(old.first().copied(), new.first().copied()));
         return;
@@ -172,8 +172,8 @@ mod tests {
 
     #[test]
     fn what_each_build_makes_up_is_no_part_of_a_name() {
-        assert_eq!(lasting_name("_ZL4sortPf.intern.6ebccc74bb4013dc"), "_ZL4sortPf");
-        assert_eq!(lasting_name("__omp_offloading_fd01_2a1b3c_run_all_l12"), "run_all_l12");
-        assert_eq!(lasting_name("gemm_f16.v2"), "gemm_f16.v2");
+        assert_eq!(stable_name("_ZL4sortPf.intern.6ebccc74bb4013dc"), "_ZL4sortPf");
+        assert_eq!(stable_name("__omp_offloading_fd01_2a1b3c_run_all_l12"), "run_all_l12");
+        assert_eq!(stable_name("gemm_f16.v2"), "gemm_f16.v2");
     }
 }
