@@ -514,7 +514,7 @@ typedef struct wavesym_str {
     size_t length;
 } wavesym_str;
 
-// An instruction, or a word that is none. It is a plain value, and outlives every handle.
+// An instruction, or an invalid word. It is a plain value, and outlives every handle.
 typedef struct wavesym_instruction {
     // Set by WAVESYM_INIT.
     size_t struct_size;
@@ -794,7 +794,7 @@ typedef struct wavesym_load {
     size_t image_size;
 } wavesym_load;
 
-// One load of a code object: where it was, when, and what is left of it.
+// One load of a code object: where it was, when, and what was kept of it.
 typedef struct wavesym_record {
     // Set by WAVESYM_INIT.
     size_t struct_size;

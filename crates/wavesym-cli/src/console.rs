@@ -38,7 +38,7 @@ pub(crate) struct Console {
     options: Options,
     stream: Arc<Stream>,
     pending: Text,
-    /// Buffers to use again: fresh memory costs more than filling it does.
+    /// Buffers to use again, because allocating one takes longer than filling it.
     spares: Vec<Text>,
     status: Status,
     cores: OnceLock<NonZeroUsize>,
@@ -93,7 +93,8 @@ impl Console {
     }
 
     /// Renders each piece on some thread, and prints the results in order. What `render` returns
-    /// goes to `then`, just before the piece's output, or the last of a large one's.
+    /// goes to `then`, just before the piece is printed. A very large piece is partly printed by
+    /// then.
     pub(crate) fn in_order<T: Sync, R: Send>(
         &mut self,
         pieces: &[T],

@@ -1,4 +1,5 @@
-//! Lines from standard input, handed on as they arrive, so that another program can converse.
+//! Lines from standard input, handed on as they arrive, so that another program can wait for each
+//! answer.
 
 use std::io::{self, BufRead, Read};
 

@@ -102,7 +102,7 @@ pub enum Problem {
     TooMany,
 }
 
-/// A row of four bytes takes about a hundred, and a compressed file can hold a billion.
+/// A row of four bytes takes about 100 bytes of memory, and a compressed file can hold a billion.
 const MOST_ROWS: usize = 1 << 20;
 
 /// The entries of a funcmap, in row order and by id.
@@ -174,7 +174,7 @@ impl<'a> Funcmap<'a> {
         self.warnings.push(Warning { row, problem });
     }
 
-    /// Sorts the ids, and settles those that several rows have.
+    /// Sorts the ids, and resolves duplicates and ambiguities among them.
     fn index(&mut self) {
         let Self { entries, by_id, warnings, .. } = self;
         // The compiler writes a few ascending runs, which the stable sort only has to merge.
@@ -216,7 +216,8 @@ impl<'a> Funcmap<'a> {
         &self.entries
     }
 
-    /// The last entry with this id. If it is [ambiguous](FuncmapEntry::ambiguous), see [`Self::all`].
+    /// The last entry with this id. If it is [ambiguous](FuncmapEntry::ambiguous), see
+    /// [`Self::all`].
     pub fn get(&self, id: u32) -> Option<&FuncmapEntry<'a>> {
         self.all(id).next_back()
     }

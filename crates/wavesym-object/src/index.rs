@@ -21,9 +21,9 @@ use crate::surroundings::Surroundings;
 
 #[derive(Debug)]
 pub(crate) struct Index {
-    /// By address, one for each.
+    /// Sorted by address, with one function for each address.
     pub(crate) functions: Box<[FunctionRecord]>,
-    /// Places in `functions`. A function that starts inside another covers that part of it.
+    /// Indexes into `functions`. A function that starts inside another covers that part of it.
     pub(crate) by_address: IntervalIndex<u32>,
     /// Every symbol that names a function, aliases and repeats included, by address.
     pub(crate) symbols: Box<[FunctionSymbol]>,
@@ -209,9 +209,8 @@ impl<'a> Builder<'_, 'a> {
         let entry = |relocation: Relocation| {
             let symbol = self.symbols.get(SymbolId::Full(relocation.symbol))?;
             let value = self.code_address(&symbol)?.checked_add_signed(relocation.addend?)?;
-            value
-                .checked_sub(ENTRY_FIELD)
-                .filter(|_| relocation.kind == RelocationKind::AMDGPU_REL64)
+            let is_relative = relocation.kind == RelocationKind::AMDGPU_REL64;
+            if is_relative { value.checked_sub(ENTRY_FIELD) } else { None }
         };
         let (mut entries, mut claims) = (BTreeMap::new(), Claims::new(self.elf));
         for table in self.elf.sections().filter(|_| !self.elf.is_linked()) {

@@ -6,7 +6,7 @@ use core::iter::FusedIterator;
 use wavesym_elf::ElfAddress;
 use wavesym_isa::{DecodeError, Decoder, Instruction, TEXT_CAPACITY, VgprMsb};
 
-/// Instructions are whole words, so after bytes that are none the next word may be one.
+/// Instructions are whole words, so decoding resumes one word after invalid bytes.
 const WORD: usize = 4;
 
 /// The instructions of some code, in order.
@@ -19,14 +19,14 @@ pub struct Instructions<'a> {
     spare: usize,
 }
 
-/// An instruction, or a word that is none, and where it lies.
+/// An instruction or an invalid word, and where it lies.
 #[derive(Clone, Copy, Debug)]
 pub struct Decoded<'a> {
     /// The address of its first byte.
     pub address: ElfAddress,
     /// Its encoding; for what is no instruction, 4 bytes or all that were left.
     pub bytes: &'a [u8],
-    /// The instruction, or why the bytes are none.
+    /// The instruction, or why the bytes are invalid.
     pub instruction: Result<Instruction, DecodeError>,
 }
 

@@ -1,4 +1,5 @@
-//! Symbols' names. Most are never asked for, and they can be most of a file, so each is read late.
+//! Symbols' names. Most are never asked for, and they can be most of a file, so each is read
+//! lazily.
 
 use alloc::boxed::Box;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -68,7 +69,7 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// Draws on the allowance, so call it a bounded number of times for each symbol.
+    /// A symbol's name. Each call counts against a limit, so call it only a few times a symbol.
     pub fn name(&self, id: SymbolId) -> &'a [u8] {
         let read = || {
             let name = self.get(id).filter(|_| self.allowance.load(Relaxed) > 0)?.name().ok()?;

@@ -72,7 +72,7 @@ impl Integers {
         source.try_iter()?.map(|number| number?.extract::<u64>()).collect()
     }
 
-    /// Another argument, which must have a number for each of these.
+    /// Reads the argument called `name`, which must have as many numbers as this one.
     pub(crate) fn same_length(&self, name: &str, other: &Bound<'_, PyAny>) -> PyResult<Self> {
         let other = Self::new(other)?;
         match (self.cells().len(), other.cells().len()) {

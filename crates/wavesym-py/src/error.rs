@@ -31,7 +31,7 @@ pub(crate) fn invalid(cause: impl Display) -> PyErr {
     PyValueError::new_err(Printable(cause).to_string())
 }
 
-/// What the system refused becomes the `OSError` that Python's own `open` would raise.
+/// An error from the operating system becomes the `OSError` that Python's own `open` would raise.
 pub(crate) fn exception(error: wavesym::Error) -> PyErr {
     use wavesym::Error::{Read, Write};
     match &error {

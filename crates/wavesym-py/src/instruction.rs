@@ -62,7 +62,8 @@ pub(crate) struct Instruction {
 impl Instruction {
     fn new((decoded, msb): (Decoded<'_>, VgprMsb), symbol: Option<Arc<str>>) -> Self {
         let Decoded { address, instruction, .. } = decoded;
-        let (mut bytes, size) = ([0; MAX_SIZE], decoded.bytes.len());
+        let size = decoded.bytes.len();
+        let mut bytes = [0; MAX_SIZE];
         bytes[..size].copy_from_slice(decoded.bytes);
         Self { address: address.0, size: size as u8, bytes, instruction, msb, symbol }
     }

@@ -54,7 +54,7 @@ pub(crate) fn limits(changes: Option<&LimitChanges>) -> PyResult<Limits> {
     Ok(all_limits(changes)?.files)
 }
 
-/// Those, and the limits on profiles.
+/// The limits on files and on profiles, with the changes applied.
 pub(crate) fn all_limits(changes: Option<&LimitChanges>) -> PyResult<wavesym_profile::Limits> {
     let mut limits = wavesym_profile::Limits::default();
     for (name, &value) in changes.into_iter().flatten() {
@@ -95,7 +95,7 @@ pub(crate) fn load(id: u64, base: u64, size: u64, delta: Option<i64>) -> PyResul
     Ok(delta.map_or(load, |delta| load.with_delta(delta)))
 }
 
-/// An address, or with an object an offset into that.
+/// A run-time address or, if `object` is given, an offset into that object.
 pub(crate) fn pc(number: u64, object: Option<u64>) -> Pc {
     Pc::InObject { id: object.map_or(ObjectId::NONE, ObjectId), offset: number }.normalized()
 }

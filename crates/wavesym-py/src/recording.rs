@@ -50,8 +50,7 @@ impl Recorder {
         delta: Option<i64>,
     ) -> PyResult<()> {
         let load = options::load(id, base, size, delta)?;
-        let data = data.map(buffer::bytes);
-        let data = data.transpose()?;
+        let data = data.map(buffer::bytes).transpose()?;
         py.detach(|| self.0.load(load, uri, data.as_deref(), time)).map_err(exception)
     }
 

@@ -1,4 +1,4 @@
-//! Where the time goes.
+//! Reports of PC samples and thread traces, and their exports.
 
 use std::ffi::OsStr;
 use std::io;

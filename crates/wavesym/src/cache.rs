@@ -32,8 +32,8 @@ impl fmt::Display for Checksum {
     }
 }
 
-/// Opens modules, and gives the same one again for the same bytes, unless that would cost their
-/// debug files. It keeps none of them alive.
+/// Opens modules, and reuses one for the same bytes unless the new one can reach more debug files.
+/// It holds only weak references.
 #[derive(Debug, Default)]
 pub(crate) struct ModuleCache {
     modules: Mutex<HashMap<Checksum, WeakModule>>,
@@ -95,7 +95,7 @@ impl ModuleCache {
         }
         let module = make()?;
         if modules.len() == modules.capacity() {
-            // Room for as many again keeps the sweeps' cost constant a load.
+            // Doubling the room keeps the amortised cost of removing dead entries constant.
             modules.retain(|_, module| module.upgrade().is_some());
             let alive = modules.len();
             modules.reserve(alive);

@@ -10,7 +10,7 @@ use wavesym::{
 
 use super::{Failure, wavesym_status};
 
-/// One of the library's errors.
+/// One of the library's errors, which has a status in C.
 pub(crate) trait Cause: Display {
     fn status(&self) -> wavesym_status;
 }

@@ -139,7 +139,7 @@ pub(crate) fn create<T>(
     attempt(error, make).ok().map(Box::new)
 }
 
-/// Runs a call that has no way to fail.
+/// Runs a call that cannot report a failure. After a panic it returns the default value.
 #[inline]
 pub(crate) fn shield<T: Default>(work: impl FnOnce() -> T) -> T {
     attempt(None, || Ok(work())).unwrap_or_default()

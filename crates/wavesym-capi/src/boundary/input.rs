@@ -25,7 +25,7 @@ pub(crate) unsafe fn c_text<'a>(string: *const c_char) -> Result<Option<&'a str>
     unsafe { c_bytes(string) }.map(text).transpose()
 }
 
-/// What a string spells, unless it is NULL.
+/// Parses a string, unless it is NULL.
 pub(crate) unsafe fn c_parsed<T: FromStr<Err: Display>>(
     string: *const c_char,
 ) -> Result<Option<T>, Failure> {

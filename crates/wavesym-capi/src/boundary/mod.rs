@@ -55,7 +55,7 @@ macro_rules! required {
     };
 }
 
-/// Converts an enum to its C twin, whose variants have the same names.
+/// Converts an enum to its C counterpart, whose variants have the same names.
 macro_rules! mirror {
     ($from:ty => $to:ty: $($variant:ident)* $(, else $other:ident)?) => {
         impl From<$from> for $to {

@@ -91,7 +91,7 @@ mirror!(Encoding => wavesym_encoding:
     Sop1 Sop2 Sopc Sopk Sopp Smem Vop1 Vop2 Vopc Vop3 Vop3p Vopd Vopd3 Vintrp Vinterp Ldsdir Ds
     Mubuf Mtbuf Mimg Vimage Vsample Flat Global Scratch Exp, else Unknown);
 
-/// An instruction, or a word that is none. It is a plain value, and outlives every handle.
+/// An instruction, or an invalid word. It is a plain value, and outlives every handle.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct wavesym_instruction {
@@ -142,7 +142,7 @@ impl wavesym_instruction {
         }
     }
 
-    /// Decodes it again. That takes nanoseconds, and spares C a field that it could not check.
+    /// Decodes its bytes again. That takes nanoseconds, and needs no pointer that C could damage.
     #[inline]
     pub(super) fn decoded(&self) -> Option<Decoded<'_>> {
         let wave_size = WaveSize::from_lanes(self.wave_size.into())?;

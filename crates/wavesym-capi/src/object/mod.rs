@@ -1,4 +1,4 @@
-//! One code object, and what it tells.
+//! One code object, with its functions, kernels, funcmap and lookups.
 
 mod funcmap;
 mod function;

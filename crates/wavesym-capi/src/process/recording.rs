@@ -16,7 +16,7 @@ use crate::{
 /// What a recorder recorded: an address space with a history, which never changes.
 pub struct wavesym_recording(pub(super) Recording);
 
-/// One load of a code object: where it was, when, and what is left of it.
+/// One load of a code object: where it was, when, and what was kept of it.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct wavesym_record {

@@ -27,7 +27,8 @@ pub(crate) struct Args {
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
     ensure!(args.output != Path::new("-"), "--output is a folder for the files, so it cannot be -");
-    let (mut inputs, mut listed) = (args.inputs.clone(), Vec::new());
+    let mut inputs = args.inputs.clone();
+    let mut listed = Vec::new();
     let is_dash = |input: &PathBuf| input == Path::new("-");
     let has_listing = (inputs.is_empty() || inputs.iter().any(is_dash)) && !stdin_has_code()?;
     if has_listing {

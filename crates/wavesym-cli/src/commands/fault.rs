@@ -16,7 +16,7 @@ use crate::search::SearchArgs;
 
 /// Instructions after the PC have not run, so a few are enough to find one's way.
 const AFTER: usize = 2;
-/// A job can have thousands of ranks.
+/// How many prefixes a heading lists. A job can have thousands of ranks.
 const PREFIXES_SHOWN: usize = 8;
 
 const ADVICE: &str = "To get one, run the job again with ROCr's debug agent, which saves the \

@@ -15,7 +15,7 @@ use crate::input::{self, Selection};
 use crate::output::{Align, JsonLines, Row, Style, Table};
 use crate::{advice, arguments};
 
-/// A trace whose exits were lost nests as deeply as the limit allows.
+/// Indentation stops here, because a trace that has lost its exits nests very deeply.
 const DEEPEST_INDENT: usize = 32;
 
 #[derive(clap::Args)]

@@ -28,7 +28,7 @@ struct Column {
     width: u8,
 }
 
-/// A table can have millions, so this is small.
+/// A table can have millions of cells, so this is kept small.
 struct Cell {
     /// In bytes.
     length: u32,
@@ -77,7 +77,7 @@ impl Table {
         self.print_rows(console, |_, _| ())
     }
 
-    /// Prints it with one more column, which is not held: every row may repeat one long name.
+    /// Prints it with one more column, which is not stored since every row may repeat a long name.
     pub(crate) fn print_with(
         &self,
         console: &mut Console,
@@ -100,11 +100,11 @@ impl Table {
     ) -> io::Result<()> {
         let mut start = 0;
         for row in self.cells.chunks(self.columns.len()) {
-            // Spaces are owed until something follows them, so that no line ends in any.
+            // Padding is only written once text follows it, so that no line ends in spaces.
             let mut owed = 0;
             for (cell, column) in row.iter().zip(&self.columns) {
-                let (end, padding) =
-                    (start + cell.length as usize, usize::from(column.width - cell.width));
+                let end = start + cell.length as usize;
+                let padding = usize::from(column.width - cell.width);
                 let before = if column.align == Align::Right { padding } else { 0 };
                 owed += before;
                 if cell.width > 0 {

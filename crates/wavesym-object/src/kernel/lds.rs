@@ -1,4 +1,4 @@
-//! Finds the kernels that plainly use LDS which a launch adds.
+//! Finds the kernels that use dynamic LDS, whose size is only given at their launch.
 //!
 //! A code object does not record how much that is, and often not even that there is any.
 

@@ -46,7 +46,7 @@ pub struct Argument {
 pub(super) struct Metadata<'a> {
     /// In the order of the notes.
     kernels: Vec<Stated<'a>>,
-    /// Each entry that has not been taken. Long names mostly start alike, so lengths go first.
+    /// The name and index of each entry not yet taken. Lengths go first: long names start alike.
     untaken: BTreeSet<(usize, &'a [u8], usize)>,
     pub(super) problem: Option<MetadataError>,
 }
@@ -99,7 +99,7 @@ fn read_note<'a>(note: &'a [u8], kernels: &mut Vec<Stated<'a>>) -> Result<(), ms
             continue;
         }
         for _ in 0..reader.array()? {
-            // An entry without a name is of no use, and a byte of input would make a whole one.
+            // Entries without a name are dropped: each takes one byte of input, but much memory.
             kernels.extend(Some(Stated::read(&mut reader)?).filter(|k| !k.symbol.is_empty()));
         }
     }

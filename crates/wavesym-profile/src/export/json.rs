@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use wavesym::text::is_unprintable;
 
-/// Writes `value` with each unprintable character as an escape. JSON asks that only for some.
+/// Writes `value` with each unprintable character as an escape. JSON itself escapes only some.
 pub(crate) fn write(out: impl Write, value: &impl Serialize) -> io::Result<()> {
     Ok(value.serialize(&mut Serializer::with_formatter(out, Escaping(is_unprintable)))?)
 }

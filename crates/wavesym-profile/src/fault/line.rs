@@ -17,7 +17,7 @@ const OPENINGS: [&str; 9] = [
     "System event (",
     "HSA_STATUS_ERROR_",
 ];
-/// Other output can come first on a line. Trying every opening in it would take quadratic time.
+/// How many matches are tried on a line that has other output first. Trying all is quadratic.
 const OPENINGS_TRIED: usize = 4;
 /// How a colour's code starts.
 const COLOUR: &str = "\x1b[";

@@ -93,7 +93,7 @@ struct Reader {
 }
 
 impl Reader {
-    /// How many things are remembered.
+    /// How many items are held, which the limit `log_places` bounds.
     fn size(&self) -> usize {
         self.places + self.contents.names.len() + self.contents.shown.len()
     }

@@ -128,7 +128,8 @@ impl TraceFolder {
     }
 
     fn open_dumps(&self, dumps: &[PathBuf], tally: &mut Tally) -> Funcmaps {
-        let (Options { access, limits, .. }, mut saved) = (&self.options, Funcmaps::default());
+        let Options { access, limits, .. } = &self.options;
+        let mut saved = Funcmaps::default();
         for dump in dumps {
             let added = Module::open_with(dump, *access, &limits.files)
                 .and_then(|module| saved.add_module(dump.display().to_string(), dump, &module));

@@ -152,7 +152,7 @@ impl Funcmaps {
     }
 }
 
-/// How a trace spells a kernel whose name it does not know.
+/// How a trace refers to a kernel whose name it does not know: by object id and address.
 fn place(id: Option<u64>, address: u64) -> String {
     format!("{} / {address:#x}", id.map(|id| id.to_string()).unwrap_or_default())
 }

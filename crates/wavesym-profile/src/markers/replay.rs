@@ -142,7 +142,7 @@ fn matches<'f, 'k>(
     matches
 }
 
-/// A word that is a marker, and not part of a payload.
+/// A marker, decoded from a word that is not part of a payload.
 struct Decoded<'a> {
     marker: Marker,
     clock: Option<u32>,

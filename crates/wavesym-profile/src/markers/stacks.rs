@@ -170,7 +170,8 @@ impl Stacks {
     }
 
     fn stack(&self, node: usize, totals: &[u64]) -> Stack<'_> {
-        let (mut names, (mut parent, mut name)) = (Vec::new(), self.key(node));
+        let mut names = Vec::new();
+        let (mut parent, mut name) = self.key(node);
         let is_point = matches!(name, Name::Point(_));
         while let Name::Scope(id) | Name::Point(id) = name {
             names.push(&self.names[id]);
@@ -207,8 +208,8 @@ impl Stacks {
     pub fn across_kernels(&self) -> impl Iterator<Item = (Stack<'_>, Vec<Stack<'_>>)> {
         let totals = self.totals();
         // Stacks can be many and deep, so each stays a node's index until it is yielded.
-        let (mut groups, mut group_of) =
-            (Map::<_, Vec<_>>::default(), vec![None; self.nodes.len()]);
+        let mut groups = Map::<_, Vec<_>>::default();
+        let mut group_of = vec![None; self.nodes.len()];
         for node in self.depth_first(&totals) {
             if let (parent, Name::Scope(name)) = self.key(node) {
                 let group = groups.entry((group_of[parent], name));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::funcmaps::{Match, Outcome};
 
-/// A funcmap can have a bad row on every line.
+/// How many warnings are kept for each object. A funcmap can have a bad row on every line.
 const WARNINGS_AN_OBJECT: usize = 5;
 
 /// What replays counted. Nothing odd in a trace is passed over without being counted here.

@@ -29,9 +29,9 @@ pub(super) enum Discovered {
     Path(PathBuf),
     Entry(Entry),
     Problem(Error),
-    /// Yet to be inflated and searched.
+    /// A stream that has not been inflated and searched yet.
     Compressed(Region),
-    /// Yet to be followed.
+    /// A reference to a kpack archive that has not been followed yet.
     KpackRef(KpackRef),
 }
 
@@ -43,7 +43,8 @@ pub(super) struct Region {
     allowance: Arc<Allowance>,
 }
 
-/// What one file may still ask for. Limits on each stream alone would multiply with nesting.
+/// How many more bytes one file may inflate, and how many more entries it may have. Limits on each
+/// stream alone would multiply with nesting.
 struct Allowance {
     bytes: AtomicU64,
     entries: AtomicU64,
@@ -140,7 +141,7 @@ impl<'a> Discovery<'a> {
                 found.extend(contents);
             }
         }
-        // Separate debug files have lost nothing that the binaries beside them lack.
+        // A separate debug file has no code, which is no problem: its binary has that code.
         found.retain(|found| match found {
             Discovered::Problem(Error::Catalog {
                 cause: CatalogError::Container(error), ..
@@ -151,7 +152,7 @@ impl<'a> Discovery<'a> {
         self.complete(found)
     }
 
-    /// Puts what is inside each stream in its place.
+    /// Replaces each compressed stream with what is found inside it.
     fn inflate_all(&self, found: Vec<Discovered>) -> Vec<Discovered> {
         let streams = found.iter().filter_map(|found| match found {
             Discovered::Compressed(region) => Some(region),
@@ -171,7 +172,7 @@ impl<'a> Discovery<'a> {
         all
     }
 
-    /// Searches items of the given `size`, which are in memory for that if `are_loaded`.
+    /// Runs `search` on each item. If `are_loaded`, an item takes `size` bytes of memory meanwhile.
     fn in_parallel<I: Sync>(
         &self,
         items: &[I],
@@ -265,7 +266,7 @@ impl<'a> Discovery<'a> {
 
     fn entry(&self, region: Region, kind: CodeKind, bytes: &[u8]) -> Discovered {
         let Region { place, label, .. } = region;
-        let image = Some(bytes).filter(|_| kind == CodeKind::Object);
+        let image = (kind == CodeKind::Object).then_some(bytes);
         let whole_file = image.filter(|_| place.in_file().is_some() && place.is_whole());
         if let Some(Err(cause @ ObjectError::CodeRemoved)) = whole_file.map(CodeObject::parse) {
             return Discovered::Problem(Error::Object { origin: Some(label.to_string()), cause });

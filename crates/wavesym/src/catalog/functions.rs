@@ -40,7 +40,7 @@ impl<'a> FunctionOffset<'a> {
             Some(digits) => u64::from_str_radix(digits, 16),
             None => offset.parse(),
         };
-        Some(Self { name, offset: offset.ok()? }).filter(|_| !name.is_empty())
+        (!name.is_empty()).then_some(Self { name, offset: offset.ok()? })
     }
 
     /// Like [`parse`](Self::parse), but a name without an offset is its function's start.
@@ -78,7 +78,7 @@ type FunctionAt = (usize, ElfAddress);
 
 #[derive(Debug, Default)]
 struct NameIndex {
-    /// NameIndex have kilobytes and several spellings each, so only their hashes are kept. The keys of
+    /// Names have kilobytes and several spellings each, so only their hashes are kept. The keys of
     /// the hash are random, so no input can aim at a collision.
     functions: HashMap<u64, Vec<FunctionAt>>,
     hasher: RandomState,
@@ -130,8 +130,8 @@ impl<'c> Functions<'c> {
             Some(&[only]) => Ok(only),
             Some(several) => {
                 let listed = several.iter().take(LISTED).map(|&found| self.as_choice(found));
-                let (count, listed) = (several.len(), listed.collect::<Result<_, _>>()?);
-                Err(CatalogError::SeveralFunctions { count, listed }.at(name))
+                let listed = listed.collect::<Result<_, _>>()?;
+                Err(CatalogError::SeveralFunctions { count: several.len(), listed }.at(name))
             }
             None => {
                 let unreadable = self.mangled.get().and_then(|names| names.unreadable);
@@ -161,7 +161,8 @@ impl<'c> Functions<'c> {
     fn index(&self, names_of: for<'f> fn(Function<'f>) -> Vec<&'f str>) -> NameIndex {
         let NameIndex { mut functions, hasher, mut unreadable } = NameIndex::default();
         let list = |entry: &Entry| {
-            let (module, mut listed) = (entry.open_in_place().ok()?, Vec::new());
+            let module = entry.open_in_place().ok()?;
+            let mut listed = Vec::new();
             for function in module.object().functions() {
                 let hashes = names_of(function).into_iter().map(|name| hasher.hash_one(name));
                 listed.extend(hashes.map(|hash| (hash, function.address())));

@@ -78,7 +78,7 @@ struct Follower<'d> {
     /// What each archive has for each binary. Many binaries share one archive.
     archives: HashMap<PathBuf, HashMap<String, Vec<Discovered>>>,
     listings: Listings,
-    /// Targets are spread over archives, yet compete as those of one bundle do.
+    /// Each member's group, so that a choice picks the best target across all archives.
     groups: HashMap<Arc<str>, usize>,
 }
 

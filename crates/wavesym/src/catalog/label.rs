@@ -1,4 +1,4 @@
-//! The names around a piece of an input.
+//! The file, archive members and target that name a piece of an input.
 
 use std::fmt;
 use std::path::Path;
@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use wavesym_bundle::Origin;
 
-use super::store::Place;
+use super::store::ByteRange;
 
-/// Every entry inside repeats a name.
+/// A longer name is cut, because every entry inside the container repeats it.
 const LONGEST_NAME: usize = 512;
 
 /// What the file system and the containers say about some bytes.
@@ -18,7 +18,7 @@ pub(super) struct Label {
     pub(super) file: Arc<Path>,
     pub(super) members: Vec<Arc<str>>,
     pub(super) target: Option<Arc<str>>,
-    /// The same for one piece of code, built for different targets.
+    /// A number that the builds of one piece of code for different targets share.
     pub(super) group: Option<usize>,
     /// What a kpack archive files it under: `binary#index`, and the target.
     pub(super) packed: Option<(Arc<str>, Arc<str>)>,
@@ -28,7 +28,7 @@ pub(super) struct Label {
 /// The program, library or object file for the CPU that some GPU code is part of.
 #[derive(Clone, Debug)]
 pub(super) enum Host {
-    Elf(Place),
+    Elf(ByteRange),
     /// A Windows file, or a static archive.
     Other,
 }

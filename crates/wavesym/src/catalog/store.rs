@@ -146,7 +146,7 @@ pub(super) struct Store {
     pub(super) access: Access,
     pub(super) limits: Limits,
     cache: Mutex<Cache>,
-    /// Those that no thread is using.
+    /// The inflaters that no thread is using.
     inflaters: Mutex<Vec<Inflater>>,
 }
 
@@ -221,7 +221,7 @@ impl Store {
     }
 }
 
-/// Inflated streams, the last used last.
+/// Inflated streams, from the least recently used to the most.
 #[derive(Debug)]
 struct Cache {
     buffers: VecDeque<Arc<Vec<u8>>>,
@@ -230,10 +230,10 @@ struct Cache {
 }
 
 impl Cache {
-    /// Keeps searching quick where streams are tiny. One used longer ago is counted a second time.
+    /// Only this many recent buffers are searched, for speed. An older one is then counted twice.
     const RECENT_SEARCHED: usize = 1024;
 
-    /// Makes a stream and those around it the last used.
+    /// Marks a stream, and the streams that contain it, as the most recently used.
     fn keep(&mut self, in_use: Vec<Arc<Vec<u8>>>) {
         let count = in_use.len();
         for buffer in in_use {
@@ -255,7 +255,7 @@ impl Cache {
         }
     }
 
-    /// With about what its handles take, so that empty ones count too.
+    /// A buffer's size plus its overhead, so that empty buffers count too.
     fn cost(buffer: &[u8]) -> usize {
         buffer.len() + 64
     }

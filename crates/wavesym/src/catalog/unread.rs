@@ -45,7 +45,7 @@ fn can_happen_to_any_file(problem: &Error) -> bool {
     }
 }
 
-/// The same for `libx.so.1.2` and `libx.so.1.3`, and for two releases of a wheel.
+/// A file's name without its version, so that `libx.so.1.2` and `libx.so.1.3` are equal.
 fn unversioned_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let parts = name.split(['.', '-']).filter(|part| !part.bytes().all(|b| b.is_ascii_digit()));

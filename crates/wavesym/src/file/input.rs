@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::{Bytes, Stamp};
 use crate::{Error, Limits, Uri, UriPath};
 
-/// Fewer bytes than this are read sooner than mapped, and a process may have only so many mappings.
+/// A smaller range is quicker to read than to map, and a process may have only so many mappings.
 const LEAST_MAPPED: u64 = 16 << 10;
 
 /// How a file's bytes are reached.

@@ -43,8 +43,7 @@ impl Reads {
         if parts.insert((path.clone(), uri.offset, uri.size)) {
             *size += range.end - range.start;
         }
-        (*size <= limit.saturating_mul(stamp.size))
-            .then_some(())
-            .ok_or(Error::Reread { path, limit })
+        let fits = *size <= limit.saturating_mul(stamp.size);
+        if fits { Ok(()) } else { Err(Error::Reread { path, limit }) }
     }
 }

@@ -10,7 +10,7 @@ use tempfile::{NamedTempFile, TempPath};
 #[derive(Debug)]
 pub(super) struct Staging {
     destination: PathBuf,
-    /// Where the file can do without one, not even a killed process leaves it behind.
+    /// `None` where a file can have no name, so that not even a killed process leaves it behind.
     temporary_name: Option<TempPath>,
 }
 

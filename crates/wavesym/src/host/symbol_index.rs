@@ -30,7 +30,7 @@ pub(super) struct Record {
 
 /// A binary's symbols by address. Building it keeps no names.
 pub(super) struct SymbolIndex {
-    /// By key, with aliases and the repeats that several tables give.
+    /// Sorted by key. It includes aliases, and the repeats that several tables give.
     pub(super) records: Box<[Record]>,
     /// The indexes in `records` of the one function for each address.
     pub(super) functions: Box<[u32]>,

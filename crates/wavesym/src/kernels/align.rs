@@ -1,4 +1,4 @@
-//! Lines up two sequences in time that grows no faster than they do.
+//! Aligns two sequences, in time that is about linear in their length.
 //!
 //! Myers' search is given a window of each at a time. So that an insertion longer than a window
 //! does not put all that follows out of step, long sequences are first cut where they plainly agree.
@@ -16,7 +16,7 @@ const ANCHOR: usize = 8;
 /// Of more runs than this, only a sample is sorted. Their content decides, so both sides agree.
 const MOST_RUNS: usize = 1 << 16;
 
-/// The places of equal items that face each other, rising on both sides.
+/// The pairs of indexes at which `old` and `new` match. Both indexes rise from pair to pair.
 pub(super) fn align<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     // Numbering the items would take a map, which misses the cache. A collision only costs a pair.
     let hashes = [old, new].map(|items| Vec::from_iter(items.iter().map(hash)));
@@ -48,7 +48,7 @@ fn align_hashes(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     facing
 }
 
-/// The starts of the most runs that each side has once, and both in the same order.
+/// The longest chain of runs that each side has exactly once, and both in the same order.
 fn anchors(old: &[u64], new: &[u64]) -> Vec<(usize, usize)> {
     let runs = zip(old.windows(ANCHOR), 0..).chain(zip(new.windows(ANCHOR), old.len()..));
     let runs = runs.map(|(run, at)| (hash(run), at));

@@ -73,7 +73,7 @@ fn pair_same_name<'a>(old: &Copies<'a>, new: &Copies<'a>, pairs: &mut Vec<Pair<'
     pairs.extend(old_configs.into_iter().filter_map(|kernel| Pair::of(Some(kernel), None)));
     pairs.extend(new_configs.into_iter().filter_map(|kernel| Pair::of(None, Some(kernel))));
     if old_rest.is_empty() || new_rest.is_empty() {
-        // A file that came or went is only news where it has a copy unlike all of the other build.
+        // A copy that was added or removed is reported only if the other build has none like it.
         pairs.extend(unlike(&old_rest, new).filter_map(|kernel| Pair::of(Some(kernel), None)));
         pairs.extend(unlike(&new_rest, old).filter_map(|kernel| Pair::of(None, Some(kernel))));
     } else {
@@ -144,7 +144,7 @@ fn pair_copies<'a>(old: &Copies<'a>, new: &Copies<'a>, pairs: &mut Vec<Pair<'a>>
     });
     let multiplied = distinct(new).find(|k| equal(k, new).len() > equal(k, old).len());
     pairs.extend((0..old_only.len().max(new_only.len())).filter_map(|n| {
-        // A copy that went with its source file has become none of those that stay.
+        // Without a candidate, the copy was removed with its source file, and is not paired.
         let after = new_only.get(n).copied().or(multiplied)?;
         Pair::of(old_only.get(n).or(old.first()).copied(), Some(after))
     }));

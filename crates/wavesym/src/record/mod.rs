@@ -21,7 +21,7 @@ pub use sample::{ParseSampleError, Sample};
 
 use crate::{Load, Module, ResolveError};
 
-/// One load of a code object: where it was, when, and what is left of it.
+/// One load of a code object: where it was, when, and what was kept of it.
 #[derive(Clone, Debug)]
 pub struct Record {
     load: Load,

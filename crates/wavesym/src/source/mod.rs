@@ -35,7 +35,7 @@ struct Disk {
 /// The texts that were embedded under one path, by digest and length. JIT kernels reuse a path.
 type Versions = BTreeMap<(Option<[u8; 16]>, usize), Arc<SourceFile>>;
 
-/// Why a source file's text is not to be had.
+/// Why a source file cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SourceError {
@@ -96,7 +96,8 @@ impl Sources {
     }
 
     fn read(&self, path: &Path) -> Result<SourceFile, SourceError> {
-        let (mut file, limit) = (InputFile::open(path)?, self.limits.source_size);
+        let mut file = InputFile::open(path)?;
+        let limit = self.limits.source_size;
         if file.size() > limit {
             return Err(SourceError::TooLarge { path: path.into(), limit });
         }

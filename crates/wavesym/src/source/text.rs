@@ -10,7 +10,7 @@ pub struct SourceFile {
     text: String,
     line_ends: Vec<u32>,
     digest: [u8; 16],
-    /// Of the file as it would be with LF and with CRLF, since checkouts change those.
+    /// The digests that it would have with LF and with CRLF, since checkouts change those.
     other_digests: OnceLock<[[u8; 16]; 2]>,
 }
 
@@ -19,7 +19,7 @@ impl SourceFile {
         let text = String::from_utf8_lossy(bytes);
         // Compilers skip a byte order mark, and count each of the three line ends as one.
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-        let unended = Some(text.len()).filter(|_| !text.is_empty() && !text.ends_with('\n'));
+        let unended = (!text.is_empty() && !text.ends_with('\n')).then_some(text.len());
         let ends = text.match_indices('\n').map(|(at, _)| at).chain(unended);
         let line_ends = ends.map_while(|end| end.try_into().ok()).collect();
         Self { text, line_ends, digest: md5::compute(bytes).0, other_digests: OnceLock::new() }

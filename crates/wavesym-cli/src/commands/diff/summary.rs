@@ -31,7 +31,7 @@ fn style(verdict: Verdict) -> Style {
 pub(super) fn print(diff: &Diff, args: &Args, console: &mut Console) -> Result<()> {
     let in_both = |target: &&TargetDiff| target.old.is_some() && target.new.is_some();
     let compared = diff.targets.iter().filter(in_both).flat_map(|target| &target.pairs);
-    // A target that came or went would drown the rest in kernels that did the same.
+    // An added or removed target would flood the list with added or removed kernels.
     let mut listed =
         if args.all { Vec::from_iter(diff.pairs()) } else { compared.clone().collect() };
     listed.retain(|pair| pair.verdict() != Verdict::Same);

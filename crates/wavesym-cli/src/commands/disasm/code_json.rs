@@ -18,7 +18,8 @@ use crate::{arguments, input};
 pub(super) fn run(args: &Args, sources: Option<&Sources>, console: &mut Console) -> Result<()> {
     let output = arguments::output_file(&args.output);
     ensure!(sources.is_none() || output.is_some(), "--source needs --output to copy into");
-    let (catalog, choice) = (input::open(&args.input, console)?, args.selection.choice());
+    let catalog = input::open(&args.input, console)?;
+    let choice = args.selection.choice();
     let objects = match args.id {
         Some(id) => vec![(id, catalog.one(choice)?)],
         None => viewer::with_ids(&catalog.objects(choice)?)?,

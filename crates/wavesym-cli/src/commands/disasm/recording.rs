@@ -40,8 +40,8 @@ pub(super) fn list(lister: &mut Lister, console: &mut Console) -> Result<()> {
         found_any = true;
         let (load, object) = (record.load(), module.object());
         let name = format!("object {} at {} ({})", load.id(), load.base(), record.uri());
-        let (index, displacement) =
-            (usize::try_from(load.id().0).ok(), load.delta().cast_unsigned());
+        let index = usize::try_from(load.id().0).ok();
+        let displacement = load.delta().cast_unsigned();
         lister.list(&Subject { object, name, index, displacement }, console)?;
     }
     ensure!(

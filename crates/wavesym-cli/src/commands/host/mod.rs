@@ -83,7 +83,8 @@ impl FilterArgs {
 }
 
 pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
-    let (filters, options) = (args.filters.compile()?, args.options.with(Access::Map, console));
+    let filters = args.filters.compile()?;
+    let options = args.options.with(Access::Map, console);
     let show = |binary: &Binary, loaded: Option<&Loaded>, console: &mut Console| {
         let listing = Listing { args, filters: &filters, binary, loaded };
         if args.summary { listing.summary(console) } else { listing.symbols(console) }

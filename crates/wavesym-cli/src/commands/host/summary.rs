@@ -54,8 +54,8 @@ impl Listing<'_> {
             (None, false) => console.push("  debug info  none found\n"),
         };
         for section in binary.sections() {
-            let (Range { start, end }, name) =
-                (section.range(), section.name().unwrap_or_default());
+            let Range { start, end } = section.range();
+            let name = section.name().unwrap_or_default();
             console.line(format_args!("  section     {start}..{end} {name}"));
         }
         let size: u64 = ranges.iter().map(|range| range.end.0 - range.start.0).sum();

@@ -20,7 +20,7 @@ pub(super) struct Answers<'a> {
     pub(super) object: Option<usize>,
 }
 
-/// How some queries fared.
+/// How many queries there were, and what went wrong with them.
 #[derive(Default)]
 pub(super) struct Tally {
     pub(super) asked: u64,
@@ -85,7 +85,7 @@ impl<'a> Answers<'a> {
         );
     }
 
-    /// The address that `query` spells. If it spells none, that is its answer.
+    /// Parses `query` as an address. If it is not one, the error is written as its answer.
     #[inline]
     pub(super) fn address(&mut self, query: &str) -> Option<u64> {
         crate::arguments::address(query).map_err(|cause| self.failure(query, None, cause)).ok()

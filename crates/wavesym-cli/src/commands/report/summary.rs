@@ -23,7 +23,7 @@ pub(super) fn print(report: &Report, args: &Args, console: &mut Console) -> io::
                 kernels = count;
                 count + top.rows.len() > 0
             }
-            // With nothing called or inlined, the functions are the kernels over again.
+            // With nothing called or inlined, this table would repeat that of the kernels.
             (By::Function, count) => count != kernels,
             (_, count) => count > 0,
         };
