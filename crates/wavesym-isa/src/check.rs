@@ -3,7 +3,7 @@
 use crate::instruction::{Extent, Instruction, LiteralPlace};
 use crate::tables::{LONGEST_WORD, Meaning, Step, Style};
 
-/// What the operands so far have said about the one literal that they all share.
+/// Whether the operands so far need a literal, and where it is. They all share the same one.
 #[derive(Default)]
 struct Literal {
     place: Option<LiteralPlace>,
@@ -36,15 +36,17 @@ impl Instruction {
     fn check_slot(&self, step: &Step, literal: &mut Literal) -> Option<()> {
         let slot = self.slot(step)?;
         match slot.style {
-            Style::Word(_) | Style::ImageData | Style::ImageAddress(_) => match self.word(slot).2 {
-                Meaning::Invalid => return None,
-                Meaning::Literal => literal.is_wanted = true,
-                Meaning::WideLiteral => {
-                    let offset = self.rarity()?.wide_literal_at.unwrap_or(self.layout.size);
-                    literal.place.get_or_insert(LiteralPlace::new(offset, true));
+            Style::Word(_) | Style::ImageData | Style::ImageAddress(_) => {
+                match self.word(slot).meaning {
+                    Meaning::Invalid => return None,
+                    Meaning::Literal => literal.is_wanted = true,
+                    Meaning::WideLiteral => {
+                        let offset = self.extras()?.wide_literal_at.unwrap_or(self.layout.size);
+                        literal.place.get_or_insert(LiteralPlace::new(offset, true));
+                    }
+                    _ => {}
                 }
-                _ => {}
-            },
+            }
             Style::Literal => {
                 let own = LiteralPlace::of(slot);
                 if literal.place.get_or_insert(own).read(&self.bits) != own.read(&self.bits) {

@@ -5,7 +5,7 @@ use core::hint::cold_path;
 
 use crate::bits::Bits;
 use crate::find::{self, Found};
-use crate::tables::{self, Dialect};
+use crate::tables::{self, ProcessorTables};
 use crate::{Instruction, Processor, WaveSize};
 
 /// There are no instruction tables for this processor and wave size.
@@ -38,7 +38,7 @@ pub enum DecodeError {
 /// Decodes for one processor and wave size.
 #[derive(Clone, Copy)]
 pub struct Decoder {
-    dialect: &'static Dialect,
+    dialect: &'static ProcessorTables,
     processor: Processor,
     wave: WaveSize,
 }

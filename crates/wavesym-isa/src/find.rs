@@ -4,7 +4,7 @@ use core::hint::cold_path;
 
 use crate::bits::Bits;
 use crate::instruction::{Extent, Instruction};
-use crate::tables::{Dialect, Form, Layout, Probes, Rarity, Root};
+use crate::tables::{Form, Layout, LayoutExtras, Probes, ProcessorTables, Root};
 use crate::{DecodeError, MAX_SIZE};
 
 pub(crate) struct Found {
@@ -16,7 +16,7 @@ pub(crate) struct Found {
 /// Finds the form of an instruction whose operands all pass their probes: nearly all real code.
 /// `low` is its first two words.
 #[inline(always)]
-pub(crate) fn usual(dialect: &'static Dialect, low: u64) -> Option<Found> {
+pub(crate) fn usual(dialect: &'static ProcessorTables, low: u64) -> Option<Found> {
     let (&Root { size, .. }, mut number) = first_form(dialect, low as u32)?;
     let (form, layout) = loop {
         let form = dialect.family.forms.get(number)?;
@@ -41,12 +41,12 @@ pub(crate) fn usual(dialect: &'static Dialect, low: u64) -> Option<Found> {
 
 /// Finds the form of any instruction, by looking at every operand of every form that might fit.
 #[inline(never)]
-pub(crate) fn any(dialect: &'static Dialect, bytes: &[u8]) -> Result<Found, DecodeError> {
+pub(crate) fn any(dialect: &'static ProcessorTables, bytes: &[u8]) -> Result<Found, DecodeError> {
     if bytes.len() < 4 {
         return Err(DecodeError::Truncated);
     }
     let bits = Bits::read(bytes);
-    // The caller has not tried that on so few bytes.
+    // `decode` only tries the fast path when it has `MAX_SIZE` bytes, so try it here.
     if bytes.len() < MAX_SIZE
         && let Some(found) = usual(dialect, bits.low)
         && bytes.len() >= found.extent.size.into()
@@ -92,7 +92,7 @@ pub(crate) fn any(dialect: &'static Dialect, bytes: &[u8]) -> Result<Found, Deco
 
 /// The root of `word`, and the number of its opcode's first form.
 #[inline(always)]
-fn first_form(dialect: &'static Dialect, word: u32) -> Option<(&'static Root, usize)> {
+fn first_form(dialect: &'static ProcessorTables, word: u32) -> Option<(&'static Root, usize)> {
     let root = dialect.family.roots.get(word as usize >> 23)?;
     let opcode = word.wrapping_shr(root.shift.into()) as u16 & root.mask;
     let first = dialect.family.opcodes.get(usize::from(root.start.wrapping_add(opcode)))?;
@@ -105,9 +105,10 @@ fn low_mismatch(form: &Form, layout: &Layout, low: u64) -> u64 {
     low & layout.mask ^ layout.second ^ u64::from(form.value)
 }
 
-/// Likewise, for the next two.
+/// The same for its third and fourth words.
 #[inline(always)]
 fn upper_mismatch(instruction: &Instruction) -> u64 {
-    let mismatch = |&Rarity { upper: [mask, value], .. }| instruction.bits.high & mask ^ value;
-    instruction.rarity().map_or(0, mismatch)
+    let mismatch =
+        |&LayoutExtras { upper: [mask, value], .. }| instruction.bits.high & mask ^ value;
+    instruction.extras().map_or(0, mismatch)
 }

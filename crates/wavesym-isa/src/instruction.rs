@@ -1,9 +1,11 @@
-//! A decoded instruction, and what it tells without being printed.
+//! A decoded instruction, and the properties that need no printing.
 
 use core::fmt;
 
 use crate::bits::Bits;
-use crate::tables::{Dialect, Family, Form, Layout, ListingFlow, Piece, Rarity, Slot, Step, Word};
+use crate::tables::{
+    Family, Form, Layout, LayoutExtras, ListingFlow, Piece, ProcessorTables, Slot, Step, Word,
+};
 use crate::{Class, Encoding, Operand, TextBuffer};
 
 /// The most bytes that one instruction has.
@@ -12,7 +14,7 @@ pub const MAX_SIZE: usize = 20;
 /// One decoded instruction. It holds its own bits, so it borrows nothing.
 #[derive(Clone, Copy)]
 pub struct Instruction {
-    pub(crate) dialect: &'static Dialect,
+    pub(crate) dialect: &'static ProcessorTables,
     pub(crate) layout: &'static Layout,
     pub(crate) form: &'static Form,
     pub(crate) bits: Bits,
@@ -134,18 +136,19 @@ impl Instruction {
     }
 
     #[inline(always)]
-    pub(crate) fn rarity(&self) -> Option<&'static Rarity> {
-        self.dialect.family.rarities.get(usize::from(self.layout.rarity))
+    pub(crate) fn extras(&self) -> Option<&'static LayoutExtras> {
+        self.dialect.family.layout_extras.get(usize::from(self.layout.extras))
     }
 
-    /// The operand's word, if that is all there is to it and its text has at most `longest` bytes.
+    /// The operand's word, if it has no modifier and no other field, and its text has at most
+    /// `longest` bytes.
     #[inline(always)]
     pub(crate) fn ready_word(&self, step: &Step, longest: u8) -> Option<&'static Word> {
         if self.bits.low & step.unusual != 0 {
             return None;
         }
         let code = self.bits.low.wrapping_shr(step.shift.into()) as usize & usize::from(step.mask);
-        self.dialect.word(step.vocabulary, code).filter(|word| word.1 <= longest)
+        self.dialect.word(step.vocabulary, code).filter(|word| word.length <= longest)
     }
 
     #[inline(always)]

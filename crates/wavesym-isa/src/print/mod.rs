@@ -16,7 +16,7 @@ use crate::{Half, Instruction, Modifiers, Register, RegisterFile};
 #[repr(align(16))]
 pub struct TextBuffer {
     bytes: [u8; TEXT_CAPACITY],
-    /// The same as characters, which are a `str` unchecked. A copy takes less time than a check.
+    /// The same text as ASCII characters. Copying into these is quicker than checking for UTF-8.
     characters: [[AsciiChar; 64]; TEXT_CAPACITY / 64],
 }
 
@@ -130,7 +130,7 @@ impl Instruction {
         self.bits.low & self.layout.tail_bits != 0
     }
 
-    /// Prints the end of the head, and the tail. Gives the text's length.
+    /// Prints the operands in `head`, and then those of the tail. Gives the text's length.
     #[inline(never)]
     fn write_rest(&self, head: &'static [Step], out: Writer<'_>) -> usize {
         let write = |out, step| self.write_step(step, out);
@@ -151,7 +151,7 @@ impl Instruction {
     /// Copies the operand's text, if it is ready-made and fits `N` bytes with its lead.
     #[inline(always)]
     fn copy_ready_text<const N: usize>(&self, step: &Step, out: &mut Writer<'_>) -> bool {
-        if let Some(&Word(offset, length, ..)) = self.ready_word(step, N as u8 - 2)
+        if let Some(&Word { offset, length, .. }) = self.ready_word(step, N as u8 - 2)
             && let text @ Some(_) = text_at::<N>(offset.wrapping_sub(step.lead.into()))
         {
             out.copy(text, step.lead.wrapping_add(length));
@@ -205,7 +205,7 @@ impl Instruction {
         out: &mut Writer<'_>,
         msb: VgprMsb,
     ) {
-        let &Word(offset, length, meaning, ..) = word;
+        let &Word { offset, length, meaning, .. } = word;
         let Modifiers { negate, absolute, sign_extend } = self.modifiers(slot);
         let literal =
             (length == NO_TEXT).then(|| literal::Spelling::new(self.literal(), meaning, number));

@@ -5,8 +5,8 @@ use crate::tables::{LONGEST_WORD, Text, text_at};
 /// Room for any instruction's text, and for the padding that fast printing writes past its end.
 pub const TEXT_CAPACITY: usize = LONGEST_TEXT + 1 + LONGEST_COPY;
 
-/// All ones, so that masking a position with it spares the bounds check. The longest real text, a
-/// scaled WMMA with every modifier, is under 450 bytes.
+/// One less than a power of two, so that masking with it replaces a bounds check. The longest real
+/// text, a scaled WMMA with every modifier, is under 450 bytes.
 const LONGEST_TEXT: usize = 511;
 const LONGEST_COPY: usize = LONGEST_WORD as usize;
 

@@ -41,7 +41,7 @@ impl Instruction {
     }
 
     fn image(&self) -> Option<&'static Image> {
-        self.rarity()?.image.as_ref()
+        self.extras()?.image.as_ref()
     }
 
     /// The shape that the fields ask for. If the opcode has no such form, or the registers would

@@ -7,7 +7,7 @@ use crate::{Access, Half, Instruction, Modifiers, Operand, Register, RegisterFil
 
 /// What a slot holds in one instruction.
 pub(crate) enum Reading {
-    /// Nothing, not even the text that would lead up to it.
+    /// The operand is not printed, and neither is the separator before it.
     Absent,
     Word(&'static Word),
     /// Registers whose count is not the word's.
@@ -56,7 +56,7 @@ impl Instruction {
             Reading::Number(number) => Value::Integer(number),
             Reading::Registers(registers) => Value::Register(registers),
             Reading::Literal => Value::Literal(self.literal()),
-            Reading::Word(word @ &Word(_, _, meaning, first, second)) => match meaning {
+            Reading::Word(word @ &Word { meaning, bytes: [first, second], .. }) => match meaning {
                 Meaning::Invalid | Meaning::Syntax => return None,
                 Meaning::Literal | Meaning::WideLiteral => Value::Literal(self.literal()),
                 Meaning::Integer => Value::Integer((first as i8).into()),
@@ -83,7 +83,7 @@ impl Instruction {
 impl Word {
     /// The registers that the word names.
     pub(crate) fn register(&self) -> Option<Register> {
-        let &Self(_, _, meaning, first, count) = self;
+        let &Self { meaning, bytes: [first, count], .. } = self;
         let (file, half) = match meaning {
             Meaning::Register(file) => (file, None),
             Meaning::LowHalf => (RegisterFile::Vector, Some(Half::Low)),

@@ -3,7 +3,7 @@
 //! An instruction's top nine bits pick a [`Root`], which says where its opcode lies. The opcode
 //! picks a short run of [`Form`]s, and the first that fits gives the mnemonic and a [`Layout`]:
 //! a [`Step`] to the [`Slot`] of each operand. Most slots are read by looking their bits up in a
-//! vocabulary of [`Word`]s, and a [`Dialect`] says which vocabularies a processor speaks.
+//! vocabulary of [`Word`]s, and [`ProcessorTables`] says which vocabularies a processor uses.
 
 // A build without some families leaves variants and constructors unused.
 #![cfg_attr(not(feature = "all-families"), allow(dead_code, unused_imports))]
@@ -27,15 +27,15 @@ pub(crate) struct Family {
     pub(crate) opcodes: &'static [u16],
     pub(crate) forms: &'static [Form],
     pub(crate) layouts: &'static [Layout],
-    pub(crate) rarities: &'static [Rarity],
+    pub(crate) layout_extras: &'static [LayoutExtras],
     pub(crate) steps: &'static [Step],
     /// Lists of the numbers of steps.
     pub(crate) tails: &'static [u16],
     pub(crate) slots: &'static [Slot],
 }
 
-/// What the processors that decode alike, at one wave size, have in common.
-pub(crate) struct Dialect {
+/// The tables for one dialect: the processors of a family that decode alike at one wave size.
+pub(crate) struct ProcessorTables {
     pub(crate) family: Family,
     /// Where each page of 128 words starts. A vocabulary is some pages in a row.
     pub(crate) pages: &'static [u16],
@@ -48,7 +48,7 @@ pub(crate) struct Dialect {
     pub(crate) effects: effects::DialectEffects,
 }
 
-impl Dialect {
+impl ProcessorTables {
     /// What `code` means in one vocabulary.
     #[inline(always)]
     pub(crate) fn word(&self, vocabulary: u16, code: usize) -> Option<&'static Word> {
@@ -120,7 +120,8 @@ pub(crate) struct Layout {
     pub(crate) tail_bits: u64,
     /// The size in bytes, unless a source asks for a literal.
     pub(crate) size: u8,
-    pub(crate) rarity: u8,
+    /// An index into [`Family::layout_extras`].
+    pub(crate) extras: u8,
     pub(crate) encoding: Encoding,
     pub(crate) class: Class,
     pub(crate) flow: ListingFlow,
@@ -139,8 +140,8 @@ impl Run {
     }
 }
 
-/// What few layouts need.
-pub(crate) struct Rarity {
+/// The fields that only a few layouts need. They are kept apart so that a [`Layout`] stays small.
+pub(crate) struct LayoutExtras {
     /// Which bits of the third and fourth words are fixed, and their values.
     pub(crate) upper: [u64; 2],
     /// The byte at which a 64-bit literal starts, unless it follows the instruction.
@@ -302,15 +303,16 @@ pub(crate) struct Image {
 #[derive(Clone, Copy)]
 pub(crate) struct Text(pub(crate) u16, pub(crate) u8);
 
-/// One value of a field: the offset and length of its text, what it means, and two bytes that say
-/// more (see [`Meaning`]).
-pub(crate) struct Word(
-    pub(crate) u32,
-    pub(crate) u8,
-    pub(crate) Meaning,
-    pub(crate) u8,
-    pub(crate) u8,
-);
+/// One value of a field, with its text and its meaning.
+pub(crate) struct Word {
+    /// Where its text starts in the shared text.
+    pub(crate) offset: u32,
+    /// The length of its text, or [`NO_TEXT`].
+    pub(crate) length: u8,
+    pub(crate) meaning: Meaning,
+    /// Its value, which each [`Meaning`] reads in its own way.
+    pub(crate) bytes: [u8; 2],
+}
 
 /// Room for the longest text of a word, which lists 32 scalar registers that end in `vcc`.
 pub(crate) const LONGEST_WORD: u8 = 144;
@@ -334,10 +336,10 @@ impl Text {
 }
 
 impl Word {
-    pub(crate) const INVALID: Self = Self(0, NO_TEXT, Meaning::Invalid, 0, 0);
+    pub(crate) const INVALID: Self = word(0, NO_TEXT, Meaning::Invalid, 0, 0);
 
     pub(crate) fn as_str(&self) -> &'static str {
-        text(self.0 as usize, self.1)
+        text(self.offset as usize, self.length)
     }
 }
 
@@ -383,6 +385,11 @@ const fn form(
     effects: [u16; 2],
 ) -> Form {
     Form { value, mnemonic, mnemonic_length: length, rank, layout, dialects, effects }
+}
+
+/// A [`Word`], likewise.
+const fn word(offset: u32, length: u8, meaning: Meaning, first: u8, second: u8) -> Word {
+    Word { offset, length, meaning, bytes: [first, second] }
 }
 
 /// A [`Step`], likewise.

@@ -109,20 +109,20 @@ pub(super) fn generate(
         let (longest, verdicts) = (processor.longest, verdicts(voice.lanes));
         let effects = effects.dialect(voice.row, voice.lanes)?;
         let dialect = dialects.one(format!(
-            "Dialect{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},verdicts:{verdicts},effects:{effects}}}"
+            "ProcessorTables{{family:FAMILY,pages:&PAGES_{own},bit:{bit},longest:{longest},verdicts:{verdicts},effects:{effects}}}"
         ));
         let known = wavesym_isa::Processor::from_name(&processor.name);
         let machine =
             known.with_context(|| format!("add {} to processor.rs", processor.name))?.machine();
         writeln!(
             arms,
-            "        #[cfg(feature = \"{family}\")] ({machine:#x}, Wave{}) => Some(&{family}::DIALECTS[{dialect}]), // {}",
+            "        #[cfg(feature = \"{family}\")] ({machine:#x}, Wave{}) => Some(&{family}::PROCESSOR_TABLES[{dialect}]), // {}",
             voice.lanes, processor.name
         )?;
     }
 
     let mut source = format!("use super::{family}_effects as effects;\n{PRELUDE}");
-    source += &array("pub(super) static DIALECTS", "Dialect", &dialects.items);
+    source += &array("pub(super) static PROCESSOR_TABLES", "ProcessorTables", &dialects.items);
     for (n, pages) in pages.items.iter().enumerate() {
         source += &array(&format!("static PAGES_{n}"), "u16", pages);
     }
@@ -130,7 +130,7 @@ pub(super) fn generate(
     source += &array("static OPCODES", "u16", &index.opcodes.items);
     source += &array("static FORMS", "Form", &rows);
     source += &array("static LAYOUTS", "Layout", &layouts.layouts.items);
-    source += &array("static RARITIES", "Rarity", &layouts.rarities.items);
+    source += &array("static LAYOUT_EXTRAS", "LayoutExtras", &layouts.layout_extras.items);
     source += &array("static STEPS", "Step", &layouts.steps.items);
     source += &array("static TAILS", "u16", &layouts.tails.items);
     source += &array("static SLOTS", "Slot", &layouts.slots.items);
@@ -147,7 +147,7 @@ const FAMILY: Family = Family {
     opcodes: &OPCODES,
     forms: &FORMS,
     layouts: &LAYOUTS,
-    rarities: &RARITIES,
+    layout_extras: &LAYOUT_EXTRAS,
     steps: &STEPS,
     tails: &TAILS,
     slots: &SLOTS,

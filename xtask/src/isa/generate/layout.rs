@@ -25,7 +25,7 @@ pub(super) struct Layouts<'a> {
     /// The vocabularies' pages: where each starts for each voice.
     pub(super) pages: Pool<Vec<usize>>,
     pub(super) layouts: Pool<String>,
-    pub(super) rarities: Pool<String>,
+    pub(super) layout_extras: Pool<String>,
     pub(super) steps: Pool<String>,
     pub(super) tails: Pool<usize>,
     pub(super) slots: Pool<String>,
@@ -33,8 +33,8 @@ pub(super) struct Layouts<'a> {
 
 impl<'a> Layouts<'a> {
     pub(super) fn new(shared: &'a mut Shared, voices: &'a [Voice]) -> Self {
-        let (known, pages, layouts, rarities, steps, tails, slots) = Default::default();
-        Self { shared, voices, known, pages, layouts, rarities, steps, tails, slots }
+        let (known, pages, layouts, layout_extras, steps, tails, slots) = Default::default();
+        Self { shared, voices, known, pages, layouts, layout_extras, steps, tails, slots }
     }
 
     /// The number of the layout whose words after the first have the fixed bits `rest`. It is
@@ -63,8 +63,8 @@ impl<'a> Layouts<'a> {
         let size = size_without_literal(layout);
         let after_field = (size < layout.size).then_some(layout.size);
         let wide = attributes.get::<u8>("wide_literal_at")?.map(|word| 4 * word).or(after_field);
-        let rarity = self.rarities.one(format!(
-            "Rarity{{upper:[{:#x},{:#x}],wide_literal_at:{wide:?},image:{}}}",
+        let extras = self.layout_extras.one(format!(
+            "LayoutExtras{{upper:[{:#x},{:#x}],wide_literal_at:{wide:?},image:{}}}",
             mask >> 64,
             rest >> 32,
             image(layout)?,
@@ -81,7 +81,7 @@ impl<'a> Layouts<'a> {
         let flow = camel_case(&attributes.get("flow")?.unwrap_or("continues".to_owned()));
         Ok(self.layouts.one(format!(
             "Layout{{mask:{mask:#x},second:{second:#x},probes:{probes},head:Run{head:?},\
-             tail:Run{tail:?},tail_bits:{tail_bits:#x},size:{size},rarity:{rarity},\
+             tail:Run{tail:?},tail_bits:{tail_bits:#x},size:{size},extras:{extras},\
              encoding:E::{encoding},class:C::{class},flow:{flow}}}"
         )))
     }

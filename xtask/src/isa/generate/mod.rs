@@ -91,11 +91,11 @@ fn sources(table: &Table) -> Result<Vec<(String, String)>> {
     let root = format!(
         "{modules}pub(super) mod words;
 
-use super::Dialect;
+use super::ProcessorTables;
 use crate::WaveSize::{{self, *}};
 
 /// The dialect of the processor with this number.
-pub(crate) fn dialect(machine: u8, wave: WaveSize) -> Option<&'static Dialect> {{
+pub(crate) fn dialect(machine: u8, wave: WaveSize) -> Option<&'static ProcessorTables> {{
     match (machine, wave) {{
 {arms}        _ => None,
     }}
@@ -122,7 +122,7 @@ impl Shared {
                 own.is_none() || length <= LONGEST_WORD,
                 "{own:?} is longer than the printer's copy"
             );
-            words.push(format!("W({start},{length},{meaning},{first},{second})"));
+            words.push(format!("w({start},{length},{meaning},{first},{second})"));
         }
         let filter = |verdicts: &Filter| {
             let digits: String =
@@ -134,10 +134,10 @@ impl Shared {
         ensure!(filters.len() <= 128, "there are too many filters");
         filters.resize(128, "[0;512]".into());
         Ok(format!(
-            "use crate::RegisterFile::*;\nuse crate::tables::{{InlineFloat, Meaning::Register as R, Meaning::*, Word as W}};\n{}{}{}\npub(crate) static TEXT: &str = {};\n\npub(crate) static MNEMONICS: &str = {};\n",
+            "use crate::RegisterFile::*;\nuse crate::tables::{{InlineFloat, Meaning::Register as R, Meaning::*, Word, word as w}};\n{}{}{}\npub(crate) static TEXT: &str = {};\n\npub(crate) static MNEMONICS: &str = {};\n",
             array("pub(crate) static FLOATS", "InlineFloat", &registers::inline_floats()),
             array("pub(crate) static FILTERS", "[u8; 512]", &filters),
-            array("pub(crate) static WORDS", "W", &words),
+            array("pub(crate) static WORDS", "Word", &words),
             text.literal(),
             self.mnemonics.literal(),
         ))
