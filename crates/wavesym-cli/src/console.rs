@@ -10,8 +10,9 @@ use anstream::AutoStream;
 use anstream::stream::RawStream;
 use anyhow::Result;
 use clap::ColorChoice;
+use wavesym::Printable;
+use wavesym::internal::parallel;
 use wavesym::source::Sources;
-use wavesym::{Printable, parallel};
 use wavesym_profile::Limits;
 
 use crate::Options;

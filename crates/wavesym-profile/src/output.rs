@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use regex::Regex;
-use wavesym::file::{InputFile, OutputFile};
+use wavesym::internal::{InputFile, OutputFile};
 
 use crate::Error;
 use crate::read::input::{plain_name, stored};

@@ -136,7 +136,9 @@ pub(crate) fn kernels<'py>(
     let mut found = py.detach(|| {
         let found = Inventory::read(&chosen, &options);
         // Demangles now, on every thread that was asked for.
-        wavesym::parallel::map(&found.kernels, options.threads, |kernel| _ = kernel.name());
+        wavesym::internal::parallel::map(&found.kernels, options.threads, |kernel| {
+            _ = kernel.name()
+        });
         found
     });
     if found.kernels.is_empty() && found.problems.len() == chosen.len() {

@@ -5,8 +5,9 @@ use std::num::NonZeroU64;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyTuple};
 use wavesym::explain::{Explanation, LoopSummary, Mix, Spill, Subject, WaitSite};
+use wavesym::internal::parallel;
 use wavesym::kernels::ModuleKernels;
-use wavesym::{Frames, NamePattern, catalog, parallel};
+use wavesym::{Frames, NamePattern, catalog};
 
 use crate::catalog::Source;
 use crate::error::{exception, invalid, warn};

@@ -33,7 +33,8 @@ pub(crate) fn decode(
     let decoder = Decoder::new(processor, wave_size).map_err(invalid)?;
     let bytes = match code.cast::<PyString>() {
         Ok(hex) => {
-            let bytes: Result<Vec<u8>, _> = wavesym::encoded_bytes(hex.to_str()?).collect();
+            let bytes: Result<Vec<u8>, _> =
+                wavesym::internal::encoded_bytes(hex.to_str()?).collect();
             Bytes::from_owner(bytes.map_err(invalid)?)
         }
         Err(_) => buffer::bytes(code)?,

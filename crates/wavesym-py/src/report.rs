@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString, PyType};
 use wavesym::NamePattern;
-use wavesym::file::OutputFile;
+use wavesym::internal::OutputFile;
 use wavesym::source::Sources;
 use wavesym_profile::report::{self as profile, By, Cell, Rank};
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use crate::file::{Access, Bytes, Reads};
+use crate::internal::parallel::lock;
 use crate::module::{DebugReach, WeakModule};
-use crate::parallel::lock;
 use crate::{Error, FileUri, Limits, Module, Uri, UriPath};
 
 /// The hash of a code object's bytes, which tells objects apart in any process. It guards against

@@ -45,11 +45,12 @@ pub mod explain;
 pub mod file;
 pub mod find;
 pub mod host;
+#[doc(hidden)]
+pub mod internal;
 pub mod kernels;
 mod limits;
 pub mod listing;
 mod module;
-pub mod parallel;
 mod record;
 pub mod source;
 mod space;
@@ -66,9 +67,7 @@ pub use text::Printable;
 pub use wavesym_dwarf::{Error as DwarfError, Frame, Frames};
 pub use wavesym_elf::{ElfAddress, FileOffset};
 pub use wavesym_flow as flow;
-pub use wavesym_grammar::{
-    EncodingError, FileUri, MemoryUri, Uri, UriError, UriPath, encoded_bytes,
-};
+pub use wavesym_grammar::{EncodingError, FileUri, MemoryUri, Uri, UriError, UriPath};
 pub use wavesym_isa as isa;
 pub use wavesym_isa::{Processor, WaveSize};
 pub use wavesym_names::{NamePattern, demangle};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use wavesym::file::Walk;
+use wavesym::internal::Walk;
 
 use super::target::{Target, host};
 use crate::root;

@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use anyhow::Result;
+use wavesym::internal::encoded_bytes;
 use wavesym::isa::Decoder;
-use wavesym::{ElfAddress, Instructions, Target, WaveSize, encoded_bytes};
+use wavesym::{ElfAddress, Instructions, Target, WaveSize};
 
 use crate::console::{Console, Status};
 use crate::output::{JsonLines, Style};

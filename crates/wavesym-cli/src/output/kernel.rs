@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::num::NonZeroUsize;
 
+use wavesym::internal::parallel;
 use wavesym::kernels::{Figure, Listed, Occupancy, short_names, short_symbols};
-use wavesym::parallel;
 
 use super::{Row, Shown};
 

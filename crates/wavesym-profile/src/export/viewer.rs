@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use wavesym::ElfAddress;
-use wavesym::file::{InputFile, OutputFile};
+use wavesym::internal::{InputFile, OutputFile};
 
 use crate::Error;
 use crate::intern::Set;

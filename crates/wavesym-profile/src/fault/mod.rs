@@ -28,7 +28,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use wavesym::find::{Checksum, Finder, Found, Missing, Wanted};
-use wavesym::{ElfAddress, Processor, Uri, parallel};
+use wavesym::internal::parallel;
+use wavesym::{ElfAddress, Processor, Uri};
 
 use self::log::Contents;
 use self::logged_code::LoggedCode;

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use wavesym::file::{InputFile, Walk};
+use wavesym::Module;
 use wavesym::find::dumps_near;
-use wavesym::{Module, parallel};
+use wavesym::internal::{InputFile, Walk, parallel};
 
 use super::files::read_file_names;
 use super::{Event, Funcmaps, Options, Stacks, Tally, Trace};

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use wavesym::file::Walk;
+use wavesym::internal::Walk;
 
 use crate::{Error, ReadError};
 

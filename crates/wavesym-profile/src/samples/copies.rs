@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
-use wavesym::file::InputFile;
+use wavesym::internal::InputFile;
 
 use super::names;
 use super::plan::{self, Files, Job};

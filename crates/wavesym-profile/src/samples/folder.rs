@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavesym::file::{InputFile, Walk};
+use wavesym::internal::{InputFile, Walk};
 
 use super::format::{Format, Head};
 use super::plan::{self, Job};

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use wavesym::file::InputFile;
+use wavesym::internal::InputFile;
 
 use super::{listing, names, pcs, table, unsupported};
 use crate::read::csv::has_columns;

@@ -24,7 +24,7 @@ mod unsupported;
 use std::io::Read;
 use std::path::Path;
 
-use wavesym::parallel;
+use wavesym::internal::parallel;
 
 use crate::Error;
 use crate::objects::Search;

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use wavesym::Recording;
-use wavesym::file::InputFile;
+use wavesym::internal::InputFile;
 
 use super::folder::Folder;
 use super::format::{Format, Head};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use serde_json::Map;
 use wavesym::Error;
-use wavesym::file::{InputFile, OutputFile};
+use wavesym::internal::{InputFile, OutputFile};
 use wavesym::source::{SourceFile, Sources};
 
 use crate::Limits;

@@ -16,7 +16,8 @@ use super::label::{Host, Label, Names};
 use super::store::{ByteRange, Store, Stream};
 use super::{BATCH_SIZE, CatalogError, CodeKind, Entry, Options, Summary, zip};
 use crate::file::{Access, Bytes, InputFile, Walk};
-use crate::{CodeObject, Error, ObjectError, Target, Uri, parallel};
+use crate::internal::parallel;
+use crate::{CodeObject, Error, ObjectError, Target, Uri};
 
 /// What any file may inflate to, however small it is.
 const FREE_INFLATION: u64 = 1 << 30;

@@ -60,6 +60,6 @@ impl Library<'_> {
     pub(crate) fn host_elf(&self) -> Result<Option<Bytes>, Error> {
         let Some(entry) = self.bundles.iter().flatten().next() else { return Ok(None) };
         let Some(Host::Elf(place)) = &entry.label.host else { return Ok(None) };
-        entry.store.bytes(place, &self.name).map(Some)
+        entry.store.bytes(entry.store.access, place, &self.name).map(Some)
     }
 }

@@ -26,7 +26,7 @@ mod kpack;
 mod label;
 mod library;
 mod location;
-mod nearest;
+pub(crate) mod nearest;
 mod store;
 mod unread;
 mod zip;
@@ -47,7 +47,8 @@ pub use location::Location;
 pub use wavesym_bundle::CodeKind;
 
 use crate::file::{Access, Bytes, is_pipe, read_pipe};
-use crate::{Error, Limits, parallel};
+use crate::internal::parallel;
+use crate::{Error, Limits};
 use discover::{Discovered, Discovery};
 
 /// Small files and objects are handed to a thread together, up to this many bytes.

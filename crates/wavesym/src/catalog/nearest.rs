@@ -12,7 +12,7 @@ const LEAST_LIKENESS: u8 = 80;
 const COMPARED_CHARACTERS: usize = 40;
 
 /// The few names that are nearest to a wanted one, among those that it has been offered.
-pub(super) struct NearestNames {
+pub(crate) struct NearestNames {
     wanted: String,
     wanted_identifier: String,
     /// The likeness of the identifiers, the length of the common start, and the symbol.
@@ -20,12 +20,12 @@ pub(super) struct NearestNames {
 }
 
 impl NearestNames {
-    pub(super) fn to(wanted: &str) -> Self {
+    pub(crate) fn to(wanted: &str) -> Self {
         let wanted = respelled(wanted);
         Self { wanted_identifier: identifier(&wanted), wanted, best: BTreeSet::new() }
     }
 
-    pub(super) fn offer(&mut self, symbol: &str, name: &str) {
+    pub(crate) fn offer(&mut self, symbol: &str, name: &str) {
         let likeness = strsim::jaro_winkler(&self.wanted_identifier, &identifier(name));
         let likeness = (likeness * 100.0) as u8;
         if likeness < LEAST_LIKENESS {
@@ -43,7 +43,7 @@ impl NearestNames {
     }
 
     /// Their symbols, the nearest first.
-    pub(super) fn symbols(&self) -> Vec<&str> {
+    pub(crate) fn symbols(&self) -> Vec<&str> {
         self.best.iter().map(|(.., symbol)| symbol.as_str()).collect()
     }
 }

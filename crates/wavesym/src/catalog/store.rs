@@ -9,7 +9,7 @@ use wavesym_bundle::inflate::{InflateError, Inflater, Method};
 
 use super::{CatalogError, Options};
 use crate::file::{Access, Bytes, InputFile, OutputFile, Stamp};
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::{Error, Limits};
 
 /// How many inflated bytes are kept in case they are needed again.

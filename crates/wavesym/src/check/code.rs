@@ -7,9 +7,10 @@ use std::sync::Arc;
 use super::{Branch, Finding, Kind, Options, Quote, QuotedFrame, TooEarly, load, wording};
 use crate::catalog::Entry;
 use crate::flow::check::{self, Checker, Decision, Outcome, Problem, Violation};
+use crate::internal::parallel;
 use crate::isa::Unsupported;
 use crate::listing::SourceLine;
-use crate::{CodeObject, Decoded, ElfAddress, Error, Frame, Processor, Span, parallel};
+use crate::{CodeObject, Decoded, ElfAddress, Error, Frame, Processor, Span};
 
 /// How many bytes of code a thread takes at a time.
 const BATCH_SIZE: u64 = 64 << 10;

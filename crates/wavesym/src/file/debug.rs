@@ -9,7 +9,7 @@ use wavesym_elf::Elf;
 
 use super::{Access, Bytes, InputFile, Stamp, path_from_bytes, read_tables};
 use crate::Limits;
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 
 /// Where packages install separate debug files.
 pub(crate) const SYSTEM_DEBUG_FOLDER: &str = "/usr/lib/debug";

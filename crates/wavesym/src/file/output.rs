@@ -18,7 +18,7 @@ use crate::Error;
 ///
 /// ```
 /// use std::io::Write;
-/// use wavesym::{Error, file::OutputFile};
+/// use wavesym::{Error, internal::OutputFile};
 ///
 /// # let folder = tempfile::tempdir()?;
 /// # let (input, output) = (folder.path().join("kernel.co"), folder.path().join("listing.txt"));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::{Stamp, path_of};
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::{Error, FileUri, Limits};
 
 /// The part of a file that a URI names. It is equal for every spelling of the file's path.

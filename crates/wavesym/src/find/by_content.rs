@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use super::{Finder, Found, Wanted};
 use crate::Error;
 use crate::catalog::{self, Catalog, CodeKind, Entry};
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 
 impl Finder {
     /// The candidates for each object.

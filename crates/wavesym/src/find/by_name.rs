@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::dumps::{self, Dumps};
 use super::{Finder, Found, Missing, Outcome, Wanted, only_match};
 use crate::file::{RealUri, path_of};
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::source::Remap;
 use crate::{Error, FileUri, Module, Uri, UriPath};
 

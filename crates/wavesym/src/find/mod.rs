@@ -21,7 +21,7 @@ pub use crate::cache::Checksum;
 use crate::cache::ModuleCache;
 use crate::catalog::{self, Catalog};
 use crate::file::{RealUri, is_pipe};
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::source::Remap;
 use crate::{Error, Module, Uri};
 

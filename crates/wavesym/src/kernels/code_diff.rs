@@ -8,8 +8,9 @@ use similar::{ChangeTag, DiffOp, group_diff_ops};
 use super::align::align;
 use super::script::{Script, Scripts};
 use super::{Diff, Listed, Pair};
+use crate::internal::parallel;
 use crate::isa::Unsupported;
-use crate::{Error, Module, parallel};
+use crate::{Error, Module};
 
 /// How many unchanged lines are shown on each side of a change.
 const CONTEXT: usize = 3;

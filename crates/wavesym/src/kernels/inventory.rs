@@ -11,7 +11,8 @@ use wavesym_dwarf::Name;
 use super::{Argument, InstructionPattern, Kernel, Launch, ModuleKernels, Resources};
 use crate::catalog::{self, CatalogError, Entry};
 use crate::explain::{Explanation, Subject};
-use crate::{ElfAddress, Error, Module, NamePattern, Target, parallel};
+use crate::internal::parallel;
+use crate::{ElfAddress, Error, Module, NamePattern, Target};
 
 /// How to read an [`Inventory`].
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use super::{Figure, Listed, UnknownFigure};
-use crate::parallel;
+use crate::internal::parallel;
 
 /// Which kernels are wanted, and in what order. The default is all of them, as they come.
 #[derive(Clone, Debug, Default)]

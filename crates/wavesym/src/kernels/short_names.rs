@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use wavesym_names::Name;
 
 use super::Listed;
-use crate::parallel;
+use crate::internal::parallel;
 
 /// A [short name](wavesym_names::short_names) for each kernel, such that different kernels have
 /// different names: `reduce<…, 256, pair<…, float>, …>`.

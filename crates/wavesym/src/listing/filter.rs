@@ -5,7 +5,8 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use crate::{CodeObject, Frame, Frames, NamePattern, Span, parallel};
+use crate::internal::parallel;
+use crate::{CodeObject, Frame, Frames, NamePattern, Span};
 
 /// The spans of the functions whose names match, or else all spans.
 pub fn spans_matching<'a>(

@@ -9,7 +9,7 @@ use wavesym_ranges::Translator;
 use super::copier::Copier;
 use super::{CopyMode, Record, RecordError, Recording};
 use crate::cache::ModuleCache;
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::{Error, Limits, Load, ObjectId, RuntimeAddress};
 
 /// Records a process's loads and unloads, from any thread, and keeps copies of the objects.

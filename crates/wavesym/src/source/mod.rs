@@ -11,7 +11,7 @@ pub use remap::{Remap, RemapError};
 pub use text::SourceFile;
 
 use crate::file::{Access, InputFile};
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::{Error, Frame, Limits};
 
 type Outcome = Result<Arc<SourceFile>, Arc<SourceError>>;

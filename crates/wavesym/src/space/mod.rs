@@ -18,7 +18,7 @@ pub use resolved::{ResolveError, Resolved};
 pub use view::View;
 
 use crate::cache::ModuleCache;
-use crate::parallel::lock;
+use crate::internal::parallel::lock;
 use crate::{Error, Limits, Load, ObjectId};
 
 /// The code loaded into a process, on its GPUs and on the host.

@@ -4,7 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use wavesym::file::{Access, InputFile, OutputFile};
+use wavesym::file::Access;
+use wavesym::internal::{InputFile, OutputFile};
 use wavesym::{Error, Limits};
 
 const NO_INPUTS: [&Path; 0] = [];

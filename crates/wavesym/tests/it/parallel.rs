@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use wavesym::parallel::in_order;
+use wavesym::internal::parallel::in_order;
 
 const THREADS: NonZeroUsize = NonZeroUsize::new(3).unwrap();
 

@@ -8,10 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use wavesym::catalog::Alternatives;
+use wavesym::internal::parallel;
 use wavesym::isa::Unsupported;
 use wavesym::listing::{Details, LineFilter, Printer, spans_matching};
 use wavesym::source::{Remap, Sources};
-use wavesym::{CodeObject, DwarfError, NamePattern, Recording, Span, WaveSize, parallel};
+use wavesym::{CodeObject, DwarfError, NamePattern, Recording, Span, WaveSize};
 
 use crate::arguments;
 use crate::console::{Console, Status};

@@ -5,10 +5,11 @@ mod overview;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use wavesym::NamePattern;
 use wavesym::catalog::{Alternatives, Entry};
 use wavesym::explain::{Explanation, Subject};
+use wavesym::internal::parallel;
 use wavesym::kernels::ModuleKernels;
-use wavesym::{NamePattern, parallel};
 
 use self::overview::Overview;
 use crate::arguments::LaunchOptions;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use wavesym::host::{LineRow, LineTable, Symbol};
-use wavesym::{DwarfError, ElfAddress, Frame, parallel};
+use wavesym::internal::parallel;
+use wavesym::{DwarfError, ElfAddress, Frame};
 
 use super::Listing;
 use crate::console::Console;

@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use wavesym::file::Access;
+use wavesym::internal::parallel;
 use wavesym::source::{Remap, Sources};
-use wavesym::{Recording, WaveSize, parallel};
+use wavesym::{Recording, WaveSize};
 
 use self::answer::{Answers, Tally};
 use self::pasted::add_queries;

@@ -6,8 +6,8 @@ use wavesym_elf::Elf;
 
 use super::registered;
 use crate::catalog::Library;
+use crate::catalog::nearest::NearestNames;
 use crate::check::{Finding, Kind};
-use crate::names::NearestNames;
 use crate::{Error, demangle};
 
 /// Looking for the nearest name demangles all the others, so only the first findings get one.

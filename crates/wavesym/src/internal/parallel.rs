@@ -20,7 +20,7 @@ const MEMORY: u64 = 512 << 20;
 /// ```
 /// let mut squares = Vec::new();
 /// let threads = std::thread::available_parallelism()?;
-/// wavesym::parallel::in_order(&[1, 2, 3], threads, |n| n * n, |_, square| {
+/// wavesym::internal::parallel::in_order(&[1, 2, 3], threads, |n| n * n, |_, square| {
 ///     squares.push(square);
 ///     std::io::Result::Ok(())
 /// })?;
