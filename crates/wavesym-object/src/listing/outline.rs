@@ -120,11 +120,15 @@ impl Outline {
                     loop_depth = *depth;
                     loop_depths = rest;
                 }
-                let mut line =
-                    plain_line(decoded.address, Content::Decoded(decoded, msb), loop_depth);
+                let content = Content::Decoded(decoded, msb);
                 if let Ok(instruction) = &decoded.instruction {
                     msb = msb.after(instruction);
                 }
+                // Most lines have no note. They are built in the caller's place, without a copy.
+                if notes.first().is_none_or(|(address, _)| *address > decoded.address.0) {
+                    return Some(plain_line(decoded.address, content, loop_depth));
+                }
+                let mut line = plain_line(decoded.address, content, loop_depth);
                 // A written label may lie inside an instruction, and is then passed over.
                 while let [(address, note), rest @ ..] = notes
                     && *address <= decoded.address.0
