@@ -12,7 +12,7 @@ use crate::{BlockId, Code, Exit, Graph};
 
 /// One instruction, or a word that is none.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Row {
+pub(super) struct InstructionRow {
     pub(super) address: u64,
     first_use: u32,
     use_count: u8,
@@ -24,7 +24,7 @@ pub(super) struct Row {
 pub(super) struct Body<'a> {
     pub(super) code: &'a Code<'a>,
     pub(super) graph: &'a Graph,
-    pub(super) rows: Vec<Row>,
+    pub(super) rows: Vec<InstructionRow>,
     uses: Vec<RegisterUse>,
     /// For each block, the indices of its rows.
     blocks: Vec<Range<u32>>,
@@ -44,7 +44,7 @@ impl<'a> Body<'a> {
             let first_row = rows.len();
             for (address, instruction) in code.instructions(block.start..block.end) {
                 let first_use = uses.len();
-                let mut row = Row {
+                let mut row = InstructionRow {
                     address,
                     first_use: first_use as u32,
                     use_count: 0,
@@ -86,7 +86,7 @@ impl<'a> Body<'a> {
 
     /// What an instruction does with registers.
     #[inline]
-    pub(super) fn uses(&self, row: &Row) -> &[RegisterUse] {
+    pub(super) fn uses(&self, row: &InstructionRow) -> &[RegisterUse] {
         &self.uses[row.first_use as usize..][..row.use_count.into()]
     }
 

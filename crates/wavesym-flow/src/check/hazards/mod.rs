@@ -16,7 +16,7 @@ use self::index::{RuleIndex, RuleSet, positions};
 use self::rules::{Condition, RULES};
 pub(super) use self::traits::Traits;
 use self::traits::{hardware_register, kind};
-use super::body::{Body, PathId, Paths, Row, shared_register};
+use super::body::{Body, InstructionRow, PathId, Paths, shared_register};
 use super::{Hazard, Options, Outcome, Problem, Violation};
 use crate::{BlockId, Exit};
 
@@ -103,7 +103,7 @@ impl Hazards {
 
     /// The rules that have `row` as their earlier instruction.
     #[inline]
-    fn rules_after(&self, body: &Body<'_>, row: &Row) -> RuleSet {
+    fn rules_after(&self, body: &Body<'_>, row: &InstructionRow) -> RuleSet {
         let side = &self.index.earlier;
         let uses = body.uses(row);
         let by_operands = uses.iter().map(|one| side.of_operand(row.traits, one, uses));
@@ -117,7 +117,7 @@ impl Hazards {
     fn search(
         &self,
         body: &Body<'_>,
-        earlier: &Row,
+        earlier: &InstructionRow,
         first: Walker,
         scratch: &mut Scratch,
         outcome: &mut Outcome,
@@ -167,7 +167,12 @@ impl Hazards {
 
     /// Goes to the end of the walker's block, or until no rule is left or one is broken.
     #[inline]
-    fn walk_block(&self, body: &Body<'_>, earlier: &Row, walker: &mut Walker) -> Option<Violation> {
+    fn walk_block(
+        &self,
+        body: &Body<'_>,
+        earlier: &InstructionRow,
+        walker: &mut Walker,
+    ) -> Option<Violation> {
         for later in &body.rows[walker.row..body.in_block(walker.block).end] {
             let rules = walker.rules & self.index.later.of_instruction(later.traits);
             if rules != 0
@@ -188,7 +193,13 @@ impl Hazards {
 
     /// Notes how much of the result of `earlier` is replaced by that of `later`.
     #[inline]
-    fn note_overwrites(&self, body: &Body<'_>, earlier: &Row, later: &Row, walker: &mut Walker) {
+    fn note_overwrites(
+        &self,
+        body: &Body<'_>,
+        earlier: &InstructionRow,
+        later: &InstructionRow,
+        walker: &mut Walker,
+    ) {
         let are_both = |kinds| earlier.traits.is(kinds) && later.traits.is(kinds);
         let (uses @ [old, ..], [new, ..]) = (body.uses(earlier), body.uses(later)) else { return };
         let rules_about_result = || self.index.earlier.of_operand(earlier.traits, old, uses);
@@ -214,8 +225,8 @@ impl Hazards {
     fn worst(
         &self,
         body: &Body<'_>,
-        earlier: &Row,
-        later: &Row,
+        earlier: &InstructionRow,
+        later: &InstructionRow,
         rules: RuleSet,
         walker: &Walker,
     ) -> Option<Violation> {
@@ -230,7 +241,9 @@ impl Hazards {
                     Condition::OtherRegisters => !are_same_registers,
                     Condition::OtherOpcode => mnemonic(body, earlier) != mnemonic(body, later),
                     Condition::SameHardwareRegister => {
-                        let named = |row: &Row| body.code.word(row.address).map(hardware_register);
+                        let named = |row: &InstructionRow| {
+                            body.code.word(row.address).map(hardware_register)
+                        };
                         named(earlier) == named(later)
                     }
                     Condition::AcrossF64 => walker.has_passed_f64,
@@ -292,7 +305,7 @@ fn shortfall(violation: &Violation) -> u8 {
     }
 }
 
-fn mnemonic(body: &Body<'_>, row: &Row) -> Option<&'static str> {
+fn mnemonic(body: &Body<'_>, row: &InstructionRow) -> Option<&'static str> {
     let (_, instruction) = body.code.instructions(row.address..u64::MAX).next()?;
     Some(instruction?.mnemonic())
 }

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use wavesym_isa::{Access, Event, RegisterId, RegisterUse};
 
 use super::traits::kind;
-use crate::check::body::{Body, Row, shared_register};
+use crate::check::body::{Body, InstructionRow, shared_register};
 use crate::check::{Hazard, Problem, Violation};
 
 /// How many earlier instructions of a run are looked at. LLVM looks no further in most functions.
@@ -19,16 +19,17 @@ const STORES: &str = "a store follows a load in a run that XNACK may replay";
 /// Checks the rows of one block. `is_strict` says whether the target leaves XNACK open.
 pub(super) fn find(
     body: &Body<'_>,
-    rows: &[Row],
+    rows: &[InstructionRow],
     parts_stores: bool,
     is_strict: bool,
     violations: &mut Vec<Violation>,
 ) {
-    let is_scalar = |row: &Row| row.event == Some(Event::ScalarMemory);
-    let is_vector = |row: &Row| row.traits.is(kind::VECTOR_MEMORY);
-    let has_result = |row: &&Row| body.uses(row).iter().any(RegisterUse::is_written);
-    let are_joined =
-        |a: &Row, b: &Row| (is_vector(a) && is_vector(b)) || (is_scalar(a) && is_scalar(b));
+    let is_scalar = |row: &InstructionRow| row.event == Some(Event::ScalarMemory);
+    let is_vector = |row: &InstructionRow| row.traits.is(kind::VECTOR_MEMORY);
+    let has_result = |row: &&InstructionRow| body.uses(row).iter().any(RegisterUse::is_written);
+    let are_joined = |a: &InstructionRow, b: &InstructionRow| {
+        (is_vector(a) && is_vector(b)) || (is_scalar(a) && is_scalar(b))
+    };
     for run in rows.chunk_by(are_joined) {
         // The fix for one violation starts a new run.
         let mut start = 0;
@@ -59,7 +60,11 @@ pub(super) fn find(
 }
 
 /// A register that `writer` writes and `reader` reads.
-fn overwritten_source(body: &Body<'_>, writer: &Row, reader: &Row) -> Option<RegisterId> {
+fn overwritten_source(
+    body: &Body<'_>,
+    writer: &InstructionRow,
+    reader: &InstructionRow,
+) -> Option<RegisterId> {
     body.uses(writer).iter().filter(|one| one.is_written()).find_map(|result| {
         let mut sources = body.uses(reader).iter().filter(|one| one.access == Access::Read);
         sources.find_map(|source| shared_register(result.range, source.range))

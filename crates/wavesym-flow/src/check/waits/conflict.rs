@@ -2,7 +2,7 @@
 
 use wavesym_isa::{Access, Counter, Event, Part, RegisterFile, RegisterId, RegisterUse};
 
-use crate::check::body::{Body, Row, shared_register};
+use crate::check::body::{Body, InstructionRow, shared_register};
 use crate::check::{Options, Usage};
 
 /// The rules, for one function.
@@ -14,14 +14,18 @@ pub(super) struct Conflicts<'a> {
 
 /// Whether work holds its sources while it raises `counter`. Otherwise it holds its results.
 #[inline]
-pub(super) fn holds_sources(cause: &Row, counter: Counter) -> bool {
+pub(super) fn holds_sources(cause: &InstructionRow, counter: Counter) -> bool {
     counter == Counter::X || (counter == Counter::Exp && cause.event != Some(Event::LdsParameter))
 }
 
 impl Conflicts<'_> {
     /// The registers that `cause` holds while it raises `counter`.
     #[inline]
-    pub(super) fn held(&self, cause: &Row, counter: Counter) -> impl Iterator<Item = &RegisterUse> {
+    pub(super) fn held(
+        &self,
+        cause: &InstructionRow,
+        counter: Counter,
+    ) -> impl Iterator<Item = &RegisterUse> {
         let holds_sources = holds_sources(cause, counter);
         self.body.uses(cause).iter().filter(move |one| match counter {
             // A barrier's answer in `scc` also arrives with `s_barrier_wait`, which is no counter.
@@ -40,9 +44,9 @@ impl Conflicts<'_> {
     /// is the function's return.
     pub(super) fn between(
         &self,
-        cause: &Row,
+        cause: &InstructionRow,
         counter: Counter,
-        later: &Row,
+        later: &InstructionRow,
         returns: bool,
     ) -> Option<(Usage, RegisterId)> {
         let first_shared = |is_wanted: fn(&RegisterUse) -> bool| {
@@ -70,7 +74,12 @@ impl Conflicts<'_> {
     }
 
     /// Whether the result of `later` is sure to arrive after what `cause` has on `counter`.
-    fn writes_in_order(&self, cause: &Row, counter: Counter, later: &Row) -> bool {
+    fn writes_in_order(
+        &self,
+        cause: &InstructionRow,
+        counter: Counter,
+        later: &InstructionRow,
+    ) -> bool {
         use Event::{Bvh, FlatLoad, Lds, Load, Sample};
         match (cause.event, later.event) {
             (Some(Lds), Some(Lds)) => !self.options.strict,
@@ -85,7 +94,7 @@ impl Conflicts<'_> {
 }
 
 /// Vector memory translates addresses in order, and a switch to or from scalar memory waits.
-fn waits_for_translation(cause: &Row, later: &Row) -> bool {
+fn waits_for_translation(cause: &InstructionRow, later: &InstructionRow) -> bool {
     match later.event {
         Some(Event::Load | Event::Store | Event::FlatLoad | Event::FlatStore) => true,
         Some(Event::ScalarMemory) => cause.event != later.event,

@@ -13,7 +13,7 @@ use wavesym_isa::RegisterId;
 use self::conflict::{Conflicts, holds_sources};
 use self::held::Held;
 use self::witness::Witness;
-use super::body::{Body, Row};
+use super::body::{Body, InstructionRow};
 use super::{Count, MissingWait, Options, Problem, Usage, Violation};
 use crate::in_flight::state::{Pending, State};
 use crate::in_flight::steps::Action;
@@ -117,7 +117,7 @@ impl Search<'_> {
     /// What waits have released stays in `held` until that gives an alarm, and only then is it
     /// worked out anew. Real code has long chains of blocks with hundreds of loads in flight.
     #[inline]
-    fn may_conflict(&self, row: &Row, state: &State, held: &mut Held) -> bool {
+    fn may_conflict(&self, row: &InstructionRow, state: &State, held: &mut Held) -> bool {
         if !held.may_conflict(self.body.uses(row)) {
             return false;
         }
@@ -146,7 +146,7 @@ impl Search<'_> {
     }
 
     #[inline]
-    fn cause(&self, pending: &Pending) -> &Row {
+    fn cause(&self, pending: &Pending) -> &InstructionRow {
         &self.body.rows[self.rows_of_steps[pending.step as usize]]
     }
 
@@ -155,7 +155,12 @@ impl Search<'_> {
         row + 1 == self.body.in_block(block).end && self.body.graph[block].exit == Exit::Return
     }
 
-    fn early_use(&self, pending: &Pending, row: &Row, returns: bool) -> Option<EarlyUse> {
+    fn early_use(
+        &self,
+        pending: &Pending,
+        row: &InstructionRow,
+        returns: bool,
+    ) -> Option<EarlyUse> {
         let counter = pending.queue.counter;
         let (usage, register) =
             self.conflicts.between(self.cause(pending), counter, row, returns)?;
