@@ -195,4 +195,17 @@ fn an_upper_bound_above_an_exact_figure_is_no_regression() {
     fs::write(build.path().join("k.json"), json.to_string()).unwrap();
     let run = diff(&[unknown, text(&build), "-k", "only_added"]).exits(0);
     assert_eq!(verdicts(&run), json!({"only_added": "changed"}));
+    let summary = wavesym(["diff", unknown, text(&build), "-k", "only_added"]).exits(0).stdout;
+    assert!(summary.contains("waves ≤8 -> 2"), "{summary}");
+}
+
+#[test]
+fn an_object_that_is_no_binary_any_more_fails_the_gate() {
+    let old = folder_of(&[OLD, "fixtures/objects/image-gfx942.co"]);
+    for junk in [&b""[..], &[0; 4096]] {
+        let new = folder_of(&[OLD]);
+        diff(&[text(&old), text(&new)]).exits(0);
+        fs::write(new.path().join("1.co"), junk).unwrap();
+        diff(&[text(&old), text(&new)]).fails(2, "1.co");
+    }
 }

@@ -97,6 +97,8 @@ impl Default for Options<'_> {
 #[derive(Debug)]
 pub struct Catalog {
     name: String,
+    /// The input, if that is a folder.
+    folder: Option<Box<Path>>,
     entries: Vec<Entry>,
     problems: Vec<Error>,
     /// For each problem of an input that is a folder, the path in it of what could not be read.
@@ -139,8 +141,13 @@ impl Catalog {
     }
 
     fn gather(name: String, folder: Option<&Path>, found: Vec<Discovered>) -> Result<Self, Error> {
-        let mut catalog =
-            Self { name, entries: Vec::new(), problems: Vec::new(), problem_paths: Vec::new() };
+        let mut catalog = Self {
+            name,
+            folder: folder.map(Into::into),
+            entries: Vec::new(),
+            problems: Vec::new(),
+            problem_paths: Vec::new(),
+        };
         let mut path_in_folder = None;
         for found in found {
             match found {

@@ -1,11 +1,12 @@
 //! Tells the unreadable files of a build that may hold GPU code from those that are merely there.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use wavesym_bundle::Format;
 
-use super::{Catalog, CatalogError};
+use super::discover::Discovery;
+use super::{Catalog, CatalogError, Entry, Options};
 use crate::Error;
 
 impl Catalog {
@@ -30,6 +31,23 @@ impl Catalog {
             _ => true,
         };
         self.problems.iter().zip(&self.problem_paths).map(hides_code).collect()
+    }
+
+    /// An error for each path at which `other` has GPU code and this folder has no binary at all, but
+    /// an empty file, say, or a dangling link. A search of a folder passes over such files.
+    pub fn files_that_lost_code(&self, other: &Self) -> Vec<Error> {
+        let Some(folder) = &self.folder else { return Vec::new() };
+        let with_code = self.entries.iter().filter_map(Entry::path_in_folder);
+        let with_problems = self.problem_paths.iter().filter_map(Option::as_deref);
+        let searched: HashSet<_> = with_code.chain(with_problems).collect();
+        let expected: BTreeSet<_> =
+            other.entries.iter().filter_map(Entry::path_in_folder).collect();
+        let options = Options::default();
+        (expected.into_iter().filter(|path| !searched.contains(path)))
+            .map(|path| folder.join(path))
+            .filter(|path| path.symlink_metadata().is_ok() && !path.is_dir())
+            .filter_map(|path| Discovery::new(&options).file(&path).err())
+            .collect()
     }
 }
 

@@ -71,6 +71,7 @@ pub(super) fn run(args: &Args, console: &mut Console) -> Result<()> {
         let problems = catalog.problems().iter().zip(catalog.problems_that_hide_code(other));
         let (hiding, unrelated): (Vec<_>, Vec<_>) = problems.partition(|&(_, hides)| hides);
         input::report(hiding.iter().map(|(problem, _)| *problem), Status::Unusable, console);
+        input::report(catalog.files_that_lost_code(other).iter(), Status::Unusable, console);
         if let [(first, _), rest @ ..] = &unrelated[..] {
             let more =
                 if rest.is_empty() { String::new() } else { format!(" (and {} more)", rest.len()) };

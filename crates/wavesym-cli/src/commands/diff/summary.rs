@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use wavesym::kernels::{Diff, Listed, Pair, TargetDiff, Verdict};
+use wavesym::kernels::{Change, Diff, Figure, Listed, Pair, TargetDiff, Verdict};
 
 use super::Args;
 use crate::console::Console;
@@ -129,13 +129,18 @@ fn place_of(kernel: &Listed) -> String {
 fn changes(pair: &Pair, most: usize) -> String {
     let mut changes = Vec::from_iter(pair.changes());
     changes.sort_by_key(|change| change.verdict());
-    let known = |value: Option<u64>| value.map_or("?".into(), |value| value.to_string());
+    let shown = |figure, value: Option<u64>, kernel: Option<&Listed>| {
+        let occupancy = kernel.and_then(|kernel| kernel.resources.occupancy);
+        let is_bound = figure == Figure::Waves && occupancy.is_some_and(|it| it.is_upper_bound);
+        value.map_or("?".into(), |value| format!("{}{value}", if is_bound { "≤" } else { "" }))
+    };
     let stack =
         pair.stack_change().map(|now| if now { "dynamic stack" } else { "no dynamic stack" });
     let mut parts = Vec::from_iter(stack.map(String::from));
-    parts.extend(
-        changes.iter().map(|c| format!("{} {} -> {}", c.figure, known(c.old), known(c.new))),
-    );
+    parts.extend(changes.iter().map(|&Change { figure, old, new, .. }| {
+        let (old, new) = (shown(figure, old, pair.before()), shown(figure, new, pair.after()));
+        format!("{figure} {old} -> {new}")
+    }));
     if parts.is_empty() && pair.code_differs() == Some(true) {
         parts.push("instructions".into());
     }
