@@ -19,6 +19,8 @@ pub(super) struct Folder {
     pub(super) failures: Vec<Error>,
     /// The rocpd databases, each with the name that its process's `results.json` would have.
     pub(super) databases: Vec<(PathBuf, PathBuf)>,
+    /// The archives of profiles. Each may hold other ranks, or only what was unpacked from it.
+    pub(super) archives: Vec<PathBuf>,
 }
 
 impl Folder {
@@ -33,6 +35,8 @@ impl Folder {
                 folder.profiles.push(job);
             } else if head.text.starts_with(unsupported::SQLITE) {
                 folder.databases.extend(names::json_of_database(path).map(|j| (path.clone(), j)));
+            } else if unsupported::is_archive_of_profiles(&head.text) {
+                folder.archives.push(path.clone());
             }
         }
         folder.profiles.sort_by_cached_key(|job| copies::words(&job.path).len());

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::read::input::plain_name;
 
-const RESULTS: &str = "results.json";
+pub(super) const RESULTS: &str = "results.json";
 const DATABASE: &str = "results.db";
-const SAMPLES: &str = "pc_sampling_";
+pub(super) const SAMPLES: &str = "pc_sampling_";
 const KERNEL_TRACE: &str = "kernel_trace.csv";
 const STATS: &str = "stats_";
 pub(super) const LISTING: &str = "code.json";

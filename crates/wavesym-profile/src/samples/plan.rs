@@ -73,8 +73,8 @@ pub(super) struct Plan {
     pub(super) recordings: Vec<PathBuf>,
     /// The copies that are left out.
     pub(super) copies: Vec<Note>,
-    /// The processes that left only a database.
-    pub(super) databases: Vec<Note>,
+    /// The archives of profiles, and the processes that left only a database.
+    pub(super) unread: Vec<Note>,
     pipes: Pipes,
     /// The kernel traces that were named, by their names.
     kernel_traces: Map<String, Vec<PathBuf>>,
@@ -105,6 +105,11 @@ impl Plan {
                 folder.profiles.into_iter().for_each(|job| add(&mut files, job));
                 failures.extend(folder.failures);
                 databases.extend(folder.databases);
+                plan.unread.extend(folder.archives.iter().map(|path| {
+                    let advice =
+                        "the profiles in this archive are not counted; unpack it to add them";
+                    Note::Unreadable(format!("{}: {advice}", path.display()))
+                }));
                 continue;
             } else {
                 // A path that is not there is a slip of the user's, and not a damaged rank.
@@ -123,7 +128,7 @@ impl Plan {
         let processes: Set<_> = plan.jobs.iter().map(|job| names::main_file(&job.path)).collect();
         databases.retain(|(_, json)| !processes.contains(json));
         let note = |(path, _): &(PathBuf, _)| format!("{}: {}", path.display(), unsupported::ROCPD);
-        plan.databases = databases.iter().map(note).map(Note::Unreadable).collect();
+        plan.unread.extend(databases.iter().map(note).map(Note::Unreadable));
 
         let traces = Vec::from_iter(plan.kernel_traces.values().flatten());
         if traces.len() == 1 && processes.len() == 1 {

@@ -60,7 +60,7 @@ impl<'a> Sum<'a> {
         plan.copies.iter().for_each(|note| report.note_copy(note.clone()));
         // A thread trace has a database beside it, which is no rank.
         if report.unit == Unit::Samples {
-            report.notes.extend(plan.databases.iter().cloned());
+            report.notes.extend(plan.unread.iter().cloned());
         }
         Ok(report)
     }

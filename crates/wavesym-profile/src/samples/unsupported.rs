@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use super::names;
+
 pub(super) const SQLITE: &[u8] = b"SQLite format 3";
 pub(super) const ELF: &[u8] = b"\x7fELF";
+const ZIP: &[u8] = b"PK\x03\x04";
 pub(super) const ROCPD: &str =
     "this is a rocpd database, which is not read; run rocprofv3 with --output-format json";
 
@@ -33,7 +36,7 @@ pub(super) fn advice(head: &[u8], path: &Path) -> Option<&'static str> {
         _ if head.starts_with(ELF) => {
             "this is a binary, not a profile; give it as a code object to be searched"
         }
-        [b'P', b'K', 3, 4, ..] => {
+        _ if head.starts_with(ZIP) => {
             "this is a zip archive or a workbook; unpack it, or save it as CSV"
         }
         [b'B', b'Z', b'h', b'1'..=b'9', ..]
@@ -41,13 +44,21 @@ pub(super) fn advice(head: &[u8], path: &Path) -> Option<&'static str> {
         | [b'7', b'z', 0xbc, 0xaf, ..] => {
             "this file is compressed, but not with gzip, zstd or xz; unpack it, or pipe it in"
         }
-        _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar ")) => {
-            "this is a tar archive; unpack it, and give the folder"
-        }
+        _ if is_tar(head) => "this is a tar archive; unpack it, and give the folder",
         _ if path.extension().is_some_and(|extension| extension == "att") => {
             "this is a raw thread trace, which is not read; give the ui_output folder or the stats \
              CSV that rocprofv3 decodes it to"
         }
         _ => return None,
     })
+}
+
+/// Whether `head` starts a tar or zip archive, and names a profile among its first files.
+pub(super) fn is_archive_of_profiles(head: &[u8]) -> bool {
+    let has = |name: &&str| memchr::memmem::find(head, name.as_bytes()).is_some();
+    (is_tar(head) || head.starts_with(ZIP)) && [names::RESULTS, names::SAMPLES].iter().any(has)
+}
+
+fn is_tar(head: &[u8]) -> bool {
+    matches!(head.get(257..263), Some(b"ustar\0" | b"ustar "))
 }

@@ -183,3 +183,15 @@ fn a_database_is_named_alone_and_in_its_folder() {
     let report = beside_a_rank(&[("run/2_results.db", b"SQLite format 3\0rocpd_")]);
     assert!(report.caveats().any(|caveat| caveat.contains("2_results.db")));
 }
+
+#[test]
+fn an_archive_of_profiles_is_named_and_another_archive_is_not() {
+    let tar = |member: &str| gzip(format!("{member:\0<257}ustar\0").into_bytes());
+    let report = beside_a_rank(&[
+        ("run/rank2.tar.gz", &tar("2_results.json")),
+        ("run/sources.tar.gz", &tar("kernel.hip")),
+    ]);
+    let caveats = Vec::from_iter(report.caveats());
+    assert!(caveats.iter().any(|caveat| caveat.contains("rank2.tar.gz")), "{caveats:?}");
+    assert!(!caveats.iter().any(|caveat| caveat.contains("sources.tar.gz")), "{caveats:?}");
+}
