@@ -39,9 +39,14 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         let fixtures = crate::root().join("fixtures");
         let answers = files_in(&fixtures.join("expected"))?;
         let names = answers.iter().filter(|path| path.extension().is_some_and(|e| e == "tsv"));
-        objects.extend(
-            names.filter_map(|path| Some(fixtures.join("objects").join(path.file_stem()?))),
-        );
+        for object in
+            names.filter_map(|path| Some(fixtures.join("objects").join(path.file_stem()?)))
+        {
+            // LLVM 22's tools cannot read LLVM 23's targets. The tests hold those against their answers.
+            if Reference::processor_of(&object)?.is_some() {
+                objects.push(object);
+            }
+        }
         let libraries = [Library::Rocrand, Library::BnbRocm715, Library::BnbRocm64, Library::Cub];
         for library in &libraries[..if args.all { 4 } else { 2 }] {
             objects.extend(library.objects(&wavesym)?);

@@ -58,11 +58,15 @@ impl std::fmt::Display for Frame {
 impl Reference {
     /// Reads a linked code object, or an unlinked one whose code is all in one section.
     pub(crate) fn open(path: &Path) -> Result<Self> {
+        Self::built_for(path, &Self::processor_of(path)?.context("no processor")?)
+    }
+
+    /// The processor of a code object, unless it is newer than llvm-readelf.
+    pub(crate) fn processor_of(path: &Path) -> Result<Option<String>> {
         let header = llvm("llvm-readelf").arg("-h").arg(path).text()?;
         let mut words =
             header.split("Flags:").skip(1).flat_map(|flags| flags.split([' ', ',', '\n']));
-        let processor = words.find(|word| word.starts_with("gfx")).context("no processor")?;
-        Self::built_for(path, processor)
+        Ok(words.find(|word| word.starts_with("gfx")).map(String::from))
     }
 
     /// Like [`open`](Self::open), for a processor that llvm-readelf may be too old to name.

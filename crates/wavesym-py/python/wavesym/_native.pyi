@@ -388,7 +388,7 @@ class AddressSpace:
 
 @final
 class Recorder:
-    """Takes down a process's loads and unloads.
+    """Records a process's loads and unloads.
 
     `copy` says which objects it keeps a copy of: `"all"`, those that no file holds (`"memory"`),
     or `"none"`.
