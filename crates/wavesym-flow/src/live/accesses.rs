@@ -71,11 +71,11 @@ impl Accesses {
         self.are_incomplete |= matches!(operation, Operation::RelativeMove | Operation::IndexingOn);
         let block = self.block_ends.len();
         if instruction.class() == Class::Branch {
-            self.exec_uses[block].note_branch(instruction);
+            self.exec_uses[block].note_branch(operation);
         }
         for mut used in instruction.registers(msb) {
             if used.range.first == RegisterId::EXEC_LO && used.is_written() {
-                self.exec_uses[block].note_write(instruction);
+                self.exec_uses[block].note_write(operation);
             }
             let Some((Group(group), bits)) = Group::locate(instruction.effects().selected(&used))
             else {

@@ -8,7 +8,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use wavesym_isa::Instruction;
+use wavesym_isa::Operation;
 
 use super::equations::Edges;
 use crate::{BlockId, Exit, Graph};
@@ -32,20 +32,19 @@ enum Change {
 }
 
 impl ExecUse {
-    pub(super) fn note_write(&mut self, instruction: &Instruction) {
-        let without_width = instruction.mnemonic().rsplit_once('_').unwrap_or_default().0;
-        self.change = match (self.change, without_width) {
-            (Change::None, "s_andn2_saveexec" | "s_and_not1_saveexec") => Change::Flipped,
-            (Change::None, "s_or_saveexec") => Change::Merged,
-            (Change::Merged, "s_xor") => Change::Flipped,
+    pub(super) fn note_write(&mut self, operation: Operation) {
+        self.change = match (self.change, operation) {
+            (Change::None, Operation::AndNotSaveExec) => Change::Flipped,
+            (Change::None, Operation::OrSaveExec) => Change::Merged,
+            (Change::Merged, Operation::ScalarXor) => Change::Flipped,
             _ => Change::Other,
         };
     }
 
-    pub(super) fn note_branch(&mut self, instruction: &Instruction) {
-        self.skip = match instruction.mnemonic() {
-            "s_cbranch_execnz" => Some(0),
-            "s_cbranch_execz" => Some(1),
+    pub(super) fn note_branch(&mut self, operation: Operation) {
+        self.skip = match operation {
+            Operation::BranchIfAnyLane => Some(0),
+            Operation::BranchIfNoLane => Some(1),
             _ => None,
         };
     }

@@ -26,6 +26,16 @@ pub enum Operation {
     ScalarAbsolute,
     /// `s_sext_i32_i16`, which follows `s_getpc_b64` on gfx12.
     ScalarSignExtend16,
+    /// `s_xor_b32` and `s_xor_b64`.
+    ScalarXor,
+    /// `s_or_saveexec_*`, which turns lanes on and saves the old `exec`.
+    OrSaveExec,
+    /// `s_andn2_saveexec_*`, which turns on the lanes of its source that were off, and no others.
+    AndNotSaveExec,
+    /// `s_cbranch_execz`
+    BranchIfNoLane,
+    /// `s_cbranch_execnz`
+    BranchIfAnyLane,
     /// `v_readlane_b32`
     ReadLane,
     /// `v_readfirstlane_b32`
