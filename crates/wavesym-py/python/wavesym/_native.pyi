@@ -408,16 +408,16 @@ class Recorder:
         time: int,
         delta: int | None = None,
     ) -> None:
-        """Take down a load, with the numbers of `AddressSpace.load` and a time by any clock.
+        """Record a load, with the numbers of `AddressSpace.load` and a time by any clock.
 
         `data` is the object's bytes, without which `uri` must be a `file://` URI.
         """
 
     def unload(self, id: int, *, time: int) -> Load | None:
-        """Take down an unload. Returns the object's load, if it was loaded."""
+        """Record an unload. Returns the object's load, if it was loaded."""
 
     def recording(self) -> Recording:
-        """All that it has taken down so far."""
+        """All that it has recorded so far."""
 
 @final
 class Recording:
@@ -465,7 +465,7 @@ class Report:
 
     @property
     def complete(self) -> bool:
-        """Whether every file was read to its proper end."""
+        """Whether every file could be read, and to its proper end."""
 
     @property
     def notes(self) -> list[str]:

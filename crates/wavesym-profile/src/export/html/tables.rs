@@ -198,11 +198,11 @@ impl<'r> Builder<'r> {
         )
     }
 
-    /// Adds what `print` writes, but for its first `skipped` bytes and its line end.
+    /// Adds what `print` writes, but for its first `skipped` bytes and the space around it.
     fn printed(&mut self, skipped: usize, print: impl FnOnce(&mut Text)) -> Index {
         let mut text = Text::new(false);
         print(&mut text);
-        self.tables.strings.add(text.to_string()[skipped..].trim_end()).index()
+        self.tables.strings.add(text.to_string()[skipped..].trim()).index()
     }
 
     fn call(&mut self, site: Site<'r>) -> Option<Index> {
