@@ -28,8 +28,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             if input.len().is_multiple_of(2) { &[folder.path()] } else { &folder.files[..] };
         Report::read(paths, &options).inspect(|r| assert!(r.files().all(|file| folder.holds(file))))
     } else {
-        readers::check(input);
-        compression_changes_nothing(input);
+        // The models of both take the input for plain text.
+        if !may_be_compressed(input) {
+            readers::check(input);
+            compression_changes_nothing(input);
+        }
         Report::from_reader("profile", input, &options)
     };
     let Some(report) = or_explained(report) else { return };
@@ -41,12 +44,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     checks[input.len() % checks.len()](report);
 });
 
+fn may_be_compressed(input: &[u8]) -> bool {
+    input.first().is_some_and(|first| matches!(first, 0x1f | 0x28 | 0x50..=0x5f | 0xfd))
+}
+
 /// gzip of any text gives that text's lines. The seeds lead into the decoders of zstd and xz.
 fn compression_changes_nothing(input: &[u8]) {
-    // Only the outer layer of compression is taken off.
-    if input.first().is_some_and(|first| matches!(first, 0x1f | 0x28 | 0x50..=0x5f | 0xfd)) {
-        return;
-    }
     let lines = |source: &mut dyn Read| {
         let (mut lines, mut all) = (Lines::new(Text::new(source, &Limits::default())), Vec::new());
         while let Some(line) = lines.next_line().unwrap() {
