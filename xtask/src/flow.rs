@@ -123,11 +123,17 @@ fn compile(source: &str, target: &str, flags: &[&str]) -> Result<Vec<u8>> {
 
 fn compare(object: &CodeObject<'_>, loops: &mut usize, differences: &mut usize) -> Result<()> {
     for span in object.spans() {
-        for label in span.outline()?.lines(&span)?.filter_map(|line| line.label) {
+        let graph = span.graph()?;
+        let nest = Loops::of(&graph);
+        for line in span.outline_of(&graph, &nest).lines(&span)? {
+            let Some(label) = line.label else { continue };
             let marked = label.name.strip_prefix(MARK).and_then(|rest| rest.split('_').next());
             let theirs = marked.map(str::parse).transpose()?;
-            let ours =
-                label.heads.filter(|header| !header.is_irreducible).map(|header| header.depth);
+            // clang knows no irreducible loops, and so does not count them in a depth either.
+            let around = graph.block_at(line.address.0).into_iter().flat_map(|at| nest.around(at));
+            let unknown = around.filter(|&id| nest[id].is_irreducible).count() as u32;
+            let header = label.heads.filter(|header| !header.is_irreducible);
+            let ours = header.map(|header| header.depth - unknown);
             *loops += usize::from(theirs.is_some());
             if ours != theirs {
                 *differences += 1;
